@@ -1,0 +1,1 @@
+"""Records what exists: sites, racks, hardware, and the files that describe them. Internal."""
