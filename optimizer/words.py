@@ -1,0 +1,54 @@
+"""How limits and amounts read in a sentence."""
+
+from optimizer.amounts import ONE, Amount
+from optimizer.problem import WHOLE_SITE, LimitKey
+
+UNITS = {"row_weight": "kg", "airflow": "CFM", "pod_gpus": "GPUs"}
+_LABELS = {
+    "hall_power": "the power budget of hall {name}",
+    "hall_cooling": "the cooling budget of hall {name}",
+    "row_weight": "the floor under row {name} of hall {hall}",
+    "power": "power node {name}",
+    "cooling": "cooling zone {name}",
+    "airflow": "the airflow of zone {name}",
+    "pod_gpus": "pod {name}",
+}
+
+
+def unit(key: LimitKey) -> str:
+    return UNITS.get(key.kind, "kW")
+
+
+def label(key: LimitKey) -> str:
+    return _LABELS[key.kind].format(name=key.name, hall=key.hall)
+
+
+def condition(key: LimitKey) -> str:
+    return f" if {key.failed} fails" if key.failed else ""
+
+
+def number(amount: Amount) -> str:
+    """To three decimals at most, and never a bare 0 for something that is not."""
+    value = amount / ONE
+    if amount and abs(value) < 0.0005:
+        return f"{value:.1g}"
+    return f"{value:,.3f}".rstrip("0").rstrip(".")
+
+
+def quantity(amount: Amount, key: LimitKey) -> str:
+    return f"{number(amount)} {unit(key)}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "s")
+
+
+def area(scope: str, within: tuple[str, ...]) -> str:
+    """A row, pod, hall or the site."""
+    if scope == "site" or within == (WHOLE_SITE,):
+        return "the site"
+    return f"row {within[1]} of hall {within[0]}" if scope == "row" else f"{scope} {within[0]}"
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."
