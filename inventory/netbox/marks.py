@@ -1,0 +1,39 @@
+"""How a site remembers where in NetBox it came from, so that a plan goes back to the same places."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+SITE = "x_netbox_site"
+LOCATION = "x_netbox_location"
+NO_LOCATION = "x_netbox_no_location"
+LOCATION_ID = "x_netbox_location_id"
+EMPTY_RACK = "x_netbox_rack"
+EMPTY_RACK_ID = "x_netbox_rack_id"
+
+
+class Mark(NamedTuple):
+    name: str
+    id: str | None  # An export of the current view may have no ID column.
+
+
+def external_id(kind: str, netbox_id: str | None) -> str | None:
+    return f"netbox:{kind}:{netbox_id}" if netbox_id else None
+
+
+def is_known(run: Mapping[str, Any]) -> bool:
+    """Whether NetBox already has a place for these positions: a location, or the site itself."""
+    return bool(run.get(LOCATION) or run.get(NO_LOCATION))
+
+
+def location_of(run: Mapping[str, Any]) -> Mark | None:
+    return _mark(run, LOCATION, LOCATION_ID)
+
+
+def empty_rack_at(run: Mapping[str, Any]) -> Mark | None:
+    """The empty NetBox rack that this position stands for."""
+    return _mark(run, EMPTY_RACK, EMPTY_RACK_ID) if run.get("last", run["first"]) == run["first"] else None
+
+
+def _mark(record: Mapping[str, Any], name_field: str, id_field: str) -> Mark | None:
+    name, netbox_id = record.get(name_field), record.get(id_field)
+    return Mark(str(name), str(netbox_id) if netbox_id else None) if name else None

@@ -1,0 +1,1 @@
+"""A plan as the document that an installer works from. Imports no Django, so the command line needs no database."""

@@ -1,0 +1,38 @@
+"""The layout's tables. One more line here gives one more sheet and one more CSV download."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from planner.layout import explanations, materials, schedules, studies, summary, work_lists
+from planner.layout.floor import Layout
+from planner.layout.table import Table
+
+
+class Entry(NamedTuple):
+    title: str
+    purpose: str
+    build: Callable[[Layout], Table]
+    needs: str | None = None  # The key of the plan without which the table is empty.
+    is_sheet: bool = True
+
+
+TABLES = {
+    "summary": Entry("Summary", "The figures and their assumptions.", summary.summary_table, is_sheet=False),
+    "racks": Entry("Racks", "Every rack once the plan is carried out.", work_lists.rack_list),
+    "connections": Entry("Feeds and cooling", "What each rack is connected to.", work_lists.connections),
+    "equipment": Entry("Equipment", "Each item of each new GPU rack, with its units.", work_lists.equipment),
+    "moves": Entry("Moves", "Racks to move, in any order, before the new ones go in.", work_lists.moves),
+    "materials": Entry("Bill of materials", "What to order.", materials.bill_of_materials),
+    "materials-by-hall": Entry("Materials by hall", "What to deliver where.", materials.materials_by_hall),
+    "power": Entry("Power schedule", "Each node's load, normally and in its worst failure.", schedules.power_schedule),
+    "cooling": Entry("Cooling schedule", "Each zone's load, with its spare units off.", schedules.cooling_schedule),
+    "other-limits": Entry("Other limits", "Row weight, airflow and pod size.", schedules.other_limits),
+    "halls": Entry("Halls", "Totals for each hall.", summary.hall_totals),
+    "next-server": Entry("Next server", "The limits that stop one more server.", explanations.next_server),
+    "empty-positions": Entry("Empty positions", "Why each empty position is empty.", explanations.empty_positions),
+    "stranded": Entry("Stranded capacity", "What is left over, and why it cannot be used.", explanations.stranded),
+    "orders": Entry("Orders", "Which orders were placed.", explanations.orders, "orders"),
+    "advice": Entry("Upgrade advice", "The upgrades that buy the most GPUs.", studies.advice, "advice"),
+    "target": Entry("Target", "The upgrades that reach the target.", studies.target, "target"),
+    "caps": Entry("Power caps", "GPUs and throughput at each GPU power cap.", studies.caps, "caps"),
+}

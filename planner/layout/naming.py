@@ -1,0 +1,54 @@
+"""Names for what a plan adds. The same site and plan always give the same names."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from inventory.netbox import marks
+
+Record = Mapping[str, Any]
+Place = tuple[str, str, int]
+
+# NetBox takes 64 characters for a device, and a device's name is its rack's with a suffix.
+RACK_NAME_LENGTH = 52
+
+
+def place_of(record: Record) -> Place:
+    return record["hall"], record["row"], record["number"]
+
+
+class Names:
+    """Hands out names that differ from all before them, whatever the case, as NetBox and Excel require."""
+
+    def __init__(self, taken: Iterable[str] = (), *, length: int) -> None:
+        self._taken = {name.casefold() for name in taken}
+        self._length = length
+        self._copies: dict[str, int] = {}
+
+    def claim(self, stem: str, ending: str = "") -> str:
+        """The stem is cut short where it must be; the ending never is."""
+        name = stem[: self._length - len(ending)] + ending
+        key = name.casefold()
+        while name.casefold() in self._taken:
+            self._copies[key] = self._copies.get(key, 1) + 1
+            suffix = f"{ending}-{self._copies[key]}"
+            name = stem[: self._length - len(suffix)] + suffix
+        self._taken.add(name.casefold())
+        return name
+
+
+def name_new_racks(document: Record, plan: Record, runs: Mapping[Place, Record]) -> dict[Place, str]:
+    """HALL-ROW-NUMBER for each new rack, or the name of the empty rack that NetBox has there.
+
+    A rack that moves away keeps its name, so its successor gets a suffix.
+    """
+    names = Names((rack["name"] for rack in document.get("racks", ())), length=RACK_NAME_LENGTH)
+    named = {}
+    for place in sorted(map(place_of, plan.get("racks", ()))):
+        hall, row, number = place
+        empty_rack = marks.empty_rack_at(runs[place])
+        named[place] = names.claim(empty_rack.name) if empty_rack else names.claim(f"{hall}-{row}", f"-{number:02d}")
+    return named
+
+
+def device_names(document: Record) -> Names:
+    return Names((device["name"] for device in document.get("devices", ()) if "name" in device), length=64)

@@ -1,0 +1,56 @@
+"""The answers of the studies that were run on a plan: upgrades, a target, and power caps."""
+
+from planner.layout.floor import Layout
+from planner.layout.naming import Record
+from planner.layout.table import AMOUNT, COUNT, PLAIN, SHARE, Row, Table, numbers, text
+
+
+def advice(layout: Layout) -> Table:
+    return _upgrades(layout.plan.get("advice") or {})
+
+
+def target(layout: Layout) -> Table:
+    return _upgrades(layout.plan.get("target") or {})
+
+
+def _upgrades(study: Record) -> Table:
+    """A line for each change. The changes of one option pay only together, so its gain stands once."""
+    columns = [
+        *numbers("0", "Option"),
+        *text("Upgrade"),
+        *numbers(COUNT, "GPUs gained", "New GPUs in all"),
+        *text("Change to", "Hall", "Field"),
+        *numbers(PLAIN, "From", "To"),
+        *text("Unit"),
+    ]
+    rows: list[Row] = []
+    for option, upgrade in enumerate(study.get("upgrades", ()), 1):
+        outcome = upgrade["sentence"], upgrade["gain"], upgrade["gpus"]
+        for change in upgrade["changes"] or [{}]:
+            details = (change.get(key) for key in ("name", "hall", "field", "before", "after", "unit"))
+            rows.append((option, *outcome, *details))
+            outcome = None, None, None
+    return Table(columns, rows, study.get("sentence"))
+
+
+def caps(layout: Layout) -> Table:
+    study = layout.plan.get("caps") or {}
+    points = study.get("points", ())
+    builds = list(dict.fromkeys(build for point in points for build in point["caps"]))
+    columns = [
+        *numbers(SHARE, "Share of TDP"),
+        *numbers(COUNT, *(f"Cap of {build} (W)" for build in builds), "New GPUs", "Proven ceiling (GPUs)"),
+        *numbers(AMOUNT, "Throughput"),
+        *numbers(SHARE, "Against no cap"),
+        *text("Best"),
+    ]
+    rows = [
+        (
+            point["share"],
+            *(point["caps"].get(build) for build in builds),
+            *(point[key] for key in ("gpus", "bound", "throughput", "relative")),
+            "yes" if point["best"] else None,
+        )
+        for point in points
+    ]
+    return Table(columns, rows, study.get("sentence"))

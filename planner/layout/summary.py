@@ -1,0 +1,108 @@
+"""The plan on one page: its figures, and all that a reader must know before trusting them."""
+
+from collections import Counter
+from itertools import groupby
+from typing import NamedTuple
+
+from planner.layout.floor import Kind, Layout
+from planner.layout.table import AMOUNT, COUNT, Table, Value, numbers, text, tidy
+
+STATUSES = {
+    "optimal": "Optimal: no plan has more GPUs",
+    "feasible": "Valid, not proven to have the most GPUs",
+    "infeasible": "No plan: the scenario cannot be met",
+    "unknown": "No plan was found in the time allowed",
+}
+OBJECTIVES = {
+    "gpus": "The most GPUs",
+    "throughput": "The most training throughput",
+    "racks": "The most GPU racks",
+    "target": "A target of GPUs in the least space",
+}
+DRAWS = {"peak": "Peak draw", "typical": "Typical draw, not peak"}
+INSTALLER_NOTES = (
+    "U1 is at the floor. Servers stand at the bottom of a rack, and switches and power shelves at the top.",
+    "Balance each three-phase feed across its phases: the loads here are totals.",
+    "Limits are shown after the scenario's margins. A blank figure is unknown or does not apply; it is not zero.",
+)
+NEXT_SERVER_LINES = 5
+
+
+class Figure(NamedTuple):
+    label: str
+    value: Value
+    number_format: str = COUNT
+
+
+def figures(layout: Layout) -> list[Figure]:
+    plan = layout.plan
+    totals, dark = plan.get("summary", {}), plan.get("dark") or {}
+    found = [
+        Figure("Site", plan["site"]),
+        Figure("Scenario", layout.scenario.get("name")),
+        Figure("Status", STATUSES.get(plan.get("status", ""))),
+        Figure("Data", "Synthetic, not a real site" if layout.document.get("synthetic") else None),
+        Figure("Objective", OBJECTIVES[layout.scenario.get("objective", "gpus")] if layout.scenario else None),
+        Figure("Planned at", DRAWS.get(plan.get("draw", ""))),
+        Figure("New GPUs", plan.get("gpus")),
+        Figure("Proven ceiling (GPUs)", plan.get("bound")),
+        Figure("Gap", plan.get("gap"), "0.00%"),
+        Figure("First fit places (GPUs)", plan.get("first_fit_gpus")),
+        Figure("New servers", totals.get("servers")),
+        Figure("New GPU racks", totals.get("gpu_racks")),
+        Figure("New support racks", totals.get("support_racks")),
+        Figure("Racks to move", totals.get("moves")),
+        Figure("GPUs per rack", totals.get("gpus_per_rack"), AMOUNT),
+        Figure("Power per rack (kW)", totals.get("kw_per_rack"), AMOUNT),
+        Figure("New power (kW)", totals.get("new_kw"), AMOUNT),
+        Figure("Existing power (kW)", totals.get("existing_kw"), AMOUNT),
+        Figure("Existing GPUs", totals.get("existing_gpus")),
+        Figure("Positions", totals.get("positions")),
+        Figure("Positions left empty", totals.get("empty_positions")),
+        Figure(
+            "GPUs dark in the worst power failure", dark.get("gpus") if layout.document.get("power_nodes") else None
+        ),
+        Figure("That failure", dark.get("node")),
+        Figure("Solver", plan.get("solver")),
+        Figure("Solve time (s)", plan.get("seconds"), AMOUNT),
+    ]
+    return [figure for figure in found if figure.value is not None]
+
+
+def remarks(layout: Layout) -> dict[str, list[str]]:
+    plan = layout.plan
+    sections = {
+        "What falls short": plan.get("shortfalls"),
+        "Overloaded today": plan.get("overloads"),
+        "What stops the next server": [stop["sentence"] for stop in plan.get("next_server", ())[:NEXT_SERVER_LINES]],
+        "Studies": [plan[study]["sentence"] for study in ("advice", "target", "caps") if plan.get(study)],
+        "Limits that were not given": plan.get("not_given"),
+        "Assumptions": [*plan.get("assumptions", ()), *INSTALLER_NOTES],
+        "Notes": plan.get("notes"),
+    }
+    return {title: sentences for title, sentences in sections.items() if sentences}
+
+
+def summary_table(layout: Layout) -> Table:
+    """The summary sheet as plain rows, for CSV."""
+    rows: list[tuple[Value, Value]] = [(figure.label, figure.value) for figure in figures(layout)]
+    rows += [(title, sentence) for title, sentences in remarks(layout).items() for sentence in sentences]
+    return Table(text("Item", "Value"), rows)
+
+
+def hall_totals(layout: Layout) -> Table:
+    columns = [
+        *text("Hall"),
+        *numbers(COUNT, "Positions", "Existing racks", "New GPU racks", "New support racks", "New servers", "New GPUs"),
+        *numbers(AMOUNT, "Existing power (kW)", "New power (kW)"),
+    ]
+    racks_in = {hall: list(racks) for hall, racks in groupby(layout.racks.values(), key=lambda rack: rack.place[0])}
+    rows = []
+    for hall, positions in Counter(hall for hall, _, _ in layout.runs).items():
+        new = [rack for rack in racks_in.get(hall, ()) if rack.is_new]
+        standing = [rack for rack in racks_in.get(hall, ()) if not rack.is_new]
+        gpu_racks = sum(rack.kind is Kind.NEW for rack in new)
+        counts = (len(standing), gpu_racks, len(new) - gpu_racks, sum(rack.servers for rack in new))
+        power_kw = (tidy(sum(rack.power_kw for rack in racks)) for racks in (standing, new))
+        rows.append((hall, positions, *counts, sum(rack.gpus for rack in new), *power_kw))
+    return Table(columns, rows)
