@@ -1,0 +1,40 @@
+"""Fixtures for all tests."""
+
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("shared") and not SHARED.is_dir():
+        pytest.skip("needs the sample material in ../shared")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The sample material. Mark the test `shared` too."""
+    return SHARED
+
+
+@pytest.fixture
+def user(django_user_model):
+    return django_user_model.objects.create_user("planner")
+
+
+@pytest.fixture
+def web(client, user):
+    """A browser session of someone who is not an administrator. pytest-django's `admin_client` is one who is."""
+    client.force_login(user)
+    return client
+
+
+@pytest.fixture
+def api(user):
+    """A REST client with a real token. It sends JSON unless told otherwise."""
+    from rest_framework.test import APIClient
+
+    from planner.accounts.tokens import issue_token
+
+    return APIClient(headers={"Authorization": f"Token {issue_token(user)}"})
