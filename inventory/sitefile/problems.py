@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from inventory.sitefile.fields import Record, Table
+from inventory.sitefile.limits import MAX_PROBLEMS
 
 LONGEST_VALUE_SHOWN = 120
 # Comparing a wrong name with every known one is quadratic, so hints are for tables of ordinary size.
@@ -61,6 +62,27 @@ class InvalidSite(Exception):
 
     def __str__(self) -> str:
         return "\n".join(str(problem) for problem in self.problems)
+
+
+class Findings:
+    """Collects problems, and stops the search once there are more than anyone would read."""
+
+    def __init__(self) -> None:
+        self.problems: list[Problem] = []
+
+    def add(self, problem: Problem) -> None:
+        if len(self.problems) >= MAX_PROBLEMS:
+            rest = Problem(message=f"Only the first {MAX_PROBLEMS:,} problems are listed.", remedy="Mend them first.")
+            raise InvalidSite([*self.problems, rest])
+        self.problems.append(problem)
+
+    def extend(self, problems: Iterable[Problem]) -> None:
+        for problem in problems:
+            self.add(problem)
+
+    def raise_any(self) -> None:
+        if self.problems:
+            raise InvalidSite(self.problems)
 
 
 def problem_at(

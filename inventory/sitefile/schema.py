@@ -5,10 +5,11 @@ Validation, spreadsheets, the REST API, forms and the field reference all derive
 each refers only to itself and to those before it.
 """
 
+from inventory.sitefile import cluster_schema
 from inventory.sitefile.fields import EXTRA_PREFIX, Document, Field, Key, Kind, Record, Table
 
 __all__ = [
-    "ALL_TABLES", "EXTRA_PREFIX", "FORMAT", "SCENARIO", "SCENARIO_TABLES", "SITE", "TABLES",
+    "ALL_TABLES", "EXTRA_PREFIX", "FORMAT", "SCENARIO", "SCENARIO_SECTIONS", "SCENARIO_TABLES", "SITE", "TABLES",
     "Document", "Field", "Key", "Kind", "Record", "Table", "records_of",
 ]
 
@@ -307,7 +308,7 @@ BUILDS = Table("builds", "build", "Ways to fill a rack. The optimizer picks each
           reference="server_profiles"),
     Field("rack_type", Kind.NAME, "Rack type", "The site's own, or the catalogue's.", required=True,
           reference="rack_types"),
-    Field("min_servers", Kind.COUNT, "Fewest servers", "In one rack.", default=1, positive=True),
+    Field("min_servers", Kind.COUNT, "Fewest servers", "In one rack.", default=1),
     Field("max_servers", Kind.COUNT, "Most servers", "In one rack. If absent, as many as fit.", positive=True),
     Field("gpu_cap_watts", Kind.NUMBER, "GPU power cap", "For each GPU; at most its TDP.", "W", positive=True),
     Field("supply", Kind.COUNT, "Supply", "The most servers of this build on the whole site."),
@@ -357,7 +358,10 @@ TABLES: dict[str, Table] = {table.name: table for table in (
     HALLS, ROWS, POWER_NODES, COOLING_ZONES, PODS, POSITIONS, OBSTACLES, SERVER_PROFILES, RACK_TYPES, RACKS,
     RESERVED_UNITS, DEVICE_TYPES, DEVICES, RESERVATIONS,
 )}
-SCENARIO_TABLES: dict[str, Table] = {table.name: table for table in (BUILDS, SUPPORT, PROFILE_SUPPLY, PINS, ORDERS)}
+SCENARIO_TABLES: dict[str, Table] = {table.name: table for table in (
+    BUILDS, SUPPORT, PROFILE_SUPPLY, PINS, ORDERS, *cluster_schema.LISTS,
+)}
+SCENARIO_SECTIONS: dict[str, Table] = {table.name: table for table in cluster_schema.SECTIONS}
 ALL_TABLES = TABLES | SCENARIO_TABLES
 
 

@@ -1,0 +1,99 @@
+"""Devices fit their racks, and neither clash nor take reserved units unasked."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from inventory.sitefile import limits
+from inventory.sitefile.draft import Draft
+from inventory.sitefile.fields import Record
+
+
+class Mount(NamedTuple):
+    """The units from `low` up to, but not including, `high`."""
+
+    low: float
+    high: float
+    table: str
+    at: int
+    record: Record
+
+
+def check_mounting(draft: Draft) -> None:
+    for index, device in draft.each("devices", "parent"):
+        _check_child(draft, index, device)
+    by_rack: dict[str, list[Mount]] = {}
+    for mount in _mounts(draft):
+        by_rack.setdefault(mount.record["rack"], []).append(mount)
+    for name, mounts in by_rack.items():
+        if rack := draft.named("racks").get(name):
+            _check_inside(draft, rack, mounts)
+            _check_clashes(draft, mounts)
+
+
+def _check_child(draft: Draft, index: int, device: Record) -> None:
+    if "position_u" in device:
+        draft.report("devices", index, "position_u", "A device inside a chassis has no position.", "Leave it out.")
+    chassis = device
+    for _ in range(limits.MAX_TREE_DEPTH):
+        chassis = draft.named("devices").get(chassis.get("parent", ""), {})
+        if not chassis or "rack" in chassis:
+            break
+    if "rack" in device and chassis.get("rack", device["rack"]) != device["rack"]:
+        message = f"Its chassis is in rack '{chassis['rack']}'."
+        draft.report("devices", index, "rack", message, "Leave it out: a child is in its parent's rack.")
+
+
+def _mounts(draft: Draft) -> Iterator[Mount]:
+    for index, held in draft.each("reserved_units", "rack", "position_u"):
+        yield Mount(held["position_u"], held["position_u"] + held.get("height_u", 1), "reserved_units", index, held)
+    for index, device in draft.each("devices", "rack", "position_u"):
+        # A device of unknown height takes at least half a unit.
+        height = draft.contents.figure(device, "height_u")
+        if height != 0 and "parent" not in device:
+            yield Mount(device["position_u"], device["position_u"] + (height or 0.5), "devices", index, device)
+
+
+def _check_inside(draft: Draft, rack: Record, mounts: list[Mount]) -> None:
+    lowest, height = rack.get("starting_unit", 1), draft.contents.height_u(rack)
+    for mount in mounts:
+        if mount.low < lowest:
+            message = f"The units of rack '{rack['name']}' start at {lowest}."
+        elif height is not None and mount.high > lowest + height:
+            message = f"It reaches {mount.high - lowest - height:g} U beyond the {height:g} U of rack '{rack['name']}'."
+        else:
+            continue
+        remedy = "Give the lowest-numbered unit that it takes, or correct the rack's height_u or starting_unit."
+        draft.report(mount.table, mount.at, "position_u", message, remedy)
+
+
+def _check_clashes(draft: Draft, mounts: list[Mount]) -> None:
+    """One sweep up the rack, keeping the mount that reaches highest in each lane."""
+    highest: dict[str, Mount] = {}
+    for mount in sorted(mounts, key=lambda mount: mount.low):
+        lanes, rivals = _lanes(draft, mount)
+        other = next((highest[lane] for lane in rivals if lane in highest and highest[lane].high > mount.low), None)
+        if other:
+            _report_clash(draft, mount, other)
+        for lane in lanes:
+            if lane not in highest or highest[lane].high < mount.high:
+                highest[lane] = mount
+
+
+def _lanes(draft: Draft, mount: Mount) -> tuple[list[str], list[str]]:
+    """The lanes that a mount takes, and those that must be free for it."""
+    if mount.table == "reserved_units":
+        return ["reserved"], ["reserved", "unasked"]
+    half_depth = draft.contents.figure(mount.record, "full_depth") is False
+    faces = [mount.record.get("face", "front")] if half_depth else ["front", "rear"]
+    return (faces, faces) if mount.record.get("uses_reserved") else ([*faces, "unasked"], [*faces, "reserved"])
+
+
+def _report_clash(draft: Draft, mount: Mount, other: Mount) -> None:
+    unit = f"U{mount.low:g} of rack '{mount.record['rack']}'"
+    if mount.table == other.table:
+        message, remedy = f"'{other.record.get('name', '')}' also takes {unit}.", "Move one of the two."
+    else:
+        mount, other = (mount, other) if mount.table == "devices" else (other, mount)
+        message = f"{unit} is reserved by '{other.record.get('name', '')}'."
+        remedy = "Move the device, or set its uses_reserved."
+    draft.report(mount.table, mount.at, "position_u", message, remedy)

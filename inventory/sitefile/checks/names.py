@@ -1,0 +1,72 @@
+"""Names are unique, every name that is used exists, and parents form trees."""
+
+import copy
+from collections.abc import Iterable
+
+from inventory.catalogue import CATALOGUE
+from inventory.sitefile import limits
+from inventory.sitefile.draft import Draft
+from inventory.sitefile.fields import Field, Key, Kind, Table
+from inventory.sitefile.problems import did_you_mean
+
+
+def check_names(draft: Draft, tables: Iterable[Table]) -> None:
+    for table in tables:
+        if table.name != "positions":  # two runs with one key overlap, which has a better message
+            _check_unique(draft, table, table.key)
+        if "external_id" in table.by_name:
+            _check_unique(draft, table, ("external_id",))
+        for field in table.references:
+            _check_reference(draft, table, field)
+            if field.reference == table.name:
+                _check_tree(draft, table)
+
+
+def _check_unique(draft: Draft, table: Table, fields: tuple[str, ...]) -> None:
+    seen: set[Key] = set()
+    for index, record in draft.each(table.name, *fields):
+        key = tuple([record[name] for name in fields])
+        if key in seen:
+            message = f"Another {table.label} has the same {' and '.join(fields)}."
+            draft.report(table.name, index, fields[-1], message, "Change or remove one of the two.")
+        seen.add(key)
+
+
+def _check_reference(draft: Draft, table: Table, field: Field) -> None:
+    """Copies hardware that only the catalogue defines."""
+    if draft.is_unreadable(field.reference):
+        return
+    known, built_in = draft.named(field.reference), CATALOGUE.get(field.reference, {})
+    for index, record in draft.each(table.name, field.name):
+        for name in record[field.name] if field.kind is Kind.LIST else (record[field.name],):
+            if name in known:
+                continue
+            if name in built_in:
+                draft.append(field.reference, copy.deepcopy(built_in[name]))
+                continue
+            hint = did_you_mean(name, known) or did_you_mean(name, built_in)
+            message = f"There is no '{name[: limits.MAX_NAME_LENGTH]}' in {field.reference}"
+            message += " or in the catalogue." if built_in else "."
+            draft.report(table.name, index, field.name, message, f"{hint}Correct the name, or add it there.", name)
+
+
+def _check_tree(draft: Draft, table: Table) -> None:
+    records = draft.named(table.name)
+    index_of = {record["name"]: index for index, record in draft.each(table.name, "name")}
+    depths: dict[str, int] = {}
+    for start in index_of:
+        path: dict[str, None] = {}
+        name = start
+        while name in records and name not in depths and name not in path:
+            path[name] = None
+            name = records[name].get("parent", "")
+        if name in path:
+            cycle = list(path)[list(path).index(name) :]
+            trail = " > ".join([*cycle[:8], *["..."] * (len(cycle) > 8), name])
+            message = f"Its parents form a cycle: {trail}."
+            draft.report(table.name, index_of[name], "parent", message, "Clear or change one of these parents.")
+        for depth, below in enumerate(reversed(path), depths.get(name, 0) + 1):
+            depths[below] = depth
+            if depth == limits.MAX_TREE_DEPTH + 1 and name not in path:
+                message = f"The tree is more than {limits.MAX_TREE_DEPTH} levels deep here."
+                draft.report(table.name, index_of[below], "parent", message, "Merge some of its levels.")

@@ -1,0 +1,78 @@
+"""What a valid site's owner should still know: load that reaches no limit, and figures that planning will ask for."""
+
+import itertools
+from collections.abc import Iterator
+
+from inventory.sitefile.devices import Contents
+from inventory.sitefile.fields import Document
+from inventory.sitefile.positions import RunIndex
+from inventory.sitefile.problems import Problem, problem_at
+from inventory.sitefile.ratings import decimal
+from inventory.sitefile.resolution import unknown_draws, unknown_figures
+from inventory.sitefile.schema import RACKS, RESERVATIONS, ROWS
+
+MOST_OF_A_KIND = 100
+
+
+def notices(document: Document) -> list[Problem]:
+    contents, runs = Contents(document), RunIndex(document.get("positions", ()))
+    kinds = (
+        unknown_figures(document, contents),
+        _assumed_draws(document),
+        _unattached_racks(document, runs),
+        _racks_beyond_their_figures(document, contents),
+        _rows_without_positions(document, runs),
+        _reservations_outside_halls(document),
+    )
+    return [notice for kind in kinds for notice in _first_few(kind)]
+
+
+def _first_few(kind: Iterator[Problem]) -> Iterator[Problem]:
+    yield from itertools.islice(kind, MOST_OF_A_KIND)
+    if more := sum(1 for _ in kind):
+        yield Problem(message=f"There are {more:,} more like the last.")
+
+
+def _assumed_draws(document: Document) -> Iterator[Problem]:
+    if "default_device_watts" in document:
+        message = f"Its draw is unknown, so the site's default of {document['default_device_watts']} W is planned."
+        for name in unknown_draws(document):
+            yield Problem(table="devices", record=name, field="power_watts", message=message)
+
+
+def _unattached_racks(document: Document, runs: RunIndex) -> Iterator[Problem]:
+    for index, rack in enumerate(document.get("racks", ())):
+        run = runs.find(rack["hall"], rack["row"], rack["number"]) or {}
+        if "power_nodes" in document and "feeds" not in rack and "feeds" not in run:
+            message = "It has no feeds, so its load reaches no power node."
+            yield problem_at(RACKS, index, rack, "feeds", message, "Give feeds to the rack or its position.")
+        if "cooling_zones" in document and "air_zone" not in run:
+            message = "Its position has no air_zone, so its heat reaches no cooling zone."
+            yield problem_at(RACKS, index, rack, None, message, "Give its run of positions an air_zone.")
+
+
+def _racks_beyond_their_figures(document: Document, contents: Contents) -> Iterator[Problem]:
+    for index, rack in enumerate(document.get("racks", ())):
+        if rack["name"] not in contents.mounted:
+            continue
+        if "power_kw" in rack and (kw := contents.total(rack, "power_watts") / 1000) > decimal(rack["power_kw"]):
+            message = f"Its devices draw {kw:,} kW, but the lower figure that it states is planned."
+            yield problem_at(RACKS, index, rack, "power_kw", message, "Leave it out to plan for the devices.")
+        rating = contents.frame(rack).get("max_payload_kg")
+        if rating is not None and (kg := contents.total(rack, "weight_kg")) > decimal(rating):
+            message = f"Its devices weigh {kg:,} kg, above its type's payload rating of {rating:,} kg."
+            yield problem_at(RACKS, index, rack, "rack_type", message)
+
+
+def _rows_without_positions(document: Document, runs: RunIndex) -> Iterator[Problem]:
+    for index, row in enumerate(document.get("rows", ())):
+        if (row["hall"], row["name"]) not in runs.rows:
+            yield problem_at(ROWS, index, row, "name", "No positions are in this row.", "Check its name.")
+
+
+def _reservations_outside_halls(document: Document) -> Iterator[Problem]:
+    if any("power_kw" in hall or "cooling_kw" in hall for hall in document.get("halls", ())):
+        for index, held in enumerate(document.get("reservations", ())):
+            if "hall" not in held:
+                message = "It names no hall, so it counts against no hall's budget."
+                yield problem_at(RESERVATIONS, index, held, "hall", message, "Give the hall if its load is in one.")

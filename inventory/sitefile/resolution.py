@@ -1,0 +1,101 @@
+"""Works out every figure that planning needs, so that the optimizer knows nothing of circuits, devices or obstacles."""
+
+import itertools
+from collections.abc import Iterator
+from decimal import Decimal
+
+from inventory.sitefile.devices import Contents
+from inventory.sitefile.fields import Document, Record
+from inventory.sitefile.geometry import floor_plans
+from inventory.sitefile.positions import limits_weight, numbers_of, with_span
+from inventory.sitefile.problems import Findings, Problem, problem_at
+from inventory.sitefile.ratings import decimal, node_capacity_kw, zone_capacity_kw
+from inventory.sitefile.schema import DEVICES, RACKS
+from inventory.sitefile.values import whole_if_can
+
+
+def resolve(document: Document) -> Document:
+    """The planning document. It shares with `document` the records that it leaves unchanged."""
+    contents = Contents(document)
+    findings = Findings()
+    findings.extend(unknown_figures(document, contents))
+    findings.raise_any()
+    tables = {
+        "power_nodes": [node | {"capacity_kw": node_capacity_kw(node)} for node in document.get("power_nodes", ())],
+        "cooling_zones": [zone | {"capacity_kw": zone_capacity_kw(zone)} for zone in document.get("cooling_zones", ())],
+        "racks": [_resolved_rack(document, contents, rack) for rack in document.get("racks", ())],
+        "positions": _block_obstructed(document) if "obstacles" in document else [],
+    }
+    return document | {name: records for name, records in tables.items() if records}
+
+
+def unknown_draws(document: Document) -> list[str]:
+    """The devices whose draw is needed and not known, whether or not the site gives a default for them."""
+    contents = Contents(document)
+    racks = (rack for rack in document.get("racks", ()) if "power_kw" not in rack)
+    return [device["name"] for rack in racks for device in contents.unknown(rack, "power_watts")]
+
+
+def unknown_figures(document: Document, contents: Contents) -> Iterator[Problem]:
+    """What must be given before the site can be planned."""
+    needs = [("power_kw", "power_watts", "default_device_watts", "draw")]
+    if weighed := limits_weight(document):
+        needs.append(("weight_kg", "weight_kg", "default_device_kg", "weight"))
+    index_of = {device["name"]: index for index, device in enumerate(document.get("devices", ()))}
+    for index, rack in enumerate(document.get("racks", ())):
+        if weighed and "weight_kg" not in rack and contents.cabinet_kg(rack) is None:
+            message = "The empty cabinet's weight is unknown, and the site has a weight limit."
+            yield problem_at(RACKS, index, rack, "cabinet_kg", message, "Give cabinet_kg, a rack_type or weight_kg.")
+        for rack_field, field, default, word in needs:
+            if rack_field in rack or default in document:
+                continue
+            remedy = f"Give {field} on the device or its type, {rack_field} on its rack, or the site's {default}."
+            for device in contents.unknown(rack, field):
+                yield problem_at(DEVICES, index_of[device["name"]], device, field, f"Its {word} is unknown.", remedy)
+
+
+def _resolved_rack(document: Document, contents: Contents, rack: Record) -> Record:
+    if rack["name"] not in contents.mounted:
+        return rack
+    derived = _heat(contents, rack, document.get("default_device_watts", 0))
+    cabinet, default_kg = contents.cabinet_kg(rack), document.get("default_device_kg")
+    if cabinet is not None and (default_kg is not None or not contents.unknown(rack, "weight_kg")):
+        derived["weight_kg"] = _number(decimal(cabinet) + contents.total(rack, "weight_kg", default_kg or 0))
+    if gpus := contents.total(rack, "gpus"):
+        derived["gpus"] = int(gpus)
+    return rack | {name: value for name, value in derived.items() if name not in rack}
+
+
+def _heat(contents: Contents, rack: Record, default_watts: float) -> Record:
+    """A rack type's overhead is left out: in an existing rack, the switch is one of the devices."""
+    watts = liquid_watts = Decimal(0)
+    for device, amount in contents.amounts(rack, "power_watts", default_watts):
+        watts += amount
+        liquid_watts += amount * decimal(contents.figure(device, "liquid_share") or 0)
+    figures = {"power_kw": _number(watts / 1000)}
+    if liquid_watts:
+        # Where the rack states more than its devices account for, the rest is taken to heat the air.
+        figures["liquid_share"] = _number(liquid_watts / max(watts, decimal(rack.get("power_kw", 0)) * 1000))
+    return figures
+
+
+def _number(amount: Decimal) -> float:
+    return whole_if_can(float(amount))
+
+
+def _block_obstructed(document: Document) -> list[Record]:
+    floors = floor_plans(document)
+    obstructed = {(hall, *place) for hall, floor in floors.items() for place in floor.obstructed()}
+    obstructed -= {(rack["hall"], rack["row"], rack["number"]) for rack in document.get("racks", ())}
+    runs = []
+    for run in document.get("positions", ()):
+        flags = [(run["hall"], run["row"], number) in obstructed for number in numbers_of(run)]
+        if not any(flags):
+            runs.append(run)
+            continue
+        first = run["first"]
+        for blocked, group in itertools.groupby(flags):
+            last = first + len(list(group)) - 1
+            runs.append(with_span(run, first, last) | ({"blocked": True} if blocked else {}))
+            first = last + 1
+    return runs

@@ -1,0 +1,108 @@
+"""Turns untrusted input into a validated document, or lists everything that is wrong with it."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any
+
+from inventory.sitefile import limits
+from inventory.sitefile.checks.equipment import check_equipment, check_weights
+from inventory.sitefile.checks.floor import check_floor
+from inventory.sitefile.checks.mounting import check_mounting
+from inventory.sitefile.checks.names import check_names
+from inventory.sitefile.checks.scenario import check_scenario
+from inventory.sitefile.draft import Draft
+from inventory.sitefile.fields import Document, Record
+from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.schema import FORMAT, SCENARIO, SCENARIO_SECTIONS, SCENARIO_TABLES, SITE, TABLES
+from inventory.sitefile.sources import current_sources
+from inventory.sitefile.values import is_blank, sort_of
+
+_IN_SCENARIO = SCENARIO_TABLES | SCENARIO_SECTIONS
+
+
+def validate(raw: Any, *, other_scenarios: Sequence[Record] = ()) -> Document:
+    """Returns a new document with the records in the order given, followed by any copied from the catalogue.
+
+    `other_scenarios` are checked against the site as well, and are not part of the result.
+    """
+    check_outline(raw)
+    draft = Draft()
+    _check_site(draft, raw)
+    scenario = _check_scenario(draft, raw["scenario"]) if has_scenario(raw) else None
+    for other in other_scenarios:
+        _check_other_scenario(draft, other)
+    check_weights(draft, "rack_types")
+    draft.findings.raise_any()
+    for table in ("server_profiles", "rack_types"):
+        for _, record in draft.each(table, "sources"):
+            _drop_stale_sources(record)
+    document = {"format": FORMAT} | draft.tables["site"][0] | _filled(draft, TABLES)
+    return document | {"scenario": scenario} if scenario else document
+
+
+def check_outline(raw: Any) -> None:
+    """Refuses, before any work is done, what is no site file, is too new or is too large."""
+    if not isinstance(raw, dict):
+        message = f"A site file is one JSON object, not {sort_of(raw)}."
+        raise InvalidSite([Problem(message=message, remedy='Start with {"format": 1, "site": "its name", ...}.')])
+    version = raw.get("format")
+    if isinstance(version, int | float) and version > FORMAT:
+        message = f"The file has a newer format than this Hallplan reads, which is format {FORMAT}."
+        problem = Problem(table="site", field="format", value=version, message=message, remedy="Upgrade Hallplan.")
+        raise InvalidSite([problem])
+    holders = [raw, raw["scenario"]] if isinstance(raw.get("scenario"), dict) else [raw]
+    count = sum(len(table) for holder in holders for table in holder.values() if isinstance(table, list | tuple))
+    if count > limits.MAX_RECORDS:
+        message = f"The site has {count:,} records; the limit is {limits.MAX_RECORDS:,}."
+        raise InvalidSite([Problem(message=message, remedy="Split it into several sites.")])
+
+
+def has_scenario(raw: Document) -> bool:
+    scenario = raw.get("scenario")
+    return not (all(map(is_blank, scenario.values())) if isinstance(scenario, dict) else is_blank(scenario))
+
+
+def _check_site(draft: Draft, raw: Document) -> None:
+    draft.read_record(SITE, raw, nested=[*TABLES, "scenario"])
+    for table in TABLES.values():
+        draft.read_table(table, raw.get(table.name))
+    check_names(draft, TABLES.values())
+    check_floor(draft)
+    check_equipment(draft)
+    check_mounting(draft)
+
+
+def _check_scenario(draft: Draft, raw: Any) -> Record:
+    for name in ("scenario", *_IN_SCENARIO):
+        draft.clear(name)
+    draft.read_record(SCENARIO, raw, nested=_IN_SCENARIO)
+    if not isinstance(raw, dict):
+        return {}
+    for table in SCENARIO_TABLES.values():
+        draft.read_table(table, raw.get(table.name))
+    for section in SCENARIO_SECTIONS.values():
+        if not is_blank(raw.get(section.name)):
+            draft.read_record(section, raw[section.name])
+    check_names(draft, [SCENARIO, *_IN_SCENARIO.values()])
+    check_scenario(draft)
+    sections = {name: records[0] for name, records in _filled(draft, SCENARIO_SECTIONS).items()}
+    return draft.tables["scenario"][0] | _filled(draft, SCENARIO_TABLES) | sections
+
+
+def _check_other_scenario(draft: Draft, scenario: Record) -> None:
+    problems, known = draft.findings.problems, len(draft.findings.problems)
+    _check_scenario(draft, scenario)
+    prefix = f"In the stored scenario '{SCENARIO.value(scenario, 'name')}': "
+    problems[known:] = [
+        dataclasses.replace(problem, index=None, message=prefix + problem.message) for problem in problems[known:]
+    ]
+
+
+def _filled(draft: Draft, tables: dict[str, Any]) -> dict[str, list[Record]]:
+    return {name: draft.tables[name] for name in tables if draft.tables[name]}
+
+
+def _drop_stale_sources(record: Record) -> None:
+    record["sources"] = current_sources(record)
+    if not record["sources"]:
+        del record["sources"]
