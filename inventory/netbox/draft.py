@@ -99,7 +99,7 @@ class Draft:
         return self.ask_optional(key, label, unit, default, help, **bounds) or 0
 
     def note_unasked(self) -> None:
-        asked = {question.key for question in self.reading.questions}
+        asked = {"encoding", *(question.key for question in self.reading.questions)}
         unasked = [key for key, answer in self._answers.items() if answer and key not in asked]
         self.note("These answers fit no question and are not used", unasked)
 

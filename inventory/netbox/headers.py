@@ -60,7 +60,9 @@ SPELLINGS = {
     "space": ("Platz",),
     "last_updated": ("Zuletzt aktualisiert",),
 }
-ONLY_IN_NETBOX = frozenset({"slug", "facility_id", "last_updated", "powerfeed_count", "reservation", "power_panel"})
+ONLY_IN_NETBOX = frozenset(
+    {"slug", "facility_id", "last_updated", "powerfeed_count", "reservation", "power_panel", "allocated_draw"}
+)
 # The first list to match wins. Each needs all the fields of one of its sets.
 SIGNATURES = (
     ("power-feeds", ("name power_panel",)),

@@ -8,8 +8,9 @@ import xlsxwriter
 from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
+from inventory.files.escaping import FORMULA_STARTS
 from planner.layout.naming import Names
-from planner.layout.table import FORMULA_STARTS, Value
+from planner.layout.table import Value
 
 INK, RULE = "#1F3347", "#B8C2CC"
 TITLE = {"bold": True, "font_size": 15, "font_color": INK}

@@ -1,15 +1,16 @@
 """A plan as a zip of CSV files for NetBox's bulk import, numbered in the order in which they must go in."""
 
-import csv
 import io
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 
+from inventory.files.csvtext import csv_bytes
+from inventory.files.escaping import FORMULA_STARTS
 from inventory.netbox import marks
 from planner.layout.floor import Kind, Layout
 from planner.layout.naming import Record, place_of
 from planner.layout.netbox_records import Line, Records
-from planner.layout.table import FORMULA_STARTS, Value
+from planner.layout.table import Value
 
 # Each is named after its list in NetBox, /dcim/NAME/import/.
 STEPS: tuple[tuple[str, Callable[[Records], Iterable[Line]]], ...] = (
@@ -59,11 +60,7 @@ def _parts(records: Records) -> Iterator[tuple[str, list[Line]]]:
 
 
 def _csv(lines: list[Line]) -> bytes:
-    file = io.StringIO()
-    writer = csv.writer(file)
-    writer.writerow(lines[0])
-    writer.writerows(map(_cell, line.values()) for line in lines)
-    return file.getvalue().encode("utf-8-sig")
+    return csv_bytes([lines[0], *(map(_cell, line.values()) for line in lines)])
 
 
 def _cell(value: Value) -> Value:

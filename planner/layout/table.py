@@ -6,8 +6,6 @@ from dataclasses import dataclass
 Value = str | int | float | None  # None is unknown or does not apply, and is never shown as zero.
 Row = Sequence[Value]
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
 COUNT = "#,##0"
 AMOUNT = "#,##0.0"
 FINE_AMOUNT = "#,##0.00"
