@@ -1,13 +1,18 @@
 """What goes into a reader, and what comes out."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
+from inventory.sitefile.limits import MAX_PROBLEMS
 from inventory.sitefile.problems import InvalidSite, Problem
 
+SITE_FILE = "site file"
+
+Result = TypeVar("Result")
 Answers = Mapping[str, str]
+Remembered = Callable[[str], Mapping[str, str]]  # the choices last made for a sheet with this signature
 OnProgress = Callable[[str, float], None]  # a phase, and the share of it that is done
 
 
@@ -26,6 +31,17 @@ class SourceFile:
 
 
 @dataclass(frozen=True)
+class Options:
+    """`site_name` is for files that name no site. Files that are `updating` a stored site may be partial."""
+
+    answers: Answers = field(default_factory=dict)
+    site_name: str = ""
+    updating: bool = False
+    remembered: Remembered = lambda signature: {}
+    on_progress: OnProgress = lambda phase, share: None
+
+
+@dataclass(frozen=True)
 class Question:
     """Something that the files do not say. With no answer, `default` holds."""
 
@@ -38,19 +54,19 @@ class Question:
 
 
 class Origin(NamedTuple):
-    """Where a record stood. `columns` gives each field's column."""
+    """Where a record stood. `columns` gives each field's column, and `rows` its row where that is another."""
 
     file: str
     sheet: str | None = None
     row: int | None = None
     columns: Mapping[str, str] = {}
+    rows: Mapping[str, int] = {}
 
 
 @dataclass(frozen=True)
 class ColumnReport:
-    """How one column was understood. `key` is the answer that maps it; `field` is empty if it was left out."""
+    """How one column was understood. `field` is empty if it was left out."""
 
-    key: str
     letter: str
     header: str
     field: str
@@ -60,14 +76,16 @@ class ColumnReport:
 
 @dataclass(frozen=True)
 class SheetReport:
-    """How one sheet or CSV file was understood. `key` is the answer that names its table."""
+    """How one sheet or CSV file was understood. `choices` are the answers that were used, without the title."""
 
-    key: str
     title: str
+    signature: str
     table: str
     header_row: int
     records: int
     columns: tuple[ColumnReport, ...]
+    choices: dict[str, str]
+    needs_mapping: bool
 
 
 @dataclass
@@ -75,20 +93,52 @@ class Reading:
     """A site as some files give it, with all that a preview shows about them."""
 
     document: Any = None
-    kind: str = "site file"
+    kind: str = SITE_FILE
     questions: list[Question] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     origins: dict[tuple[str, int], Origin] = field(default_factory=dict)
     sheets: list[SheetReport] = field(default_factory=list)
 
+    @property
+    def is_site_file(self) -> bool:
+        """JSON says all about a record. A sheet or an export says nothing of the columns that it lacks."""
+        return self.kind == SITE_FILE
+
+    def checked_by(self, check: Callable[[Any], Result]) -> Result:
+        """What `check` makes of the document. Raises InvalidSite with the reader's problems and the check's."""
+        if self.document is None:
+            raise InvalidSite(self.problems[:MAX_PROBLEMS])
+        try:
+            result = check(self.document)
+        except InvalidSite as error:
+            # A cell or column that could not be read is missing from the document, which is not a second fault.
+            known = {(problem.table, problem.index, problem.field) for problem in self.problems if problem.field}
+            fresh = [
+                self.locate(problem)
+                for problem in error.problems
+                if not {(problem.table, index, problem.field) for index in (None, problem.index or 0)} & known
+            ]
+            raise InvalidSite(self.problems[:MAX_PROBLEMS] + fresh) from None
+        if self.problems:
+            raise InvalidSite(self.problems[:MAX_PROBLEMS])
+        return result
+
+    def remarks(self, answers: Answers) -> Iterator[str]:
+        """The notes and the open questions, for those who see no form."""
+        yield from self.notes
+        for question in self.questions:
+            if not answers.get(question.key):
+                value = f"{question.default} {question.unit}".strip() if question.default else "not given"
+                yield f"{question.label}: {value} (answer key: {question.key})."
+
     def locate(self, problem: Problem) -> Problem:
         """Add the file, sheet, row and column to a problem that names only a record."""
         origin = self.origins.get((problem.table or "site", problem.index or 0))
         if origin is None or problem.file:
             return problem
-        column = origin.columns.get(problem.field or "")
-        return replace(problem, file=origin.file, sheet=origin.sheet, row=origin.row, column=column)
+        row, column = origin.rows.get(problem.field or "", origin.row), origin.columns.get(problem.field or "")
+        return replace(problem, file=origin.file, sheet=origin.sheet, row=row, column=column)
 
 
 def refuse(file: str | None, message: str, remedy: str = "", **place: Any) -> NoReturn:

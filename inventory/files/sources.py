@@ -76,6 +76,14 @@ def open_zip(file: SourceFile) -> Iterator[zipfile.ZipFile]:
         refuse(file.name, "The file is damaged or cut short.", "Save or download it again.")
 
 
+def unzipped_size(file: SourceFile) -> int:
+    try:
+        with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+            return sum(member.file_size for member in archive.infolist())
+    except ZIP_FAULTS:
+        return len(file.data)
+
+
 def unpack(files: Iterable[SourceFile]) -> list[SourceFile]:
     """Replace each zip by its data files. Workbooks, which are zips too, stay whole but count toward the limit."""
     files = list(files)

@@ -1,0 +1,50 @@
+"""Everything that a sheet held and the site does not, so that nothing is left out unseen."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from inventory.files.grid import column_letter, text_of
+from inventory.files.layout import Column, Layout
+from inventory.files.records import Sheet
+from inventory.sitefile.fields import Table
+from inventory.sitefile.problems import did_you_mean, shown
+
+MOST_LISTED = 12
+
+
+def listed(items: Iterable[object]) -> str:
+    texts = [str(item) for item in items]
+    more = len(texts) - MOST_LISTED
+    return ", ".join(texts[:MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+
+
+def samples(layout: Layout, column: Column) -> tuple[str, ...]:
+    rows = islice(layout.grid.rows, layout.start, None)
+    texts = (text_of(cells[column.index]) for _, cells in rows if column.index < len(cells))
+    return tuple(shown(text) for text in islice(filter(None, texts), 3))
+
+
+def describe_unknown(layout: Layout) -> str:
+    """What an unrecognised sheet looks like."""
+    headers = listed(dict.fromkeys(shown(column.header) for column in layout.columns if column.header))
+    number, count = layout.grid.rows[layout.header][0], len(layout.grid.rows) - layout.start
+    return f"Its header seems to be row {number} ({headers}), above {count:,} more row{'s' * (count != 1)}."
+
+
+def notes_on(title: str, layout: Layout, table: Table, sheet: Sheet) -> Iterator[str]:
+    grid = layout.grid
+    for column in layout.columns:
+        if column.field is None and (column.header or samples(layout, column)):
+            name = f"'{shown(column.header)}'" if column.header else "with no header"
+            where = f"row {column.index + 1}" if layout.upright else f"column {column.letter}"
+            hint = did_you_mean(column.header, table.by_name.keys() - {field.name for _, field in layout.mapped})
+            yield f"{title}: {where} {name} was left out. {hint}".strip()
+    for reason, numbers in sheet.skipped.items():
+        yield f"{title}: row{'s' * (len(numbers) > 1)} {listed(numbers)} left out ({reason})."
+    hidden = [origin.row for origin in sheet.origins if origin.row in grid.hidden_rows]
+    if hidden or (grid.hidden and sheet.records):
+        yield f"{title}: hidden rows are imported too ({listed(hidden) or 'the whole sheet'})."
+    for index, number in grid.repeated.items():
+        if layout.columns[index:] and layout.columns[index].field:
+            cell = f"{column_letter(index)}{number}"
+            yield f"{title}: a merged number, as in {cell}, counts in full for each row that it covers."

@@ -1,0 +1,210 @@
+"""The usual wordings of sheet names and headers. A field's own name and label always count, and rank first."""
+
+import re
+import unicodedata
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from inventory.files.units import Unit, find_unit, own_unit, units_for
+from inventory.sitefile.fields import EXTRA_PREFIX, Field, Kind, Table
+from inventory.sitefile.schema import ALL_TABLES, SCENARIO, SCENARIO_SECTIONS, SITE
+
+# The contract puts `site` and `format` on the scenario's sheet. The site's other fields may stand there too.
+SCENARIO_SHEET = Table(
+    SCENARIO.name, SCENARIO.label, SCENARIO.help, tuple((SITE.by_name | SCENARIO.by_name).values()), SCENARIO.key
+)
+SINGLE_RECORD = {SITE.name: SITE, SCENARIO.name: SCENARIO_SHEET} | SCENARIO_SECTIONS
+SHEET_TABLES = SINGLE_RECORD | ALL_TABLES
+GUIDE_SHEET = "Hallplan guide"  # the template's, which holds no data
+
+TABLE_WORDINGS = {
+    "halls": "data halls, rooms, data rooms",
+    "positions": "rack positions, floor positions, slots",
+    "power_nodes": "power, power tree, power distribution",
+    "cooling_zones": "cooling, cooling tree, zones",
+    "server_profiles": "profiles, server models, server types",
+    "rack_types": "rack models, cabinet types",
+    "racks": "cabinets, existing racks",
+    "device_types": "device models",
+    "devices": "equipment, assets",
+    "support": "support racks",
+}
+POWER = "power, load, draw, power draw, peak, peak power, peak load, peak draw, it load, it power, max power"
+# By `table.field`, or by `field` in whichever table has it.
+FIELD_WORDINGS = {
+    "site": "site name",
+    "hall": "data hall, room, hall name, hall id, room name",
+    "row": "row name, row id",
+    "rack": "rack name, cabinet, rack id, cabinet name",
+    "pod": "pod name",
+    "number": "pos, position number, position no, slot, rack position, floor position",
+    "first": "from, start, first position, from position, start position, position, positions",
+    "last": "to, end, last position, to position, end position",
+    "feeds": "feed, power feed, power feeds, fed by, fed from",
+    "parent": "upstream, fed by, fed from, supplied by, parent node, parent zone, parent device",
+    "description": "notes, note, comments, comment, remarks",
+    "weight_kg": "mass, total weight",
+    "height_u": "u height, size, rack units, rack height",
+    "gpus": "gpu count, number of gpus, no of gpus, gpus per server, gpu qty",
+    "liquid_share": "liquid, liquid fraction, liquid cooled share",
+    "max_kw": "max power, maximum power, limit, max load, max",
+    "max_kg": "max weight, maximum weight, limit, max load, floor limit, max",
+    "capacity_kw": "usable capacity, usable, rating, rated capacity, power, power capacity, cooling capacity",
+    "power_kw": POWER,
+    "power_watts": POWER,
+    "power_factor": "pf, cos phi",
+    "amps": "amperage, breaker, breaker rating",
+    "phases": "phase",
+    "movable": "moveable, can move",
+    "gpu_watts": "tdp, gpu tdp",
+    "gpu_cap_watts": "power cap, cap",
+    "max_gpus": "maximum gpus",
+    "min_servers": "minimum servers",
+    "max_servers": "maximum servers",
+    "position_u": "u position, start u, bottom u, lowest u, rack unit, u",
+    "device_type": "type, model",
+    "rack_type": "type, cabinet type",
+    "server_profile": "profile, server",
+    "spare_units": "spares",
+    "halls.name": "room, data hall, room name",
+    "halls.power_kw": "it power, power capacity, it capacity, power limit, max power, it power budget",
+    "halls.cooling_kw": "cooling capacity, cooling limit, max cooling",
+    "racks.name": "cabinet, cabinet name, cabinet id",
+    "racks.power_kw": f"{POWER}, rack power, rack load",
+    "devices.name": "hostname, host name, host",
+    "power_nodes.name": "node, node name",
+    "cooling_zones.name": "zone, zone name",
+    "server_profiles.name": "profile, server, model",
+    "rack_types.name": "type, model",
+    "device_types.name": "type",
+}
+NAMED_BY_UNIT = ("power_kw", "capacity_kw", "power_watts", "weight_kg")  # by a header that is only "kW" or "lb"
+UNIT_SUFFIX = re.compile(r"_(kw|kg|watts|u|m|cfm|gb|tflops)$")
+BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
+REMARKS = frozenset({"", "required", "optional", "yes no", "y n", "true false", "count", "text"})
+POWER_FACTOR = re.compile(
+    r"[,;]? ?(?:(?:@|\bat\b) ?)?(?:(?:\bpf|\bpower factor|\bcos ?(?:phi|φ)) ?[=:]? ?([01]?[.,]\d+|1)\b"
+    r"|([01]?[.,]\d+|\b1) ?pf\b|(?:(?<=@)|(?<=@ ))([01]?[.,]\d+|1)\b)",
+    re.IGNORECASE,
+)
+LONGEST_HEADER = 120
+OWN_NAME, OWN_WORDS, OTHER_WORDS = 3, 2, 1
+
+
+class Match(NamedTuple):
+    """A header's meaning. Of two columns for one field, the higher `rank` wins."""
+
+    field: Field
+    rank: int
+    unit: Unit | None = None
+    power_factor: str = ""
+
+
+def words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))
+
+
+def _squeeze(text: str) -> str:
+    return words(text).replace(" ", "")
+
+
+def _listed(wordings: str) -> list[str]:
+    return wordings.split(", ") if wordings else []
+
+
+def table_names(table: Table) -> set[str]:
+    names = {words(name) for name in (table.name, table.label, *_listed(TABLE_WORDINGS.get(table.name, "")))}
+    return names | {name.removesuffix("s") for name in names} | {name.removesuffix("s") + "s" for name in names}
+
+
+def table_named(name: str) -> Table | None:
+    """`Power nodes`, `02-racks` and `racks (1)` are their tables' names."""
+    key = _squeeze(name).strip("0123456789")
+    return next((table for table in SHEET_TABLES.values() if key in map(_squeeze, table_names(table))), None)
+
+
+@cache
+def _wordings(table: Table) -> dict[str, list[Match]]:
+    found: dict[str, list[Match]] = {}
+    for field in table.fields:
+        own = [field.label, UNIT_SUFFIX.sub("", field.name)]
+        other = _listed(FIELD_WORDINGS.get(f"{table.name}.{field.name}") or FIELD_WORDINGS.get(field.name, ""))
+        if field.name == "name":
+            own += [f"{table.label} name"]
+            other += [table.label, f"{table.label} id", f"{table.label} label"]
+        if field.name in NAMED_BY_UNIT:
+            other += [""]
+        found.setdefault(_squeeze(field.name), []).append(Match(field, OWN_NAME, _named_unit(field)))
+        for rank, texts in ((OWN_WORDS, own), (OTHER_WORDS, other)):
+            for text in texts:
+                found.setdefault(_squeeze(text), []).append(Match(field, rank))
+    return found
+
+
+def _named_unit(field: Field) -> Unit | None:
+    return own_unit(field) if field.unit else None
+
+
+def split_power_factor(text: str) -> tuple[str, str]:
+    """`kVA @ 0.9 PF` is `kVA` and `0.9`."""
+    match = POWER_FACTOR.search(text)
+    if not match:
+        return text, ""
+    return POWER_FACTOR.sub("", text, 1), next(filter(None, match.groups())).replace(",", ".")
+
+
+def _splits(header: str) -> list[tuple[str, Unit | None]]:
+    """Each way to take a header as words and a unit."""
+    stated = None
+    for inside in BRACKETED.findall(header):
+        unit = find_unit(inside) or find_unit(inside.strip().removeprefix("in "))
+        if unit or words(inside) in REMARKS:
+            stated = stated or unit
+            header = header.replace(f"({inside})", " ").replace(f"[{inside}]", " ")
+    if stated:
+        return [(header, stated)]
+    header = re.sub(r"(?<=[a-z]{2})(?=Kw|Kg|Watts|KW)|(?=%)", " ", header.strip(" *:?"))
+    splits: list[tuple[str, Unit | None]] = [(header, None), ("", find_unit(header))]
+    for gap in re.finditer(r"[\s_,/-]+", header):
+        before, after = header[: gap.start()], header[gap.end() :]
+        splits += [(before.removesuffix(" in"), find_unit(after)), (after, find_unit(before))]
+    return [splits[0], *(split for split in splits[1:] if split[1])]
+
+
+@lru_cache(maxsize=20_000)
+def match_header(table: Table, header: str) -> Match | None:
+    if header in table.by_name:
+        return Match(table.by_name[header], OWN_NAME, _named_unit(table.by_name[header]))
+    if len(header) > LONGEST_HEADER or (header.startswith(EXTRA_PREFIX) and header.lower() not in table.by_name):
+        return None
+    header, power_factor = split_power_factor(" ".join(header.split()))
+    for text, unit in _splits(header):
+        if match := _best(table, text, unit) or _one_of_list(table, text):
+            return match._replace(unit=unit or match.unit, power_factor=power_factor)
+    return None
+
+
+def _best(table: Table, text: str, unit: Unit | None) -> Match | None:
+    matches = _wordings(table).get(_squeeze(text), []) if _squeeze(text) or unit else []
+    fitting = [match for match in matches if unit is None or unit in units_for(table, match.field)]
+    if unit and not fitting:
+        # "Weight (tons)" is still the weight. Its unit is refused when the column is read.
+        fitting = [match for match in matches if match.rank > OTHER_WORDS and match.field.unit and _squeeze(text)]
+    rank = max((match.rank for match in fitting), default=0)
+    best = {match.field.name: match for match in fitting if match.rank == rank}
+    return next(iter(best.values())) if len(best) == 1 else None
+
+
+def _one_of_list(table: Table, text: str) -> Match | None:
+    """`Feed A`, `B feed` and `Feed 2` each hold one of `feeds`."""
+    rest = re.sub(r"^([a-f]|primary|secondary|redundant) | ([a-f]|\d)$|(?<=[a-z])\d$", "", words(text))
+    match = _best(table, rest, None)
+    return match if match and match.field.kind is Kind.LIST else None
+
+
+@lru_cache(maxsize=20_000)
+def is_known_header(text: str) -> bool:
+    """In any table. Punctuation counts here, or a whole line could pass for one header."""
+    text = text.strip()
+    plausible = len(text) <= 40 and not re.search(r"[,;|\t]", BRACKETED.sub("", text)) and re.search("[A-Za-z]", text)
+    return bool(plausible) and any(match_header(table, text) for table in SHEET_TABLES.values())
