@@ -25,6 +25,8 @@ INSTALLED_APPS = [
     "django_filters",
     "drf_spectacular",
     "drf_spectacular_sidecar",
+    "inventory",
+    "planner.scenarios",
     "planner.accounts",
     "planner.pages",
 ]

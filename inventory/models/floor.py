@@ -1,0 +1,94 @@
+"""Halls, and the space in them."""
+
+from django.db import models
+
+from inventory.models.base import Described, Link, Site, SiteRecord, Stored
+from inventory.models.columns import amount, constraints_of, count, flag, line, reference
+from inventory.sitefile.schema import TABLES
+
+
+class Hall(Described):
+    power_kw = amount()
+    cooling_kw = amount()
+    x_m = amount()
+    y_m = amount()
+    rack_width_m = amount()
+    rack_depth_m = amount()
+    cold_aisle_m = amount()
+    hot_aisle_m = amount()
+    row_pitch_m = amount()
+
+    class Meta:
+        default_related_name = "halls"
+        constraints = constraints_of(TABLES["halls"])
+
+
+class Row(Described):
+    hall = reference("Hall", "rows", required=True)
+    max_kg = amount()
+    x_m = amount()
+    y_m = amount()
+    facing = line()
+
+    class Meta:
+        default_related_name = "rows"
+        constraints = constraints_of(TABLES["rows"])
+
+
+class PositionRun(Stored):
+    site = models.ForeignKey(Site, models.CASCADE)
+    hall = reference("Hall", "positions", required=True)
+    row = line(required=True)
+    first = count(required=True)
+    last = count()
+    feeds = models.ManyToManyField("PowerNode", through="PositionFeed")
+    air_zone = reference("CoolingZone", "air_positions")
+    liquid_zone = reference("CoolingZone", "liquid_positions")
+    pod = reference("Pod", "positions")
+    max_kw = amount()
+    max_kg = amount()
+    blocked = flag()
+    x_m = amount()
+    y_m = amount()
+    width_m = amount()
+    depth_m = amount()
+
+    class Meta:
+        default_related_name = "positions"
+        constraints = constraints_of(TABLES["positions"])
+
+    def __str__(self) -> str:
+        return f"{self.hall} / {self.row} / {self.first}"
+
+
+class PositionFeed(Link):
+    owner = models.ForeignKey(PositionRun, models.CASCADE, related_name="+")
+    target = reference("PowerNode", "+", required=True)
+
+
+class Obstacle(Described):
+    hall = reference("Hall", "obstacles", required=True)
+    x_m = amount(required=True)
+    y_m = amount(required=True)
+    width_m = amount(required=True)
+    depth_m = amount(required=True)
+
+    class Meta:
+        default_related_name = "obstacles"
+        constraints = constraints_of(TABLES["obstacles"])
+
+
+class Reservation(SiteRecord):
+    purpose = models.TextField(blank=True)
+    hall = reference("Hall", "reservations")
+    row = line()
+    first = count()
+    last = count()
+    power_node = reference("PowerNode", "reservations")
+    cooling_zone = reference("CoolingZone", "reservations")
+    power_kw = amount()
+    weight_kg = amount()
+
+    class Meta:
+        default_related_name = "reservations"
+        constraints = constraints_of(TABLES["reservations"])

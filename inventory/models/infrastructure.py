@@ -1,0 +1,54 @@
+"""What serves the floor: power, cooling and network domains."""
+
+from django.db.models import F, Q
+
+from inventory.models.base import Described
+from inventory.models.columns import amount, constraints_of, count, flag, line, reference
+from inventory.sitefile.schema import TABLES
+
+
+class PowerNode(Described):
+    capacity_kw = amount()
+    parent = reference("self", "children")
+    failover_kw = amount()
+    common = flag()
+    volts = amount()
+    amps = amount()
+    phases = count()
+    power_factor = amount()
+    derating = amount()
+    volts_basis = line()
+
+    class Meta:
+        default_related_name = "power_nodes"
+        constraints = constraints_of(
+            TABLES["power_nodes"],
+            rated=Q(capacity_kw__isnull=False) | Q(amps__isnull=False),
+            failover=Q(failover_kw__gte=F("capacity_kw")) | Q(amps__isnull=False),
+            phases=Q(phases__in=(1, 3)),
+        )
+
+
+class CoolingZone(Described):
+    capacity_kw = amount()
+    parent = reference("self", "children")
+    capacity_cfm = amount()
+    units = count()
+    unit_kw = amount()
+    spare_units = count()
+
+    class Meta:
+        default_related_name = "cooling_zones"
+        constraints = constraints_of(
+            TABLES["cooling_zones"],
+            rated=Q(capacity_kw__isnull=False) | Q(units__isnull=False, unit_kw__isnull=False),
+            spares=Q(spare_units__lt=F("units")),
+        )
+
+
+class Pod(Described):
+    max_gpus = count()
+
+    class Meta:
+        default_related_name = "pods"
+        constraints = constraints_of(TABLES["pods"])

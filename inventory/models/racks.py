@@ -1,0 +1,70 @@
+"""What stands on the floor today."""
+
+from django.db import models
+from django.db.models import Q
+
+from inventory.models.base import Described, Link, SiteRecord
+from inventory.models.columns import amount, constraints_of, count, flag, line, reference
+from inventory.sitefile.schema import TABLES
+
+
+class Rack(Described):
+    hall = reference("Hall", "racks", required=True)
+    row = line(required=True)
+    number = count(required=True)
+    power_kw = amount()
+    weight_kg = amount()
+    liquid_share = amount()
+    gpus = count()
+    movable = flag()
+    feeds = models.ManyToManyField("PowerNode", through="RackFeed")
+    airflow_cfm = amount()
+    status = line()
+    role = line()
+    rack_type = reference("RackType", "racks")
+    height_u = amount()
+    cabinet_kg = amount()
+    starting_unit = count()
+    descending_units = flag()
+
+    class Meta:
+        default_related_name = "racks"
+        constraints = [
+            *constraints_of(TABLES["racks"]),
+            models.UniqueConstraint(name="racks_position", fields=("hall", "row", "number")),
+        ]
+
+
+class RackFeed(Link):
+    owner = models.ForeignKey(Rack, models.CASCADE, related_name="+")
+    target = reference("PowerNode", "+", required=True)
+
+
+class ReservedUnits(SiteRecord):
+    rack = reference("Rack", "reserved_units", required=True)
+    position_u = amount(required=True)
+    height_u = amount()
+    purpose = models.TextField(blank=True)
+
+    class Meta:
+        default_related_name = "reserved_units"
+        constraints = constraints_of(TABLES["reserved_units"])
+
+
+class Device(Described):
+    rack = reference("Rack", "devices")
+    device_type = reference("DeviceType", "devices")
+    position_u = amount()
+    face = line()
+    parent = reference("self", "children")
+    height_u = amount()
+    power_watts = amount()
+    weight_kg = amount()
+    gpus = count()
+    uses_reserved = flag()
+    status = line()
+    role = line()
+
+    class Meta:
+        default_related_name = "devices"
+        constraints = constraints_of(TABLES["devices"], housed=Q(rack__isnull=False) | Q(parent__isnull=False))

@@ -1,0 +1,129 @@
+"""Keeps the names that records use true when what they name is renamed or deleted."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from inventory.sitefile.fields import Field, Kind, Record, Table
+from inventory.sitefile.positions import RunIndex, span_of
+from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.values import is_blank
+from inventory.store.edits import Edit, Entry
+
+USERS_NAMED = 10
+
+
+class InUse(InvalidSite):
+    """Something that is to be deleted is still used. Each problem names its users."""
+
+
+def follow_renames(edits: Sequence[Edit], table: Table, updates: Iterable[tuple[Entry, Record]]) -> None:
+    """Call it before the updates are applied, so that only stored references follow."""
+    renamed = [
+        (entry.record, update["name"])
+        for entry, update in updates
+        if "name" in table.by_name and _is_name(update.get("name")) and update["name"] != entry.record["name"]
+    ]
+    if not renamed:
+        return
+    if table.name == "rows":
+        _rename_rows(edits, {table.key_of(row): name for row, name in renamed})
+        return
+    names = {record["name"]: name for record, name in renamed}
+    for _, _, field, entry in _uses(edits, table):
+        value = entry.record[field.name]
+        if not names.keys().isdisjoint(_names(field, value)):
+            new = [names.get(name, name) for name in value] if field.kind is Kind.LIST else names[value]
+            entry.record, entry.relinked = entry.record | {field.name: new}, True
+
+
+def _rename_rows(edits: Sequence[Edit], names: dict[tuple[str, ...], str]) -> None:
+    """Other tables hold a row's name as text, since a row needs no record of its own."""
+    for edit in edits:
+        for table, entries in edit.tables():
+            for entry in entries if "row" in table.by_name else ():
+                if name := names.get((entry.record.get("hall"), entry.record.get("row"))):
+                    entry.record = entry.record | {"row": name}
+
+
+def names_in_use(edits: Sequence[Edit], table: Table) -> set[str]:
+    return {name for _, _, field, entry in _uses(edits, table) for name in _names(field, entry.record[field.name])}
+
+
+def refuse_deleting_used(edits: Sequence[Edit]) -> None:
+    """`edits` is a site followed by its scenarios."""
+    problems = [
+        problem
+        for edit in edits
+        for name, deleted in edit.deleted.items()
+        if deleted
+        for problem in _still_used(edits if edit is edits[0] else [edit], edit.schema[name], deleted)
+    ]
+    problems += _positions_still_used(edits)
+    if problems:
+        raise InUse(problems)
+
+
+def _still_used(edits: Sequence[Edit], table: Table, deleted: list[Entry]) -> Iterator[Problem]:
+    users: dict[str, list[str]] = {entry.record.get("name"): [] for entry in deleted}
+    for edit, user_table, field, entry in _uses(edits, table):
+        for name in _names(field, entry.record[field.name]):
+            if name in users and entry.stored and name in _names(field, entry.stored.get(field.name)):
+                users[name].append(_describe(edit, user_table, entry.stored))
+    for entry in deleted:
+        if found := users[entry.record.get("name")]:
+            yield _in_use(table, entry, found)
+
+
+def _positions_still_used(edits: Sequence[Edit]) -> Iterator[Problem]:
+    """Only for runs that were deleted by name: an import may lay other runs over the same positions."""
+    deleted = {id(entry.record): entry for entry in edits[0].deleted["positions"] if entry.source is not None}
+    runs = RunIndex(entry.record for entry in deleted.values())
+    users: dict[int, list[str]] = {}
+    for edit in edits if deleted else ():
+        for name in [name for name in ("racks", "reservations", "pins") if name in edit.schema]:
+            for record in (entry.record for entry in edit.entries[name]):
+                for run in _runs_under(runs, record):
+                    users.setdefault(id(run), []).append(_describe(edit, edit.schema[name], record))
+    return (_in_use(edits[0].schema["positions"], deleted[run], found) for run, found in users.items())
+
+
+def _runs_under(runs: RunIndex, record: Record) -> Iterable[Record]:
+    if "number" in record:
+        return runs.touching(record["hall"], record["row"], (record["number"], record["number"]))
+    return runs.touching(record["hall"], record["row"], span_of(record)) if "first" in record else ()
+
+
+def _in_use(table: Table, entry: Entry, users: list[str]) -> Problem:
+    more = f" and {len(users) - USERS_NAMED:,} more" if len(users) > USERS_NAMED else ""
+    return Problem(
+        table=table.name,
+        record=table.title_of(entry.record),
+        index=entry.source,
+        message=f"It is used by {', '.join(users[:USERS_NAMED])}{more}.",
+        remedy="Change or delete those first.",
+    )
+
+
+def _describe(edit: Edit, table: Table, record: Record) -> str:
+    if edit.head_table.name != "scenario":
+        return f"{table.label} '{table.title_of(record)}'"
+    scenario = f"scenario '{edit.head_table.value(edit.head.stored or {}, 'name')}'"
+    return scenario if table is edit.head_table else f"{table.label} '{table.title_of(record)}' of {scenario}"
+
+
+def _uses(edits: Sequence[Edit], target: Table) -> Iterator[tuple[Edit, Table, Field, Entry]]:
+    for edit in edits:
+        for table, entries in edit.tables():
+            for field in table.references:
+                for entry in entries if field.reference == target.name else ():
+                    if isinstance(entry.record, dict) and field.name in entry.record:
+                        yield edit, table, field, entry
+
+
+def _names(field: Field, value: Any) -> list[str]:
+    values = value if field.kind is Kind.LIST and isinstance(value, list) else [value]
+    return [name for name in values if isinstance(name, str)]
+
+
+def _is_name(value: Any) -> bool:
+    return isinstance(value, str) and not is_blank(value)

@@ -1,0 +1,110 @@
+"""The one path by which a site or scenario changes: load, edit in memory, validate the whole, write the difference."""
+
+import dataclasses
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from inventory.models import Site
+from inventory.sitefile.fields import Document
+from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.schema import SCENARIO
+from inventory.sitefile.validation import has_scenario, validate
+from inventory.store import sites
+from inventory.store.edits import Change, Edit
+from inventory.store.references import refuse_deleting_used
+from planner.scenarios import store
+from planner.scenarios.models import Scenario
+
+
+class StaleSite(Exception):
+    """The site has changed since the caller looked at it."""
+
+
+class Changeset:
+    """A site with all its scenarios, since a change to the site must leave each of them valid."""
+
+    def __init__(self, site: Site | None = None) -> None:
+        self.site = site or Site()
+        self.inventory = sites.load_site(site) if site else sites.new_site()
+        self.scenarios = store.load_scenarios(Scenario.objects.filter(site=site)) if site else []
+        # The scenario that the caller edits, if any.
+        self.scenario: Edit | None = None
+
+    @property
+    def edits(self) -> list[Edit]:
+        return [self.inventory, *self.scenarios]
+
+    def open_scenario(self, *, pk: int | None = None, name: object = None) -> Edit:
+        """The stored scenario with this primary key; or the one with this name, or else a new one."""
+        found = [edit for edit in self.scenarios if (edit.head.pk == pk if pk else _name_of(edit) == name)]
+        if pk and not found:
+            raise Scenario.DoesNotExist("The scenario has been deleted.")
+        if not found:
+            found.append(store.new_scenario())
+            self.scenarios += found
+        self.scenario = found[0]
+        return self.scenario
+
+    def check(self) -> Document:
+        """Validates the site as it would be. Each problem's index is the record's place in the caller's input."""
+        refuse_deleting_used(self.edits)
+        raw = self.inventory.document()
+        if self.scenario:
+            raw = raw | {"scenario": self.scenario.document()}
+            if not has_scenario(raw):
+                raw["scenario"] = {"name": _name_of(self.scenario)}  # so that it is refused, not taken for none
+        others = [edit for edit in self.scenarios if edit is not self.scenario]
+        try:
+            document = validate(raw, other_scenarios=[edit.document() for edit in others])
+        except InvalidSite as error:
+            raise InvalidSite(map(self.locate, error.problems)) from None
+        self.inventory.accept({name: value for name, value in document.items() if name != "scenario"})
+        if self.scenario:
+            self.scenario.accept(document["scenario"])
+            _refuse_taken_name(self.scenario, others)
+        return document
+
+    def locate(self, problem: Problem) -> Problem:
+        entries = self.inventory.entries | (self.scenario.entries if self.scenario else {})
+        table = entries.get(problem.table or "", [])
+        source = table[problem.index].source if problem.index is not None and problem.index < len(table) else None
+        return dataclasses.replace(problem, index=source)
+
+    def changes(self) -> list[Change]:
+        return [change for edit in self.edits for change in edit.changes()]
+
+    def save(self, on_progress: sites.Progress | None = None) -> None:
+        """Writes a changeset that `check` has passed. Every write but the deletion of a site or scenario ends here."""
+        with transaction.atomic():
+            if self.inventory.is_dirty:
+                sites.save_site(self.site, self.inventory, on_progress)
+            for edit in self.scenarios:
+                if edit.is_dirty:
+                    store.save_scenario(self.model_of(edit), edit, sites.ids_of(self.inventory))
+
+    def model_of(self, scenario: Edit) -> Scenario:
+        return Scenario.objects.get(pk=scenario.head.pk) if scenario.head.pk else Scenario(site=self.site)
+
+
+@contextmanager
+def locked(site: Site, expected_revision: int | None = None) -> Iterator[Site]:
+    """A transaction in which nobody else writes the site. Gives the site as it now is, and refreshes `site` after."""
+    with transaction.atomic():
+        current = Site.objects.select_for_update().get(pk=site.pk)
+        if expected_revision is not None and current.revision != expected_revision:
+            raise StaleSite(f"The site '{current}' has changed in the meantime. Look at it again, and retry.")
+        yield current
+    if current.pk:
+        site.refresh_from_db()
+
+
+def _name_of(scenario: Edit) -> str:
+    return SCENARIO.value(scenario.head.record, "name") or SCENARIO.by_name["name"].default
+
+
+def _refuse_taken_name(scenario: Edit, others: list[Edit]) -> None:
+    if (name := _name_of(scenario)) in map(_name_of, others):
+        message = "Another scenario of this site has the same name."
+        raise InvalidSite([Problem(table="scenario", field="name", value=name, message=message, remedy="Change it.")])

@@ -1,0 +1,93 @@
+"""Edits of single records, for forms and the REST API. Each is all or nothing, and raises InvalidSite.
+
+Records are in the site file's vocabulary. A problem's index is the record's place in the argument.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from inventory.models import Site
+from inventory.sitefile.fields import Record
+from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.schema import SITE, TABLES
+from inventory.sitefile.validation import check_outline
+from inventory.store.edits import Entry
+from inventory.store.merging import Policy, merge, update_entries
+from planner.changes import Changeset, locked
+from planner.scenarios.models import Scenario
+
+
+def update_site(site: Site, fields: Record, *, replace: bool = False) -> None:
+    """Changes the site's own fields. With `replace`, those that are not given are cleared."""
+    if tables := sorted(fields.keys() & {*TABLES, "scenario"}):
+        message, remedy = "It is not a field of the site itself.", "Import it, or edit its records."
+        raise InvalidSite(Problem(table=SITE.name, field=name, message=message, remedy=remedy) for name in tables)
+    with _changing(site) as changeset:
+        merge(changeset.inventory, fields, Policy(keep_fields=not replace))
+
+
+def delete_site(site: Site) -> None:
+    with locked(site) as current:
+        current.delete()
+
+
+def create_records(site: Site, table: str, records: Sequence[Any]) -> list[int]:
+    """Returns the new primary keys."""
+    check_outline({table: records})
+    entries = [Entry(record, source=index) for index, record in enumerate(records)]
+    with _changing(site) as changeset:
+        changeset.inventory.entries[table] += entries
+    return [entry.pk for entry in entries if entry.pk]
+
+
+def update_records(site: Site, table: str, updates: Mapping[int, Record], *, replace: bool = False) -> None:
+    """`updates` is keyed by primary key. None clears a field; with `replace`, so does leaving it out."""
+    with _changing(site) as changeset:
+        pairs = list(zip(_find(changeset, table, list(updates)), updates.values(), strict=True))
+        update_entries(changeset.edits, TABLES[table], pairs, Policy(keep_fields=not replace))
+
+
+def delete_records(site: Site, table: str, pks: Sequence[int]) -> None:
+    """Raises InUse, a kind of InvalidSite, which names whatever still uses one of them."""
+    with _changing(site) as changeset:
+        changeset.inventory.delete(table, set(_find(changeset, table, pks)))
+
+
+def save_scenario(site: Site, raw: Record, scenario: Scenario | None = None, *, replace: bool = True) -> Scenario:
+    """Makes a scenario, or changes `scenario`. Without `replace`, the options and tables that `raw` lacks are kept."""
+    check_outline({"scenario": raw})
+    with _changing(site) as changeset:
+        edit = changeset.open_scenario(pk=scenario.pk if scenario else None)
+        # A table that is given replaces the stored one, and null empties it.
+        tables = {name: [] for name in edit.schema if name in raw and raw[name] is None}
+        merge(edit, raw | tables, Policy(keep_fields=not replace, delete_records=True, delete_tables=replace))
+    return changeset.model_of(edit)
+
+
+def delete_scenario(scenario: Scenario) -> None:
+    with locked(scenario.site):
+        Scenario.objects.filter(pk=scenario.pk).delete()
+
+
+@contextmanager
+def _changing(site: Site) -> Iterator[Changeset]:
+    with locked(site) as current:
+        changeset = Changeset(current)
+        yield changeset
+        changeset.check()
+        changeset.save()
+
+
+def _find(changeset: Changeset, table: str, pks: Sequence[int]) -> list[Entry]:
+    stored = {entry.pk: entry for entry in changeset.inventory.entries[table]}
+    message = f"The site has no {TABLES[table].label} with this id."
+    missing = [(index, pk) for index, pk in enumerate(pks) if pk not in stored]
+    if missing:
+        raise InvalidSite(
+            Problem(table=table, index=index, field="id", value=pk, message=message, remedy="It may have been deleted.")
+            for index, pk in missing
+        )
+    for index, pk in enumerate(pks):
+        stored[pk].source = index
+    return [stored[pk] for pk in pks]
