@@ -43,6 +43,9 @@ def unknown_figures(document: Document, contents: Contents) -> Iterator[Problem]
         needs.append(("weight_kg", "weight_kg", "default_device_kg", "weight"))
     index_of = {device["name"]: index for index, device in enumerate(document.get("devices", ()))}
     for index, rack in enumerate(document.get("racks", ())):
+        if rack.get("power_kw") == 0 and contents.total(rack, "power_watts"):
+            message = "It is 0, but the rack's devices draw power."
+            yield problem_at(RACKS, index, rack, "power_kw", message, "Leave it out to plan for the devices.")
         if weighed and "weight_kg" not in rack and contents.cabinet_kg(rack) is None:
             message = "The empty cabinet's weight is unknown, and the site has a weight limit."
             yield problem_at(RACKS, index, rack, "cabinet_kg", message, "Give cabinet_kg, a rack_type or weight_kg.")

@@ -1,0 +1,103 @@
+"""The synthetic sites that are one click from an empty install."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from inventory.catalogue import DEFAULT_BUILD
+from inventory.generator.ageing import fill_partly, vary_ratings
+from inventory.generator.halls import HallDesign, assemble, wire_hall
+from inventory.sitefile.fields import Document
+from inventory.sitefile.validation import validate
+
+PARTLY_FILLED_SEED = 1
+
+
+@dataclass(frozen=True)
+class Demo:
+    slug: str
+    title: str
+    summary: str
+    _build: Callable[[str], Document]
+
+    def make(self) -> Document:
+        return validate(self._build(f"{self.title} (demo)") | {"description": self.summary, "synthetic": True})
+
+
+def _cluster(name: str) -> Document:
+    """Only the counts of pods, racks and GPUs are Meta's (arXiv 2407.21783). The building around them is invented."""
+    designs = [
+        HallDesign(
+            name=f"Hall {number}",
+            rows=18,
+            positions_per_row=26,
+            power_kw=10_500,
+            topology="4-make-3",
+            stretches_per_row=2,
+            diversity=1.25,
+            air_kw=10_500,
+            rows_per_air_zone=3,
+            rows_per_pod=9,
+            gpus_per_pod=3072,
+            position_kw=30,
+            position_kg=1200,
+            supply="Substation",
+        )
+        for number in range(1, 5)
+    ]
+    substation = {"power_nodes": [{"name": "Substation", "capacity_kw": 45_000, "common": True}]}
+    scenario = {
+        "name": "Grand Teton, two to a rack",
+        "builds": [DEFAULT_BUILD | {"min_servers": 2}],
+        "support": [
+            {"name": "network", "power_kw": 18, "per_gpus": 512, "scope": "pod", "weight_kg": 520},
+            {"name": "storage", "power_kw": 12, "per_gpus": 1024, "scope": "site", "weight_kg": 700},
+        ],
+    }
+    return assemble(name, [substation, *map(wire_hall, designs)], scenario=scenario)
+
+
+def _partly_filled_hall(name: str, seed: int = PARTLY_FILLED_SEED) -> Document:
+    design = HallDesign(
+        name="Hall 1",
+        rows=12,
+        positions_per_row=20,
+        power_kw=3300,
+        topology="4-make-3",
+        stretches_per_row=2,
+        diversity=1.8,
+        air_kw=3600,
+        rows_per_pod=6,
+        gpus_per_pod=3072,
+        row_kg=17_000,
+    )
+    hall, rng = wire_hall(design), random.Random(seed)
+    vary_ratings(hall, rng)
+    fill_partly(hall, rng, 0.3)
+    scenario = {
+        "name": "Fill with Grand Teton",
+        "builds": [DEFAULT_BUILD],
+        "support": [{"name": "network", "power_kw": 15, "per_gpus": 256, "scope": "pod", "weight_kg": 450}],
+    }
+    return assemble(name, [hall], scenario=scenario)
+
+
+DEMOS = {
+    demo.slug: demo
+    for demo in (
+        Demo(
+            "partly-filled-hall",
+            "Partly filled hall",
+            "A synthetic 4-make-3 hall of 240 positions with uneven ratings and racks already on the floor. "
+            "Filling it row by row strands power that the optimizer uses.",
+            _partly_filled_hall,
+        ),
+        Demo(
+            "grand-teton-24k",
+            "24,576-GPU cluster",
+            "A synthetic Grand Teton cluster in Meta's published shape: 8 pods of 192 racks with 16 GPUs each. "
+            "Its halls, power and cooling are invented.",
+            _cluster,
+        ),
+    )
+}
