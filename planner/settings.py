@@ -27,6 +27,8 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
     "inventory",
     "planner.scenarios",
+    "planner.imports",
+    "planner.netbox",
     "planner.accounts",
     "planner.pages",
 ]

@@ -4,6 +4,8 @@ from django.urls import include, path
 
 urlpatterns = [
     path("api/v1/", include("planner.rest.urls")),
+    path("import/", include("planner.imports.urls")),
+    path("netbox/", include("planner.netbox.urls")),
     path("", include("planner.accounts.urls")),
     path("", include("planner.pages.urls")),
 ]

@@ -4,9 +4,11 @@ Every request goes to the one configured address. `next` links and redirects are
 can send the token elsewhere. No message holds the token or an answer's text.
 """
 
+import io
 import json
 import re
 import time
+import zipfile
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
@@ -194,6 +196,14 @@ class Client:
         if isinstance(error, requests.Timeout | urllib3.exceptions.TimeoutError):
             return f"{self.address} did not answer in time. Check that NetBox is running, and try again."
         return f"The connection to {self.address} failed. Check the address, and that NetBox is running."
+
+
+def zipped(files: list[SourceFile]) -> bytes:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in files:
+            archive.writestr(file.name, file.data)
+    return packed.getvalue()
 
 
 def _ids(entries: list[Record], field: str) -> list[int]:

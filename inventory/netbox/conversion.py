@@ -24,7 +24,7 @@ WHAT_TO_EXPORT = "Export the racks, devices, device types, power panels and powe
 CLEARED_IF_ABSENT = {
     "positions": ("feeds", "max_kw", marks.EMPTY_RACK, marks.EMPTY_RACK_ID, marks.LOCATION, marks.LOCATION_ID),
     "power_nodes": ("common", "volts_basis"),
-    "racks": ("power_kw", "weight_kg", "status", "rack_type", "descending_units"),
+    "racks": ("power_kw", "weight_kg", "status", "rack_type"),
     "devices": ("position_u", "face", "parent", "power_watts", "status", "uses_reserved"),
 }
 
@@ -45,9 +45,9 @@ def _convert_site(draft: Draft, export: Export) -> None:
     if not scope.racks.items or draft.reading.problems:
         return
     site = Index(export.lists["sites"]).only(Ref(scope.site)) or scope.racks.items[0].nested("site")
-    help = "An existing site of this name is updated."
-    draft.document |= {"site": draft.ask_text("site", "Name in Hallplan", scope.site, help), marks.SITE: scope.site}
-    if site.id and draft.document["site"] == scope.site:
+    draft.ask_site_name(scope.site, "Plans go back to NetBox under NetBox's name, whatever this one is.")
+    draft.document[marks.SITE] = scope.site
+    if site.id:
         draft.document["external_id"] = marks.external_id("site", site.id)
     profile = _add_scenario(draft)
     floor, power = lay_out(draft, scope), PowerTree(draft, scope)
@@ -97,11 +97,11 @@ def _record_assumptions(draft: Draft) -> None:
     if draft.assumed:
         description += f" Not in NetBox, and assumed at import: {'; '.join(draft.assumed)}."
     draft.document["description"] = description[:MAX_TEXT_LENGTH]
+    draft.document[marks.ANSWERS] = draft.answers_used() | {"netbox_site": draft.document[marks.SITE]}
 
 
 def _convert_types(draft: Draft, export: Export) -> None:
-    help = "These files hold only types. Name the site that they are for."
-    draft.document["site"] = draft.ask_text("site", "Site", "NetBox types", help)
+    draft.ask_site_name("NetBox types", "These files hold only types, so you may want to import them into a site.")
     device_types, rack_types = DeviceTypes(draft, export), RackTypes(draft, export)
     for item in export.lists["rack-types"]:
         rack_types.add(item)
@@ -118,5 +118,5 @@ def _convert_types(draft: Draft, export: Export) -> None:
         else:
             kind.record["power_watts"] = watts
     device_types.finish()
-    draft.note("These files hold NetBox types and no racks, so there is no floor to plan yet.")
+    draft.note("These files hold NetBox types, and no racks.")
     draft.note("The draw of these types is unknown", unknown)

@@ -1,6 +1,7 @@
 """The site as it is being put together, with the questions that come up on the way."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from inventory.files.model import Answers, Question, Reading
@@ -16,11 +17,14 @@ COLUMNS = {"height_u": "u_height", "position_u": "position", "volts": "voltage",
 
 
 class Draft:
-    def __init__(self, reading: Reading, answers: Answers) -> None:
+    def __init__(self, reading: Reading, answers: Answers, stored_site: Mapping[str, Any] | None) -> None:
         self.reading = reading
         self.document: Record = {"format": 1}
         self.assumed: list[str] = []
-        self._answers = {key: str(value).strip() for key, value in answers.items()}
+        self._is_update = stored_site is not None
+        self._earlier = marks.answers_of(stored_site or {})
+        self._given = {key: text for key, value in answers.items() if (text := str(value).strip())}
+        self._answers = {**self._earlier, **self._given}
         self._names: set[tuple[str, str]] = set()
         self._copies: dict[tuple[str, str], int] = {}
 
@@ -59,13 +63,23 @@ class Draft:
     def is_answered(self, key: str) -> bool:
         return bool(self._answers.get(key))
 
-    def ask_text(self, key: str, label: str, default: str, help: str) -> str:
-        self.reading.questions.append(Question(key, label, default, help))
-        return self._answers.get(key) or default
+    def _ask(self, question: Question) -> None:
+        if earlier := self._earlier.get(question.key):
+            question = replace(question, default=earlier, help="The default is the answer at this site's last import.")
+        self.reading.questions.append(question)
+
+    def answers_used(self) -> dict[str, str]:
+        return {asked.key: self._answers[asked.key] for asked in self.reading.questions if self.is_answered(asked.key)}
+
+    def ask_site_name(self, default: str, help: str) -> None:
+        """A site that is being updated keeps its name."""
+        if not self._is_update:
+            self._ask(Question("site", "Name of the new site", default, help))
+            self.document["site"] = self._answers.get("site") or default
 
     def ask_choice(self, key: str, label: str, choices: Iterable[str], default: str, help: str) -> str:
         choices = tuple(choices)
-        self.reading.questions.append(Question(key, label, default, help, choices=choices))
+        self._ask(Question(key, label, default, help, choices=choices))
         answer = self._answers.get(key) or default
         if answer and answer not in choices:
             remedy = f"{did_you_mean(answer, choices)}The choices are {listed(choices)}."
@@ -77,9 +91,9 @@ class Draft:
         self, key: str, label: str, unit: str, default: float | None, help: str, *, most: float | None = None
     ) -> float | None:
         shown = "" if default is None else f"{round(default, 2):.2f}".rstrip("0").rstrip(".")
-        self.reading.questions.append(Question(key, label, shown, help, unit))
+        self._ask(Question(key, label, shown, help, unit))
         answer = self._answers.get(key)
-        if answer and answer != shown:
+        if answer:
             try:
                 number = read_number(answer, unit)
                 if most is None or number <= most:
@@ -100,7 +114,7 @@ class Draft:
 
     def note_unasked(self) -> None:
         asked = {"encoding", *(question.key for question in self.reading.questions)}
-        unasked = [key for key, answer in self._answers.items() if answer and key not in asked]
+        unasked = [key for key in self._given if key not in asked]
         self.note("These answers fit no question and are not used", unasked)
 
 

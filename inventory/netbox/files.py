@@ -1,6 +1,7 @@
 """NetBox's files as a source for the import pipeline."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from inventory.files.model import Answers, Reading, SourceFile
 from inventory.netbox.conversion import convert
@@ -13,14 +14,22 @@ def recognises(files: Sequence[SourceFile]) -> bool:
     return any(map(format_of, files))
 
 
-def read(files: Sequence[SourceFile], answers: Answers) -> Reading:
-    """The document is not validated yet, and is None if there are problems."""
+def read(files: Sequence[SourceFile], answers: Answers, stored_site: Mapping[str, Any] | None = None) -> Reading:
+    """The document is not validated yet, and is None if there are problems.
+
+    `stored_site` holds the extra fields of the site that is being updated. Its last answers become the defaults.
+    """
     reading = Reading(kind="NetBox export")
-    draft, export = Draft(reading, answers), Export(reading.problems, reading.notes)
+    draft, export = (
+        Draft(reading, answers, stored_site),
+        Export(reading.problems, reading.notes),
+    )
     for file in files:
         try:
             if file_format := format_of(file):
                 export.add(file, file_format)
+            elif not file.data.strip():
+                draft.fault("The file is empty.", "Export it from NetBox again, or leave it out.", file=file.name)
             elif file.suffix != ".txt":
                 remedy = "Leave it out, or import it on its own afterwards. NetBox must export in English or German."
                 draft.fault("The other files are NetBox's, and this is none of its lists.", remedy, file=file.name)

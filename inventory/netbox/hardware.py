@@ -19,13 +19,13 @@ def full_name(manufacturer: str, model: str) -> str:
 
 def _matching(types: Index, ref: Ref, manufacturer: str) -> Item | None:
     """The library's YAML and NetBox's own list may both have a type. The one with a weight says more."""
-    found = [item for item in types.find(ref) if manufacturer in ("", item.text("manufacturer"))]
-    if len({item.text("manufacturer") for item in found}) > 1:
+    found = [item for item in types.find(ref) if manufacturer.casefold() in ("", _maker(item).casefold())]
+    if len({_maker(item).casefold() for item in found}) > 1:
         return None
     return max(found, key=lambda item: item.raw("weight") is not None, default=None)
 
 
-def _maker(item: Item, type_field: str) -> str:
+def _maker(item: Item, type_field: str = "") -> str:
     return item.nested(type_field).text("manufacturer") or item.text("manufacturer")
 
 

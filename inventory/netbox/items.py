@@ -5,6 +5,7 @@ Fields have the REST API's names. A value is checked when it is asked for, so ot
 
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -56,7 +57,7 @@ class Item:
 
     @property
     def id(self) -> str | None:
-        return self.text("id") or None
+        return self.text("id").removesuffix(".0") or None
 
     @property
     def name(self) -> str:
@@ -74,7 +75,9 @@ class Item:
 
     def text(self, name: str) -> str:
         value = self.raw(name)
-        return " ".join(str(value).split()) if isinstance(value, str | int | float) else ""
+        if not isinstance(value, str | int | float):
+            return ""
+        return unicodedata.normalize("NFC", " ".join(str(value).split()))
 
     def ref(self, name: str) -> Ref | None:
         nested = self.values.get(name)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 SITE = "x_netbox_site"
+ANSWERS = "x_netbox_answers"
 LOCATION = "x_netbox_location"
 NO_LOCATION = "x_netbox_no_location"
 LOCATION_ID = "x_netbox_location_id"
@@ -18,6 +19,11 @@ class Mark(NamedTuple):
 
 def external_id(kind: str, netbox_id: str | None) -> str | None:
     return f"netbox:{kind}:{netbox_id}" if netbox_id else None
+
+
+def answers_of(site: Mapping[str, Any]) -> dict[str, str]:
+    answers = site.get(ANSWERS)
+    return {key: str(value) for key, value in answers.items()} if isinstance(answers, dict) else {}
 
 
 def is_known(run: Mapping[str, Any]) -> bool:

@@ -50,7 +50,7 @@ class Racks:
             height_u=rack.number("u_height", "U"),
             cabinet_kg=rack.number("weight", "kg"),
             starting_unit=rack.number("starting_unit"),
-            descending_units=rack.flag("desc_units") or None,
+            descending_units=rack.flag("desc_units"),
             description=rack.text("description"),
         )
         self._add_devices(rack, record, self._add_reserved_units(rack, record))

@@ -36,10 +36,13 @@ class Index:
 
 def choose_site(draft: Draft, export: Export) -> str:
     racks = Counter(rack.text("site") for rack in export.lists["racks"] if rack.require("name", "site"))
+    in_racks = (item for kind in ("devices", "power-feeds") for item in export.lists[kind] if item.ref("rack"))
+    rackless = {item.text("site") for item in in_racks} - {"", *racks}
+    draft.note("The files have devices or feeds of these sites but none of their racks", sorted(rackless))
     fullest = max(sorted(racks), key=racks.__getitem__, default="")
-    if len(racks) < 2:
+    if len(racks) < 2 and not draft.is_answered("netbox_site"):
         return fullest
-    help = f"The files hold racks of {len(racks)} sites. One import takes one site."
+    help = "One import takes one site."
     return draft.ask_choice("netbox_site", "NetBox site", sorted(racks), fullest, help)
 
 

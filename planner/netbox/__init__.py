@@ -1,0 +1,1 @@
+"""The pages and routes that pull a site from a running NetBox."""
