@@ -136,6 +136,7 @@ SERVER_PROFILES = (
         "gb200-nvl72",
         "One of the 18 compute trays of an NVIDIA GB200 NVL72, with its share of the rack's NVLink switches.",
         gpus=(4, NVL72_TRAY),
+        nvlink_gpus=(72, NVL72_TRAY),
         gpu_watts=(1200, GPU_TABLES),
         other_watts=(2534, "an 18th of HPE's nominal 132 kW less the GPUs, via third-party notes; NVIDIA says 120 kW"),
         height_u=(1, "estimate"),
@@ -150,6 +151,7 @@ SERVER_PROFILES = (
         "gb300-nvl72",
         "One of the 18 compute trays of an NVIDIA GB300 NVL72, with its share of the rack's NVLink switches.",
         gpus=(4, NVL72_TRAY),
+        nvlink_gpus=(72, NVL72_TRAY),
         gpu_watts=(1400, GPU_TABLES),
         other_watts=(1900, "NVIDIA's budget for a 135 kW rack, via stas00/ml-engineering; peaks reach 155 kW"),
         height_u=(1, "estimate"),
@@ -169,6 +171,7 @@ RACK_TYPES = (
         max_kw=(30, "press reports of the 2022 OCP summit"),
         overhead_watts=(2000, "estimate: the rack's switches with their optics"),
         overhead_u=(8, "estimate: switch, power shelves and batteries"),
+        overhead_leaves=(1, f"one Minipack2 in each rack; {LLAMA_3}"),
         max_payload_kg=(1400, ORV3_SLIDES),
         width_m=(0.6, ORV3_SLIDES),
         depth_m=(1.068, "estimate"),
@@ -207,9 +210,66 @@ RACK_TYPES = (
     ),
 )
 
+NETBOX_LIBRARY = "the maker's figure, via netbox-community/devicetype-library"
+OPTIC_400G = (10, "estimate: 8 to 12 W for a 400G module")
+
+SWITCH_MODELS = (
+    _entry(
+        "qm9700",
+        "NVIDIA Quantum-2 InfiniBand (NDR). With an optic in every port it draws 1,720 W at most.",
+        ports=(64, "NVIDIA DGX SuperPOD H100 reference architecture"),
+        port_gbps=(400, "NVIDIA DGX SuperPOD H100 reference architecture"),
+        height_u=(1, NETBOX_LIBRARY),
+        power_watts=(1176, f"the 1,720 W maximum less the optics; {DESIGN_GUIDE}"),
+        optic_watts=(8.5, "half of a 17 W twin-port module; NVIDIA MMS4X00 specifications"),
+        weight_kg=(14.8, NETBOX_LIBRARY),
+    ),
+    _entry(
+        "q3400",
+        "NVIDIA Quantum-X800 InfiniBand (XDR). No source was found for its figures.",
+        ports=(144, "estimate"),
+        port_gbps=(800, "estimate"),
+        height_u=(4, "estimate"),
+        power_watts=(4000, "estimate: about 2,900 W is typical"),
+        optic_watts=(16, "estimate: 15 to 17 W for an 800G module"),
+        weight_kg=(60, "estimate"),
+    ),
+    _entry(
+        "minipack2",
+        "Meta's 25.6 Tb/s Ethernet switch, one in each Grand Teton rack. No power or weight was found for it.",
+        ports=(64, "estimate"),
+        port_gbps=(400, "estimate"),
+        height_u=(4, "estimate"),
+        power_watts=(1200, "estimate"),
+        optic_watts=OPTIC_400G,
+        weight_kg=(50, "estimate"),
+    ),
+    _entry(
+        "sn5600",
+        "NVIDIA Spectrum-4 Ethernet, with 64 ports of 800G that split into 128 of 400G.",
+        ports=(64, NVIDIA_SHEETS),
+        port_gbps=(800, NVIDIA_SHEETS),
+        height_u=(2, NETBOX_LIBRARY),
+        power_watts=(1500, "estimate: 940 W is typical, and no maximum was found"),
+        optic_watts=(17, "a twin-port module; NVIDIA MMS4X00 specifications"),
+        weight_kg=(23.5, NETBOX_LIBRARY),
+    ),
+    _entry(
+        "arista-7808",
+        "Arista 7808 Ethernet chassis with eight line cards of 36 ports.",
+        ports=(288, NETBOX_LIBRARY),
+        port_gbps=(400, NETBOX_LIBRARY),
+        height_u=(16, NETBOX_LIBRARY),
+        power_watts=(9244, "the maxima of 8 line cards, 6 fabric modules and 2 supervisors in aristanetworks/sonic"),
+        optic_watts=OPTIC_400G,
+        weight_kg=(300, "estimate: the 101 kg that is listed appears to be the bare chassis"),
+    ),
+)
+
 CATALOGUE: dict[str, dict[str, Record]] = {
     "server_profiles": {record["name"]: record for record in SERVER_PROFILES},
     "rack_types": {record["name"]: record for record in RACK_TYPES},
+    "switch_models": {record["name"]: record for record in SWITCH_MODELS},
 }
 
 _USUAL_RACKS: dict[str, Record] = {

@@ -2,7 +2,7 @@
 
 from inventory.models.base import Site, Stored
 from inventory.models.floor import Hall, Obstacle, PositionRun, Reservation, Row
-from inventory.models.hardware import DeviceType, RackType, ServerProfile
+from inventory.models.hardware import DeviceType, RackType, ServerProfile, SwitchModel
 from inventory.models.infrastructure import CoolingZone, Pod, PowerNode
 from inventory.models.racks import Device, Rack, ReservedUnits
 
@@ -23,6 +23,7 @@ __all__ = [
     "Row",
     "ServerProfile",
     "Site",
+    "SwitchModel",
 ]
 
 MODELS: dict[str, type[Stored]] = {
@@ -40,4 +41,5 @@ MODELS: dict[str, type[Stored]] = {
     "device_types": DeviceType,
     "devices": Device,
     "reservations": Reservation,
+    "switch_models": SwitchModel,
 }

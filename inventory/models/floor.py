@@ -1,5 +1,7 @@
 """Halls, and the space in them."""
 
+from typing import Any
+
 from django.db import models
 
 from inventory.models.base import Described, Link, Site, SiteRecord, Stored
@@ -41,7 +43,7 @@ class PositionRun(Stored):
     row = line(required=True)
     first = count(required=True)
     last = count()
-    feeds = models.ManyToManyField("PowerNode", through="PositionFeed")
+    feeds: "models.ManyToManyField[Any, Any]" = models.ManyToManyField("PowerNode", through="PositionFeed")
     air_zone = reference("CoolingZone", "air_positions")
     liquid_zone = reference("CoolingZone", "liquid_positions")
     pod = reference("Pod", "positions")

@@ -19,6 +19,7 @@ class ServerProfile(Described):
     hbm_gb = amount()
     min_gpu_watts = amount()
     cap_curve = items()
+    nvlink_gpus = count()
     sources = items()
 
     class Meta:
@@ -32,6 +33,7 @@ class RackType(Described):
     max_kw = amount()
     overhead_watts = amount()
     overhead_u = amount()
+    overhead_leaves = count()
     max_payload_kg = amount()
     width_m = amount()
     depth_m = amount()
@@ -40,6 +42,20 @@ class RackType(Described):
     class Meta:
         default_related_name = "rack_types"
         constraints = constraints_of(TABLES["rack_types"])
+
+
+class SwitchModel(Described):
+    ports = count(required=True)
+    port_gbps = count(required=True)
+    height_u = amount(required=True)
+    power_watts = amount(required=True)
+    optic_watts = amount(required=True)
+    weight_kg = amount(required=True)
+    sources = items()
+
+    class Meta:
+        default_related_name = "switch_models"
+        constraints = constraints_of(TABLES["switch_models"])
 
 
 class DeviceType(Described):

@@ -1,5 +1,7 @@
 """What stands on the floor today."""
 
+from typing import Any
+
 from django.db import models
 from django.db.models import Q
 
@@ -17,7 +19,7 @@ class Rack(Described):
     liquid_share = amount()
     gpus = count()
     movable = flag()
-    feeds = models.ManyToManyField("PowerNode", through="RackFeed")
+    feeds: "models.ManyToManyField[Any, Any]" = models.ManyToManyField("PowerNode", through="RackFeed")
     airflow_cfm = amount()
     status = line()
     role = line()

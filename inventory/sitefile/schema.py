@@ -168,6 +168,8 @@ SERVER_PROFILES = Table("server_profiles", "server profile", "The GPU servers th
     Field("hbm_gb", Kind.NUMBER, "GPU memory", "For each GPU.", "GB", positive=True),
     Field("min_gpu_watts", Kind.NUMBER, "Lowest cap", "The lowest power cap of one GPU.", "W"),
     Field("cap_curve", Kind.CURVE, "Cap curve", "Pairs of GPU watts and relative throughput, which rises with watts."),
+    Field("nvlink_gpus", Kind.COUNT, "NVLink domain", "GPUs of one rack that NVLink joins. If absent, one server's.",
+          positive=True),
     DESCRIPTION,
     SOURCES,
     EXTERNAL_ID,
@@ -181,9 +183,19 @@ RACK_TYPES = Table("rack_types", "rack type", "The empty rack with its switch an
     Field("overhead_watts", Kind.NUMBER, "Overhead power", "Its switch and power shelves. The heat goes to air.", "W",
           default=0),
     Field("overhead_u", Kind.HALVES, "Overhead height", "Units that servers may not use.", "U", default=0),
+    Field("overhead_leaves", Kind.COUNT, "Switches in overhead",
+          "RoCE rack switches that its overhead and weight already cover.", default=0),
     Field("max_payload_kg", Kind.NUMBER, "Payload rating", "The weight of servers or devices that it may hold.", "kg"),
     Field("width_m", Kind.NUMBER, "Width", "Outer width.", "m", positive=True),
     Field("depth_m", Kind.NUMBER, "Depth", "Outer depth.", "m", positive=True),
+    DESCRIPTION,
+    SOURCES,
+    EXTERNAL_ID,
+))
+
+SWITCH_MODELS = Table("switch_models", "switch model", "The switches from which a fabric may be built.", (
+    NAME,
+    *cluster_schema.SWITCH_MODEL_FIGURES,
     DESCRIPTION,
     SOURCES,
     EXTERNAL_ID,
@@ -356,7 +368,7 @@ ORDERS = Table("orders", "order", "Racks that go all or nothing into one row, po
 
 TABLES: dict[str, Table] = {table.name: table for table in (
     HALLS, ROWS, POWER_NODES, COOLING_ZONES, PODS, POSITIONS, OBSTACLES, SERVER_PROFILES, RACK_TYPES, RACKS,
-    RESERVED_UNITS, DEVICE_TYPES, DEVICES, RESERVATIONS,
+    RESERVED_UNITS, DEVICE_TYPES, DEVICES, RESERVATIONS, SWITCH_MODELS,
 )}
 SCENARIO_TABLES: dict[str, Table] = {table.name: table for table in (
     BUILDS, SUPPORT, PROFILE_SUPPLY, PINS, ORDERS, *cluster_schema.LISTS,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from inventory.sitefile import limits
+from inventory.sitefile.checks.cluster import check_cluster, check_switch_models
 from inventory.sitefile.checks.equipment import check_equipment, check_weights
 from inventory.sitefile.checks.floor import check_floor
 from inventory.sitefile.checks.mounting import check_mounting
@@ -33,7 +34,7 @@ def validate(raw: Any, *, other_scenarios: Sequence[Record] = ()) -> Document:
         _check_other_scenario(draft, other)
     check_weights(draft, "rack_types")
     draft.findings.raise_any()
-    for table in ("server_profiles", "rack_types"):
+    for table in ("server_profiles", "rack_types", "switch_models"):
         for _, record in draft.each(table, "sources"):
             _drop_stale_sources(record)
     document = {"format": FORMAT} | draft.tables["site"][0] | _filled(draft, TABLES)
@@ -70,6 +71,7 @@ def _check_site(draft: Draft, raw: Document) -> None:
     check_floor(draft)
     check_equipment(draft)
     check_mounting(draft)
+    check_switch_models(draft)
 
 
 def _check_scenario(draft: Draft, raw: Any) -> Record:
@@ -85,6 +87,7 @@ def _check_scenario(draft: Draft, raw: Any) -> Record:
             draft.read_record(section, raw[section.name])
     check_names(draft, [SCENARIO, *_IN_SCENARIO.values()])
     check_scenario(draft)
+    check_cluster(draft)
     sections = {name: records[0] for name, records in _filled(draft, SCENARIO_SECTIONS).items()}
     return draft.tables["scenario"][0] | _filled(draft, SCENARIO_TABLES) | sections
 

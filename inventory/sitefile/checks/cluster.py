@@ -1,0 +1,56 @@
+"""The cluster's settings describe something that can be built, in a size that can be worked out."""
+
+import copy
+
+from inventory.catalogue import CATALOGUE
+from inventory.sitefile.cluster_schema import FABRIC, RESERVED_SUPPORT_NAMES
+from inventory.sitefile.draft import Draft
+
+# Table, field, and the range that it must keep to.
+RANGES = (
+    ("switch_models", "ports", 4, 4096),
+    ("switch_models", "port_gbps", 25, 6400),
+    ("fabric", "nic_gbps", 25, 6400),
+    ("fabric", "rails", 1, 72),
+    ("fabric", "oversubscription", 1, 1000),
+    ("fabric", "uplink_ratio", 1, 4),
+    ("failures", "spare_confidence", 0.5, 0.999999),
+    ("failures", "save_seconds", 0.001, 86_400),
+    ("failures", "checkpoint_minutes", 0.01, 1_000_000),
+    ("failures", "early_life_factor", 0.001, 1000),
+    ("failure_modes", "rate", 0, 10_000),
+    ("jobs", "parameters_billions", 0.000001, 1_000_000),
+    ("jobs", "tokens_billions", 0.000001, 1_000_000_000),
+    ("jobs", "mfu", 0.001, 1),
+)
+MOST_RECORDS = {"jobs": 500, "failure_modes": 500}
+
+
+def check_switch_models(draft: Draft) -> None:
+    _check_ranges(draft, {"switch_models"})
+
+
+def check_cluster(draft: Draft) -> None:
+    _check_ranges(draft, {"fabric", "failures", "failure_modes", "jobs"})
+    for table, most in MOST_RECORDS.items():
+        if len(draft.tables[table]) > most:
+            draft.report(table, most, None, f"A scenario holds at most {most} of these.", "Merge or remove some.")
+    for index, rule in draft.each("support", "name"):
+        if rule["name"] in RESERVED_SUPPORT_NAMES and (draft.tables["fabric"] or draft.tables["storage"]):
+            draft.report("support", index, "name", "The fabric's or storage's own racks have this name.", "Rename it.")
+    if draft.tables["fabric"]:
+        _copy_default_switches(draft)
+
+
+def _check_ranges(draft: Draft, tables: set[str]) -> None:
+    for table, field, least, most in RANGES:
+        for index, record in draft.each(table, field) if table in tables else ():
+            if not least <= record[field] <= most:
+                draft.report(table, index, field, "It is out of range.", f"Give a value from {least:,} to {most:,}.")
+
+
+def _copy_default_switches(draft: Draft) -> None:
+    """Those of both kinds, so that a comparison of the two never changes its answer either."""
+    for field in FABRIC.references:
+        if field.name not in draft.tables["fabric"][0] and field.default not in draft.named("switch_models"):
+            draft.append("switch_models", copy.deepcopy(CATALOGUE["switch_models"][field.default]))
