@@ -54,6 +54,7 @@ class CellReader:
     field: Field
     marks: Marks
     used_power_factor: bool = False
+    placeholder: str = ""  # such as n/a, if one was read as a blank
 
     def read(self, cell: Cell, power_factor: float | None = None) -> Any:
         if isinstance(cell, Unreadable):
@@ -117,6 +118,7 @@ class CellReader:
 
     def _refuse_unless_blank(self, text: str) -> None:
         if text.casefold() in NOT_GIVEN or (text in DASHES and self.field.default == 0):
+            self.placeholder = text
             return
         if text in DASHES:
             raise BadCell("A dash may mean zero or not given.", "Write 0, or leave the cell empty.")

@@ -11,16 +11,23 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 TOTAL_WORDS = r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt(?:summe)?|totale|totaal|suma|итого|合计|合計|总计|합계"
 TOTAL = re.compile(rf"(?<![\w-])(?:{TOTAL_WORDS})(?![\w-])", re.IGNORECASE)
 COMMENT_START = "# "
+RULE = re.compile(r"[-–—=_]+|```\w*")  # a line drawn with characters
+# Text copied from a web page brings spaces that look like others, or like nothing.
+VISIBLE = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None}
 ERROR_TEXT = re.compile(r"#(DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!|WERT!|BEZUG!|NV)|Err:\d{3}")
 LIST_ITEM = re.compile(r"(?:\\[\\|]|[^|])+")
 
 
 def _reads_as_remark(text: str) -> bool:
-    return text.startswith(COMMENT_START) or bool(TOTAL.search(text))
+    return text.startswith(COMMENT_START) or bool(TOTAL.search(text) or RULE.fullmatch(text))
+
+
+def _tidy(text: str) -> str:
+    return (text if text.isascii() else text.translate(VISIBLE)).strip()
 
 
 def _is_altered(text: str) -> bool:
-    return text != text.strip() or bool(ERROR_TEXT.fullmatch(text))
+    return text != _tidy(text) or bool(ERROR_TEXT.fullmatch(text))
 
 
 def _needs_guard(text: str) -> bool:
@@ -44,7 +51,7 @@ def is_guarded(text: str) -> bool:
 
 
 def unguard(text: str) -> str:
-    return text[1:] if is_guarded(text) else text.strip()
+    return text[1:] if is_guarded(text) else _tidy(text)
 
 
 def join_list(items: list[str]) -> str:

@@ -41,6 +41,8 @@ def notes_on(title: str, layout: Layout, table: Table, sheet: Sheet) -> Iterator
             yield f"{title}: {where} {name} was left out. {hint}".strip()
     for reason, numbers in sheet.skipped.items():
         yield f"{title}: row{'s' * (len(numbers) > 1)} {listed(numbers)} left out ({reason})."
+    for header, text in sheet.placeholders.items():
+        yield f"{title}: '{text}' under '{shown(header)}' is read as not given."
     hidden = [origin.row for origin in sheet.origins if origin.row in grid.hidden_rows]
     if hidden or (grid.hidden and sheet.records):
         yield f"{title}: hidden rows are imported too ({listed(hidden) or 'the whole sheet'})."

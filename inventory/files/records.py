@@ -30,6 +30,7 @@ class Sheet:
     origins: list[Origin] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     skipped: dict[str, list[int]] = field(default_factory=dict)
+    placeholders: dict[str, str] = field(default_factory=dict)  # by the column's header
     asks: set[str] = field(default_factory=set)
 
 
@@ -72,6 +73,7 @@ class RecordReader:
                 self._keep(number, self.constants | record, faults)
             previous = previous if remark == "a note" else number
         self._note_power_factor()
+        sheet.placeholders = {each.column.header: each.placeholder for each, _ in self.readers if each.placeholder}
         return sheet
 
     def _is_complete(self, record: Record) -> bool:

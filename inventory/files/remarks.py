@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from inventory.files.escaping import COMMENT_START, TOTAL, is_guarded
+from inventory.files.escaping import COMMENT_START, RULE, TOTAL, is_guarded
 from inventory.files.grid import Cell, text_of
 from inventory.files.layout import Layout
 from inventory.files.numbers import parse_written
@@ -30,9 +30,11 @@ class Remarks:
         """What the row is, or nothing if it is a record."""
         first = next(filter(None, map(text_of, cells)), "")
         suspect = after_gap or number in self.banners or first in self.header or first.startswith(COMMENT_START)
-        if is_guarded(first) or (complete and not suspect and not TOTAL.search(first)):
+        if is_guarded(first) or (complete and not (suspect or TOTAL.search(first) or RULE.fullmatch(first))):
             return ""
         texts = [text_of(cell) for cell in cells]
+        if all(RULE.fullmatch(text) for text in texts if text):
+            return "a line"
         if self.is_wide and list(filter(None, texts)) == list(filter(None, self.header)):
             return "the header again"
         labels = list(dict.fromkeys(text for cell, text in zip(cells, texts, strict=True) if _is_label(cell, text)))

@@ -51,7 +51,8 @@ def read_spreadsheets(files: Sequence[SourceFile], options: Options) -> Reading:
     answers, on_progress = options.answers, options.on_progress
     reading = Reading(kind="workbook" if any(map(is_zip, files)) else "CSV files")
     grids = _grids(files, answers.get("encoding", ""), on_progress)
-    sources = [_source(title, grid, options, reading) for title, grid in grids.items()]
+    sources = [_source(title, grid, options, reading) for title, grid in grids.items() if grid.rows]
+    reading.notes += [f"{title}: the file is empty." for title, grid in grids.items() if not (grid.rows or grid.sheet)]
     tables: dict[str, list[Record]] = defaultdict(list)
     asks = set(answers)
     for done, source in enumerate(sources):
@@ -77,11 +78,11 @@ def _grids(files: Sequence[SourceFile], encoding: str, on_progress: OnProgress) 
             title = grid.sheet if grid.sheet and len(files) == 1 else "/".join(filter(None, (file.name, grid.sheet)))
             if title in titled:
                 refuse(file.name, f"'{title}' is given twice.", "Give each file once, or rename one.")
-            if grid.rows and grid.sheet != GUIDE_SHEET:
+            if grid.sheet != GUIDE_SHEET:
                 titled[title] = grid
         if len(titled) > MAX_SHEETS:
             refuse(file.name, f"One import takes at most {MAX_SHEETS} sheets.", "Leave out those of no table.")
-    if not titled:
+    if not any(grid.rows for grid in titled.values()):
         refuse(files[0].name, "The file is empty.", "Fill in the template workbook, or give a site file.")
     return titled
 

@@ -11,5 +11,6 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     path("docs/", TemplateView.as_view(template_name="api_docs.html"), name="docs"),
     path("", include("planner.imports.rest")),
+    path("", include("planner.records.urls")),
     path("", include("planner.netbox.rest")),
 ]

@@ -1,0 +1,72 @@
+"""Read, validate, preview, apply: the one path that the page, the REST API and the command line share."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from django.contrib.auth.models import User
+
+from inventory.files.model import Options, Reading, SourceFile
+from inventory.files.reading import read_site
+from inventory.models import Site
+from inventory.sitefile.problems import InvalidSite, Problem, printable
+from planner import importing
+from planner.imports.models import SavedMapping
+
+
+@dataclass
+class Report:
+    """`outcome` is None if there are problems."""
+
+    reading: Reading
+    outcome: importing.Outcome | None = None
+    problems: list[Problem] = field(default_factory=list)
+
+    def about_files(self) -> dict[str, Any]:
+        return {
+            "notes": [printable(note) for note in self.reading.notes],
+            "questions": [asdict(question) for question in self.reading.questions],
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Import:
+    """With no `site`, the files make a new one. `user` lends their saved column mappings."""
+
+    files: Sequence[SourceFile]
+    options: Options = field(default_factory=Options)
+    user: User | None = None
+    site: Site | None = None
+    delete_missing: bool = False
+
+    def read(self) -> Reading:
+        options = replace(self.options, updating=self.site is not None)
+        if self.user:
+            options = replace(options, remembered=partial(SavedMapping.choices_for, self.user))
+        return read_site(self.files, options)
+
+    def preview(self, reading: Reading) -> Report:
+        return _report(reading, partial(importing.preview, **self._target(reading)))
+
+    def apply(self, reading: Reading, expected_revision: int | None = None) -> Report:
+        """All or nothing. Raises StaleSite if the site is no longer at `expected_revision`."""
+        if reading.problems:
+            return self.preview(reading)
+
+        def on_progress(done: int, total: int) -> None:
+            self.options.on_progress("Saving", done / max(total, 1))
+
+        settings = {"expected_revision": expected_revision, "on_progress": on_progress, **self._target(reading)}
+        return _report(reading, partial(importing.apply, **settings))
+
+    def _target(self, reading: Reading) -> dict[str, Any]:
+        return {"site": self.site, "delete_missing": self.delete_missing, "keep_absent": not reading.is_site_file}
+
+
+def _report(reading: Reading, check: partial[importing.Outcome]) -> Report:
+    try:
+        outcome = reading.checked_by(check)
+    except InvalidSite as error:
+        return Report(reading, problems=error.problems)
+    return Report(reading, outcome)

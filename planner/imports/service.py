@@ -1,0 +1,153 @@
+"""An upload's life: stored, previewed as often as its answers change, then applied once."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from inventory.files.model import Options, Reading, SourceFile
+from inventory.files.notes import listed
+from inventory.files.reading import ENCODING
+from inventory.files.sources import check_size, unzipped_size
+from inventory.models import Site
+from planner.celery import app
+from planner.changes import StaleSite
+from planner.imports import progress
+from planner.imports.models import SavedMapping, Upload, UploadedFile
+from planner.imports.pipeline import Import, Report
+
+logger = logging.getLogger(__name__)
+State = Upload.State
+
+# Smaller uploads are read at once, so that they never wait behind a solve.
+LARGE_BYTES = 500_000
+KEPT_FOR = timedelta(days=7)
+TASK = "planner.imports.tasks.process_upload"
+CRASHED = "The import stopped on an internal error, which is in the server's log. Nothing was changed."
+INTERRUPTED = "The import was interrupted when the worker stopped. Nothing was changed."
+STALE = "The site changed after the preview, so nothing was imported. This preview is up to date."
+
+
+def start_upload(user: User, files: Sequence[SourceFile], site: Site | None = None) -> Upload:
+    """Store the files and begin their preview. Raises InvalidSite if they are too large."""
+    check_size(None, sum(len(file.data) for file in files))
+    is_large = sum(map(unzipped_size, files)) > LARGE_BYTES
+    with transaction.atomic():
+        Upload.objects.filter(requested__lt=timezone.now() - KEPT_FOR).exclude(state=State.IMPORTED).delete()
+        title = listed(file.name for file in files)[:200]
+        upload = Upload.objects.create(
+            user=user, site=site, title=title, is_large=is_large, answers=_last_answers(site)
+        )
+        UploadedFile.objects.bulk_create(UploadedFile(upload=upload, name=file.name, data=file.data) for file in files)
+    _dispatch(upload)
+    return upload
+
+
+def _last_answers(site: Site | None) -> dict[str, str]:
+    """What was said of the site still holds. What was said of the last files, such as their decimal mark, does not."""
+    earlier = Upload.objects.filter(site=site, state=State.IMPORTED).order_by("pk") if site else ()
+    answers: dict[str, str] = {}
+    for upload in earlier:
+        if not upload.report["sheets"]:
+            answers |= {key: value for key, value in upload.answers.items() if key != ENCODING.key}
+    return answers
+
+
+def request_work(upload: Upload, *, applying: bool, **changes: Any) -> None:
+    """Of two clicks on one preview, only the first counts."""
+    waiting = _this_attempt(upload).filter(state__in=(State.PREVIEWED, State.FAILED))
+    changes |= {"state": State.QUEUED, "applying": applying, "message": "", "requested": timezone.now()}
+    if waiting.update(attempt=F("attempt") + 1, **changes):
+        _dispatch(upload)
+
+
+def _dispatch(upload: Upload) -> None:
+    if upload.is_large:
+        transaction.on_commit(lambda: app.send_task(TASK, [upload.pk]))
+    else:
+        process(upload.pk)
+
+
+def recover() -> None:
+    """When a worker starts. What was under way is not tried again by itself: it may be what stopped the last one."""
+    Upload.objects.filter(state=State.WORKING, is_large=True).update(state=State.FAILED, message=INTERRUPTED)
+    for upload in Upload.objects.filter(state=State.QUEUED, is_large=True):
+        _dispatch(upload)
+
+
+def process(upload_id: int) -> None:
+    """Do what was asked of an upload. A second delivery finds nothing to claim."""
+    with transaction.atomic():
+        if not Upload.objects.filter(pk=upload_id, state=State.QUEUED).update(state=State.WORKING):
+            return
+        upload = Upload.objects.get(pk=upload_id)
+    try:
+        _work(upload, progress.Reporter(upload_id))
+    except Exception:
+        logger.exception("Upload %s failed", upload_id)
+        _this_attempt(upload).update(state=State.FAILED, message=CRASHED)
+    finally:
+        progress.clear(upload_id)
+
+
+def _this_attempt(upload: Upload) -> QuerySet[Upload]:
+    return Upload.objects.filter(pk=upload.pk, attempt=upload.attempt)
+
+
+def _work(upload: Upload, report_progress: progress.Reporter) -> None:
+    report_progress("Reading the files")
+    job = Import(
+        files=[SourceFile(file.name, bytes(file.data)) for file in upload.files.order_by("pk")],
+        options=Options(upload.answers, on_progress=report_progress),
+        user=upload.user,
+        site=upload.site,
+        delete_missing=upload.delete_missing,
+    )
+    reading = job.read()
+    report_progress("Checking the site")
+    if upload.applying and _apply(upload, job, reading):
+        return
+    stored, message = _stored(job.preview(reading)), STALE if upload.applying else ""
+    # Saved mappings become this upload's answers, so that what is applied is what was previewed.
+    used = {f"{sheet.title}:{key}": value for sheet in reading.sheets for key, value in sheet.choices.items()}
+    _this_attempt(upload).update(state=State.PREVIEWED, report=stored, message=message, answers=upload.answers | used)
+
+
+def _apply(upload: Upload, job: Import, reading: Reading) -> bool:
+    """The site and the upload's state change in one transaction, so a killed import is simply not done."""
+    with transaction.atomic():
+        if not _this_attempt(upload).filter(state=State.WORKING).update(message=""):
+            return True  # It was discarded or given up meanwhile.
+        try:
+            report = job.apply(reading, upload.report["outcome"]["revision"] if upload.site else None)
+        except StaleSite:
+            return False
+        if report.outcome is None:
+            return False
+        _this_attempt(upload).update(state=State.IMPORTED, site=report.outcome.site, report=_stored(report))
+        upload.files.all().delete()
+        _remember_mappings(upload.user, reading)
+    return True
+
+
+def _remember_mappings(user: User, reading: Reading) -> None:
+    for sheet in reading.sheets:
+        # A value given for all rows, such as their hall, is true of this file alone.
+        choices = {key: value for key, value in sheet.choices.items() if not key.startswith("all:")}
+        if choices:
+            SavedMapping.objects.update_or_create(user=user, signature=sheet.signature, defaults={"choices": choices})
+
+
+def _stored(report: Report) -> dict[str, Any]:
+    return report.about_files() | {
+        "kind": report.reading.kind,
+        "sheets": [asdict(sheet) for sheet in report.reading.sheets],
+        "problems": [problem.as_dict() for problem in report.problems],
+        "outcome": report.outcome and report.outcome.as_dict(),
+    }
