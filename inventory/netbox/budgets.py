@@ -15,11 +15,12 @@ def add_halls(draft: Draft, fed_kw: dict[str, float]) -> None:
     runs: dict[str, list[Record]] = defaultdict(list)
     for run in draft.document["positions"]:
         runs[run["hall"]].append(run)
-    halls, liquid = {}, {}
+    halls, liquid, in_use = {}, {}, _liquid_heat_kw(draft.document)
     for hall, positions in runs.items():
         halls[hall] = _add_hall(draft, hall, len(positions), fed_kw.get(hall, 0))
-        help = "What its CDUs take with their spares off. Without it, liquid-cooled servers cannot be placed."
-        liquid[hall] = draft.ask_optional(f"liquid_kw:{hall}", f"Liquid cooling of {hall}", "kW", None, help)
+        help = "What its CDUs take with their spares off, less the heat of devices that are not in the catalogue."
+        default = math.ceil(in_use[hall]) if hall in in_use else None
+        liquid[hall] = draft.ask_optional(f"liquid_kw:{hall}", f"Liquid cooling of {hall}", "kW", default, help)
     if any(liquid.values()):
         for hall, positions in runs.items():
             # Once a site has one zone, every position needs an air zone.
@@ -30,6 +31,16 @@ def add_halls(draft: Draft, fed_kw: dict[str, float]) -> None:
                 draft.add("cooling_zones", name=name, capacity_kw=capacity_kw)
                 for run in positions:
                     run[field] = name
+
+
+def _liquid_heat_kw(document: Record) -> dict[str, float]:
+    types = {kind["name"]: kind for kind in document.get("device_types", ()) if "liquid_share" in kind}
+    halls = {rack["name"]: rack["hall"] for rack in document.get("racks", ())}
+    heat: dict[str, float] = defaultdict(float)
+    for device in document.get("devices", ()):
+        if kind := types.get(device.get("device_type")):
+            heat[halls[device["rack"]]] += (kind | device)["power_watts"] * kind["liquid_share"] / 1000
+    return heat
 
 
 def _add_hall(draft: Draft, hall: str, positions: int, fed_kw: float) -> Record:

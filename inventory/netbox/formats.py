@@ -33,7 +33,7 @@ LOOKS_LIKE_A_LIMIT = re.compile(r"\bk?w\b|kva|watt|cool|kühl|capacity|kapazitä
 
 class Header(NamedTuple):
     kind: str
-    index: int
+    rows_above: int
 
 
 def _head(file: SourceFile) -> str:
@@ -103,7 +103,7 @@ class Export:
         header = _find_header(rows, file)
         if header is None:
             refuse(file.name, "Its columns cannot be told apart.", "Export the list from NetBox again.")
-        headers = [cell.strip() for cell in rows[header.index]]
+        headers = [cell.strip() for cell in rows[header.rows_above]]
         columns = columns_of(header.kind, headers)
         titles = {name: headers[index] for name, index in columns.items()}
         self.given.add(header.kind)
@@ -111,7 +111,7 @@ class Export:
         if unused := [title for title in headers if LOOKS_LIKE_A_LIMIT.search(title) and title not in titles.values()]:
             self._notes.append(f"{file.name}: these columns are not read: {', '.join(unused)}.")
         width = max(index for index, title in enumerate(headers) if title) + 1
-        for number, cells in enumerate(rows[header.index + 1 :], header.index + 2):
+        for number, cells in enumerate(rows[header.rows_above + 1 :], header.rows_above + 2):
             if not "".join(cells).strip() or [cell.strip() for cell in cells] == headers:
                 continue
             values = {name: cells[index] for name, index in columns.items() if index < len(cells)}

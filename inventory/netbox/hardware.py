@@ -142,6 +142,8 @@ class DeviceTypes:
         for kind in self._known.values():
             if kind.profile:
                 kind.record["gpus"] = kind.profile["gpus"]
+                if "liquid_share" in kind.profile:
+                    kind.record["liquid_share"] = kind.profile["liquid_share"]
         self._draft.note("NetBox has no draw for these types, so it is guessed from their height", self._guessed)
         heightless = [kind.record["name"] for kind in self._known.values() if not kind.has_height]
         self._draft.note("The files lack these device types, so they are taken as 1U and not positioned", heightless)

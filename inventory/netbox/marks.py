@@ -1,5 +1,6 @@
 """How a site remembers where in NetBox it came from, so that a plan goes back to the same places."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ NO_LOCATION = "x_netbox_no_location"
 LOCATION_ID = "x_netbox_location_id"
 EMPTY_RACK = "x_netbox_rack"
 EMPTY_RACK_ID = "x_netbox_rack_id"
+PLANNED_DRAW = re.compile(r"Planned draw: (\d{1,9}) W")
 
 
 class Mark(NamedTuple):
@@ -19,6 +21,16 @@ class Mark(NamedTuple):
 
 def external_id(kind: str, netbox_id: str | None) -> str | None:
     return f"netbox:{kind}:{netbox_id}" if netbox_id else None
+
+
+def draw_note(watts: int) -> str:
+    """For a device's description, which gets into NetBox even where its power port cannot."""
+    return f"Planned draw: {watts} W"
+
+
+def noted_draw(description: str) -> int:
+    match = PLANNED_DRAW.search(description)
+    return int(match[1]) if match else 0
 
 
 def answers_of(site: Mapping[str, Any]) -> dict[str, str]:

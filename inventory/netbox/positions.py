@@ -16,6 +16,12 @@ FREE_STATUSES = {ALL_EMPTY: {"available", "active", "planned", ""}, AVAILABLE: {
 ADDED_WHEN_FULL, ADDED_KW, MOST_ADDED = 4, 40, 1000
 
 
+def _end_of(row: Row, racks: dict[int, Item]) -> int:
+    """Racks that an earlier plan put on added positions use those up, or the row would grow with each import."""
+    own = [number for number, rack in racks.items() if rack.name != f"{row.hall}-{row.name}-{number:02d}"]
+    return max(own or racks)
+
+
 class Positions:
     def __init__(self, draft: Draft, scope: Scope, floor: Floor, power: PowerTree) -> None:
         self._draft, self._scope, self._floor, self._power = draft, scope, floor, power
@@ -40,9 +46,10 @@ class Positions:
             for number, rack in racks.items():
                 self._add_rack(row, number, rack, panels, is_free=rack in free)
             if panels or not self._power.feeds_of:
-                last = max(racks)
+                last = _end_of(row, racks)
                 for number in range(last + 1, last + 1 + added):
-                    self.free.append(self._add(row, number, racks[last], feeds=panels, max_kw=added_kw))
+                    if number not in racks:
+                        self.free.append(self._add(row, number, racks[last], feeds=panels, max_kw=added_kw))
         self._racks.finish()
         if self._power.feeds_of:
             unfed = [rack.name for rack in self._scope.racks.items if rack not in self._power.feeds_of]

@@ -3,7 +3,7 @@
 import math
 from itertools import groupby
 
-from inventory.netbox import draw
+from inventory.netbox import draw, marks
 from inventory.netbox.draft import Draft
 from inventory.netbox.floor import Row
 from inventory.netbox.hardware import DeviceType, DeviceTypes, RackTypes
@@ -124,7 +124,7 @@ class Racks:
             words, device.number("power_outlet_count") or kind.outlets or 0, kind.record["height_u"]
         ):
             proposal: draw.Proposal | None = draw.PASSES_ON
-        elif watts := draw.allocated_watts(ports):
+        elif watts := draw.allocated_watts(ports) or marks.noted_draw(device.text("description")):
             record["power_watts"] = watts
             if parent and self._has_stated_draw(parent):
                 self._draft.note(f"{record['name']} and its chassis both have an allocated draw, and both are counted.")

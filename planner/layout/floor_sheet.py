@@ -20,7 +20,11 @@ COLOURS = {
     "Empty": "#FFFFFF",
 }
 WORDS = {Kind.SUPPORT: "Support", Kind.MOVED: "Moved", Kind.EXISTING: "Existing"}
-LINES = (("Rack", "General", {"top": 1, "bold": True}), ("GPUs", COUNT, {}), ("kW", AMOUNT, {"bottom": 1}))
+LINES: tuple[tuple[str, str, dict[str, int]], ...] = (
+    ("Rack", "General", {"top": 1, "bold": True}),
+    ("GPUs", COUNT, {}),
+    ("kW", AMOUNT, {"bottom": 1}),
+)
 POSITIONS_ACROSS = 30  # A longer row is folded, so that it prints at a size that can be read.
 LINES_PER_PAGE = 44
 FIRST_LINE, FIRST_COLUMN = 4, 2

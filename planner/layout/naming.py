@@ -1,5 +1,6 @@
 """Names for what a plan adds. The same site and plan always give the same names."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -42,11 +43,15 @@ def name_new_racks(document: Record, plan: Record, runs: Mapping[Place, Record])
     A rack that moves away keeps its name, so its successor gets a suffix.
     """
     names = Names((rack["name"] for rack in document.get("racks", ())), length=RACK_NAME_LENGTH)
+    empty_racks = {place: marks.empty_rack_at(run) for place, run in runs.items() if marks.EMPTY_RACK in run}
+    namesakes = Counter(rack.name for rack in empty_racks.values() if rack)
     named = {}
     for place in sorted(map(place_of, plan.get("racks", ()))):
         hall, row, number = place
-        empty_rack = marks.empty_rack_at(runs[place])
-        named[place] = names.claim(empty_rack.name) if empty_rack else names.claim(f"{hall}-{row}", f"-{number:02d}")
+        if rack := empty_racks.get(place):
+            named[place] = names.claim(rack.name if namesakes[rack.name] == 1 else f"{hall}-{rack.name}")
+        else:
+            named[place] = names.claim(f"{hall}-{row}", f"-{number:02d}")
     return named
 
 

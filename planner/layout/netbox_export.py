@@ -32,6 +32,7 @@ INSTRUCTIONS = """\
 Import the files in the order of their numbers. On each page choose "Upload a File", the format CSV and the delimiter
 Comma. NetBox takes a file whole or not at all: where it says that a site, location, manufacturer, role or type already
 exists, delete that line, or skip the file. Racks and devices arrive with the status Planned.
+The power ports are optional. NetBox refuses them if another site has devices of the same names.
 """
 
 

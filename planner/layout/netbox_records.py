@@ -40,6 +40,10 @@ class Device(NamedTuple):
     position_u: float | None
     watts: float
 
+    @property
+    def whole_watts(self) -> int:
+        return math.ceil(round(self.watts, 3))
+
 
 class Labels:
     """A name and a slug that NetBox accepts for each thing, the same each time it is asked."""
@@ -137,12 +141,13 @@ class Records:
                 **({"rack.id": empty.id} if empty and empty.id else {"rack": (empty or device.rack).name}),
                 "position": device.position_u if fits else None,
                 "face": "front" if fits else None,
+                "description": marks.draw_note(device.whole_watts),
             }
 
     def power_ports(self) -> Iterator[Line]:
-        """NetBox keeps a draw only on a power port. Without one, these racks would come back as unknown load."""
+        """NetBox's only field for a draw is on a power port."""
         for device in self._devices:
-            if watts := math.ceil(round(device.watts, 3)):
+            if watts := device.whole_watts:
                 yield {"device": device.name, "name": "Planned draw", "allocated_draw": watts}
 
     def _whereabouts(self, rack: Rack) -> Line:
@@ -170,7 +175,8 @@ class Records:
 
     @cached_property
     def _devices(self) -> list[Device]:
-        names, devices = device_names(self.layout.document), []
+        names = device_names(self.layout.document)
+        devices: list[Device] = []
         for rack in self.layout.new_racks:
             if rack.build:
                 devices += self._equipment(rack, rack.build, names)

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from planner.layout.floor import Kind, Layout
-from planner.layout.table import AMOUNT, COUNT, Table, Value, numbers, text, tidy
+from planner.layout.table import AMOUNT, COUNT, Row, Table, Value, numbers, text, tidy
 
 STATUSES = {
     "optimal": "Optimal: no plan has more GPUs",
@@ -79,6 +79,7 @@ def remarks(layout: Layout) -> dict[str, list[str]]:
         "Limits that were not given": plan.get("not_given"),
         "Assumptions": [*plan.get("assumptions", ()), *INSTALLER_NOTES],
         "Notes": plan.get("notes"),
+        "About the site": layout.document.get("description", "").splitlines(),
     }
     return {title: sentences for title, sentences in sections.items() if sentences}
 
@@ -97,7 +98,7 @@ def hall_totals(layout: Layout) -> Table:
         *numbers(AMOUNT, "Existing power (kW)", "New power (kW)"),
     ]
     racks_in = {hall: list(racks) for hall, racks in groupby(layout.racks.values(), key=lambda rack: rack.place[0])}
-    rows = []
+    rows: list[Row] = []
     for hall, positions in Counter(hall for hall, _, _ in layout.runs).items():
         new = [rack for rack in racks_in.get(hall, ()) if rack.is_new]
         standing = [rack for rack in racks_in.get(hall, ()) if not rack.is_new]

@@ -21,6 +21,7 @@ def _add_part(book: Book, title: str, purpose: str, table: Table) -> None:
     styles, header_height = [], 0.0
     for index, column in enumerate(table.columns):
         width = _width(column, index, table.rows)
+        look: dict[str, object]
         if column.number_format:
             look = {"num_format": column.number_format, "align": "right"}
         else:

@@ -138,3 +138,13 @@ def test_a_floor_limit_asks_for_the_weights_that_it_needs():
     site = site_of(read({"floor_kg": "2000 lb", "free_racks": "no racks"}))
     assert [round(rack["weight_kg"]) for rack in site["racks"]] == [213, 160]
     assert site["positions"][0]["max_kg"] == pytest.approx(907.18, abs=0.01)
+
+
+def test_an_earlier_plan_comes_back_as_load_on_the_positions_that_it_used():
+    racks = RACKS + "Hall 1-A-03,Oslo,Hall 1,Planned,,,,,48U,1,9\n"
+    devices = DEVICES.replace("Parent Device", "Description")
+    devices += "t1,Planned,,Oslo,Hall 1,Hall 1-A-03,,Hallplan,gb300-nvl72,9,Planned draw: 7000 W,,\n"
+    site = site_of(read({"added_positions": "2"}, racks=racks, devices=devices))
+    assert [(run["first"], run["feeds"]) for run in site["positions"][2:]] == [(n, ["PA", "PB"]) for n in (3, 4)]
+    assert [site["racks"][1][key] for key in ("status", "power_kw", "gpus", "liquid_share")] == ["planned", 7, 4, 0.86]
+    assert named(site, "cooling_zones")["Hall 1 liquid"]["capacity_kw"] == 7
