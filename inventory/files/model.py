@@ -32,13 +32,18 @@ class SourceFile:
 
 @dataclass(frozen=True)
 class Options:
-    """`site_name` is for files that name no site. Files that are `updating` a stored site may be partial."""
+    """`site_name` is for files that name no site. `stored` holds the x_ fields of a site that is being updated."""
 
     answers: Answers = field(default_factory=dict)
     site_name: str = ""
-    updating: bool = False
+    stored: Mapping[str, Any] | None = None
     remembered: Remembered = lambda signature: {}
     on_progress: OnProgress = lambda phase, share: None
+
+    @property
+    def updating(self) -> bool:
+        """If so, the files may be partial."""
+        return self.stored is not None
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from itertools import islice
 from inventory.files.grid import column_letter, text_of
 from inventory.files.layout import Column, Layout
 from inventory.files.records import Sheet
+from inventory.files.vocabulary import likely_field
 from inventory.sitefile.fields import Table
 from inventory.sitefile.problems import did_you_mean, shown
 
@@ -37,7 +38,8 @@ def notes_on(title: str, layout: Layout, table: Table, sheet: Sheet) -> Iterator
         if column.field is None and (column.header or samples(layout, column)):
             name = f"'{shown(column.header)}'" if column.header else "with no header"
             where = f"row {column.index + 1}" if layout.upright else f"column {column.letter}"
-            hint = did_you_mean(column.header, table.by_name.keys() - {field.name for _, field in layout.mapped})
+            unused = table.by_name.keys() - {field.name for _, field in layout.mapped}
+            hint = did_you_mean(likely_field(table, column.header), unused)
             yield f"{title}: {where} {name} was left out. {hint}".strip()
     for reason, numbers in sheet.skipped.items():
         yield f"{title}: row{'s' * (len(numbers) > 1)} {listed(numbers)} left out ({reason})."

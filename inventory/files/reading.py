@@ -49,7 +49,7 @@ def _read(files: list[SourceFile], options: Options) -> Reading:
     from inventory.netbox import files as netbox
 
     if netbox.recognises(files):
-        return netbox.read(files, options.answers)
+        return netbox.read(files, options.answers, options.stored)
     if single:
         _refuse_other_json(files[0], single.document)
         return single

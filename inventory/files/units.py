@@ -25,6 +25,7 @@ def _unit(symbol: str, measure: str, size: Decimal | int | str, spellings: str =
 
 
 def _fold(text: str) -> str:
+    text = re.sub("GB(?=/s|ps)", "Gbyte", text).replace("byteps", "byte/s")  # Only its case tells bytes from bits.
     return re.sub(r"[\s._]", "", unicodedata.normalize("NFKC", text).casefold()).replace("per", "/")
 
 
@@ -58,13 +59,19 @@ UNITS: dict[str, Unit] = {
     **_unit("A", "current", 1, "amp amps ampere amperes"),
     **_unit("GB", "memory", 1),
     **_unit("TB", "memory", 1_000),
+    **_unit("PB", "memory", 1_000_000),
+    **_unit("s", "time", 1, "sec second seconds"),
+    **_unit("min", "time", 60, "mins minute minutes"),
+    **_unit("h", "time", 3_600, "hr hrs hour hours"),
+    **_unit("Gb/s", "data rate", 1, "gbps gbit/s"),
+    **_unit("GB/s", "data rate", 8, "gbyte/s"),
     **_unit("TFLOPS", "throughput", 1),
     **_unit("PFLOPS", "throughput", 1_000),
     **_unit("0-1", "share", 1, "0..1 0to1 fraction"),
     **_unit("%", "share", "0.01", "percent pct percentage"),
 }
 # A bare number under "Power" may be watts or kilowatts. Under "Voltage" it is volts.
-MUST_BE_STATED = frozenset({"power", "weight", "length", "airflow"})
+MUST_BE_STATED = frozenset({"power", "weight", "length", "airflow", "time", "data rate"})
 
 
 @lru_cache(maxsize=1_000)

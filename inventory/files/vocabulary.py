@@ -79,9 +79,9 @@ FIELD_WORDINGS = {
     "device_types.name": "type",
 }
 NAMED_BY_UNIT = ("power_kw", "capacity_kw", "power_watts", "weight_kg")  # by a header that is only "kW" or "lb"
-UNIT_SUFFIX = re.compile(r"_(kw|kg|watts|u|m|cfm|gb|tflops)$")
+UNIT_SUFFIX = re.compile(r"_(kw|kg|watts|u|m|cfm|gb|tb|tflops|seconds|minutes|hours)$")
 BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
-REMARKS = frozenset({"", "required", "optional", "yes no", "y n", "true false", "count", "text"})
+REMARKS = frozenset({"", "required", "optional", "yes no", "y n", "true false", "count", "text", "peak", "usable"})
 POWER_FACTOR = re.compile(
     r"[,;]? ?(?:(?:@|\bat\b) ?)?(?:(?:\bpf|\bpower factor|\bcos ?(?:phi|φ)) ?[=:]? ?([01]?[.,]\d+|1)\b"
     r"|([01]?[.,]\d+|\b1) ?pf\b|(?:(?<=@)|(?<=@ ))([01]?[.,]\d+|1)\b)",
@@ -134,6 +134,8 @@ def _wordings(table: Table) -> dict[str, list[Match]]:
             other += [table.label, f"{table.label} id", f"{table.label} label"]
         if field.name in NAMED_BY_UNIT:
             other += [""]
+        if field.unit and not own_unit(field):
+            own += [f"{field.label} {field.unit}"]
         found.setdefault(_squeeze(field.name), []).append(Match(field, OWN_NAME, _named_unit(field)))
         for rank, texts in ((OWN_WORDS, own), (OTHER_WORDS, other)):
             for text in texts:
@@ -143,6 +145,12 @@ def _wordings(table: Table) -> dict[str, list[Match]]:
 
 def _named_unit(field: Field) -> Unit | None:
     return own_unit(field) if field.unit else None
+
+
+def likely_field(table: Table, header: str) -> str:
+    """The field that a header would name without what it has in brackets, as in `Power (hp)`."""
+    match = match_header(table, BRACKETED.sub("", header).strip())
+    return match.field.name if match else header
 
 
 def split_power_factor(text: str) -> tuple[str, str]:
@@ -157,13 +165,14 @@ def _splits(header: str) -> list[tuple[str, Unit | None]]:
     """Each way to take a header as words and a unit."""
     stated = None
     for inside in BRACKETED.findall(header):
-        unit = find_unit(inside) or find_unit(inside.strip().removeprefix("in "))
-        if unit or words(inside) in REMARKS:
-            stated = stated or unit
+        parts = [part for part in re.split("[,;]", inside) if find_unit(part) or words(part) not in REMARKS]
+        units = [find_unit(part) or find_unit(part.strip().removeprefix("in ")) for part in parts]
+        if all(units):
+            stated = stated or next(iter(units), None)
             header = header.replace(f"({inside})", " ").replace(f"[{inside}]", " ")
-    if stated:
-        return [(header, stated)]
-    header = re.sub(r"(?<=[a-z]{2})(?=Kw|Kg|Watts|KW)|(?=%)", " ", header.strip(" *:?"))
+    if stated or "%" in header:
+        return [(header, stated or find_unit("%"))]
+    header = re.sub(r"(?<=[a-z]{2})(?=Kw|Kg|Watts|KW)", " ", header.strip(" *:?"))
     splits: list[tuple[str, Unit | None]] = [(header, None), ("", find_unit(header))]
     for gap in re.finditer(r"[\s_,/-]+", header):
         before, after = header[: gap.start()], header[gap.end() :]

@@ -41,7 +41,7 @@ class Import:
     delete_missing: bool = False
 
     def read(self) -> Reading:
-        options = replace(self.options, updating=self.site is not None)
+        options = replace(self.options, stored=(self.site.extra or {}) if self.site else None)
         if self.user:
             options = replace(options, remembered=partial(SavedMapping.choices_for, self.user))
         return read_site(self.files, options)

@@ -13,7 +13,6 @@ from django.utils import timezone
 
 from inventory.files.model import Options, Reading, SourceFile
 from inventory.files.notes import listed
-from inventory.files.reading import ENCODING
 from inventory.files.sources import check_size, unzipped_size
 from inventory.models import Site
 from planner.celery import app
@@ -39,24 +38,12 @@ def start_upload(user: User, files: Sequence[SourceFile], site: Site | None = No
     check_size(None, sum(len(file.data) for file in files))
     is_large = sum(map(unzipped_size, files)) > LARGE_BYTES
     with transaction.atomic():
-        Upload.objects.filter(requested__lt=timezone.now() - KEPT_FOR).exclude(state=State.IMPORTED).delete()
+        Upload.objects.filter(requested__lt=timezone.now() - KEPT_FOR).delete()
         title = listed(file.name for file in files)[:200]
-        upload = Upload.objects.create(
-            user=user, site=site, title=title, is_large=is_large, answers=_last_answers(site)
-        )
+        upload = Upload.objects.create(user=user, site=site, title=title, is_large=is_large)
         UploadedFile.objects.bulk_create(UploadedFile(upload=upload, name=file.name, data=file.data) for file in files)
     _dispatch(upload)
     return upload
-
-
-def _last_answers(site: Site | None) -> dict[str, str]:
-    """What was said of the site still holds. What was said of the last files, such as their decimal mark, does not."""
-    earlier = Upload.objects.filter(site=site, state=State.IMPORTED).order_by("pk") if site else ()
-    answers: dict[str, str] = {}
-    for upload in earlier:
-        if not upload.report["sheets"]:
-            answers |= {key: value for key, value in upload.answers.items() if key != ENCODING.key}
-    return answers
 
 
 def request_work(upload: Upload, *, applying: bool, **changes: Any) -> None:
