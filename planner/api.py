@@ -1,0 +1,99 @@
+"""Hallplan's Python API. Every other module is internal.
+
+Sites and plans are plain dicts, in the shape of the site file and the plan file. Nothing here needs a server, a
+database or Django.
+"""
+
+import warnings
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from optimizer.jobs import Progress, Unplannable
+
+from inventory import files
+from inventory.sitefile.fields import Document
+from inventory.sitefile.problems import InvalidSite
+from inventory.sitefile.resolution import resolve
+from inventory.sitefile.validation import validate
+from optimizer import jobs
+from planner import plan_files
+from planner.solving import DEFAULT_SECONDS, MOST_SECONDS, Question, answer, planning_document
+
+__all__ = [
+    "InvalidSite",
+    "Progress",
+    "Unplannable",
+    "advise",
+    "check_plan",
+    "load_site",
+    "plan_site",
+    "reach_target",
+    "save_plan",
+    "sweep_caps",
+]
+
+
+def load_site(path: str | Path, answers: Mapping[str, str] | None = None) -> Document:
+    """Read and validate a site: JSON, a workbook, or a zip or folder of CSV files.
+
+    `answers` say what the files do not, as `--answer` does. What is left out or assumed is given as a warning.
+    """
+    return files.load_site(path, answers, lambda note: warnings.warn(note, stacklevel=4))
+
+
+def plan_site(
+    site: Document,
+    *,
+    time_limit: float = DEFAULT_SECONDS,
+    start: Document | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    should_stop: Callable[[], bool] | None = None,
+) -> Document:
+    """The best checked plan of the site's scenario found in the time, or until `should_stop()` is true.
+
+    `start` is an earlier plan to begin from. It need not fit the site as it now is.
+    """
+    previous = None if start is None else plan_files.placements(start)
+    return answer(Question("plan", _prepared(site), _seconds(time_limit), previous), on_progress, should_stop)
+
+
+def check_plan(site: Document, plan: Document) -> list[str]:
+    """A sentence for each rule that the plan's racks and moves break. No solver is involved."""
+    return jobs.review_plan(_prepared(site), plan_files.placements(plan))["faults"]
+
+
+def advise(site: Document, plan: Document, *, time_limit: float = DEFAULT_SECONDS) -> Document:
+    """The few upgrades that buy the most GPUs, each with a checked plan of the upgraded site."""
+    return answer(Question("advice", _prepared(site), _seconds(time_limit), plan))
+
+
+def reach_target(site: Document, plan: Document, gpus: int, *, time_limit: float = DEFAULT_SECONDS) -> Document:
+    """A small set of upgrades with which the site takes this many new GPUs."""
+    if gpus < 1 or gpus != int(gpus):
+        raise ValueError("gpus must be a whole number above 0.")
+    return answer(Question("target", _prepared(site), _seconds(time_limit), plan, int(gpus)))
+
+
+def sweep_caps(site: Document, *, time_limit: float = DEFAULT_SECONDS) -> Document:
+    """GPUs and training throughput at each GPU power cap."""
+    return answer(Question("caps", _prepared(site), _seconds(time_limit)))
+
+
+def save_plan(site: Document, plan: Document, path: str | Path) -> None:
+    """Write .json, .xlsx (the layout) or .zip (NetBox import files). Raises ValueError if the plan breaks a rule."""
+    write = plan_files.writer_for(Path(path))
+    document = resolve(validate(site))
+    reviewed = jobs.review_plan(document, plan)
+    if reviewed["faults"]:
+        raise ValueError(f"The plan breaks a rule. {' '.join(reviewed['faults'])}")
+    plan_files.write_whole(Path(path), write(document, plan | reviewed))
+
+
+def _prepared(site: Document) -> Document:
+    return planning_document(validate(site))
+
+
+def _seconds(time_limit: float) -> float:
+    if not 0 < time_limit <= MOST_SECONDS:
+        raise ValueError(f"time_limit must be above 0 and at most {MOST_SECONDS:,} seconds.")
+    return time_limit

@@ -1,0 +1,155 @@
+"""Plan a site from a file, with no server and no database.
+
+Exits with 0 if there is a plan, 1 if there is none, and 2 on bad input. Ctrl-C stops early with the best plan so far.
+"""
+
+import argparse
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from inventory.sitefile.fields import Document
+from inventory.sitefile.validation import validate
+from planner import plan_files
+from planner.cli.errors import CommandError
+from planner.cli.scenario_options import add_scenario_options, changed_scenario
+from planner.cli.site_arguments import add_answer_option, print_note
+from planner.cli.summary import ProgressLine, summary
+from planner.solving import DEFAULT_SECONDS, MOST_SECONDS, STATUSES_WITH_A_PLAN, Question, answer, planning_document
+
+NO_PLAN = 1
+# Time held back to write the file: a fixed part, and a part for each position.
+WRITING_SECONDS = {".json": (0.05, 0.00002), ".xlsx": (0.3, 0.0004), ".zip": (0.1, 0.0001)}
+# However slow reading and writing are, the search gets this share of the time limit.
+LEAST_SHARE = 0.25
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) <= MOST_SECONDS:
+        raise argparse.ArgumentTypeError(f"give seconds above 0, up to {MOST_SECONDS:,}")
+    return float(text)
+
+
+def gpu_count(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError("give a number of GPUs above 0")
+    return int(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s SITE --out FILE [--time-limit SECONDS] [options]"
+    add = parser.add_argument
+    add("site", metavar="SITE", type=Path, nargs="+", help="JSON, a workbook, or CSV files (also as a folder or zip)")
+    add("--out", metavar="FILE", type=Path, help=".json (the plan), .xlsx (the layout) or .zip (NetBox import files)")
+    add(
+        "--time-limit",
+        metavar="SECONDS",
+        type=seconds,
+        default=DEFAULT_SECONDS,
+        help="for the whole job, from reading to writing (default: %(default)s)",
+    )
+    add("--start", metavar="PLAN", type=Path, help="begin from an earlier plan's .json file")
+    add_answer_option(parser)
+    add = parser.add_argument_group("studies", "These follow the plan, and share half of the time limit.").add_argument
+    add("--advice", action="store_true", help="find the upgrades that buy the most GPUs")
+    add("--reach", metavar="GPUS", type=gpu_count, help="find upgrades with which this many new GPUs fit")
+    add("--sweep-caps", action="store_true", help="compare GPUs and throughput at each GPU power cap")
+    add_scenario_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    started = time.monotonic()
+    if arguments.out:
+        check_destination(arguments.out, arguments.site)
+    document = read_document(arguments)
+    deadline = started + arguments.time_limit - writing_seconds(document, arguments.out)
+    with interruptible() as should_stop:
+        plan = solve(document, arguments, deadline, should_stop)
+    has_plan = plan["status"] in STATUSES_WITH_A_PLAN
+    # A plan file can say that there is no plan. An empty layout would only mislead.
+    written = arguments.out and (has_plan or arguments.out.suffix.lower() == ".json")
+    if written:
+        plan_files.write_whole(arguments.out, plan_files.writer_for(arguments.out)(document, plan))
+    print("\n".join(summary(plan)))
+    print(f"{f'Wrote {arguments.out}' if written else 'No file written'} ({time.monotonic() - started:.1f} s).")
+    return 0 if has_plan else NO_PLAN
+
+
+def check_destination(out: Path, sources: list[Path]) -> None:
+    """Refuse now what would otherwise fail only after the search."""
+    try:
+        plan_files.writer_for(out)
+    except ValueError as error:
+        raise CommandError(str(error)) from error
+    if out.is_dir():
+        raise CommandError(f"{out} is a folder. Give --out a file's name.")
+    if not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
+        raise CommandError(f"{out}: its folder does not exist, or cannot be written to.")
+    if out.exists() and any(source.exists() and out.samefile(source) for source in sources):
+        raise CommandError(f"{out} is the site itself. Give --out another name.")
+
+
+def read_document(arguments: argparse.Namespace) -> Document:
+    from inventory.files import load_site
+
+    site = load_site(arguments.site, dict(arguments.answer), print_note)
+    scenario = changed_scenario(site.get("scenario", {}), arguments)
+    if "scenario" in site and scenario != site["scenario"]:
+        site = validate(site | {"scenario": scenario})
+    return planning_document(site)
+
+
+def writing_seconds(document: Document, out: Path | None) -> float:
+    fixed, each = WRITING_SECONDS[out.suffix.lower() if out else ".json"]
+    return fixed + each * sum(run.get("last", run["first"]) - run["first"] + 1 for run in document.get("positions", []))
+
+
+@contextmanager
+def interruptible() -> Iterator[Callable[[], bool]]:
+    """The first Ctrl-C asks the search to stop. A second one ends the command."""
+    asked = threading.Event()
+
+    def ask(*_: object) -> None:
+        asked.set()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    before = signal.signal(signal.SIGINT, ask)
+    try:
+        yield asked.is_set
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def solve(
+    document: Document, arguments: argparse.Namespace, deadline: float, should_stop: Callable[[], bool]
+) -> Document:
+    from optimizer.jobs import Unplannable
+
+    asked = {"advice": arguments.advice, "target": arguments.reach, "caps": arguments.sweep_caps}
+    studies = [kind for kind, wanted in asked.items() if wanted]
+    line = ProgressLine()
+
+    def ask(kind: str, plan: Document | None, shares: int) -> Document:
+        left = max(deadline - time.monotonic(), LEAST_SHARE * arguments.time_limit / (1 + len(studies)))
+        try:
+            return answer(Question(kind, document, left / shares, plan, arguments.reach), line.update, should_stop)
+        finally:
+            line.show("")
+
+    try:
+        plan = ask("plan", arguments.start and plan_files.read_plan(arguments.start), 2 if studies else 1)
+    except Unplannable as error:
+        raise CommandError(str(error)) from error
+    answers = {}
+    for done, kind in enumerate(studies):
+        try:
+            if not should_stop():
+                answers[kind] = ask(kind, plan, len(studies) - done)
+        except Unplannable as error:
+            print(f"The {kind} study was left out. {error}", file=sys.stderr)
+    return plan | answers

@@ -1,0 +1,85 @@
+"""What `hallplan plan` prints: a line of progress, then a short summary."""
+
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from inventory.sitefile.fields import Document
+from planner.solving import STATUSES_WITH_A_PLAN
+
+SHOWN = 3
+STUDY_TITLES = {"advice": "Upgrade advice", "target": "Reaching the target", "caps": "Power caps"}
+
+
+class ProgressLine:
+    """One line on standard error that is written over. Pipes and logs get none."""
+
+    def __init__(self) -> None:
+        self.on_terminal = sys.stderr.isatty()
+
+    def update(self, progress: Any) -> None:
+        figures = [f"{progress.seconds:5.1f} s", progress.phase]
+        if progress.gpus is not None:
+            figures.append(f"best {progress.gpus:,} GPUs")
+        if progress.bound is not None:
+            figures.append(f"at most {progress.bound:,}")
+        self.show("  ".join(figures))
+
+    def show(self, text: str) -> None:
+        if self.on_terminal:
+            width = shutil.get_terminal_size().columns - 1
+            print(f"\r{text[:width]:{width}}\r", end="", file=sys.stderr, flush=True)
+
+
+def summary(plan: Document) -> Iterator[str]:
+    yield f"{plan['site']}: {plan['headline']}"
+    if plan["status"] in STATUSES_WITH_A_PLAN:
+        yield from figures(plan)
+    yield from section("What falls short", plan.get("shortfalls", []))
+    yield from section("Overloaded today", plan.get("overloads", []))
+    yield from section("Orders", [order["sentence"] for order in plan.get("orders", [])])
+    yield from section("What stops the next server", [stop["sentence"] for stop in plan.get("next_server", [])])
+    halls = sorted(plan.get("stranded", []), key=lambda hall: -(hall["power_kw"] or 0))
+    yield from section("Stranded", [line for hall in halls if (line := stranded(hall))])
+    yield from section("Notes", plan.get("notes", []))
+    yield from section("Limits not given", plan.get("not_given", []), most=None)
+    for key, title in STUDY_TITLES.items():
+        if key in plan:
+            yield from section(title, study_lines(plan[key]), most=None)
+
+
+def figures(plan: Document) -> Iterator[str]:
+    totals = plan["summary"]
+    bound = "no bound proven" if plan["bound"] is None else f"proven bound {plan['bound']:,}"
+    gap = "" if plan["gap"] is None else f", gap {plan['gap']:.2%}"
+    yield f"  Status  {plan['status']}, {bound}{gap}"
+    yield f"  Racks   {totals['gpu_racks']:,} GPU, {totals['support_racks']:,} support, {totals['moves']:,} moved"
+    yield f"  Power   {totals['new_kw']:,.1f} kW new, at {plan['draw']} draw"
+    if dark := plan.get("dark"):
+        yield f"  Dark    {dark['gpus']:,} GPUs in the worst power failure" + (
+            f" ({dark['node']})" * bool(dark["gpus"])
+        )
+
+
+def stranded(hall: Document) -> str:
+    nouns = {"power_kw": "kW of power", "cooling_kw": "kW of cooling", "positions": "positions"}
+    amounts = [f"{round(hall[key], 1):,} {noun}" for key, noun in nouns.items() if hall[key]]
+    return f"{hall['hall']}: {', '.join(amounts)}. {hall['cause']}" if amounts else ""
+
+
+def study_lines(study: Document) -> list[str]:
+    lines = [study["sentence"], *(upgrade["sentence"] for upgrade in study.get("upgrades", []))]
+    for point in study.get("points", []):
+        caps = ", ".join(f"{build} {watts:,.0f} W" for build, watts in point["caps"].items())
+        relative = "" if point["relative"] is None else f", throughput {point['relative']:.1%}"
+        lines.append(f"{caps or 'No cap'}: {point['gpus']:,} GPUs{relative}{' (best)' if point['best'] else ''}")
+    return list(dict.fromkeys(lines))
+
+
+def section(title: str, lines: Sequence[str], most: int | None = SHOWN) -> Iterator[str]:
+    if lines:
+        yield f"{title}:"
+        yield from (f"  {line}" for line in lines[:most])
+        if most and len(lines) > most:
+            yield f"  ... and {len(lines) - most:,} more"

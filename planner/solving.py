@@ -1,0 +1,63 @@
+"""The questions that can be asked of a site, for runs, the command line and the Python API alike. Needs no Django."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from inventory.sitefile.fields import Document
+from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.resolution import resolve
+
+DEFAULT_SECONDS = 30
+MOST_SECONDS = 86_400
+# Their answers are attached to a plan under these keys.
+STUDIES = ("advice", "target", "caps")
+STATUSES_WITH_A_PLAN = ("optimal", "feasible")
+
+
+@dataclass(frozen=True)
+class Question:
+    """`plan` is the plan to start from or, for a study, the plan to improve on."""
+
+    kind: str
+    document: Document
+    time_limit: float
+    plan: Document | None = None
+    target_gpus: int | None = None
+
+
+def require_builds(site: Document) -> None:
+    if not site.get("scenario", {}).get("builds"):
+        remedy = "Give it a scenario with at least one build: a server profile in a rack type."
+        raise InvalidSite([Problem(table="builds", message="The site has nothing to plan.", remedy=remedy)])
+
+
+def planning_document(site: Document) -> Document:
+    """What the optimizer takes, from a validated site. Raises InvalidSite if the site cannot be planned as it is."""
+    require_builds(site)
+    return resolve(site)
+
+
+def answer(
+    question: Question,
+    on_progress: Callable[[Any], None] | None = None,
+    should_stop: Callable[[], bool] | None = None,
+) -> Document:
+    # Imported here, so that pages and commands which only name these questions do not load the solver.
+    from optimizer import jobs
+
+    control: dict[str, Any] = {
+        "time_limit": question.time_limit,
+        "on_progress": on_progress,
+        "should_stop": should_stop,
+    }
+    match question:
+        case Question(kind="plan"):
+            return jobs.plan_site(question.document, previous=question.plan, **control)
+        case Question(kind="advice", plan=dict(plan)):
+            return jobs.advise(question.document, plan, **control)
+        case Question(kind="target", plan=dict(plan), target_gpus=int(gpus)):
+            return jobs.reach_target(question.document, plan, gpus, **control)
+        case Question(kind="caps"):
+            return jobs.sweep_caps(question.document, **control)
+    raise ValueError(f"The question '{question.kind}' is unknown, or lacks its plan or target.")
