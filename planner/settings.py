@@ -20,7 +20,6 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
-    "django.contrib.humanize",
     "rest_framework",
     "django_filters",
     "drf_spectacular",
@@ -29,6 +28,7 @@ INSTALLED_APPS = [
     "planner.scenarios",
     "planner.imports",
     "planner.netbox",
+    "planner.runs",
     "planner.accounts",
     "planner.pages",
 ]

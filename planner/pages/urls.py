@@ -1,6 +1,26 @@
 from django.urls import path
-from django.views.generic import TemplateView
+
+from planner.pages import catalogue, runs, scenarios, sites, studies
 
 urlpatterns = [
-    path("", TemplateView.as_view(template_name="base.html"), name="sites"),
+    path("", sites.site_list, name="sites"),
+    path("demos/<slug:slug>/", sites.load_demo, name="load-demo"),
+    path("sites/<int:pk>/", sites.site_page, name="site"),
+    path("sites/<int:pk>/limits/", sites.site_limits, name="site-limits"),
+    path("sites/<int:pk>/delete/", sites.delete_site, name="delete-site"),
+    path("sites/<int:pk>/scenarios/new/", scenarios.new_scenario, name="new-scenario"),
+    path("scenarios/<int:pk>/", scenarios.edit_scenario, name="scenario"),
+    path("scenarios/<int:pk>/optimize/", scenarios.optimize, name="optimize"),
+    path("scenarios/<int:pk>/delete/", scenarios.delete_scenario, name="delete-scenario"),
+    path("runs/", runs.run_list, name="runs"),
+    path("runs/<int:pk>/", runs.run_page, name="run"),
+    path("runs/<int:pk>/progress/", runs.progress, name="run-progress"),
+    path("runs/<int:pk>/limits/", runs.run_limits, name="run-limits"),
+    path("runs/<int:pk>/assumptions/", runs.assumptions, name="run-assumptions"),
+    path("runs/<int:pk>/stop/", runs.stop, name="stop-run"),
+    path("runs/<int:pk>/cancel/", runs.cancel, name="cancel-run"),
+    path("runs/<int:pk>/delete/", runs.delete, name="delete-run"),
+    path("runs/<int:pk>/studies/<slug:kind>/", studies.study, name="study"),
+    path("catalogue/", catalogue.catalogue, name="catalogue"),
+    path("catalogue/<slug:table>/<str:name>/", catalogue.copy_entry, name="copy-entry"),
 ]

@@ -8,6 +8,8 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 
+from inventory.sitefile.fields import Field, Kind
+
 register = template.Library()
 
 UNKNOWN = "–"
@@ -48,3 +50,31 @@ def meter(share: float | None) -> dict[str, Any]:
     used = share or 0
     level = "over" if used > 1 else "tight" if used >= 0.95 else "fine"
     return {"share": share, "width": f"{min(used, 1):.1%}", "level": level}
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: Context, label: str, route: str, *args: Any) -> str:
+    url = reverse(route, args=args)
+    current = "page" if context["request"].path == url else "false"
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, label)
+
+
+@register.filter
+def spelled(value: Any, field: Field) -> str:
+    """The value of a site file's field, with its unit."""
+    match field.kind:
+        case Kind.BOOL:
+            return "yes" if value else "no"
+        case Kind.SHARE:
+            return f"{value * 100:g}%"
+        case Kind.LIST:
+            return ", ".join(value)
+        case Kind.CURVE:
+            return ", ".join(f"{share:.0%} at {watts:g} W" for watts, share in value)
+    return f"{value:,} {field.unit}".strip() if isinstance(value, int | float) else str(value)
+
+
+@register.filter
+def amount(value: Any, unit: str) -> str:
+    """As many decimals as the unit deserves."""
+    return number(value, 1 if unit == "kW" else 0)

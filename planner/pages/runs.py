@@ -1,0 +1,93 @@
+"""A run while it works, and its result."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from inventory.sitefile.fields import Document
+from inventory.sitefile.schema import SCENARIO
+from planner.access import visible
+from planner.layout.csv_tables import tables_of
+from planner.pages import charts
+from planner.pages.lookups import run_for
+from planner.pages.results import PAGE_SIZE, hall_context, limits_context
+from planner.pages.studies import study_cards
+from planner.runs import parts, service
+from planner.runs.models import Kind, Run, State
+
+
+def run_list(request: HttpRequest) -> HttpResponse:
+    runs = visible(request.user, Run.objects.filter(kind=Kind.PLAN).select_related("site"))
+    return render(request, "runs/list.html", {"page": Paginator(runs, PAGE_SIZE).get_page(request.GET.get("page"))})
+
+
+def run_page(request: HttpRequest, pk: int) -> HttpResponse:
+    run = run_for(request, pk)
+    if run.base_id:
+        return redirect(run)
+    if run.state != State.DONE:
+        return render(request, "runs/live.html", {"run": run})
+    context = result_context(run)
+    context |= hall_context(request, context["plan"], partial(parts.load, run))
+    if request.headers.get("HX-Target") == "hall":
+        return render(request, "parts/hall.html", context)
+    context |= {"studies": study_cards(run), "bars": charts.plan_bars(context["plan"])}
+    return render(request, "runs/result.html", context)
+
+
+def result_context(run: Run) -> dict[str, Any]:
+    """What templates/runs/finished.html needs, for any page that extends it."""
+    plan = parts.load(run, "overview")
+    return {"run": run, "plan": plan, "tables": tables_of(plan | parts.finished_studies(run))}
+
+
+def progress(request: HttpRequest, pk: int) -> HttpResponse:
+    run = run_for(request, pk)
+    if not run.is_active:
+        return HttpResponse(headers={"HX-Refresh": "true"})
+    return render(request, "runs/progress.html", {"run": run})
+
+
+def run_limits(request: HttpRequest, pk: int) -> HttpResponse:
+    run = run_for(request, pk, kind=Kind.PLAN, state=State.DONE)
+    return render(request, "runs/limits.html", result_context(run) | limits_context(request, parts.load(run, "limits")))
+
+
+def assumptions(request: HttpRequest, pk: int) -> HttpResponse:
+    context = result_context(run_for(request, pk, kind=Kind.PLAN, state=State.DONE))
+    return render(request, "runs/assumptions.html", context | {"options": options_of(context["plan"]["scenario"])})
+
+
+def options_of(scenario: Document) -> list[tuple[Any, Any]]:
+    return [(field, value) for field in SCENARIO.fields if (value := SCENARIO.value(scenario, field.name)) is not None]
+
+
+@require_POST
+def stop(request: HttpRequest, pk: int) -> HttpResponse:
+    run = run_for(request, pk)
+    # It may have ended just before the click, and then its page says so.
+    with suppress(service.WrongState):
+        service.stop(request.user, run)
+    return redirect(run)
+
+
+@require_POST
+def cancel(request: HttpRequest, pk: int) -> HttpResponse:
+    run = run_for(request, pk)
+    with suppress(service.WrongState):
+        service.cancel(request.user, run)
+    return redirect(run)
+
+
+@require_POST
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    run = run_for(request, pk)
+    service.delete(request.user, run)
+    messages.success(request, f"Run {pk} is deleted.")
+    return redirect("site", run.site_id)

@@ -1,0 +1,79 @@
+"""The list of sites, and a site as it is today."""
+
+from functools import partial
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count, Model, OuterRef, Subquery
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from inventory.generator.demos import DEMOS
+from inventory.models import Hall, Rack, Site
+from planner import editing, importing
+from planner.access import Role, require, visible
+from planner.pages.forms import TimeLimitForm
+from planner.pages.lookups import site_for
+from planner.pages.results import PAGE_SIZE, hall_context, limits_context
+from planner.runs import surveys
+from planner.runs.models import Kind, Run, State
+from planner.scenarios.models import Scenario
+
+RUNS_SHOWN = 5
+
+
+def site_list(request: HttpRequest) -> HttpResponse:
+    latest = Run.objects.filter(site=OuterRef("pk"), kind=Kind.PLAN, state=State.DONE)
+    sites = visible(request.user, Site.objects.order_by("name", "pk"), "pk").annotate(
+        hall_count=count_of(Hall),
+        rack_count=count_of(Rack),
+        scenario_count=count_of(Scenario),
+        latest_run=Subquery(latest.values("pk")[:1]),
+        latest_gpus=Subquery(latest.values("gpus")[:1]),
+    )
+    page = Paginator(sites, PAGE_SIZE).get_page(request.GET.get("page"))
+    return render(request, "sites/list.html", {"page": page, "demos": DEMOS.values()})
+
+
+def count_of(model: type[Model]) -> Subquery:
+    """A subquery, because joins to several tables would multiply their rows."""
+    rows = model._default_manager.filter(site=OuterRef("pk")).order_by()
+    return Subquery(rows.values("site").annotate(count=Count("pk")).values("count"))
+
+
+@require_POST
+def load_demo(request: HttpRequest, slug: str) -> HttpResponse:
+    require(request.user, Role.PLANNER)
+    if slug not in DEMOS:
+        raise Http404
+    outcome = importing.apply(DEMOS[slug].make())
+    messages.success(request, "The demo is loaded. Press Optimize to plan it.")
+    return redirect("site", outcome.as_dict()["site"])
+
+
+def site_page(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request, pk)
+    today = surveys.load(site, "overview")
+    context = {"site": site, "today": today} | hall_context(request, today, partial(surveys.load, site))
+    if request.headers.get("HX-Target") == "hall":
+        return render(request, "parts/hall.html", context)
+    context |= {
+        "scenarios": site.scenarios.order_by("name").prefetch_related("builds"),
+        "runs": site.runs.filter(kind=Kind.PLAN)[:RUNS_SHOWN],
+        "time_limit": TimeLimitForm(auto_id=False)["time_limit"],
+    }
+    return render(request, "sites/site.html", context)
+
+
+def site_limits(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request, pk)
+    return render(request, "sites/limits.html", {"site": site} | limits_context(request, surveys.load(site, "limits")))
+
+
+@require_POST
+def delete_site(request: HttpRequest, pk: int) -> HttpResponse:
+    site = site_for(request, pk, Role.PLANNER)
+    editing.delete_site(site)
+    messages.success(request, f"The site '{site.name}' is deleted.")
+    return redirect("sites")

@@ -1,0 +1,106 @@
+"""A run's row is the truth about it. The queue only carries its id."""
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+
+from inventory.models import Site
+from planner.scenarios.models import Scenario
+from planner.solving import STATUSES_WITH_A_PLAN
+
+
+class Kind(models.TextChoices):
+    PLAN = "plan", "Plan"
+    ADVICE = "advice", "Upgrade advice"
+    TARGET = "target", "Reach a target"
+    CAPS = "caps", "Power-cap sweep"
+
+
+class State(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (State.QUEUED, State.RUNNING)
+
+
+class Run(models.Model):
+    """A plan of a scenario, or a study of such a plan. What is large is kept in parts."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="runs")
+    scenario = models.ForeignKey(Scenario, models.SET_NULL, null=True, related_name="runs")
+    scenario_name = models.TextField()
+    site_revision = models.PositiveIntegerField()
+    kind = models.CharField(max_length=20, choices=Kind, default=Kind.PLAN)
+    base = models.ForeignKey("self", models.CASCADE, null=True, related_name="studies")
+    time_limit = models.FloatField()
+    target_gpus = models.PositiveIntegerField(null=True)
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+
+    state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
+    stop_requested = models.BooleanField(default=False)
+    attempts = models.PositiveIntegerField(default=0)
+    created = models.DateTimeField(auto_now_add=True)
+    started = models.DateTimeField(null=True)
+    finished = models.DateTimeField(null=True)
+    heartbeat = models.DateTimeField(help_text="When it was last sent to the queue, or its worker last reported.")
+
+    # The best so far while it runs, and the answer once it is done.
+    gpus = models.BigIntegerField(null=True)
+    bound = models.BigIntegerField(null=True)
+    seconds = models.FloatField(default=0)
+    phase = models.TextField(blank=True)
+    status = models.CharField(max_length=20, blank=True)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [
+            models.CheckConstraint(name="run_has_time", condition=models.Q(time_limit__gt=0)),
+            models.CheckConstraint(
+                name="only_studies_have_a_base",
+                condition=models.Q(kind="plan", base=None) | (~models.Q(kind="plan") & ~models.Q(base=None)),
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.base_id or self.pk]) + ("#studies" if self.base_id else "")
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ACTIVE
+
+    @property
+    def has_plan(self) -> bool:
+        return self.status in STATUSES_WITH_A_PLAN
+
+    @property
+    def gap(self) -> float | None:
+        """The share of the bound that the plan may be short of."""
+        if self.gpus is None or self.bound is None or not (self.has_plan or self.is_active):
+            return None
+        return (self.bound - self.gpus) / self.bound if self.bound else 0
+
+
+class Part(models.Model):
+    """A piece of compressed JSON that belongs to a run or, with no run, to the survey of a site as it is today."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="+")
+    run = models.ForeignKey(Run, models.CASCADE, null=True, related_name="parts")
+    name = models.CharField(max_length=100)
+    data = models.BinaryField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_part_of_a_run", fields=["run", "name"]),
+            models.UniqueConstraint(name="one_part_of_a_survey", fields=["site", "name"], condition=models.Q(run=None)),
+        ]
+
+    def __str__(self) -> str:
+        return self.name

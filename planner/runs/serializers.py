@@ -1,0 +1,79 @@
+"""What the REST API takes and gives for a run."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from inventory.sitefile.limits import MAX_NUMBER
+from planner.access import visible
+from planner.runs import parts
+from planner.runs.models import Kind, Run, State
+from planner.scenarios.models import Scenario
+from planner.solving import DEFAULT_SECONDS, MOST_SECONDS
+
+# Which of the optional fields each kind of run takes. It needs all that it takes.
+TAKES = {"plan": {"scenario"}, "advice": {"base"}, "caps": {"base"}, "target": {"base", "target_gpus"}}
+
+
+class VisibleId(serializers.PrimaryKeyRelatedField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(pk_field=serializers.IntegerField(), required=False, allow_null=True, **options)
+
+    def get_queryset(self) -> QuerySet:
+        return visible(self.context["request"].user, super().get_queryset())
+
+
+class NewRunSerializer(serializers.Serializer):
+    kind = serializers.ChoiceField(Kind.choices, default=Kind.PLAN.value)
+    scenario = VisibleId(queryset=Scenario.objects.all(), help_text="For a plan: the scenario.")
+    base = VisibleId(queryset=Run.objects.all(), help_text="For a study: the finished plan run to start from.")
+    time_limit = serializers.FloatField(default=DEFAULT_SECONDS, allow_null=True, help_text="In seconds.")
+    target_gpus = serializers.IntegerField(
+        required=False, allow_null=True, min_value=1, max_value=MAX_NUMBER, help_text="For the kind `target`."
+    )
+
+    def validate_time_limit(self, seconds: float | None) -> float:
+        if seconds is not None and not 0 < seconds <= MOST_SECONDS:
+            raise serializers.ValidationError(f"Give seconds above 0, up to {MOST_SECONDS:,}.")
+        return seconds or DEFAULT_SECONDS
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        kind = attrs["kind"]
+        given = {name for name, value in attrs.items() if value is not None} - {"kind", "time_limit"}
+        errors = dict.fromkeys(TAKES[kind] - given, f"A run of the kind '{kind}' needs it.")
+        errors |= dict.fromkeys(given - TAKES[kind], f"A run of the kind '{kind}' does not take it.")
+        # An option that is silently ignored would give a plan of another question than the one asked.
+        unknown = "A run has no such field. Planning options belong to the scenario."
+        errors |= {name: unknown for name in self.initial_data if name not in self.fields}
+        if errors:
+            raise serializers.ValidationError(errors)
+        return attrs
+
+
+class RunSerializer(serializers.ModelSerializer):
+    gap = serializers.FloatField(read_only=True, allow_null=True)
+
+    class Meta:
+        model = Run
+        fields = read_only_fields = (
+            *("id", "kind", "state", "site", "scenario", "base", "time_limit", "target_gpus"),
+            *("status", "gpus", "bound", "gap", "seconds", "phase", "stop_requested", "error"),
+            *("created", "started", "finished"),
+        )
+
+
+class RunDetailSerializer(RunSerializer):
+    result = serializers.SerializerMethodField(
+        help_text="Once done: a plan's figures and explanations without its racks, or a study's answer."
+    )
+
+    class Meta:
+        model = Run
+        fields = read_only_fields = (*RunSerializer.Meta.fields, "result")
+
+    def get_result(self, run: Run) -> dict[str, Any] | None:
+        if run.state != State.DONE:
+            return None
+        studies = {kind: parts.load(study, "overview") for kind, study in parts.finished_studies(run).items()}
+        return parts.load(run, "overview") | studies

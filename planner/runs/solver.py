@@ -1,0 +1,51 @@
+"""The child process that answers one question, so that a crash or a kill harms that run alone.
+
+It reads a Question as one line of JSON; any later byte means "stop with the best so far". It writes a line of JSON
+for each step of progress, and then one with its `answer` or its `refusal`.
+"""
+
+import json
+import os
+import sys
+import threading
+from typing import Any, BinaryIO
+
+from planner import processes
+from planner.solving import Question, answer
+
+
+def listen(orders: BinaryIO, stop: threading.Event) -> None:
+    while orders.read(1):
+        stop.set()
+    processes.end_group()
+
+
+def main() -> None:
+    # Private copies of both pipes, so that nothing a library prints or reads gets into the conversation.
+    orders, reports = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    question = Question(**json.loads(orders.readline()))
+    stop = threading.Event()
+    threading.Thread(target=listen, args=[orders, stop], daemon=True).start()
+
+    from optimizer.jobs import Progress, Unplannable
+
+    def report(**message: Any) -> None:
+        print(json.dumps(message), file=reports, flush=True)
+
+    def on_progress(progress: Progress) -> None:
+        report(progress={name: getattr(progress, name) for name in ("gpus", "bound", "seconds", "phase")})
+
+    try:
+        report(answer=answer(question, on_progress, stop.is_set))
+    except Unplannable as error:
+        report(refusal=str(error))
+    except MemoryError:
+        report(refusal="The solver ran out of memory. Plan fewer halls at a time, or use a larger machine.")
+    sys.stderr.flush()
+    processes.end_group()
+
+
+if __name__ == "__main__":
+    main()

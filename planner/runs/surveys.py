@@ -1,0 +1,66 @@
+"""A site as it is today, worked out once for each revision of its inventory and kept in the same slices as a plan."""
+
+from collections import Counter
+from importlib import metadata
+from typing import Any
+
+from django.db import transaction
+
+from inventory.models import Site
+from inventory.sitefile.fields import Document
+from inventory.sitefile.notices import notices
+from inventory.sitefile.positions import numbers_of
+from inventory.sitefile.problems import InvalidSite
+from inventory.sitefile.resolution import resolve
+from inventory.sitefile.schema import TABLES
+from planner import importing
+from planner.runs.models import Part
+from planner.runs.parts import packed, unpacked
+from planner.runs.slices import slices
+
+VERSION = metadata.version("hallplan")
+PROBLEMS_KEPT = 50
+
+
+def load(site: Site, name: str) -> Any:
+    """A slice of the survey, or None if it has none of that name."""
+    prefix = f"{VERSION}/{site.revision}/"
+    stored = Part.objects.filter(site=site, run=None)
+    if part := stored.filter(name=prefix + name).first():
+        return unpacked(part)
+    if stored.filter(name=prefix + "overview").exists():
+        return None
+    pieces = survey(importing.export(site))
+    parts = packed({prefix + key: piece for key, piece in pieces.items()}, site_id=site.pk)
+    with transaction.atomic():
+        if Site.objects.filter(pk=site.pk, revision=site.revision).exists():
+            stored.delete()
+            Part.objects.bulk_create(parts)
+    return pieces.get(name)
+
+
+def survey(site: Document) -> dict[str, Any]:
+    from optimizer.jobs import Unplannable, survey_site
+
+    site = {key: value for key, value in site.items() if key != "scenario"}
+    try:
+        document = resolve(site)
+        pieces = slices(document, survey_site(document))
+    except (InvalidSite, Unplannable) as error:
+        # The floor can be drawn without loads, and the page says what is missing.
+        pieces = slices(site, without_loads(site))
+        pieces["overview"]["unknown"] = str(error).splitlines()[:PROBLEMS_KEPT]
+    else:
+        pieces["overview"]["notices"] = [str(notice) for notice in notices(site)[:PROBLEMS_KEPT]]
+    pieces["overview"]["counts"] = {table: len(site[table]) for table in TABLES if site.get(table)}
+    return pieces
+
+
+def without_loads(site: Document) -> Document:
+    positions: Counter[str] = Counter()
+    for run in site.get("positions", ()):
+        positions[run["hall"]] += len(numbers_of(run))
+    racks = Counter(rack["hall"] for rack in site.get("racks", ()))
+    names = [hall["name"] for hall in site.get("halls", ())]
+    halls = [{"hall": name, "positions": positions[name], "existing_racks": racks[name]} for name in names]
+    return {"halls": halls, "limits": [], "summary": {"positions": positions.total()}}

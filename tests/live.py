@@ -1,0 +1,67 @@
+"""Fixtures for tests against a real server and worker (`server`), in real Chromium (`page`; mark them `browser`).
+
+The server has a database of its own, so set a test up through `server.import_site`, not through the models.
+"""
+
+import os
+import shutil
+
+import pytest
+
+from tests.server import Server
+
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+
+
+def find_chromium():
+    names = (os.environ.get("HALLPLAN_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def sign_in(page, server):
+    page.goto(f"{server.url}/")
+    page.get_by_label("Username").fill(server.username)
+    page.get_by_label("Password").fill(server.password)
+    page.get_by_role("button", name="Sign in").click()
+    page.get_by_role("heading", name="Sites", exact=True).wait_for()
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One install for all tests. It holds the sites of those that came before."""
+    with Server(tmp_path_factory.mktemp("server")) as running:
+        running.create_first_admin()
+        yield running
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Closed after each module, as Django refuses database calls while Playwright's event loop runs."""
+    if not (chromium := find_chromium()):
+        pytest.skip("needs Chromium on PATH, or its path in HALLPLAN_CHROMIUM")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def visitor(browser, server):
+    """A page that is not signed in. The test fails on a console error, or a request to another host."""
+    context = browser.new_context(base_url=server.url, viewport={"width": 1366, "height": 900})
+    context.set_default_timeout(60_000)
+    page, faults = context.new_page(), []
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("request", lambda request: request.url.startswith((server.url, "data:")) or faults.append(request.url))
+    yield page
+    context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def page(visitor, server):
+    """Signed in as the administrator. `page.goto` takes paths."""
+    sign_in(visitor, server)
+    return visitor
