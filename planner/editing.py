@@ -18,13 +18,19 @@ from planner.changes import Changeset, locked
 from planner.scenarios.models import Scenario
 
 
+def create_site(fields: Record) -> Site:
+    """An empty site. `fields` are those of a site file's top level."""
+    changeset = Changeset()
+    merge(changeset.inventory, _own_fields(fields), Policy(keep_fields=False))
+    changeset.check()
+    changeset.save()
+    return changeset.site
+
+
 def update_site(site: Site, fields: Record, *, replace: bool = False) -> None:
     """Changes the site's own fields. With `replace`, those that are not given are cleared."""
-    if tables := sorted(fields.keys() & {*TABLES, "scenario"}):
-        message, remedy = "It is not a field of the site itself.", "Import it, or edit its records."
-        raise InvalidSite(Problem(table=SITE.name, field=name, message=message, remedy=remedy) for name in tables)
     with _changing(site) as changeset:
-        merge(changeset.inventory, fields, Policy(keep_fields=not replace))
+        merge(changeset.inventory, _own_fields(fields), Policy(keep_fields=not replace))
 
 
 def delete_site(site: Site) -> None:
@@ -59,9 +65,8 @@ def save_scenario(site: Site, raw: Record, scenario: Scenario | None = None, *, 
     check_outline({"scenario": raw})
     with _changing(site) as changeset:
         edit = changeset.open_scenario(pk=scenario.pk if scenario else None)
-        # A table that is given replaces the stored one, and null empties it.
-        tables = {name: [] for name in edit.schema if name in raw and raw[name] is None}
-        merge(edit, raw | tables, Policy(keep_fields=not replace, delete_records=True, delete_tables=replace))
+        whole = raw if replace else edit.document() | raw
+        merge(edit, whole, Policy(keep_fields=False, delete_records=True, delete_tables=True))
     return changeset.model_of(edit)
 
 
@@ -77,6 +82,13 @@ def _changing(site: Site) -> Iterator[Changeset]:
         yield changeset
         changeset.check()
         changeset.save()
+
+
+def _own_fields(fields: Record) -> Record:
+    if tables := sorted(fields.keys() & {*TABLES, "scenario"}):
+        message, remedy = "It is not a field of the site itself.", "Import it, or edit its records."
+        raise InvalidSite(Problem(table=SITE.name, field=name, message=message, remedy=remedy) for name in tables)
+    return fields
 
 
 def _find(changeset: Changeset, table: str, pks: Sequence[int]) -> list[Entry]:

@@ -10,7 +10,8 @@ Span = tuple[int, int]
 
 
 def span_of(run: Record) -> Span:
-    return run["first"], run.get("last", run["first"])
+    first: int = run["first"]
+    return first, run.get("last", first)
 
 
 def numbers_of(run: Record) -> range:

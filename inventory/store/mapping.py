@@ -5,7 +5,7 @@ Rows are written with plain `executemany`: building model instances makes a larg
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import Model, QuerySet
@@ -15,6 +15,7 @@ from inventory.store.edits import Entry
 
 # For each table, the primary key of each name.
 Ids = Mapping[str, Mapping[str, int]]
+T = TypeVar("T")
 
 TEXT_KINDS = frozenset({Kind.NAME, Kind.TEXT, Kind.CHOICE})
 BATCH = 900  # below the oldest SQLite's limit on the variables of one statement
@@ -135,8 +136,8 @@ class TableMapping:
             yield [*row, extra and json.dumps(extra), entry.ordinal]
 
 
-def batches(entries: Sequence[Entry], size: int = BATCH) -> Iterator[Sequence[Entry]]:
-    return (entries[start : start + size] for start in range(0, len(entries), size))
+def batches(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
 
 
 def _insert(model: type[Model], columns: Sequence[str], rows: Iterable[list[Any]]) -> None:

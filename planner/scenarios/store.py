@@ -20,7 +20,7 @@ def new_scenario() -> Edit:
 def load_scenarios(scenarios: QuerySet[Scenario]) -> list[Edit]:
     """In a fixed number of queries."""
     edits = {head.pk: Edit(SCENARIO, SCENARIO_TABLES, head) for head in SCENARIO_MAPPING.load(scenarios)}
-    for pk in Scenario.objects.filter(pk__in=edits, name_given=False).values_list("pk", flat=True):
+    for pk in edits.keys() & scenarios.filter(name_given=False).values_list("pk", flat=True):
         del edits[pk].head.record["name"]
     for name, mapping in MAPPINGS.items():
         rows = mapping.model._default_manager.filter(scenario__in=edits).order_by("ordinal")

@@ -68,9 +68,12 @@ def _check_overlaps(draft: Draft) -> None:
 
 
 def _check_rows(draft: Draft) -> None:
-    """A limit on a misspelt row would be ignored. A hall may hold rows that have no positions yet, without limits."""
-    for index, _ in draft.each("rows", "hall", "name", "max_kg"):
-        _row_exists(draft, "rows", index, "name")
+    """A limit on a misspelt row would be ignored. A row may await its positions where no other could be meant."""
+    described = {(row["hall"], row["name"]) for _, row in draft.each("rows", "hall", "name")}
+    open_to_doubt = {hall for hall, _ in draft.runs.rows.keys() - described}
+    for index, row in draft.each("rows", "hall", "name", "max_kg"):
+        if row["hall"] in open_to_doubt:
+            _row_exists(draft, "rows", index, "name")
 
 
 def _check_racks(draft: Draft) -> None:
@@ -98,7 +101,7 @@ def _check_reservation(draft: Draft, index: int, held: Record) -> None:
         draft.report("reservations", index, "hall", "The reservation applies to nothing.", remedy)
     if not ("hall" in held and "row" in held and _row_exists(draft, "reservations", index, "row") and "first" in held):
         return
-    for field in ("first", "last"):
+    for field in () if draft.doubts_row(held["hall"], held["row"]) else ("first", "last"):
         if field in held and not draft.runs.find(held["hall"], held["row"], held[field]):
             message = f"Row '{held['row']}' has no position {held[field]}."
             draft.report("reservations", index, field, message, "Start and end on positions that exist.")
