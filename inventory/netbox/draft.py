@@ -113,7 +113,7 @@ class Draft:
         return self.ask_optional(key, label, unit, default, help, **bounds) or 0
 
     def note_unasked(self) -> None:
-        asked = {"encoding", *(question.key for question in self.reading.questions)}
+        asked = {"encoding", "site", *(question.key for question in self.reading.questions)}
         unasked = [key for key in self._given if key not in asked]
         self.note("These answers fit no question and are not used", unasked)
 

@@ -9,6 +9,7 @@ import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from inventory.files.model import Origin
@@ -55,11 +56,11 @@ class Item:
     origin: Origin
     problems: list[Problem] = field(repr=False)
 
-    @property
+    @cached_property
     def id(self) -> str | None:
         return self.text("id").removesuffix(".0") or None
 
-    @property
+    @cached_property
     def name(self) -> str:
         name = self.text("model" if self.kind.endswith("-types") else "name")
         return "" if name == UNNAMED else name
@@ -75,7 +76,7 @@ class Item:
 
     def text(self, name: str) -> str:
         value = self.raw(name)
-        if not isinstance(value, str | int | float):
+        if value is None or isinstance(value, list | dict):
             return ""
         return unicodedata.normalize("NFC", " ".join(str(value).split()))
 
@@ -84,7 +85,8 @@ class Item:
         netbox_id = nested.get("id") if isinstance(nested, dict) else None
         if isinstance(netbox_id, int | str):
             return Ref(self.text(name), str(netbox_id))
-        return Ref(self.text(name)) if self.text(name) else None
+        text = self.text(name)
+        return Ref(text) if text else None
 
     def nested(self, name: str) -> "Item":
         value = self.values.get(name)

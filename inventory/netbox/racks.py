@@ -131,6 +131,8 @@ class Racks:
             return
         elif parent and not (ports or kind.ports) and self._has_stated_draw(parent):
             proposal = draw.Proposal(0, "It has no power port, so it is part of its chassis' draw.")
+        elif "power_watts" in kind.record:
+            return
         else:
             proposal = draw.propose(words, self._ports(device, kind), kind.profile)
         self._device_types.ask_draw(kind, proposal)

@@ -10,8 +10,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
+from inventory.files.model import SourceFile
 from inventory.models import Site
-from inventory.netbox.client import Client, PullError
+from inventory.netbox.client import Client, PullError, zipped
 from inventory.sitefile.problems import InvalidSite
 from planner import access
 from planner.imports.service import start_upload
@@ -27,8 +28,8 @@ def pull(request: HttpRequest) -> HttpResponse:
         site = form.cleaned_data["site"]
         access.require(request.user, access.Role.PLANNER, site and site.pk)
         try:
-            files = _client(request).pull(form.cleaned_data["netbox_site"])
-            return redirect(start_upload(cast(User, request.user), files, site))
+            pulled = SourceFile("Pulled from NetBox", zipped(_client(request).pull(form.cleaned_data["netbox_site"])))
+            return redirect(start_upload(cast(User, request.user), [pulled], site))
         except (PullError, InvalidSite) as error:
             form.add_error(None, str(error))
     return _page(request, form, AddressForm(initial={"address": service.address()}))
