@@ -33,7 +33,6 @@ def as_float(amount: Amount) -> float:
     return round(amount / ONE, 6)
 
 
-
 class Load(NamedTuple):
     """What a rack, or one server of it, asks of the site."""
 

@@ -39,7 +39,9 @@ def unknown_names(problem: Problem, plan: Plan) -> Iterator[Fault]:
         if (rack.build is None) == (rack.support is None):
             yield Fault("names", f"The rack at {rack.place} must name either a build or a support rack.")
         elif rack.support not in scenario.support and rack.build not in scenario.builds:
-            yield Fault("names", f"The rack at {rack.place} is a {rack.build or rack.support}, which the scenario lacks.")
+            yield Fault(
+                "names", f"The rack at {rack.place} is a {rack.build or rack.support}, which the scenario lacks."
+            )
         elif rack.build and scenario.fill_of(rack) is None:
             yield Fault("names", f"The rack at {rack.place} has a power cap that build {rack.build} does not offer.")
         elif type(rack.servers) is not int:
@@ -140,8 +142,13 @@ def _support(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
         racks = (rack for rack in plan.racks if rack.support == rule.name)
         have = Counter(problem.positions[rack.place].hookup.within(rule.scope) for rack in racks)
         for within, gpus in gpus_within(problem, plan, rule.scope).items():
-            needed = -(-gpus // rule.per_gpus)
-            if have[within] < needed:
+            needed = rule.racks_for(gpus)
+            if needed is None:
+                yield (
+                    "network",
+                    f"no number of {rule.name} racks serves the {gpus:,} GPUs of {words.area(rule.scope, within)}",
+                )
+            elif have[within] < needed:
                 need = f"{words.counted(needed, f'{rule.name} rack')} for {gpus:,} GPUs"
                 yield "network", f"{words.area(rule.scope, within)} needs {need} and has {have[within]}"
 
@@ -212,7 +219,10 @@ def _demands(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
             yield "pins", f"the pinned {pin.build or pin.support} rack at {pin.place} is missing"
     if scenario.target_gpus is not None and (gpus := sum(map(scenario.gpus_of, plan.racks))) != scenario.target_gpus:
         miss = "short of" if gpus < scenario.target_gpus else "over"
-        yield "target", f"the plan is {abs(scenario.target_gpus - gpus):,} GPUs {miss} the target of {scenario.target_gpus:,}"
+        yield (
+            "target",
+            f"the plan is {abs(scenario.target_gpus - gpus):,} GPUs {miss} the target of {scenario.target_gpus:,}",
+        )
 
 
 def is_pinned_rack(rack: NewRack | None, pin: NewRack) -> bool:

@@ -63,7 +63,10 @@ def cap_choices(profile: Record) -> list[float]:
     """The TDP, then the points of the profile's curve down to its lowest cap."""
     points = {watts for watts, _ in profile.get("cap_curve", ())}
     lowest = profile.get("min_gpu_watts", 0)
-    return [profile["gpu_watts"], *sorted((w for w in points if w and lowest <= w < profile["gpu_watts"]), reverse=True)]
+    return [
+        profile["gpu_watts"],
+        *sorted((w for w in points if w and lowest <= w < profile["gpu_watts"]), reverse=True),
+    ]
 
 
 def make_fill(
@@ -74,6 +77,8 @@ def make_fill(
     most.append(_how_many(exact(frame["height_u"]) - exact(frame.get("overhead_u", 0)), exact(profile["height_u"])))
     if "max_kw" in frame:
         most.append(_how_many(exact(frame["max_kw"]) * 1000 - overhead_watts, watts))
+    if "max_payload_kg" in frame:
+        most.append(_how_many(exact(frame["max_payload_kg"]), exact(profile["weight_kg"])))
     if min(most) == math.inf:
         raise ValueError(f"Build {build['name']} has no ceiling on its servers. Give it max_servers.")
     relative = relative_throughput(profile, cap)

@@ -12,6 +12,7 @@ from optimizer.problem import ExistingRack, Fill, Hookup, LimitKey, Place, Posit
 # The index of a limit, the field of Load that presses on it, and how many of PARTS arrive there.
 Term = tuple[int, int, int]
 Feeds = tuple[str, ...]
+Area = tuple[str, ...]
 
 
 @dataclass(eq=False)
@@ -44,10 +45,21 @@ class Ledger:
         today = loads_today(problem)
         # What each limit has left today. Below zero it is overloaded, and takes no new load.
         self.room: list[Amount] = [problem.rating(key) - today.on(key) for key in self.keys]
+        self.overloaded = frozenset(limit for limit, room in enumerate(self.room) if room < 0)
         self._terms: dict[Hookup, list[Term]] = {}
         self.groups: list[Group] = []
         self.group_at: dict[Place, Group] = {}
         self._merge_positions()
+        self._areas: dict[str, dict[Area, list[Group]]] = {}
+
+    def areas(self, scope: str) -> dict[Area, list[Group]]:
+        """The groups of each row, pod or hall, or of the site."""
+        if scope not in self._areas:
+            areas = self._areas[scope] = {}
+            for group in self.groups:
+                if (area := group.hookup.within(scope)) is not None:
+                    areas.setdefault(area, []).append(group)
+        return self._areas[scope]
 
     def terms(self, hookup: Hookup) -> list[Term]:
         if hookup not in self._terms:
@@ -104,7 +116,9 @@ class Ledger:
         for fill in problem.scenario.fills:
             if most := most_servers(problem, position, fill):
                 group.most[fill] = most
-        group.support = [rule for rule in problem.scenario.support.values() if not misfit(problem, position, rule.load)]
+        for rule in problem.scenario.support.values():
+            if position.hookup.within(rule.scope) is not None and not misfit(problem, position, rule.load):
+                group.support.append(rule)
         self.groups.append(group)
         return group
 

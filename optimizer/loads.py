@@ -20,10 +20,14 @@ def normal_terms(problem: Problem, hookup: Hookup) -> list[Term]:
         (LimitKey("row_weight", hookup.row or "", hall), WEIGHT, PARTS),
         (LimitKey("pod_gpus", hookup.pod or ""), GPUS, PARTS),
     ]
-    terms += [(LimitKey("power", node), POWER, parts) for node, parts in problem.power.spread(hookup.feeds).normal.items()]
+    terms += [
+        (LimitKey("power", node), POWER, parts) for node, parts in problem.power.spread(hookup.feeds).normal.items()
+    ]
     for zone in problem.zone_paths.get(hookup.air_zone or "", ()):
         terms += [(LimitKey("cooling", zone), AIR, PARTS), (LimitKey("airflow", zone), AIRFLOW, PARTS)]
-    terms += [(LimitKey("cooling", zone), LIQUID, PARTS) for zone in problem.zone_paths.get(hookup.liquid_zone or "", ())]
+    terms += [
+        (LimitKey("cooling", zone), LIQUID, PARTS) for zone in problem.zone_paths.get(hookup.liquid_zone or "", ())
+    ]
     return [term for term in terms if term[0] in problem.ratings]
 
 

@@ -1,5 +1,6 @@
 """The question: a site as it stands, and the scenario to plan on it."""
 
+import bisect
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -108,8 +109,16 @@ class Build:
 class Support:
     name: str
     load: Load
-    per_gpus: int
     scope: str
+    per_gpus: int = 0
+    steps: tuple[tuple[int, int], ...] = ()  # in place of per_gpus: up to so many GPUs need so many racks
+
+    def racks_for(self, gpus: int) -> int | None:
+        """None where no number of racks can serve so many."""
+        if self.per_gpus or not gpus:
+            return -(-gpus // (self.per_gpus or 1))
+        step = bisect.bisect_left(self.steps, (gpus, 0))
+        return self.steps[step][1] if step < len(self.steps) else None
 
 
 @dataclass(frozen=True)
@@ -164,6 +173,7 @@ class Scenario:
     objective: Objective = "gpus"
     target_gpus: int | None = None
     draw: str = "peak"
+    throughput_unit: str = ""
     stop_gap: float = 0.0
     seed: int = 0
 
@@ -204,6 +214,10 @@ class Problem:
     @cached_property
     def rack_at(self) -> Mapping[Place, ExistingRack]:
         return {rack.place: rack for rack in self.racks.values()}
+
+    @cached_property
+    def floor_order(self) -> Mapping[Place, int]:
+        return {place: index for index, place in enumerate(self.positions)}
 
     @cached_property
     def _halls_of_chosen_pods(self) -> frozenset[str | None]:

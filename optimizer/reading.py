@@ -111,7 +111,9 @@ def _read_positions(document: Record) -> dict[Place, Position]:
     hall_order = {hall["name"]: index for index, hall in enumerate(document.get("halls", ()))}
     row_order = {row: index for index, row in enumerate(dict.fromkeys((run["hall"], run["row"]) for run in runs))}
     positions = {}
-    for run in sorted(runs, key=lambda run: (hall_order[run["hall"]], row_order[run["hall"], run["row"]], run["first"])):
+    for run in sorted(
+        runs, key=lambda run: (hall_order[run["hall"]], row_order[run["hall"], run["row"]], run["first"])
+    ):
         hall, row = run["hall"], run["row"]
         pod = run.get("pod") if document.get("pods") else WHOLE_SITE
         position = Position(
@@ -178,12 +180,7 @@ def _read_scenario(document: Record, air_factor: Fraction | None) -> Scenario:
     )
     return Scenario(
         builds={build["name"]: _read_build(document, build, air_factor) for build in record.get("builds", ())},
-        support={
-            rule["name"]: Support(
-                rule["name"], make_load(exact(rule["power_kw"]), rule, air_factor), rule["per_gpus"], rule["scope"]
-            )
-            for rule in record.get("support", ())
-        },
+        support={rule["name"]: _read_support(rule, air_factor) for rule in record.get("support", ())},
         redundancy=record.get("redundancy", True),
         power_margin=exact(record.get("power_margin", 0)),
         cooling_margin=exact(record.get("cooling_margin", 0)),
@@ -198,9 +195,27 @@ def _read_scenario(document: Record, air_factor: Fraction | None) -> Scenario:
         objective=record.get("objective", "gpus"),
         target_gpus=record.get("target_gpus") if record.get("objective") == "target" else None,
         draw=record.get("draw", "peak"),
+        throughput_unit=_throughput_unit(document),
         stop_gap=record.get("stop_gap", 0.0),
         seed=record.get("seed", 0),
     )
+
+
+def _throughput_unit(document: Record) -> str:
+    record = document.get("scenario") or {}
+    used = {build["server_profile"] for build in record.get("builds", ())}
+    unrated = [
+        row["name"] for row in document.get("server_profiles", ()) if row["name"] in used and "gpu_tflops" not in row
+    ]
+    if unrated and len(used) > 1 and record.get("objective") == "throughput":
+        raise ValueError(f"Throughput cannot be compared between profiles. Give {unrated[0]} its gpu_tflops.")
+    return "uncapped GPUs' worth" if unrated else "peak TFLOPS"
+
+
+def _read_support(rule: Record, air_factor: Fraction | None) -> Support:
+    load = make_load(exact(rule["power_kw"]), rule, air_factor)
+    steps = tuple((gpus, racks) for gpus, racks in rule.get("steps", ()))
+    return Support(rule["name"], load, rule["scope"], 0 if "steps" in rule else rule["per_gpus"], steps)
 
 
 def _read_build(document: Record, build: Record, air_factor: Fraction | None) -> Build:

@@ -1,0 +1,99 @@
+"""What the rest of Hallplan asks of the optimizer. Resolved site documents go in, and plan documents come out."""
+
+import math
+import time
+from typing import Any
+
+from optimizer.check import DEMANDS, find_faults, unknown_names
+from optimizer.floor import Floor
+from optimizer.hardware import Record
+from optimizer.ledger import Ledger
+from optimizer.problem import Plan, Problem
+from optimizer.reading import read_plan, read_problem
+from optimizer.report.document import describe, explanations
+from optimizer.report.verdict import verdict
+from optimizer.running import OnProgress, Progress, ShouldStop, supervise
+from optimizer.search.clock import Clock
+from optimizer.search.highs import SOLVER
+from optimizer.search.settings import Settings
+from optimizer.solve import Solver
+
+__all__ = ["Progress", "Unplannable", "plan_site", "review_plan", "survey_site"]
+
+Document = dict[str, Any]
+UNPROVEN = {"bound": None, "gap": None, "objective": None, "shortfalls": []}
+
+
+class Unplannable(ValueError):
+    """The site or scenario cannot be planned as it stands. The message says what to change."""
+
+
+def plan_site(
+    document: Record,
+    *,
+    time_limit: float,
+    on_progress: OnProgress = None,
+    should_stop: ShouldStop = None,
+    previous: Record | None = None,
+    settings: Settings | None = None,
+) -> Document:
+    """The best checked plan that the time allows. `previous` is an earlier plan to start from."""
+    began, clock = time.monotonic(), Clock.running_for(time_limit)
+    problem = plannable(document)
+    solver = Solver(problem, clock, settings)
+    start = read_plan(previous) if previous else None
+    outcome = supervise(
+        lambda: solver.run(start), clock, lambda: (solver.gpus, solver.bound, solver.phase), on_progress, should_stop
+    )
+    found = verdict(problem, outcome, stopped=clock.stop.is_set())
+    found |= {"first_fit_gpus": outcome.first_fit_gpus, "solver": SOLVER, "shortfalls": outcome.shortfalls}
+    if outcome.shortfalls:
+        plan = describe(document, problem, Plan(), found, None)
+        plan["next_server"] = explanations(outcome.floor, outcome.plan)["next_server"]
+    else:
+        plan = describe(document, problem, outcome.plan, found, outcome.floor)
+        if not plan["gpus"] and plan["next_server"]:
+            plan["headline"] += " " + plan["next_server"][0]["sentence"]
+    return plan | {"seconds": round(time.monotonic() - began, 2)}
+
+
+def survey_site(document: Record) -> Document:
+    """Today's loads and headroom, in the shape of a plan with no new racks."""
+    margins = {key: value for key, value in (document.get("scenario") or {}).items() if key.endswith("_margin")}
+    problem = _read({**document, "scenario": margins})
+    found = {"status": "feasible", "gpus": 0, "headline": "The site as it stands today.", **UNPROVEN}
+    return describe(document, problem, Plan(), found, None)
+
+
+def review_plan(document: Record, plan: Record) -> Document:
+    """Any plan with its figures worked out again, and `faults`: the rules that it breaks. It is never called optimal."""
+    problem, layout = _read(document), read_plan(plan)
+    faults = find_faults(problem, layout)
+    if any(unknown_names(problem, layout)):
+        layout = Plan()
+    gpus = sum(map(problem.scenario.gpus_of, layout.racks))
+    headline = f"{gpus:,} new GPUs. " + ("This draft breaks a rule." if faults else "The plan keeps every rule.")
+    found = {"status": "feasible", "gpus": gpus, "headline": headline, **UNPROVEN}
+    floor = Floor.of(Ledger(problem), layout) if all(fault.rule in DEMANDS for fault in faults) else None
+    return describe(document, problem, layout, found, floor) | {"faults": [fault.sentence for fault in faults]}
+
+
+def plannable(document: Record) -> Problem:
+    problem = _read(document)
+    scenario = problem.scenario
+    if not scenario.builds:
+        raise Unplannable("The scenario has no builds. Add one: a server profile in a rack type.")
+    for fill in scenario.fills if scenario.objective == "throughput" else ():
+        if math.isnan(fill.throughput):
+            raise Unplannable(
+                f"The throughput of build {fill.build} at {fill.gpu_cap_watts:g} W is not known. "
+                f"Give profile {fill.profile} a cap_curve that reaches down to that cap."
+            )
+    return problem
+
+
+def _read(document: Record) -> Problem:
+    try:
+        return read_problem(document)
+    except ValueError as error:
+        raise Unplannable(str(error)) from error

@@ -1,0 +1,1 @@
+"""The planning rules as a PuLP model."""

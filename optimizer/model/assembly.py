@@ -1,0 +1,114 @@
+"""Builds the whole model, and translates between its variables and racks on a floor."""
+
+from collections import Counter
+
+import numpy as np
+
+from optimizer.floor import Floor, Item
+from optimizer.ledger import Group, Ledger
+from optimizer.model import rules
+from optimizer.model.choices import Choice, Program, Terms, add_new_racks, add_pins, gpus_of
+from optimizer.model.goals import goals
+from optimizer.model.limits import LimitRows
+from optimizer.model.moves import add_moves, read_moves
+from optimizer.problem import Fill, NewRack, Plan
+from optimizer.search.matrix import Matrix, Vector
+from optimizer.tidy import fill_racks, fullest_first
+
+Tally = Counter[tuple[Group, Fill]]
+
+
+class Model:
+    def __init__(self, ledger: Ledger, start: Floor, most_arrivals: int) -> None:
+        self.ledger = ledger
+        program = self.program = Program(ledger)
+        add_new_racks(program)
+        add_pins(program)
+        self.movers = add_moves(program, start, most_arrivals)
+        limits = LimitRows(program)
+        for limit_rule in rules.LIMIT_RULES:
+            limit_rule(limits)
+        for rule in rules.OTHER_RULES:
+            rule(program)
+        self.goals, self.gpus = goals(program), gpus_of(program.choices)
+        self.column = {variable: index for index, variable in enumerate(program.variables)}
+
+    def matrix(self) -> Matrix:
+        program, groups = self.program, self.ledger.groups
+        return Matrix.from_pulp(
+            program.lp,
+            self.column,
+            homes=[group.index if group else -1 for group in program.homes],
+            halls=_numbered([group.hookup.hall for group in groups]),
+            pods=_numbered([(group.hookup.hall, group.hookup.pod) for group in groups]),
+            switches=program.switches,
+            ghosts=program.ghosts,
+        )
+
+    def vector(self, terms: Terms) -> Vector:
+        values = np.zeros(len(self.column))
+        values[[self.column[variable] for variable in terms]] = list(terms.values())
+        return values
+
+    def encode(self, floor: Floor) -> Vector:
+        """The floor's racks as values of the choices. Every other variable is left at zero."""
+        fill_racks(floor)
+        items, racks, servers = floor.items, Tally(), Tally()
+        for item, count in items.items():
+            if item.fill and item.order is None:
+                racks[item.group, item.fill] += count
+                servers[item.group, item.fill] += item.servers * count
+        values: Terms = {}
+        for choice in self.program.choices:
+            group, fill = choice.group, choice.fill
+            if choice.kind in ("racks", "servers") and group and fill:
+                left_out = racks[group, fill] * group.most[fill] - servers[group, fill]
+                values[choice.variable] = racks[group, fill] if choice.kind == "racks" else left_out
+            elif choice.kind in ("support", "order", "pin"):
+                values[choice.variable] = items[_item(choice)]
+        places = {move.rack: move.place for move in floor.moves}
+        for kind in self.movers if places else ():
+            for name in places.keys() & kind.leaving.keys():
+                arrive = kind.arriving[self.ledger.group_at[places[name]]].variable
+                values[kind.leaving[name].variable], values[arrive] = 1, values.get(arrive, 0) + 1
+        return self.vector(values)
+
+    def decode(self, values: Vector) -> Floor:
+        counts = {c: int(values[self.column[c.variable]]) for c in self.program.choices}
+        counts = {choice: count for choice, count in counts.items() if count}
+        floor, racks, servers = Floor(self.ledger, read_moves(self.movers, counts)), Tally(), Tally()
+        for choice, count in counts.items():
+            if choice.kind in ("racks", "servers") and choice.group and choice.fill:
+                racks[choice.group, choice.fill] += choice.positions * count
+                servers[choice.group, choice.fill] += choice.servers * count
+            elif choice.kind in ("support", "order", "pin"):
+                floor.add(_item(choice), count)
+        for (group, fill), total in servers.items():
+            for item, count in fullest_first(floor, group, fill, racks[group, fill], total).items():
+                floor.add(item, count)
+        return floor
+
+    def decode_roughly(self, values: Vector) -> Plan:
+        """Whole racks near a fractional solution, for first fit to mend. The plan itself may break limits."""
+        racks, servers = list[NewRack](), Tally()
+        for choice in self.program.choices:
+            value, group = values[self.column[choice.variable]], choice.group
+            if choice.kind in ("racks", "servers") and group and choice.fill:
+                servers[group, choice.fill] += choice.servers * value
+            elif choice.support and group and group.empty and not group.pinned:
+                racks += [NewRack(group.empty[0], support=choice.support.name)] * round(value)
+        for (group, fill), total in sorted(servers.items(), key=lambda entry: -entry[1]):
+            full, rest = divmod(int(total + 1e-3), group.most[fill])
+            for count in [group.most[fill]] * full + [rest] * (rest > 0) if group.empty else ():
+                racks.append(NewRack(group.empty[0], fill.build, count, None, fill.gpu_cap_watts))
+        return Plan(tuple(racks))
+
+
+def _item(choice: Choice) -> Item:
+    assert choice.group is not None
+    return Item(choice.group, choice.fill, choice.servers, choice.support, choice.order.name if choice.order else None)
+
+
+def _numbered(keys: list[object]) -> list[int]:
+    numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+    return [numbers[key] for key in keys]

@@ -1,0 +1,77 @@
+"""Turns shared limits into rows of small whole numbers, leaving out those that cannot bind."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+
+from optimizer.amounts import PARTS, Amount
+from optimizer.model.choices import Choice, Program, Terms
+from optimizer.problem import Hookup, LimitKey
+
+# Larger factors are rounded, against the plan, so that sums of rows stay exact in floating point.
+LARGEST_FACTOR = 2**34
+
+# Who presses on a limit: the index of a hookup, the field of its load, and how many of PARTS arrive.
+Pressure = tuple[tuple[int, int, int], ...]
+
+
+class LimitRows:
+    def __init__(self, program: Program) -> None:
+        self.program, self.ledger = program, program.ledger
+        by_hookup: dict[Hookup, list[Choice]] = defaultdict(list)
+        for choice in program.choices:
+            by_hookup[choice.hookup].append(choice)
+        self.choices = list(by_hookup.values())
+        self._most = [_most_load(choices) for choices in self.choices]
+        self._one_part = [
+            [
+                [(choice.variable, choice.load[field] // PARTS) for choice in choices if choice.load[field]]
+                for field in range(len(choices[0].load))
+            ]
+            for choices in self.choices
+        ]
+        pressing: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
+        for index, hookup in enumerate(by_hookup):
+            for limit, field, parts in self.ledger.terms(hookup):
+                pressing[limit].append((index, field, parts))
+        self.binding = self._tightest(pressing)
+
+    def add(self, chosen: Callable[[LimitKey], bool]) -> None:
+        for limit, pressure, room in self.binding:
+            if chosen(self.ledger.keys[limit]):
+                self.program.at_most(*whole_numbers(self._terms(pressure), room))
+
+    def _tightest(self, pressing: dict[int, list[tuple[int, int, int]]]) -> list[tuple[int, Pressure, Amount]]:
+        """Of limits that the same racks press on in the same proportions, only the tightest counts."""
+        tightest: dict[Pressure, tuple[Amount, int]] = {}
+        for limit, terms in pressing.items():
+            room = self.ledger.room[limit]
+            if room < 0 or sum(self._most[index][field] * parts for index, field, parts in terms) <= room:
+                continue
+            common = math.gcd(*(parts for _, _, parts in terms))
+            pressure = tuple((index, field, parts // common) for index, field, parts in terms)
+            tightest[pressure] = min((room // common, limit), tightest.get(pressure, (room, limit)))
+        return [(limit, pressure, room) for pressure, (room, limit) in tightest.items()]
+
+    def _terms(self, pressure: Pressure) -> Terms:
+        terms: Terms = {}
+        for index, field, parts in pressure:
+            for variable, amount in self._one_part[index][field]:
+                terms[variable] = terms.get(variable, 0) + amount * parts
+        return terms
+
+
+def _most_load(choices: list[Choice]) -> list[Amount]:
+    """One part of the most that a hookup's positions can add, in each field of Load."""
+    groups = {choice.group for choice in choices if choice.group and choice.positions > 0}
+    positions = sum(len(group.empty) + len(group.movers) for group in groups)
+    return [max(0, *amounts) // PARTS * positions for amounts in zip(*(choice.load for choice in choices), strict=True)]
+
+
+def whole_numbers(terms: Terms, room: Amount) -> tuple[Terms, int]:
+    """Divides a row by its common factor. Rounding the room down then cuts off no plan, and tightens the row."""
+    step = math.gcd(*terms.values()) or 1
+    largest = max(map(abs, terms.values()), default=0)
+    if largest // step > LARGEST_FACTOR:
+        step = largest // LARGEST_FACTOR
+    return {variable: -(-amount // step) for variable, amount in terms.items()}, room // step

@@ -1,0 +1,117 @@
+"""Moves as decisions: racks leave their positions, and racks of the same kind arrive on empty ones.
+
+Offering every rack every destination is too much on a large site. There each rack gets a shortlist, and "ghost"
+variables stand for all other destinations. They count only in bounds, which so hold for every possible move.
+"""
+
+import random
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from optimizer.amounts import Load
+from optimizer.fit import misfit
+from optimizer.floor import Floor
+from optimizer.ledger import Group
+from optimizer.model.choices import Choice, Program
+from optimizer.problem import ExistingRack, Move
+
+GHOST_CLASSES = 3
+SAMPLED_DESTINATIONS = 24
+
+
+@dataclass(eq=False)
+class Movers:
+    """Movable racks that are alike wherever they go."""
+
+    racks: list[ExistingRack]
+    leaving: dict[str, Choice] = field(default_factory=dict)
+    arriving: dict[Group, Choice] = field(default_factory=dict)
+
+
+def add_moves(program: Program, start: Floor, most_arrivals: int) -> list[Movers]:
+    ledger = program.ledger
+    alike: dict[tuple[Load, str | None], list[ExistingRack]] = defaultdict(list)
+    for rack in ledger.movers:
+        alike[rack.load, rack.hookup.pod if rack.gpus else None].append(rack)
+    kinds = [Movers(racks) for racks in alike.values()]
+    vacant = [group for group in ledger.groups if group.empty and not group.pinned]
+    complete = len(kinds) * len(vacant) <= most_arrivals
+    shortlists = None if complete else _Shortlists(start, vacant, max(1, most_arrivals // len(kinds)))
+    for kind in kinds:
+        _add_kind(program, kind, shortlists.of(kind) if shortlists else vacant)
+    for index in range(GHOST_CLASSES):
+        by_power = sorted(kinds, key=lambda kind: kind.racks[0].load.power)
+        share = by_power[index * len(kinds) // GHOST_CLASSES : (index + 1) * len(kinds) // GHOST_CLASSES]
+        _conserve_racks(program, share, [] if complete else vacant)
+    return kinds
+
+
+def _add_kind(program: Program, kind: Movers, destinations: list[Group]) -> None:
+    problem, first = program.ledger.problem, kind.racks[0]
+    for rack in kind.racks:
+        home = program.ledger.group_at.get(rack.place)
+        leave = Choice(program.add_variable("leave", 1, home), "leave", home, rack.hookup, rack.load.times(-1), -1)
+        kind.leaving[rack.name] = program.adopt(leave)
+    for group in destinations:
+        same_pod = not first.gpus or group.hookup.pod == first.hookup.pod
+        if same_pod and not misfit(problem, group.position, first.load) and program.takes(group, first.load):
+            most = min(len(kind.racks), len(group.empty), program.scenario.max_moves)
+            kind.arriving[group] = program.add_choice("arrive", group, first.load, most)
+
+
+def _conserve_racks(program: Program, kinds: list[Movers], ghost_homes: list[Group]) -> None:
+    """What leaves arrives. A ghost is no heavier in any respect than the racks that it stands for."""
+    elsewhere = {}
+    for kind in kinds:
+        flow = {choice.variable: 1 for choice in kind.leaving.values()}
+        flow |= {choice.variable: -1 for choice in kind.arriving.values()}
+        if ghost_homes:
+            away = program.add_variable("elsewhere", len(kind.racks), next(iter(kind.leaving.values())).group)
+            flow[away], elsewhere[away] = -1, 1
+        program.exactly(flow, 0)
+    if elsewhere:
+        least = Load._make(map(min, zip(*(kind.racks[0].load for kind in kinds), strict=True)))
+        for group in ghost_homes:
+            if not misfit(program.ledger.problem, group.position, least) and program.takes(group, least):
+                most = min(len(group.empty), program.scenario.max_moves)
+                elsewhere[program.add_choice("ghost", group, least, most).variable] = -1
+        program.exactly(elsewhere, 0)
+        program.ghosts += elsewhere
+
+
+class _Shortlists:
+    """Destinations that the first plan left with room to spare, mostly in the rack's own hall."""
+
+    def __init__(self, start: Floor, vacant: list[Group], length: int) -> None:
+        self.start, self.length, self.vacant = start, length, vacant
+        self.random = random.Random(start.scenario.seed)
+        self.planned = {move.rack: start.ledger.group_at[move.place] for move in start.moves}
+        self.near: dict[tuple[str, str | None], list[Group]] = defaultdict(list)
+        for group in vacant:
+            self.near["hall", group.hookup.hall].append(group)
+            self.near["pod", group.hookup.pod].append(group)
+
+    def of(self, kind: Movers) -> list[Group]:
+        rack = kind.racks[0]
+        near = self.near["pod", rack.hookup.pod] if rack.gpus else self.near["hall", rack.hookup.hall] or self.vacant
+        sample = self.random.sample(near, min(len(near), max(SAMPLED_DESTINATIONS, 2 * self.length)))
+        sample.sort(key=lambda group: self._limits_in_the_way(group, rack.load))
+        kept = [self.planned[rack.name] for rack in kind.racks if rack.name in self.planned]
+        return list(dict.fromkeys([*kept, *sample[: self.length]]))
+
+    def _limits_in_the_way(self, group: Group, load: Load) -> int:
+        needs = self.start.ledger.needs(group.hookup, load)
+        return sum(need > self.start.room[limit] for limit, need in needs.items()) + (not self.start.free[group.index])
+
+
+def read_moves(kinds: list[Movers], counts: dict[Choice, int]) -> tuple[Move, ...]:
+    """Moved racks go to the far end of their group, which keeps the new racks together."""
+    moves: list[Move] = []
+    taken: dict[Group, int] = defaultdict(int)
+    for kind in kinds:
+        leaving = [name for name, choice in kind.leaving.items() if choice in counts]
+        groups = [group for group, choice in kind.arriving.items() for _ in range(counts.get(choice, 0))]
+        for name, group in zip(leaving, groups, strict=True):
+            taken[group] += 1
+            moves.append(Move(name, group.empty[-taken[group]]))
+    return tuple(moves)

@@ -1,0 +1,1 @@
+"""Turns a checked plan into the plan document: figures, limits and reasons."""

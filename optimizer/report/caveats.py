@@ -1,0 +1,75 @@
+"""What a reader must know before trusting a plan: limits not given, loads that reach nothing, and assumptions."""
+
+from optimizer import words
+from optimizer.hardware import ESTIMATED_CFM_PER_KW, Record, thin_air_factor
+from optimizer.problem import Problem
+
+NAMED_RACKS = 5
+_KINDS = (
+    ("halls", "power_kw", "hall power budgets"),
+    ("halls", "cooling_kw", "hall cooling budgets"),
+    ("power_nodes", "capacity_kw", "power nodes, so no power failure was checked"),
+    ("cooling_zones", "capacity_kw", "cooling zones"),
+    ("cooling_zones", "capacity_cfm", "airflow limits"),
+    ("positions", "max_kw", "power limits for positions"),
+    ("positions", "max_kg", "weight limits for positions"),
+    ("rows", "max_kg", "weight limits for rows"),
+    ("pods", "max_gpus", "GPU limits for pods"),
+)
+
+
+def not_given(document: Record) -> list[str]:
+    sentences = []
+    for table, field, what in _KINDS:
+        records = document.get(table, ())
+        given = sum(field in record for record in records)
+        if not given:
+            sentences.append(f"No {what}.")
+        elif given < len(records) and table in ("halls", "pods"):
+            sentences.append(f"No {what} for {len(records) - given:,} of {len(records):,} {table}.")
+    return sentences
+
+
+def unconnected_racks(problem: Problem) -> list[str]:
+    racks, sentences = problem.racks.values(), []
+    for names, lack in (
+        ([rack.name for rack in racks if problem.power and not rack.hookup.feeds], "no feeds, so no power node"),
+        ([rack.name for rack in racks if problem.zone_paths and not rack.hookup.air_zone], "no air zone, so no zone"),
+    ):
+        if names:
+            listed = ", ".join(names[:NAMED_RACKS]) + (" and others" if len(names) > NAMED_RACKS else "")
+            has = "has" if len(names) == 1 else "have"
+            sentences.append(f"{words.counted(len(names), 'existing rack')} {has} {lack} carries that load: {listed}.")
+    return sentences
+
+
+def assumptions(document: Record, problem: Problem) -> list[str]:
+    scenario = problem.scenario
+    found = [
+        "New servers are planned at their typical draw. At peak, limits may be exceeded."
+        if scenario.draw == "typical"
+        else "New servers are planned at their peak draw.",
+        "All power becomes heat.",
+    ]
+    if problem.power:
+        survives = "stay up through" if scenario.redundancy else "may go dark in"
+        found.append(
+            f"New and moved racks {survives} any one power failure. A rack's draw divides equally among its feeds."
+        )
+    if problem.power.common:
+        common = sorted(problem.power.common)
+        listed = ", ".join(common[:NAMED_RACKS]) + (" and others" if len(common) > NAMED_RACKS else "")
+        found.append(f"The failure of a common point is not planned for: {listed}.")
+    for margin, kind in ((scenario.power_margin, "power"), (scenario.cooling_margin, "cooling")):
+        if margin:
+            found.append(f"{float(margin) * 100:g}% of every {kind} limit is held back.")
+    if any(key.kind == "airflow" for key in problem.ratings):
+        factor = float(thin_air_factor(document.get("altitude_m", 0)))
+        estimate = f"{ESTIMATED_CFM_PER_KW} CFM for each kW of heat to air"
+        found.append(
+            f"Airflow is multiplied by {factor:.2f} for altitude. Where it is not given, it is estimated at {estimate}."
+        )
+    for chosen, kind in ((scenario.only_halls, "halls"), (scenario.only_pods, "pods")):
+        if chosen:
+            found.append(f"Only these {kind} are planned: {', '.join(sorted(chosen))}.")
+    return found

@@ -1,0 +1,43 @@
+"""Assembles the plan document."""
+
+from typing import Any
+
+from optimizer.floor import Floor
+from optimizer.hardware import Record
+from optimizer.problem import Plan, Problem
+from optimizer.report import caveats, explain, figures, limits
+from optimizer.report.reasons import Reasons
+
+FORMAT = 1
+
+
+def describe(document: Record, problem: Problem, plan: Plan, verdict: Record, floor: Floor | None) -> dict[str, Any]:
+    """Without a floor, the explanations are left empty."""
+    racks = figures.rack_records(problem, plan)
+    halls = figures.hall_records(problem, plan, racks)
+    return {
+        "format": FORMAT,
+        "site": problem.name,
+        **verdict,
+        "draw": problem.scenario.draw,
+        "summary": figures.summary(problem, plan, racks, halls),
+        "dark": limits.darkest_failure(problem, plan),
+        "assumptions": caveats.assumptions(document, problem),
+        "not_given": caveats.not_given(document),
+        "notes": caveats.unconnected_racks(problem),
+        "overloads": limits.overloads(problem),
+        "orders": figures.order_records(problem, plan),
+        **explanations(floor, plan),
+        "halls": halls,
+        "racks": racks,
+        "moves": figures.move_records(problem, plan),
+        "limits": limits.limit_records(problem, plan),
+    }
+
+
+def explanations(floor: Floor | None, plan: Plan) -> dict[str, Any]:
+    if floor is None:
+        return {"next_server": [], "stranded": [], "empty": []}
+    reasons = Reasons(floor)
+    empty = explain.empty_positions(reasons, plan)
+    return {"next_server": explain.next_server(reasons), "stranded": explain.stranded(reasons, empty), "empty": empty}

@@ -1,0 +1,122 @@
+"""The plan's explanations: the next server, each empty position, and what is stranded."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from optimizer import words
+from optimizer.problem import Place, Plan, Problem
+from optimizer.report.reasons import Reason, Reasons
+from optimizer.report.stranded import spare_cooling_kw, spare_power_kw
+
+Record = dict[str, Any]
+
+STOPS_PER_HALL = 25
+_CAUSES = {
+    "hall_power": "the hall's power budget",
+    "hall_cooling": "the hall's cooling budget",
+    "row_weight": "row weight",
+    "power": "power nodes",
+    "cooling": "cooling zones",
+    "airflow": "airflow",
+    "pod_gpus": "pod size",
+    "supply": "the supply of servers",
+    "support": "support racks",
+    "blocks": "whole blocks",
+    "uniform_pods": "uniform pods",
+    "target": "the target",
+    "redundancy": "too few feeds",
+    "no_feed": "missing feeds",
+    "no_air_zone": "missing air zones",
+    "no_liquid_zone": "missing liquid cooling",
+    "position_power": "the positions' power limits",
+    "position_weight": "the positions' weight limits",
+    "no_pod": "being in no pod",
+    "rack_type": "the rack type",
+    "out_of_scope": "not being planned",
+    "fits": "nothing",
+}
+_UNAVAILABLE = ("blocked", "reserved")
+
+
+def next_server(reasons: Reasons) -> list[Record]:
+    """What stops the next server, with the cause that holds the most positions first."""
+    floor, stops = reasons.floor, dict[tuple[str | None, str, str], Record]()
+    for group in floor.ledger.groups:
+        if reason := reasons.next_server(group):
+            partial = sum(
+                floor.items[i] for i in reasons.items.get(group, ()) if i.fill and i.servers < group.most.get(i.fill, 0)
+            )
+            hall = group.hookup.hall
+            stop = {"hall": hall, "positions": 0, "kind": reason.kind, "sentence": words.sentence(reason.text)}
+            stops.setdefault((hall, reason.kind, reason.cause), stop)["positions"] += floor.free[group.index] + partial
+    shown, found = Counter[str](), []
+    for stop in sorted(stops.values(), key=lambda stop: -stop["positions"]):
+        shown[stop["hall"]] += 1
+        if shown[stop["hall"]] <= STOPS_PER_HALL:
+            found.append(stop)
+    for hall in _planned_halls(floor.ledger.problem):
+        if not shown[hall]:
+            text = f"Hall {hall} has no free position, and each new rack is as full as its type and position allow."
+            found.append({"hall": hall, "positions": 0, "kind": "space", "sentence": text})
+    return found
+
+
+def _planned_halls(problem: Problem) -> list[str]:
+    hookups = dict.fromkeys(position.hookup for position in problem.positions.values())
+    return list(dict.fromkeys(hookup.hall or "" for hookup in hookups if problem.in_scope(hookup)))
+
+
+def empty_positions(reasons: Reasons, plan: Plan) -> list[Record]:
+    """Runs of neighbours that are empty for one reason."""
+    problem, moved = reasons.problem, {move.rack for move in plan.moves}
+    taken = {rack.place for rack in problem.racks.values() if rack.name not in moved}
+    taken |= {rack.place for rack in plan.racks} | {move.place for move in plan.moves}
+    runs: list[Record] = []
+    last = None
+    for place in problem.positions:
+        if place in taken:
+            continue
+        reason = _why_empty(reasons, place)
+        if last == (place.hall, place.row, place.number - 1, reason.text):
+            runs[-1]["last"] = place.number
+        else:
+            where = {"hall": place.hall, "row": place.row, "first": place.number, "last": place.number}
+            runs.append({**where, "kind": reason.kind, "sentence": words.sentence(reason.text)})
+        last = *place, reason.text
+    return runs
+
+
+def _why_empty(reasons: Reasons, place: Place) -> Reason:
+    problem = reasons.problem
+    if group := reasons.ledger.group_at.get(place):
+        return reasons.new_rack(group)
+    if problem.positions[place].blocked:
+        return Reason("blocked", "", "the position is blocked")
+    if place in problem.reserved_places:
+        return Reason("reserved", "", f"reservation {problem.reserved_places[place]} holds the position")
+    return Reason("out_of_scope", "", "the position is outside the chosen halls and pods")
+
+
+def stranded(reasons: Reasons, empty: list[Record]) -> list[Record]:
+    floor, kinds = reasons.floor, defaultdict[str, Counter[str]](Counter)
+    for run in empty:
+        if run["kind"] not in _UNAVAILABLE:
+            kinds[run["hall"]][run["kind"]] += run["last"] - run["first"] + 1
+    power, cooling = spare_power_kw(floor), spare_cooling_kw(floor)
+    return [
+        {
+            "hall": hall,
+            "power_kw": power.get(hall),
+            "cooling_kw": cooling.get(hall),
+            "positions": kinds[hall].total(),
+            "cause": _cause(kinds[hall]),
+        }
+        for hall in floor.ledger.problem.halls
+    ]
+
+
+def _cause(kinds: Counter[str]) -> str:
+    if not kinds:
+        return "Space ran out first: no usable position is empty."
+    parts = [f"{_CAUSES.get(kind, kind.replace('_', ' '))} ({count:,})" for kind, count in kinds.most_common(4)]
+    return f"Empty positions are held back by {words.listed(parts)}."

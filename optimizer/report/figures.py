@@ -1,0 +1,100 @@
+"""A plan's racks, moves and totals as records."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from optimizer import words
+from optimizer.amounts import as_float
+from optimizer.check import is_pinned_rack
+from optimizer.problem import NewRack, Place, Plan, Problem
+
+Record = dict[str, Any]
+
+
+def place_record(place: Place) -> Record:
+    return {"hall": place.hall, "row": place.row, "number": place.number}
+
+
+def rack_records(problem: Problem, plan: Plan) -> list[Record]:
+    pins, known, records = {pin.place: pin for pin in problem.scenario.pins}, dict[tuple[object, ...], Record](), []
+    for rack in plan.racks:
+        kind = rack.build, rack.servers, rack.support, rack.gpu_cap_watts, rack.order
+        if kind not in known:
+            known[kind] = _contents(problem, rack)
+        records.append(place_record(rack.place) | known[kind])
+        if rack.place in pins and is_pinned_rack(rack, pins[rack.place]):
+            records[-1]["pinned"] = True
+    return records
+
+
+def _contents(problem: Problem, rack: NewRack) -> Record:
+    scenario = problem.scenario
+    load, fill = scenario.load_of(rack), scenario.fill_of(rack)
+    record: Record = {"support": rack.support}
+    if fill:
+        record = {"build": rack.build, "servers": rack.servers, "gpus": scenario.gpus_of(rack)}
+        record |= {"gpu_cap_watts": fill.gpu_cap_watts, "order": rack.order}
+    weighed = fill.frame.weight if fill else load.weight
+    record |= {"power_kw": as_float(load.power), "liquid_kw": as_float(load.liquid)}
+    record["weight_kg"] = as_float(load.weight) if weighed else None
+    return {key: value for key, value in record.items() if value is not None}
+
+
+def move_records(problem: Problem, plan: Plan) -> list[Record]:
+    return [
+        {"rack": move.rack, **place_record(move.place), "from": place_record(problem.racks[move.rack].place)}
+        for move in plan.moves
+    ]
+
+
+def hall_records(problem: Problem, plan: Plan, racks: list[Record]) -> list[Record]:
+    totals: dict[str, Counter[str]] = defaultdict(Counter)
+    moved = {move.rack: move.place for move in plan.moves}
+    for hall, count in Counter(place.hall for place in problem.positions).items():
+        totals[hall]["positions"] = count
+    for rack in problem.racks.values():
+        total = totals[moved.get(rack.name, rack.place).hall]
+        total["existing_racks"] += 1
+        total["existing_kw"] += rack.load.power
+    for record in racks:
+        total = totals[record["hall"]]
+        total["gpu_racks" if "build" in record else "support_racks"] += 1
+        total["gpus"] += record.get("gpus", 0)
+        total["new_kw"] += record["power_kw"]
+    return [_hall_record(hall, totals[hall]) for hall in problem.halls]
+
+
+def _hall_record(hall: str, total: Counter[str]) -> Record:
+    racks = {key: total[key] for key in ("gpu_racks", "support_racks", "existing_racks")}
+    space = {"positions": total["positions"], "empty_positions": total["positions"] - sum(racks.values())}
+    power = {"new_kw": round(total["new_kw"], 6), "existing_kw": as_float(total["existing_kw"])}
+    return {"hall": hall, "gpus": total["gpus"], **racks, **space, **power}
+
+
+def summary(problem: Problem, plan: Plan, racks: list[Record], halls: list[Record]) -> Record:
+    gpu_racks = [rack for rack in racks if "build" in rack]
+    keys = "gpu_racks", "support_racks", "new_kw", "existing_kw", "positions", "empty_positions"
+
+    def mean(key: str) -> float | None:
+        return round(sum(rack[key] for rack in gpu_racks) / len(gpu_racks), 2) if gpu_racks else None
+
+    return {
+        "servers": sum(rack["servers"] for rack in gpu_racks),
+        **{key: round(sum(hall[key] for hall in halls), 6) for key in keys},
+        "moves": len(plan.moves),
+        "gpus_per_rack": mean("gpus"),
+        "kw_per_rack": mean("power_kw"),
+        "existing_gpus": sum(rack.gpus for rack in problem.racks.values()),
+    }
+
+
+def order_records(problem: Problem, plan: Plan) -> list[Record]:
+    places, records = {rack.order: rack.place for rack in plan.racks if rack.order}, []
+    for order in problem.scenario.orders:
+        racks = words.counted(order.racks, "rack")
+        text = f"Order {order.name} is not placed: no room was found for its {racks} in one {order.scope}."
+        if order.name in places:
+            area = problem.positions[places[order.name]].hookup.within(order.scope) or ()
+            text = f"Order {order.name} has its {racks} in {words.area(order.scope, area)}."
+        records.append({"name": order.name, "placed": order.name in places, "sentence": text})
+    return records

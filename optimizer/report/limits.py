@@ -1,0 +1,80 @@
+"""Load and headroom of every limit, and what one power failure takes down."""
+
+from collections import Counter
+from typing import Any
+
+from optimizer import words
+from optimizer.amounts import ONE, Amount, as_float
+from optimizer.loads import arriving, loads_after, loads_today, standing
+from optimizer.problem import LimitKey, Plan, Problem
+
+Record = dict[str, Any]
+
+
+def limit_records(problem: Problem, plan: Plan) -> list[Record]:
+    """The fullest first."""
+    today, after = loads_today(problem), loads_after(problem, plan)
+    worst, records = after.worst_failures(), []
+    for key, rating in problem.ratings.items():
+        load, failure = after.on(key), None
+        used = _share(load, rating)
+        if key.kind == "power" and key.name in worst:
+            case = key._replace(failed=worst[key.name])
+            failure = {"failed": case.failed, **_fill_level(after.on(case), problem.rating(case))}
+            used = max(used, _share(after.on(case), problem.rating(case)))
+        names = {"kind": key.kind, "name": key.name, "hall": key.hall, "label": words.label(key)}
+        figures = {"today": as_float(today.on(key)), **_fill_level(load, rating), "used": used}
+        records.append({**names, "unit": words.unit(key), **figures, "failure": failure})
+    return sorted(records, key=lambda record: -record["used"])
+
+
+def _fill_level(load: Amount, rating: Amount) -> Record:
+    return {"load": as_float(load), "limit": as_float(rating), "headroom": as_float(rating - load)}
+
+
+def _share(load: Amount, rating: Amount) -> float:
+    return round(load / rating, 6) if rating else 1.0 + bool(load)
+
+
+def overloads(problem: Problem) -> list[str]:
+    """Rule 9: the limits that are exceeded today, each in its worst case."""
+    today = loads_today(problem)
+    cases = [*problem.ratings, *(LimitKey("power", node, None, by) for node, by in today.worst_failures().items())]
+    sentences, seen = [], set()
+    for key in cases:
+        if today.on(key) > problem.rating(key) and key.normal not in seen:
+            seen.add(key.normal)
+            amounts = (
+                f"{words.quantity(today.on(key), key)} against a limit of {words.quantity(problem.rating(key), key)}"
+            )
+            text = (
+                f"{words.label(key)} is overloaded today{words.condition(key)}, with {amounts}, and takes no new load"
+            )
+            sentences.append(words.sentence(text))
+    return sentences
+
+
+def darkest_failure(problem: Problem, plan: Plan) -> Record | None:
+    """The one failure that leaves the most GPUs with no feed, or with fewer than their servers need."""
+    if not problem.power:
+        return None
+    fills = [problem.scenario.fill_of(rack) for rack in plan.racks]
+    new: Counter[tuple[tuple[str, ...], int]] = Counter()
+    old: Counter[tuple[tuple[str, ...], int]] = Counter()
+    for hookup, load in standing(problem, plan):
+        old[hookup.feeds, 1] += load.gpus // ONE
+    for index, (hookup, load) in enumerate(arriving(problem, plan)):
+        fill = fills[index] if index < len(fills) else None
+        (new if fill else old)[hookup.feeds, fill.feeds_needed if fill else 1] += load.gpus // ONE
+    lost, lost_new = _gpus_lost(problem, old + new), _gpus_lost(problem, new)
+    node = max(lost, key=lambda node: (lost[node], -len(problem.power.paths[node])), default=None)
+    return {"node": node, "gpus": lost[node or ""], "new_gpus": lost_new[node or ""]}
+
+
+def _gpus_lost(problem: Problem, gpus_on: Counter[tuple[tuple[str, ...], int]]) -> Counter[str]:
+    lost: Counter[str] = Counter()
+    for (feeds, needed), gpus in (+gpus_on).items():
+        for node, left in problem.power.spread(feeds).feeds_left.items():
+            if left < needed:
+                lost[node] += gpus
+    return lost

@@ -1,0 +1,106 @@
+"""How good the plan is proven to be, in figures and in one sentence."""
+
+from typing import Any
+
+from optimizer import words
+from optimizer.problem import Problem
+from optimizer.solve import TIE_BREAKS, Outcome, Reached
+
+Record = dict[str, Any]
+
+
+def verdict(problem: Problem, outcome: Outcome, *, stopped: bool) -> Record:
+    scenario, gpus = problem.scenario, outcome.floor.total_gpus
+    if outcome.shortfalls:
+        return _no_plan(outcome, stopped=stopped)
+    reached = outcome.goal("gpus")
+    bound = scenario.target_gpus or (int(reached.bound) if reached and reached.bound is not None else None)
+    objective = _objective(problem, outcome)
+    gap = gap_of(objective["value"], objective["bound"])
+    settled = all(goal.proven for goal in outcome.goals if goal.name not in TIE_BREAKS) and objective["proven"]
+    optimal = bound == gpus and settled
+    ended = "proven" if optimal else "stopped" if stopped else "time" if outcome.out_of_time else "stalled"
+    if not optimal and gap is not None and scenario.stop_gap and gap <= scenario.stop_gap:
+        ended = "gap"
+    status = "optimal" if optimal else "feasible"
+    headline = _headline(gpus, objective, gap)
+    return {
+        "status": status,
+        "gpus": gpus,
+        "bound": bound,
+        "gap": gap,
+        "headline": headline,
+        "ended": ended,
+        "objective": objective,
+    }
+
+
+def gap_of(value: float, bound: float | None) -> float | None:
+    """As a share of the larger of the two."""
+    if bound is None:
+        return None
+    return round(abs(bound - value) / max(bound, value), 6) if bound != value else 0.0
+
+
+def _no_plan(outcome: Outcome, *, stopped: bool) -> Record:
+    reached = outcome.goal("shortfall")
+    least = -reached.bound if reached and reached.bound is not None else 0
+    if least > 0:
+        headline = f"No plan can meet this scenario: any plan falls at least {words.counted(int(least), 'GPU')} short."
+    else:
+        headline = "No plan that meets this scenario was found in the time. Try a longer time limit."
+    status, ended = ("infeasible", "proven") if least > 0 else ("unknown", "stopped" if stopped else "time")
+    return {
+        "status": status,
+        "gpus": 0,
+        "bound": None,
+        "gap": None,
+        "headline": headline,
+        "ended": ended,
+        "objective": None,
+    }
+
+
+def _objective(problem: Problem, outcome: Outcome) -> Record:
+    name, floor = problem.scenario.objective, outcome.floor
+    if name == "target":
+        pods = outcome.goal("fewest pods")
+        value = len(+floor.gpus["pod"])
+        reached = Reached(name, value, -pods.bound if pods and pods.bound is not None else None)
+        return _record(reached, "pods", proven=reached.bound == value)
+    value = {
+        "gpus": floor.total_gpus,
+        "racks": sum(count for item, count in floor.items.items() if item.fill),
+        "throughput": sum(fill.throughput * servers for fill, servers in floor.servers.items() if servers),
+    }[name]
+    found = outcome.goal(name) or Reached(name, value, None if problem.scenario.builds else 0)
+    bound = (
+        found.bound
+        if found.bound is None
+        else value + found.bound - found.value
+        if name == "throughput"
+        else found.bound
+    )
+    unit = {"gpus": "GPUs", "racks": "GPU racks", "throughput": problem.scenario.throughput_unit}[name]
+    return _record(Reached(name, value, bound), unit, proven=found.proven)
+
+
+def _record(reached: Reached, unit: str, *, proven: bool) -> Record:
+    value, bound = (
+        None if n is None else int(n) if n == int(n) else round(n, 1) for n in (reached.value, reached.bound)
+    )
+    return {"name": reached.name, "value": value, "bound": bound, "proven": proven, "unit": unit}
+
+
+def _headline(gpus: int, objective: Record, gap: float | None) -> str:
+    name, value, bound, unit = (objective[key] for key in ("name", "value", "bound", "unit"))
+    new = words.counted(gpus, "new GPU")
+    if name == "target":
+        proof = "No plan uses fewer." if objective["proven"] else "Fewer may be possible."
+        return f"Exactly {new} fit in {words.counted(value, 'pod')}. {proof}"
+    found = f"{new} fit" if name == "gpus" else f"{new} give {value:,.0f} {unit}"
+    if objective["proven"]:
+        return f"{found}, and no plan has more." if gpus else "No new GPU fits."
+    if bound is None or gap is None:
+        return f"{found}. Time ran out before a ceiling was proven."
+    return f"{found}. No plan has more than {bound:,.0f}, so this is within {gap:.2%} of the best."

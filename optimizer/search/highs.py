@@ -1,0 +1,146 @@
+"""The one place that talks to HiGHS."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import highspy
+import numpy as np
+from scipy import sparse
+
+from optimizer.search.clock import Clock
+from optimizer.search.matrix import Indices, Part, Vector
+
+SOLVER = f"HiGHS {highspy.Highs().version()}"
+Status = highspy.HighsModelStatus
+# Rows with larger factors are scaled down, to keep within the solver's tolerances.
+COMFORTABLE_FACTOR = 2**14
+SHAVES = 3
+# Seconds that a solve may run without a look at the clock, so that a run stops promptly.
+LONGEST_SILENCE = 1.0
+
+
+class Answer(NamedTuple):
+    x: Vector | None  # whole, and exactly within every row
+    bound: float  # -inf if nothing is feasible, inf if nothing is known
+    finished: bool
+
+
+class Relaxed(NamedTuple):
+    x: Vector
+    prices: Vector  # what one more unit of each row is worth
+
+
+def _load(
+    part: Part, goal: Vector, *, whole: bool | Vector, options: Mapping[str, Any]
+) -> tuple[highspy.Highs, Vector]:
+    highs = highspy.Highs()
+    # One thread always: HiGHS fails silently if the number changes within a process.
+    for name, value in {"output_flag": False, "threads": 1, **options}.items():
+        if highs.setOptionValue(name, value) != highspy.HighsStatus.kOk:
+            raise ValueError(f"HiGHS refused the option {name}={value}")
+    rows, scale = _scaled(part.rows)
+    highs.passModel(
+        len(goal), rows.shape[0], rows.nnz, int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize), 0.0,
+        -goal, part.least, part.most, part.low * scale, part.high * scale,
+        rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data,
+        np.broadcast_to(whole, len(goal)).astype(np.int32),
+    )  # fmt: skip
+    return highs, scale
+
+
+def _scaled(rows: sparse.csr_array) -> tuple[sparse.csr_array, Vector]:
+    if not rows.nnz or np.abs(rows.data).max() <= COMFORTABLE_FACTOR:
+        return rows, np.ones(rows.shape[0])
+    largest = np.maximum(abs(rows).max(axis=1).toarray().ravel(), 1)
+    scale = 2.0 ** -np.maximum(0, np.ceil(np.log2(largest / COMFORTABLE_FACTOR)))
+    return sparse.csr_array(sparse.diags_array(scale) @ rows), scale
+
+
+def solve(
+    part: Part,
+    goal: Vector,
+    *,
+    seconds: float,
+    whole: bool | Vector = True,
+    start: Vector | None = None,
+    options: Mapping[str, Any] | None = None,
+    watch: Callable[[float, Vector | None], bool] | None = None,
+) -> Answer:
+    """Maximises over whole numbers. `watch` gets the bound and each better solution, and stops the solve with True."""
+    part = part.without_slack_rows()
+    if not len(goal):
+        feasible = part.admits(goal)
+        return Answer(goal if feasible else None, 0 if feasible else -np.inf, True)
+    settings = {"time_limit": max(seconds, 0.001), "mip_rel_gap": 0.0, **(options or {})}
+    x, bound, finished = _solve_once(part, goal, whole, start, settings, watch)
+    if not np.all(whole):
+        return Answer(x, bound, finished)
+    # A solution within the solver's tolerance may break a row with fine factors. Keep clear of that row and try again.
+    shaved = part
+    for attempt in range(SHAVES):
+        if x is None or part.admits(x):
+            break
+        margin = np.ceil(abs(part.rows).sum(axis=1) * 1e-6 * 10**attempt) * (part.rows @ x > part.high)
+        shaved = replace(shaved, high=shaved.high - margin)
+        x, _, _ = _solve_once(
+            shaved, goal, whole, None, settings | {"time_limit": settings["time_limit"] / 4}, watch=None
+        )
+    return Answer(x if x is not None and part.admits(x) else None, bound, finished)
+
+
+def _solve_once(
+    part: Part,
+    goal: Vector,
+    whole: bool | Vector,
+    start: Vector | None,
+    options: Mapping[str, Any],
+    watch: Callable[[float, Vector | None], bool] | None,
+) -> Answer:
+    highs, _ = _load(part, goal, whole=whole, options=options)
+    if start is not None:
+        highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
+    if watch:
+        highs.cbMipInterrupt += lambda event: event.interrupt(watch(-event.data_out.mip_dual_bound, None))
+        highs.cbMipImprovingSolution += lambda event: watch(np.inf, np.round(event.data_out.mip_solution))
+    highs.run()
+    status, info = highs.getModelStatus(), highs.getInfo()
+    if status == Status.kInfeasible:
+        return Answer(None, -np.inf, True)
+    values = np.array(highs.getSolution().col_value)
+    x = np.where(whole, np.round(values), values) if info.primal_solution_status == 2 else None
+    trusted = status in (Status.kOptimal, Status.kTimeLimit, Status.kInterrupt, Status.kSolutionLimit)
+    return Answer(x, -info.mip_dual_bound if trusted else np.inf, status == Status.kOptimal)
+
+
+class Relaxation:
+    """The linear relaxation, kept warm between changes."""
+
+    def __init__(self, part: Part, goal: Vector, options: Mapping[str, Any] | None = None) -> None:
+        self.highs, self.scale = _load(part, goal, whole=False, options=options or {})
+
+    def solve(self, clock: Clock) -> Relaxed | None:
+        """None if it is infeasible, or time ran out."""
+        highs, status = self.highs, Status.kTimeLimit
+        while status == Status.kTimeLimit and not clock.over:
+            highs.setOptionValue("time_limit", highs.getRunTime() + min(clock.left, LONGEST_SILENCE))
+            highs.run()
+            status = highs.getModelStatus()
+        if status != Status.kOptimal:
+            return None
+        solution = highs.getSolution()
+        return Relaxed(np.array(solution.col_value), -np.array(solution.row_dual) * self.scale)
+
+    def set_goal(self, goal: Vector) -> None:
+        self.highs.changeColsCost(len(goal), np.arange(len(goal), dtype=np.int32), -goal)
+        # The last solution stays feasible, which suits the primal simplex method.
+        self.highs.setOptionValue("simplex_strategy", 4 if self.highs.getBasis().valid else 1)
+
+    def add_rows(self, rows: sparse.csr_array, high: Vector) -> None:
+        rows, scale = _scaled(rows)
+        starts, columns = rows.indptr.astype(np.int32), rows.indices.astype(np.int32)
+        self.highs.addRows(len(high), np.full(len(high), -np.inf), high * scale, rows.nnz, starts, columns, rows.data)
+        self.scale = np.concatenate([self.scale, scale])
+
+    def set_bounds(self, columns: Indices, least: Vector, most: Vector) -> None:
+        self.highs.changeColsBounds(len(columns), columns.astype(np.int32), least, most)

@@ -1,0 +1,108 @@
+"""Finds how a model falls apart: into blocks (often halls) that few rows link, and cells (often pods) within them."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from optimizer.search.matrix import Indices, Matrix, Part
+from optimizer.search.settings import Settings
+
+MOST_LINKS = 24
+
+
+class Structure:
+    def __init__(self, matrix: Matrix, settings: Settings) -> None:
+        self.matrix, self.groups = matrix, len(matrix.pods)
+        self.pattern = (matrix.rows != 0).astype(np.float32)
+        homed = np.flatnonzero(matrix.homes >= 0)
+        self.residents = _incidence(matrix.homes[homed], homed, (self.groups, len(matrix.homes)))
+        self.row_groups = sparse.csr_array(self.pattern @ self.residents.T)
+        self.group_rows = sparse.csr_array(self.row_groups.T)
+        self.span = np.diff(self.row_groups.indptr)
+        self.ties = np.flatnonzero(matrix.homes < 0)
+        self.row_ties = sparse.csr_array(self.pattern[:, self.ties])
+        self.tie_rows = sparse.csr_array(self.row_ties.T)
+        self.block_of_column, self.block_of_row, self.block_of_group = self._find_blocks(settings.block_groups)
+        self.links = np.flatnonzero(self.block_of_row < 0)
+        self.blocks = [np.flatnonzero(self.block_of_column == block) for block in np.unique(self.block_of_column)]
+
+    def block(self, columns: Indices) -> tuple[Part, Indices]:
+        """A block without the rows that link it to others, and the rows that it keeps."""
+        matrix = self.matrix
+        rows = np.flatnonzero(self.block_of_row == self.block_of_column[columns[0]])
+        part = Part(
+            matrix.rows[rows][:, columns],
+            matrix.low[rows],
+            matrix.high[rows],
+            matrix.least[columns],
+            matrix.most[columns],
+        )
+        return part, rows
+
+    def columns_of(self, groups: Indices) -> Indices:
+        """The groups' columns, and the columns that tie them to others."""
+        rows = np.unique(self.group_rows[groups].indices)
+        ties = np.unique(self.row_ties[rows].indices)
+        return np.sort(np.concatenate([self.residents[groups].indices, self.ties[ties]]))
+
+    def cells(self, size: int) -> list[Indices]:
+        """The groups, block by block and pod by pod, in runs of about this size that keep pods whole where they can."""
+        order = np.lexsort((self.matrix.pods, self.block_of_group))
+        pod = self.matrix.pods[order] + self.block_of_group[order] * (self.groups + 1)
+        cells: list[Indices] = []
+        for groups in np.split(order, np.flatnonzero(np.diff(pod)) + 1) if self.groups else ():
+            if cells and len(cells[-1]) + len(groups) <= size:
+                cells[-1] = np.concatenate([cells[-1], groups])
+            else:
+                cells += np.array_split(groups, max(1, round(len(groups) / size)))
+        return cells
+
+    def _find_blocks(self, size: int) -> tuple[Indices, Indices, Indices]:
+        """Sets the widest rows aside as links, as few as leave the rest in pieces."""
+        matrix = self.matrix
+        widest = size
+        while True:
+            narrow = self.pattern[self.span <= widest]
+            pieces = _pieces(sparse.csr_array(sparse.vstack([narrow, self.residents])))
+            of_column = _merged(pieces, matrix.homes, self.groups, size // 2)
+            of_row = self._rows_within(of_column)
+            if np.count_nonzero(of_row < 0) <= MOST_LINKS:
+                break
+            widest *= 2
+        of_group = np.zeros(self.groups, np.intp)
+        of_group[matrix.homes[matrix.homes >= 0]] = of_column[matrix.homes >= 0]
+        return of_column, of_row, of_group
+
+    def _rows_within(self, block_of_column: Indices) -> Indices:
+        rows, of_row = self.matrix.rows, np.zeros(self.matrix.rows.shape[0], np.intp)
+        filled = np.diff(rows.indptr) > 0
+        if filled.any():
+            blocks, starts = block_of_column[rows.indices], rows.indptr[:-1][filled]
+            first, last = np.minimum.reduceat(blocks, starts), np.maximum.reduceat(blocks, starts)
+            of_row[filled] = np.where(first == last, first, -1)
+        return of_row
+
+
+def _incidence(rows: Indices, columns: Indices, shape: tuple[int, int]) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape=shape)
+
+
+def _pieces(sets: sparse.csr_array) -> Indices:
+    """For each column, its connected piece, where each row of `sets` connects its columns."""
+    first = np.repeat(
+        sets.indices[sets.indptr[:-1][np.diff(sets.indptr) > 0]], np.diff(sets.indptr)[np.diff(sets.indptr) > 0]
+    )
+    return connected_components(_incidence(first, sets.indices, (sets.shape[1],) * 2), directed=False)[1]
+
+
+def _merged(pieces: Indices, homes: Indices, groups: int, least_groups: int) -> Indices:
+    """Joins neighbouring pieces until each block is worth a solve of its own."""
+    piece_of_group = np.full(groups, -1)
+    piece_of_group[homes[homes >= 0]] = pieces[homes >= 0]
+    sizes = np.bincount(piece_of_group[piece_of_group >= 0], minlength=pieces.max(initial=0) + 1)
+    blocks, block, filled = np.zeros(len(sizes), np.intp), 0, 0
+    for piece, size in enumerate(sizes):
+        if size and filled >= max(1, least_groups):
+            block, filled = block + 1, 0
+        blocks[piece], filled = block, filled + size
+    return blocks[pieces]

@@ -1,0 +1,107 @@
+"""Makes a layout one that people would build, without losing a GPU or adding a rack."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from optimizer.amounts import ONE
+from optimizer.floor import Floor, Item
+from optimizer.ledger import Group
+from optimizer.loads import arriving, standing
+from optimizer.problem import Fill, Hookup, Plan
+
+
+def drop_spare_support(floor: Floor) -> None:
+    for item in reversed([item for item in floor.items if item.support and not item.group.pinned]):
+        rule = item.support
+        due = floor.support_due(rule, item.group.hookup.within(rule.scope)) if rule else None
+        if due and due < 0:
+            floor.add(item, -min(-due, floor.items[item]))
+
+
+def fill_racks(floor: Floor) -> None:
+    """Within each group, moves servers from the emptiest racks to the fullest."""
+    alike: dict[tuple[Group, Fill], list[Item]] = {}
+    for item in floor.items:
+        if item.fill and _loose(item):
+            alike.setdefault((item.group, item.fill), []).append(item)
+    for (group, fill), items in alike.items():
+        racks, servers = sum(floor.items[item] for item in items), sum(i.servers * floor.items[i] for i in items)
+        wanted = fullest_first(floor, group, fill, racks, servers)
+        if wanted != {item: floor.items[item] for item in items}:
+            for item in items:
+                floor.add(item, -floor.items[item])
+            for item, count in wanted.items():
+                floor.add(item, count)
+
+
+def fullest_first(floor: Floor, group: Group, fill: Fill, racks: int, servers: int) -> dict[Item, int]:
+    """These servers in as many full racks as can be, and in the fewest racks unless racks are the objective."""
+    fewest, most = fill.min_servers, group.most[fill]
+    if floor.scenario.objective != "racks":
+        racks = -(-servers // most)
+    full, rest = divmod(servers - racks * fewest, most - fewest) if most > fewest else (racks, 0)
+    counts = Counter({most: full})
+    counts[fewest + rest] += full < racks
+    counts[fewest] += max(0, racks - full - 1)
+    return {Item(group, fill, servers): count for servers, count in counts.items() if count}
+
+
+def balance(floor: Floor, out_of_time: Callable[[], bool]) -> None:
+    """Moves racks from the more loaded feed pairs of a pod and hall to the less loaded, while that evens them out.
+
+    A feed pair is a position's sources, such as UPS 1 and UPS 3. A rack stays in its pod and hall, so only the shared
+    limits need checking.
+    """
+    ledger, problem = floor.ledger, floor.ledger.problem
+    pair_of = {group: problem.power.sources(group.hookup.feeds) for group in ledger.groups}
+    if len(set(pair_of.values())) < 2:
+        return
+    kw: Counter[tuple[str, ...]] = Counter()
+    moves = Plan((), floor.moves)
+    by_feeds: Counter[tuple[str, ...]] = Counter()
+    for hookup, load in (*standing(problem, moves), *arriving(problem, moves)):
+        by_feeds[hookup.feeds] += load.power
+    for feeds, power in by_feeds.items():
+        kw[problem.power.sources(feeds)] += power
+    for item, count in floor.items.items():
+        kw[pair_of[item.group]] += item.load.power * count
+    near: dict[Hookup, list[Group]] = {}
+    for group in ledger.groups:
+        if not group.pinned:
+            near.setdefault(_district(group), []).append(group)
+
+    def shift(item: Item) -> bool:
+        power, source = item.load.power, pair_of[item.group]
+        lighter = [
+            g for g in near[_district(item.group)] if floor.free[g.index] and kw[pair_of[g]] + power < kw[source]
+        ]
+        lighter = [
+            g
+            for g in lighter
+            if (item.support in g.support if item.fill is None else g.most.get(item.fill, 0) >= item.servers)
+        ]
+        if not lighter or power < ONE // 1000:
+            return False
+        floor.add(item, -1)
+        lighter.sort(key=lambda group: kw[pair_of[group]])
+        target = next((moved for group in lighter if floor.has_room(moved := item._replace(group=group))), item)
+        floor.add(target)
+        kw[source] -= power
+        kw[pair_of[target.group]] += power
+        return target is not item
+
+    shifted = True
+    while shifted:
+        shifted = False
+        for item in reversed([item for item in floor.items if _loose(item)]):
+            if out_of_time():
+                return
+            shifted |= bool(floor.items[item]) and shift(item)
+
+
+def _loose(item: Item) -> bool:
+    return item.order is None and not item.group.pinned
+
+
+def _district(group: Group) -> Hookup:
+    return Hookup(hall=group.hookup.hall, pod=group.hookup.pod)
