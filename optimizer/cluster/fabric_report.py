@@ -1,0 +1,140 @@
+"""The plan file's `fabric`: counts, power, bandwidth, cable runs, distances and the bill of materials."""
+
+from collections import Counter, defaultdict
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from optimizer.cluster.cabling import COPPER, MEDIA, Cabling
+from optimizer.cluster.infiniband import FatTree
+from optimizer.cluster.settings import FABRIC_NAMES
+from optimizer.cluster.topology import LEAF, SPINE, TIER_NAMES
+from optimizer.cluster.trays import round_trip_us
+from optimizer.words import counted
+
+
+def describe_fabric(cabling: Cabling) -> dict[str, Any]:
+    topology, network, settings = cabling.topology, cabling.housing.network, cabling.settings
+    counts, power_kw = topology.counts(), round(sum(cabling.switch_watts) / 1000, 3)
+    models = dict.fromkeys(switch.model for switch in topology.switches)
+    return {
+        "kind": settings.kind,
+        "sentence": f"The {FABRIC_NAMES[settings.kind]} fabric takes {len(topology.switches):,} switches, "
+        f"{cabling.links.size:,} cables and {power_kw:,.0f} kW, with {counted(len(cabling.racks), 'network rack')}.",
+        "switches": counts,
+        "tiers": int(topology.tiers.max()) + 1,
+        "two_tiers": network.two_tiers,
+        "zones": len({switch.zone for switch in topology.switches} - {None}),
+        "link_gbps": topology.link_gbps,
+        "cables": cabling.links.size,
+        "optics": 2 * int((cabling.media != COPPER).sum()),
+        "cables_over_limit": int(cabling.over_limit.sum()),
+        "power_kw": power_kw,
+        "rack_count": len(cabling.racks),
+        "bisection": _bisection(cabling),
+        "runs": _runs(cabling),
+        "halls": _hall_distances(cabling),
+        "materials": _materials(cabling),
+        "settings": asdict(settings) | _worked_out(cabling),
+        "switch_models": [asdict(model) for model in models],
+    }
+
+
+def _worked_out(cabling: Cabling) -> dict[str, Any]:
+    """What stood in for the settings that have no fixed default."""
+    network = cabling.housing.network
+    figures: dict[str, Any] = {"rack_kw": max(each.power_kw(each.holds) for each in network.cabinets.values())}
+    if isinstance(network.design, FatTree):
+        return figures | {"rails": network.design.rails}
+    location = "gpu_rack" if network.rack_leaves else "network_rack"
+    return figures | {"zone_leaves": network.design.zone_leaves, "leaf_location": location}
+
+
+def _bisection(cabling: Cabling) -> dict[str, Any]:
+    """What each GPU gets when half of them send to the other half, from the links that the design has."""
+    topology, servers = cabling.topology, cabling.servers
+    down, up = topology.links_at(topology.server_links.upper), topology.links_at(topology.switch_links.lower)
+    zones = np.array([-1 if switch.zone is None else switch.zone for switch in topology.switches])
+    leaves, spines = (topology.tiers == LEAF) & (down > 0), topology.tiers == SPINE
+    full = float(cabling.settings.nic_gbps)
+    in_zone = between_zones = full * min(1.0, float((up[leaves] / down[leaves]).min()))
+    if zones.max() > 0:
+        shares = np.bincount(zones[spines], up[spines]) / np.maximum(
+            1, np.bincount(zones[leaves], down[leaves], zones.max() + 1)
+        )
+        between_zones = min(in_zone, full * float(shares.min()))
+    zones_of, gpus_of = defaultdict(set), Counter[str]()
+    first_ports = topology.server_links.lower_port == 0
+    for server, leaf in zip(*(end[first_ports].tolist() for end in topology.server_links[::2]), strict=True):
+        zones_of[servers[server].pod].add(topology.switches[leaf].zone)
+        gpus_of[servers[server].pod] += servers[server].gpus
+    within = between_zones if any(len(each) > 1 for each in zones_of.values()) else in_zone
+    between = between_zones if len(gpus_of) > 1 else None
+    return {
+        "within_pod_gbps_per_gpu": round(within, 2),
+        "within_pod_tbps": round(within * max(gpus_of.values()) / 2000, 2),
+        "between_pods_gbps_per_gpu": between and round(between, 2),
+        "between_pods_tbps": between and round(between * gpus_of.total() / 2000, 2),
+        "oversubscription": round(full / between_zones, 2),
+    }
+
+
+def _runs(cabling: Cabling) -> list[dict[str, Any]]:
+    ends = ("server", *TIER_NAMES, *[TIER_NAMES[-1]] * int(cabling.tiers.max()))
+    runs = []
+    for tier in range(int(cabling.tiers.max()) + 1):
+        chosen = cabling.tiers == tier
+        lengths, media = cabling.lengths[chosen], np.bincount(cabling.media[chosen], minlength=len(MEDIA))
+        runs.append(
+            {
+                "from": ends[tier],
+                "to": ends[tier + 1],
+                "cables": len(lengths),
+                "media": dict(zip(MEDIA, media.tolist(), strict=True)),
+                "mean_m": round(float(lengths.mean()), 1),
+                "longest_m": float(lengths.max()),
+                "limit_m": cabling.settings.single_mode_m if tier else cabling.settings.server_cable_m,
+                "over_limit": int(cabling.over_limit[chosen].sum()),
+            }
+        )
+    return runs
+
+
+def _hall_distances(cabling: Cabling) -> list[dict[str, Any]]:
+    """From each hall to the one farthest from it, between their middle GPU racks."""
+    places = defaultdict(list)
+    for server in cabling.servers:
+        places[server.place.hall].append(server.place)
+    halls = list(places)
+    spots = cabling.trays.spots(each[len(each) // 2] for each in places.values())
+    metres = cabling.trays.lengths(np.repeat(spots, len(spots)), np.tile(spots, len(spots))).reshape(len(spots), -1)
+    return [
+        {
+            "hall": hall,
+            "farthest_hall": halls[int(row.argmax())],
+            "distance_m": float(row.max()),
+            "round_trip_us": round(round_trip_us(float(row.max())), 2),
+        }
+        for hall, row in zip(halls, metres, strict=True)
+        if len(halls) > 1
+    ]
+
+
+def _materials(cabling: Cabling) -> list[dict[str, Any]]:
+    topology, settings, speed = cabling.topology, cabling.settings, f"{cabling.topology.link_gbps}G"
+    switches = Counter((switch.model.name, switch.tier_name) for switch in topology.switches)
+    items = [("Switch", f"{model} as {tier}", count) for (model, tier), count in switches.items()]
+    items.append(("Rack", f"{settings.rack_u:g}U network rack", len(cabling.racks)))
+    reaches = settings.copper_m, settings.multimode_m, np.inf
+    for medium, name in enumerate(MEDIA):
+        chosen = cabling.media == medium
+        if medium != COPPER:
+            at_servers = int((chosen & (cabling.tiers == 0)).sum())
+            items.append(("Optic", f"{speed} {name}, for a server port", at_servers))
+            items.append(("Optic", f"{speed} {name}, for a switch port", 2 * int(chosen.sum()) - at_servers))
+        step = (1, 5, 25)[medium]
+        stock = np.minimum(np.ceil(cabling.lengths[chosen] / step) * step, reaches[medium])
+        for metres, count in zip(*np.unique(stock, return_counts=True), strict=True):
+            items.append(("Cable", f"{speed} {name}, {metres:g} m", int(count)))
+    return [{"kind": kind, "item": item, "quantity": quantity} for kind, item, quantity in items if quantity]

@@ -1,0 +1,121 @@
+"""Repeats the replay with several seeds, and reports the middle and the range of what happened."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from optimizer.cluster.goodput import MINUTES_PER_DAY, minutes_between_failures
+from optimizer.cluster.outcome import Outcome
+from optimizer.cluster.replay import History, Replay, Task
+from optimizer.cluster.settings import Unbuildable
+from optimizer.words import counted
+
+QUANTILES = {"low": 0.1, "median": 0.5, "high": 0.9}
+MOST_FAILURES_IN_A_RUN = 2_000_000
+MOST_FAILURES_DRAWN = 400
+
+
+def replay_jobs(
+    outcome: Outcome,
+    *,
+    days: int = 90,
+    runs: int = 50,
+    seed: int = 0,
+    spares: int | None = None,
+    time_limit: float = math.inf,
+    should_stop: Callable[[], bool] | None = None,
+) -> dict[str, Any]:
+    """`spares` are held back in each pool of like servers. Stopped or out of time, it reports the runs that it has."""
+    cluster, reliability = outcome.cluster, outcome.reliability
+    tasks = outcome.tasks()
+    if not tasks:
+        raise Unbuildable("No job can be replayed. Add a job that fits the cluster, on servers with a gpu_tflops.")
+    if (
+        days * MINUTES_PER_DAY / minutes_between_failures(cluster.gpus, reliability.recovery.rate)
+        > MOST_FAILURES_IN_A_RUN
+    ):
+        raise Unbuildable(f"One run would hold over {MOST_FAILURES_IN_A_RUN:,} failures. Replay fewer days.")
+    pools = Counter(server.fill.profile for server in cluster.servers)
+    held = {
+        pool: reliability.spares(servers * cluster.profiles[pool]["gpus"]) if spares is None else spares
+        for pool, servers in pools.items()
+    }
+    played: list[list[History]] = []
+    deadline = time.monotonic() + time_limit
+    for number in range(runs):
+        if played and (time.monotonic() > deadline or (should_stop and should_stop())):
+            break
+        played.append(Replay(tasks, pools, held, reliability.modes, seed * 1_000_003 + number).run(days))
+    capacity = cluster.gpus * days * MINUTES_PER_DAY
+    useful = [sum(each.saved * each.task.gpus for each in run) / capacity for run in played]
+    busy = [sum(_held(each) * each.task.gpus for each in run) / capacity for run in played]
+    typical = played[int(np.argsort(useful)[len(played) // 2])]
+    reports = [_job(task, [run[index] for run in played], days) for index, task in enumerate(tasks)]
+    names = {task.name for task in tasks}
+    return {
+        "sentence": _sentence(reports, days, _spread(useful)["median"] or 0),
+        "days": days,
+        "runs": len(played),
+        "seed": seed,
+        "spares": sum(min(held[pool], pools[pool]) for pool in {task.pool for task in tasks}),
+        "utilisation": _spread(busy),
+        "useful": _spread(useful),
+        "interruptions": _spread(sum(len(each.failures) for each in run) for run in played),
+        "jobs": reports,
+        "left_out": [placed.job.name for placed in outcome.placements if placed.job.name not in names],
+        "timeline": [_timeline(history, days) for history in typical],
+    }
+
+
+def _sentence(jobs: Sequence[dict[str, Any]], days: int, useful: float) -> str:
+    finished = sum(job["finish_day"]["median"] is not None for job in jobs)
+    verb = "finishes" if finished == 1 else "finish"
+    return (
+        f"In {counted(days, 'day')}, {finished} of {counted(len(jobs), 'job')} typically {verb}, "
+        f"and {useful:.1%} of all GPU time goes into training that is kept."
+    )
+
+
+def _held(history: History) -> float:
+    return sum(end - start for start, end in history.spans)
+
+
+def _spread(values: Iterable[float]) -> dict[str, float | None]:
+    """None stands for a finish that lies beyond the days replayed."""
+    ordered = sorted(values)
+    picked = {name: ordered[round(share * (len(ordered) - 1))] for name, share in QUANTILES.items()}
+    return {name: round(value, 4) if math.isfinite(value) else None for name, value in picked.items()}
+
+
+def _job(task: Task, histories: Sequence[History], days: int) -> dict[str, Any]:
+    end = days * MINUTES_PER_DAY
+    waits = (max(0.0, (each.finished or end) - task.arrival - _held(each)) for each in histories)
+    goodputs = [each.saved / _held(each) for each in histories if _held(each)]
+    return {
+        "name": task.name,
+        "gpus": task.gpus,
+        "wait_days": _spread(wait / MINUTES_PER_DAY for wait in waits),
+        "finish_day": _spread((each.finished or math.inf) / MINUTES_PER_DAY for each in histories),
+        "done": _spread(each.saved / task.work for each in histories),
+        "goodput": _spread(goodputs) if goodputs else None,
+        "interruptions": _spread(len(each.failures) for each in histories),
+        "requeues": _spread(each.requeues for each in histories),
+    }
+
+
+def _timeline(history: History, days: int) -> dict[str, Any]:
+    def day(minutes: float) -> float:
+        return round(minutes / MINUTES_PER_DAY, 3)
+
+    every = len(history.failures) // MOST_FAILURES_DRAWN + 1
+    return {
+        "name": history.task.name,
+        "arrival_day": min(days, day(history.task.arrival)),
+        "finish_day": None if history.finished is None else day(history.finished),
+        "running": [[day(start), day(end)] for start, end in history.spans],
+        "failures": [day(minute) for minute in history.failures[::every]],
+    }

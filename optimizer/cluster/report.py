@@ -1,0 +1,150 @@
+"""Adds the cluster to a plan document: its `fabric`, `storage`, `failures` and `jobs`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Any
+
+from optimizer.cluster.blast import blast_radius
+from optimizer.cluster.cabling import Cabling
+from optimizer.cluster.fabric_report import describe_fabric
+from optimizer.cluster.failures import describe_failures
+from optimizer.cluster.network import NETWORK_RACKS
+from optimizer.cluster.outcome import Outcome
+from optimizer.cluster.placement import Placement
+from optimizer.cluster.settings import scenario_of
+from optimizer.cluster.slurm import hostlist
+from optimizer.cluster.storage import STORAGE_RACK, StoragePlan, describe_storage
+from optimizer.cluster.training import compute_days, memory_gb
+from optimizer.words import counted
+
+PLAN_KEYS = ("fabric", "storage", "failures", "jobs")
+
+
+def cluster_faults(outcome: Outcome) -> list[str]:
+    """Why the plan has no room for the fabric that it needs. An empty list passes it."""
+    if outcome.housing is None:
+        return []
+    if outcome.cabling is None:
+        return list(outcome.housing.shortfall_sentences())
+    return list(outcome.housing.overfull(outcome.cabling.racks))
+
+
+def describe_cluster(outcome: Outcome) -> dict[str, Any]:
+    """A plan with no GPUs has no cluster."""
+    cluster, reliability, keys = outcome.cluster, outcome.reliability, dict[str, Any]()
+    if not cluster.gpus:
+        return keys
+    if outcome.cabling:
+        keys["fabric"] = describe_fabric(outcome.cabling) | {"racks": _network_racks(outcome.cabling)}
+    if outcome.storage:
+        keys["storage"] = _storage(outcome, outcome.storage)
+    failures = describe_failures(reliability, reliability.settings.job_gpus or cluster.gpus)
+    keys["failures"] = failures | {
+        "sentence": _failures_sentence(failures),
+        "default_modes": not scenario_of(outcome.document).get("failure_modes"),
+        "settings": asdict(reliability.settings) | {name: failures[name] for name in ("save_seconds", "job_gpus")},
+        "blast_radius": blast_radius(cluster, outcome.cabling),
+    }
+    if outcome.placements:
+        keys["jobs"] = [_job(outcome, placement) for placement in outcome.placements]
+    return keys
+
+
+def cluster_notes(keys: dict[str, Any]) -> Iterator[str]:
+    """What a reader of the plan's notes must not miss."""
+    for run in keys.get("fabric", {}).get("runs", ()):
+        if run["over_limit"]:
+            cables = f"{run['over_limit']:,} of the {run['cables']:,} {run['from']}-to-{run['to']} cables"
+            yield f"{cables} exceed the limit of {run['limit_m']:g} m; the longest is {run['longest_m']:,g} m."
+    yield from (job["sentence"] for job in keys.get("jobs", ()) if not job["placed"])
+
+
+def cluster_assumptions(outcome: Outcome) -> Iterator[str]:
+    """The rules that the plan and its bound were held to. Each section's `settings` has the figures."""
+    cabinets = dict(outcome.housing.network.cabinets) if outcome.housing else {}
+    if outcome.storage and outcome.storage.settings.location == "site":
+        cabinets[STORAGE_RACK] = outcome.storage.cabinet
+    for name, cabinet in cabinets.items():
+        full = f"{cabinet.holds} × {cabinet.device}, {cabinet.power_kw(cabinet.holds):g} kW"
+        yield f"Each {name} rack is planned full, whatever it holds at first: {full}."
+    if outcome.housing:
+        yield "The fabric joins the new GPUs only. Server-side optics are taken to be part of a server's draw."
+        network = outcome.housing.network
+        for build, leaves in network.rack_leaves.items():
+            yield f"The overhead of each {build} rack covers {leaves} × {network.settings.roce_leaf_switch}."
+
+
+def _network_racks(cabling: Cabling) -> list[dict[str, Any]]:
+    housing, names = cabling.housing, cabling.topology.names
+    held = {rack.place: rack.switches for rack in cabling.racks}
+    racks = []
+    for rack in housing.cluster.plan.racks:
+        if rack.support in NETWORK_RACKS:
+            cabinet, switches = housing.network.cabinets[rack.support], held.get(rack.place, [])
+            contents = {"devices": [names[index] for index in switches], "model": cabinet.device}
+            figures = {
+                "device_u": cabinet.device_u,
+                "height_u": cabinet.height_u,
+                "power_kw": round(sum(cabling.switch_watts[index] for index in switches) / 1000, 3),
+                "weight_kg": cabinet.weight_kg(len(switches)),
+            }
+            racks.append(rack.place._asdict() | {"support": rack.support} | contents | figures)
+    return racks
+
+
+def _storage(outcome: Outcome, storage: StoragePlan) -> dict[str, Any]:
+    cabinet, described = storage.cabinet, describe_storage(storage, outcome.cluster.gpus)
+    names = [f"storage{number:04}" for number in range(1, described["units"] + 1)]
+    places = [rack.place for rack in outcome.cluster.plan.racks if rack.support == STORAGE_RACK]
+    racks = [
+        place._asdict()
+        | {"support": STORAGE_RACK, "devices": held, "model": cabinet.device}
+        | {"device_u": cabinet.device_u, "height_u": cabinet.height_u}
+        | {"power_kw": cabinet.power_kw(len(held)), "weight_kg": cabinet.weight_kg(len(held))}
+        for index, place in enumerate(places)
+        for held in [names[index * cabinet.holds : (index + 1) * cabinet.holds]]
+    ]
+    worked_out = {"rack_kw": cabinet.power_kw(cabinet.holds), "model_billions": storage.model_billions}
+    return described | {"racks": racks, "settings": asdict(storage.settings) | worked_out}
+
+
+def _failures_sentence(failures: dict[str, Any]) -> str:
+    job, hours = f"A job of {counted(failures['job_gpus'], 'GPU')}", failures["hours_between_interruptions"]
+    if hours is None:
+        return f"{job} is never interrupted at these rates."
+    every = f"{hours / 24:,.1f} days" if hours > 72 else f"{hours:.1f} h" if hours >= 1 else f"{hours * 60:.2g} min"
+    return (
+        f"{job} is interrupted every {every}, trains for {failures['goodput']:.1%} of its time "
+        f"and needs {counted(failures['spare_servers'], 'hot spare')}."
+    )
+
+
+def _job(outcome: Outcome, placement: Placement) -> dict[str, Any]:
+    job, servers = placement.job, placement.servers
+    entry = {"name": job.name, "gpus": job.gpus, "placed": bool(servers), "memory_gb": round(memory_gb(job), 2)}
+    entry["settings"] = asdict(job)
+    if not servers:
+        return entry | {"sentence": f"Job {job.name} cannot run: {placement.refusal}."}
+    tflops, goodput = outcome.gpu_tflops(placement), outcome.recovery_of(job).goodput(sum(s.gpus for s in servers))
+    pure_days = compute_days(job, tflops) if tflops else None
+    days = pure_days / goodput if pure_days and goodput > 1e-9 else None
+    pods, halls = list(dict.fromkeys(s.pod for s in servers)), list(dict.fromkeys(s.place.hall for s in servers))
+    where = f"{counted(len(servers), 'server')} in {counted(len(pods), 'pod')} and {counted(len(halls), 'hall')}"
+    time = f"trains in {days:,.1f} days" if days else "makes no progress" if tflops else "has no known speed"
+    when = " once earlier jobs have made room" if placement.waits else ""
+    return entry | {
+        "sentence": f"Job {job.name} takes {where}{when}, and {time}.",
+        "waits": placement.waits,
+        "server_profile": placement.profile,
+        "hbm_gb": outcome.cluster.profiles[placement.profile].get("hbm_gb"),
+        "servers": len(servers),
+        "nodes": hostlist(server.name for server in servers),
+        "pods": [pod for pod in pods if pod],
+        "halls": halls,
+        "gpu_tflops": tflops,
+        "goodput": goodput,
+        "compute_days": pure_days,
+        "days": days,
+        "racks": [place._asdict() | {"servers": count} for place, count in Counter(s.place for s in servers).items()],
+    }

@@ -1,0 +1,58 @@
+"""The new servers of a plan, named and in order: pod by pod, then along the rows."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from optimizer.hardware import Record, relative_throughput
+from optimizer.problem import Fill, Place, Plan, Problem
+
+
+class Server(NamedTuple):
+    name: str
+    rack: int
+    slot: int  # from 1 in its rack
+    place: Place
+    pod: str
+    fill: Fill
+
+    @property
+    def gpus(self) -> int:
+        return self.fill.gpus
+
+
+@dataclass(frozen=True, eq=False)
+class Cluster:
+    document: Record
+    problem: Problem
+    plan: Plan
+
+    @cached_property
+    def servers(self) -> list[Server]:
+        problem = self.problem
+        by_pod = defaultdict(list)
+        for rack in sorted(self.plan.racks, key=lambda rack: problem.floor_order[rack.place]):
+            if fill := problem.scenario.fill_of(rack):
+                by_pod[problem.positions[rack.place].hookup.pod or ""].append((rack, fill))
+        racks = [(pod, rack, fill) for pod, each in by_pod.items() for rack, fill in each]
+        digits = max(4, len(str(sum(rack.servers for _, rack, _ in racks))))
+        servers: list[Server] = []
+        for index, (pod, rack, fill) in enumerate(racks):
+            for slot in range(1, rack.servers + 1):
+                servers.append(Server(f"gpu{len(servers) + 1:0{digits}}", index, slot, rack.place, pod, fill))
+        return servers
+
+    @cached_property
+    def gpus(self) -> int:
+        return sum(server.gpus for server in self.servers)
+
+    @cached_property
+    def profiles(self) -> dict[str, Record]:
+        return {profile["name"]: profile for profile in self.document.get("server_profiles", ())}
+
+    def gpu_tflops(self, fill: Fill) -> float | None:
+        """At its power cap. None if the profile does not say."""
+        profile = self.profiles[fill.profile]
+        relative = relative_throughput(profile, fill.gpu_cap_watts)
+        return profile["gpu_tflops"] * relative if relative and "gpu_tflops" in profile else None

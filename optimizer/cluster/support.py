@@ -1,0 +1,91 @@
+"""Turns a scenario's fabric and storage into support rules, so that the optimizer places and powers their racks."""
+
+from collections import Counter
+from functools import partial
+from typing import Any
+
+from optimizer.cluster.infiniband import FatTree
+from optimizer.cluster.network import CORE_RACK, NETWORK_RACKS, Network, read_network
+from optimizer.cluster.rack_switches import with_rack_switches
+from optimizer.cluster.settings import scenario_of
+from optimizer.cluster.storage import STORAGE_RACK, read_storage
+from optimizer.hardware import Record
+from optimizer.problem import Problem
+from optimizer.reading import read_problem
+
+CLUSTER_RACKS = (*NETWORK_RACKS, STORAGE_RACK)
+
+
+def with_support(document: Record, *, two_tiers: bool = False) -> dict[str, Any]:
+    """The planning document of a resolved one, or of another planning document.
+
+    With `two_tiers`, a fat tree over several pods keeps to two tiers, and its spines may stand anywhere.
+    """
+    if not needs_racks(document):
+        return dict(document)
+    document = without_support(document)
+    problem, rules, scenario = read_problem(document), [], scenario_of(document)
+    if "fabric" in scenario:
+        fabric = scenario["fabric"] | {"two_tiers": two_tiers}
+        document, problem = with_rack_switches({**document, "scenario": {**scenario, "fabric": fabric}}, problem)
+    if network := read_network(document, problem):
+        rules += _network_rules(network, problem)
+    if (storage := read_storage(document)) and storage.settings.location == "site":
+        ceiling = sum(_ceilings(problem, "site").values())
+        rules.append(storage.cabinet.rule(STORAGE_RACK, "site", storage.units, ceiling))
+    scenario = scenario_of(document)
+    return {**document, "scenario": {**scenario, "support": [*scenario.get("support", ()), *rules]}}
+
+
+def document_of(document: Record, plan: Record) -> Record:
+    """The planning document under which a reviewed plan was made."""
+    two_tiers = plan.get("fabric", {}).get("two_tiers", False)
+    if scenario_of(document).get("fabric", {}).get("two_tiers", False) == two_tiers:
+        return document
+    return with_support(document, two_tiers=two_tiers)
+
+
+def needs_racks(document: Record) -> bool:
+    return "fabric" in scenario_of(document) or "storage" in scenario_of(document)
+
+
+def without_support(document: Record) -> dict[str, Any]:
+    """Undoes `with_support`."""
+    if not needs_racks(document):
+        return dict(document)
+    scenario = dict(scenario_of(document))
+    scenario["support"] = [rule for rule in scenario.get("support", ()) if rule["name"] not in CLUSTER_RACKS]
+    if "fabric" in scenario:
+        fabric = scenario["fabric"] = dict(scenario["fabric"])
+        bare = fabric.get("bare", {})
+        for internal in ("two_tiers", "rack_leaves", "bare"):
+            fabric.pop(internal, None)
+        if bare:
+            return {**document, "rack_types": bare["rack_types"], "scenario": scenario | {"builds": bare["builds"]}}
+    return {**document, "scenario": scenario}
+
+
+def _network_rules(network: Network, problem: Problem) -> list[dict[str, Any]]:
+    ceilings = _ceilings(problem, network.scope)
+    in_area, in_all = max(ceilings.values(), default=0), sum(ceilings.values())
+    if network.two_tiers and isinstance(network.design, FatTree):
+        in_area, in_all = (min(ceiling, network.design.two_tier_gpus) for ceiling in (in_area, in_all))
+    return [
+        cabinet.rule(
+            name,
+            "site" if name == CORE_RACK else network.scope,
+            partial(network.switches_due, name, largest_area=in_area),
+            in_all if name == CORE_RACK else in_area,
+        )
+        for name, cabinet in network.cabinets.items()
+    ]
+
+
+def _ceilings(problem: Problem, scope: str) -> Counter[tuple[str, ...]]:
+    """GPUs that no plan can exceed in each area, whichever of the site's limits an upgrade raises."""
+    fullest = max((fill.gpus * fill.max_servers for fill in problem.scenario.fills), default=0)
+    ceilings: Counter[tuple[str, ...]] = Counter()
+    for position, count in Counter(problem.positions.values()).items():
+        if position.hookup.pod is not None and (area := position.hookup.within(scope)) is not None:
+            ceilings[area] += count * fullest
+    return ceilings

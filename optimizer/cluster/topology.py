@@ -1,0 +1,93 @@
+"""A fabric as switches and links, before anything has a place on the floor."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from optimizer.cluster.settings import SwitchModel
+
+Indexes = NDArray[np.int64]
+
+LEAF, SPINE, CORE = 0, 1, 2
+# Only a fat tree too large for three tiers has "super" switches.
+TIER_NAMES = ("leaf", "spine", "core", "super")
+
+
+class Host(NamedTuple):
+    """A server as the fabric sees it."""
+
+    area: str  # the pod, or hall, whose racks hold its switches
+    rack: int
+    gpus: int
+
+
+class Switch(NamedTuple):
+    tier: int
+    model: SwitchModel
+    area: str | None = None  # None: anywhere on the site
+    rack: int | None = None  # the GPU rack of a top-of-rack switch
+    unit: int | None = None  # leaves that serve the same servers share it, and spines that stand with them
+    zone: int | None = None  # spines share it with the leaves below them
+
+    @property
+    def tier_name(self) -> str:
+        return TIER_NAMES[min(self.tier, len(TIER_NAMES) - 1)]
+
+
+class Links(NamedTuple):
+    """One entry for each cable. Ports count from 0."""
+
+    lower: Indexes
+    lower_port: Indexes
+    upper: Indexes
+    upper_port: Indexes
+
+    @classmethod
+    def join(cls, parts: Sequence["Links"]) -> "Links":
+        return cls._make(np.concatenate([np.zeros(0, np.int64), *(part[i] for part in parts)]) for i in range(4))
+
+    @property
+    def size(self) -> int:
+        return len(self.lower)
+
+
+def ranks_within(owners: Indexes) -> Indexes:
+    """For each entry, how many earlier entries have the same owner: the next free port."""
+    order = np.argsort(owners, kind="stable")
+    ranks = np.empty_like(owners)
+    ranks[order] = np.arange(len(owners)) - np.searchsorted(owners[order], owners[order])
+    return ranks
+
+
+@dataclass(frozen=True, eq=False)
+class Topology:
+    switches: list[Switch]
+    server_links: Links  # from a host and its NIC port up to a leaf
+    switch_links: Links
+    link_gbps: int
+    links_per_gpu: int
+
+    @cached_property
+    def names(self) -> list[str]:
+        seen: Counter[str] = Counter()
+        names = []
+        for switch in self.switches:
+            seen[switch.tier_name] += 1
+            names.append(f"{switch.tier_name}{seen[switch.tier_name]:04}")
+        return names
+
+    @cached_property
+    def tiers(self) -> Indexes:
+        return np.array([switch.tier for switch in self.switches], dtype=np.int64)
+
+    def counts(self) -> dict[str, int]:
+        return dict.fromkeys(TIER_NAMES[:3], 0) | Counter(switch.tier_name for switch in self.switches)
+
+    def links_at(self, ends: Indexes) -> Indexes:
+        """For each switch, how often it is among these cable ends."""
+        return np.bincount(ends, minlength=len(self.switches))

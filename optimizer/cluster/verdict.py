@@ -1,0 +1,69 @@
+"""How good a plan is proven to be, when it took several searches to find it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from optimizer.hardware import Record
+from optimizer.report.verdict import gap_of
+from optimizer.words import counted
+
+# What a search says about itself, which no review of its racks can work out again.
+VERDICT_KEYS = ("status", "bound", "gap", "headline", "ended", "objective", "first_fit_gpus", "solver", "shortfalls")
+
+
+def has_plan(plan: Record) -> bool:
+    return plan["status"] in ("optimal", "feasible")
+
+
+def worth(plan: Record) -> tuple[float, ...]:
+    """Of two searches with no plan, the one that proved less counts."""
+    if not has_plan(plan):
+        return 0, plan["status"] == "unknown"
+    objective = plan["objective"]
+    value = -objective["value"] if objective["name"] == "target" else objective["value"]
+    return 1, *(order["placed"] for order in plan["orders"]), value, plan["gpus"]
+
+
+def under_ceilings(plan: Record, searches: Sequence[Record]) -> dict[str, Any]:
+    """The plan, judged against searches whose rules between them allow every plan."""
+    possible = [search for search in searches if search["status"] != "infeasible"]
+    if not possible or all(search is plan for search in possible):
+        return dict(plan)
+    if not has_plan(plan):
+        headline = "No plan with room for its fabric was found that meets this scenario. Try a longer time limit."
+        return {**plan, "status": "unknown", "ended": "stalled", "headline": headline}
+    objective = plan["objective"]
+    bounds = [search["bound"] for search in possible]
+    goals = [search["objective"] and search["objective"]["bound"] for search in possible]
+    bound = None if None in bounds else max(bounds)
+    goal = None if None in goals else (min if objective["name"] == "target" else max)(goals)
+    gap = gap_of(objective["value"], goal)
+    # Orders come before the objective, so its bound says nothing of a plan that leaves more of them out.
+    proven = gap == 0 and all(worth(plan) >= worth(search) for search in possible)
+    objective = objective | {"bound": goal, "proven": proven}
+    optimal = proven and bound == plan["gpus"]
+    return {
+        **plan,
+        "status": "optimal" if optimal else "feasible",
+        "bound": bound,
+        "gap": gap,
+        "objective": objective,
+        "ended": "proven" if optimal else "stalled" if plan["ended"] == "proven" else plan["ended"],
+        "headline": _headline(plan["gpus"], objective, gap),
+    }
+
+
+def _headline(gpus: int, objective: Record, gap: float | None) -> str:
+    if not gpus:
+        return "No new GPU fits with its fabric." if objective["proven"] else "No room was found for a GPU's fabric."
+    found = f"{counted(gpus, 'new GPU')} fit with their fabric"
+    if objective["name"] == "target":
+        proof = "No plan uses fewer." if objective["proven"] else "Fewer may be possible."
+        return f"Exactly {found}, in {counted(objective['value'], 'pod')}. {proof}"
+    if objective["name"] != "gpus":
+        found += f" and give {objective['value']:,.0f} {objective['unit']}"
+    if objective["proven"]:
+        return f"{found}, and no plan has more."
+    if gap is None:
+        return f"{found}. Time ran out before a ceiling was proven."
+    return f"{found}. No plan has more than {objective['bound']:,.0f}, so this is within {gap:.2%} of the best."
