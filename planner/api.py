@@ -8,16 +8,23 @@ import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from optimizer.jobs import Progress, Unplannable
-
 from inventory import files
 from inventory.sitefile.fields import Document
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.resolution import resolve
 from inventory.sitefile.validation import validate
-from optimizer import jobs
+from optimizer.cluster.plan_file import from_plan_file
+from optimizer.jobs import Progress, Unplannable
 from planner import plan_files
-from planner.solving import DEFAULT_SECONDS, MOST_SECONDS, Question, answer, planning_document
+from planner.solving import (
+    DEFAULT_SECONDS,
+    MOST_SECONDS,
+    Question,
+    answer,
+    planning_document,
+    review,
+    with_cluster_racks,
+)
 
 __all__ = [
     "InvalidSite",
@@ -59,7 +66,7 @@ def plan_site(
 
 def check_plan(site: Document, plan: Document) -> list[str]:
     """A sentence for each rule that the plan's racks and moves break. No solver is involved."""
-    return jobs.review_plan(_prepared(site), plan_files.placements(plan))["faults"]
+    return review(_prepared(site), plan_files.placements(plan))["faults"]
 
 
 def advise(site: Document, plan: Document, *, time_limit: float = DEFAULT_SECONDS) -> Document:
@@ -82,8 +89,8 @@ def sweep_caps(site: Document, *, time_limit: float = DEFAULT_SECONDS) -> Docume
 def save_plan(site: Document, plan: Document, path: str | Path) -> None:
     """Write .json, .xlsx (the layout) or .zip (NetBox import files). Raises ValueError if the plan breaks a rule."""
     write = plan_files.writer_for(Path(path))
-    document = resolve(validate(site))
-    reviewed = jobs.review_plan(document, plan)
+    document, plan = with_cluster_racks(resolve(validate(site))), from_plan_file(plan)
+    reviewed = review(document, plan)
     if reviewed["faults"]:
         raise ValueError(f"The plan breaks a rule. {' '.join(reviewed['faults'])}")
     plan_files.write_whole(Path(path), write(document, plan | reviewed))

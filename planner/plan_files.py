@@ -9,6 +9,7 @@ from typing import Any
 from inventory.sitefile.fields import Document
 from inventory.sitefile.problems import InvalidSite, Problem
 from inventory.sitefile.schema import FORMAT
+from optimizer.cluster.plan_file import from_plan_file, to_plan_file
 
 PLACE = {"hall": str, "row": str, "number": int}
 RACK_SHAPES = (PLACE | {"build": str, "servers": int}, PLACE | {"support": str})
@@ -16,7 +17,7 @@ MOVE_SHAPES = (PLACE | {"rack": str},)
 
 
 def plan_json(document: Document, plan: Document) -> bytes:
-    return json.dumps(plan, ensure_ascii=False, allow_nan=False, indent=1).encode() + b"\n"
+    return json.dumps(to_plan_file(plan), ensure_ascii=False, allow_nan=False, indent=1).encode() + b"\n"
 
 
 def workbook(document: Document, plan: Document) -> bytes:
@@ -74,6 +75,7 @@ def placements(raw: Any, file: str | None = None) -> Document:
     if raw.get("format", FORMAT) not in (FORMAT, None):
         message = f"This plan is not of format {FORMAT}."
         raise InvalidSite([Problem(file=file, message=message, remedy="Upgrade Hallplan.")])
+    raw = from_plan_file(raw)
     plan: Document = {}
     for table, shapes in (("racks", RACK_SHAPES), ("moves", MOVE_SHAPES)):
         records = raw.get(table) or []

@@ -7,11 +7,12 @@ from typing import Any
 from inventory.sitefile.fields import Document
 from inventory.sitefile.problems import InvalidSite, Problem
 from inventory.sitefile.resolution import resolve
+from optimizer.cluster.settings import Unbuildable, has_cluster
 
 DEFAULT_SECONDS = 30
 MOST_SECONDS = 86_400
 # Their answers are attached to a plan under these keys.
-STUDIES = ("advice", "target", "caps")
+STUDIES = ("advice", "target", "caps", "fabrics", "replay")
 STATUSES_WITH_A_PLAN = ("optimal", "feasible")
 
 
@@ -24,6 +25,7 @@ class Question:
     time_limit: float
     plan: Document | None = None
     target_gpus: int | None = None
+    options: dict[str, int] | None = None  # of a replay
 
 
 def require_builds(site: Document) -> None:
@@ -35,7 +37,30 @@ def require_builds(site: Document) -> None:
 def planning_document(site: Document) -> Document:
     """What the optimizer takes, from a validated site. Raises InvalidSite if the site cannot be planned as it is."""
     require_builds(site)
-    return resolve(site)
+    return with_cluster_racks(resolve(site))
+
+
+def with_cluster_racks(resolved: Document) -> Document:
+    """Adds the support rules for the scenario's fabric and storage. Raises InvalidSite if they cannot be built."""
+    if not has_cluster(resolved):
+        return resolved
+    from optimizer.cluster.support import with_support
+
+    try:
+        return with_support(resolved)
+    except Unbuildable as error:
+        raise InvalidSite([Problem(table="scenario", message=str(error), remedy="")]) from error
+
+
+def review(document: Document, plan: Document) -> Document:
+    """Any plan with its figures and its cluster worked out again, and `faults`: the rules that it breaks."""
+    if has_cluster(document):
+        from planner.cluster import questions
+
+        return questions.review(document, plan)
+    from optimizer import jobs
+
+    return jobs.review_plan(document, plan)
 
 
 def answer(
@@ -43,14 +68,22 @@ def answer(
     on_progress: Callable[[Any], None] | None = None,
     should_stop: Callable[[], bool] | None = None,
 ) -> Document:
-    # Imported here, so that pages and commands which only name these questions do not load the solver.
-    from optimizer import jobs
-
     control: dict[str, Any] = {
         "time_limit": question.time_limit,
         "on_progress": on_progress,
         "should_stop": should_stop,
     }
+    if question.kind in ("fabrics", "replay") or has_cluster(question.document):
+        from planner.cluster import questions
+
+        return questions.answer(question, control)
+    return answer_about_racks(question, control)
+
+
+def answer_about_racks(question: Question, control: dict[str, Any]) -> Document:
+    # Imported here, so that pages and commands which only name these questions do not load the solver.
+    from optimizer import jobs
+
     match question:
         case Question(kind="plan"):
             return jobs.plan_site(question.document, previous=question.plan, **control)

@@ -10,6 +10,15 @@ from inventory.generator.halls import HallDesign, assemble, wire_hall
 from inventory.sitefile.fields import Document
 from inventory.sitefile.validation import validate
 
+JOB_FIELDS = ("name", "parameters_billions", "tokens_billions", "pipeline", "data", "mfu", "priority", "arrival_day")
+# The first has the size, parallelism and MFU of Llama 3 405B. The others are invented.
+JOBS = (
+    ("405B pre-training", 405, 15_600, 16, 128, 0.41, 1, 0),
+    ("70B pre-training", 70, 15_000, 4, 192, 0.42, 2, 0),
+    ("8B ablation", 8, 15_000, 1, 128, 0.45, 3, 5),
+    ("70B long run", 70, 12_000, 4, 192, 0.42, 4, 20),
+    ("30B distillation", 30, 8000, 2, 192, 0.44, 5, 40),
+)
 PARTLY_FILLED_SEED = 1
 
 
@@ -49,10 +58,9 @@ def _cluster(name: str) -> Document:
     scenario = {
         "name": "Grand Teton, two to a rack",
         "builds": [DEFAULT_BUILD | {"min_servers": 2}],
-        "support": [
-            {"name": "network", "power_kw": 18, "per_gpus": 512, "scope": "pod", "weight_kg": 520},
-            {"name": "storage", "power_kw": 12, "per_gpus": 1024, "scope": "site", "weight_kg": 700},
-        ],
+        "fabric": {"kind": "roce"},
+        "storage": {"capacity_tb": 20_000},
+        "jobs": [dict(zip(JOB_FIELDS, job, strict=True)) for job in JOBS],
     }
     return assemble(name, [substation, *map(wire_hall, designs)], scenario=scenario)
 

@@ -77,7 +77,7 @@ def fail(runs: QuerySet[Run], reason: str) -> None:
 
 def question_of(run: Run) -> Question:
     plan = parts.load(run.base, "answer") if run.base else previous_plan(run)
-    return Question(run.kind, parts.document_of(run), run.time_limit, plan, run.target_gpus)
+    return Question(run.kind, parts.document_of(run), run.time_limit, plan, run.target_gpus, run.options)
 
 
 def previous_plan(run: Run) -> Document | None:

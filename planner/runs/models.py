@@ -14,6 +14,8 @@ class Kind(models.TextChoices):
     ADVICE = "advice", "Upgrade advice"
     TARGET = "target", "Reach a target"
     CAPS = "caps", "Power-cap sweep"
+    FABRICS = "fabrics", "InfiniBand against RoCE"
+    REPLAY = "replay", "Replay of the jobs"
 
 
 class State(models.TextChoices):
@@ -38,6 +40,7 @@ class Run(models.Model):
     base = models.ForeignKey("self", models.CASCADE, null=True, related_name="studies")
     time_limit = models.FloatField()
     target_gpus = models.PositiveIntegerField(null=True)
+    options = models.JSONField(null=True, help_text="For a replay: days, runs, seed and spares.")
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
 
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)

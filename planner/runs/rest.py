@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from django.http import Http404, HttpResponse
 from django.urls import path
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django_filters import rest_framework as filters
 from drf_spectacular.types import OpenApiTypes
@@ -15,14 +14,13 @@ from rest_framework.response import Response
 
 from inventory.sitefile.fields import Document
 from planner import plan_files
+from planner.imports.downloads import MEDIA_TYPES, attachment
 from planner.layout.contents import TABLES
 from planner.layout.csv_tables import table_csv
 from planner.rest.errors import Conflict
 from planner.runs import parts, service
 from planner.runs.models import Kind, Run, State
 from planner.runs.serializers import NewRunSerializer, RunDetailSerializer, RunSerializer
-
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
 class RunFilter(filters.FilterSet):
@@ -59,7 +57,7 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModel
         if asked["kind"] == Kind.PLAN:
             run = service.start_plan(request.user, asked["scenario"], time_limit=asked["time_limit"])
         else:
-            options = {"time_limit": asked["time_limit"], "target_gpus": asked.get("target_gpus")}
+            options = {name: asked.get(name) for name in ("time_limit", "target_gpus", "options")}
             run = service.start_study(request.user, asked["base"], asked["kind"], **options)
         location = request.build_absolute_uri(f"{run.pk}/")
         return Response(self.get_serializer(run).data, status=202, headers={"Location": location})
@@ -77,15 +75,15 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModel
     @extend_schema(summary="The plan file, with the answers of its studies", responses=OpenApiTypes.OBJECT)
     def plan(self, request: Request, pk: int) -> HttpResponse:
         run = self.finished_plan_run()
-        return attachment(run, "plan.json", "application/json", plan_files.plan_json({}, parts.plan_of(run)))
+        return download(run, "plan.json", plan_files.plan_json({}, parts.plan_of(run)))
 
-    @extend_schema(summary="The layout workbook", responses={(200, XLSX): OpenApiTypes.BINARY})
+    @extend_schema(summary="The layout workbook", responses={(200, MEDIA_TYPES[".xlsx"]): OpenApiTypes.BINARY})
     def layout(self, request: Request, pk: int) -> HttpResponse:
-        return self.export("layout.xlsx", XLSX, plan_files.workbook)
+        return self.export("layout.xlsx", plan_files.workbook)
 
     @extend_schema(summary="Files for NetBox's bulk import", responses={(200, "application/zip"): OpenApiTypes.BINARY})
     def netbox(self, request: Request, pk: int) -> HttpResponse:
-        return self.export("netbox.zip", "application/zip", plan_files.netbox_files)
+        return self.export("netbox.zip", plan_files.netbox_files)
 
     @extend_schema(
         summary="One table of the layout",
@@ -95,7 +93,7 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModel
     def table(self, request: Request, pk: int, table: str) -> HttpResponse:
         if table not in TABLES:
             raise Http404(f"The layout's tables are {', '.join(TABLES)}.")
-        return self.export(f"{table}.csv", "text/csv; charset=utf-8", lambda site, plan: table_csv(site, plan, table))
+        return self.export(f"{table}.csv", lambda site, plan: table_csv(site, plan, table))
 
     def finished_plan_run(self) -> Run:
         """For a study, that is its base, whose files hold the study's answer."""
@@ -104,17 +102,16 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModel
             raise Conflict(f"Run {run.pk} has no plan: it is {run.state}. {run.error}".strip())
         return run.base or run
 
-    def export(self, name: str, media_type: str, write: Callable[[Document, Document], bytes]) -> HttpResponse:
+    def export(self, name: str, write: Callable[[Document, Document], bytes]) -> HttpResponse:
         run = self.finished_plan_run()
         if not run.has_plan:
             raise Conflict(f"Run {run.pk} has no layout: its status is {run.status}. plan.json says why.")
-        return attachment(run, name, media_type, write(parts.document_of(run), parts.plan_of(run)))
+        return download(run, name, write(parts.document_of(run), parts.plan_of(run)))
 
 
-def attachment(run: Run, name: str, media_type: str, content: bytes) -> HttpResponse:
+def download(run: Run, name: str, content: bytes) -> HttpResponse:
     stem = slugify(run.site.name, allow_unicode=True)[:60] or "site"
-    disposition = content_disposition_header(True, f"{stem}-run-{run.pk}-{name}")
-    return HttpResponse(content, content_type=media_type, headers={"Content-Disposition": disposition})
+    return attachment(content, f"{stem}-run-{run.pk}-{name}")
 
 
 urlpatterns = [

@@ -7,6 +7,7 @@ from rest_framework import serializers
 
 from inventory.sitefile.limits import MAX_NUMBER
 from planner.access import visible
+from planner.cluster.replay_options import ReplayOptions
 from planner.runs import parts
 from planner.runs.models import Kind, Run, State
 from planner.scenarios.models import Scenario
@@ -14,6 +15,7 @@ from planner.solving import DEFAULT_SECONDS, MOST_SECONDS
 
 # Which of the optional fields each kind of run takes. It needs all that it takes.
 TAKES = {"plan": {"scenario"}, "advice": {"base"}, "caps": {"base"}, "target": {"base", "target_gpus"}}
+TAKES |= {"fabrics": {"base"}, "replay": {"base"}}
 
 
 class VisibleId(serializers.PrimaryKeyRelatedField):
@@ -32,6 +34,7 @@ class NewRunSerializer(serializers.Serializer):
     target_gpus = serializers.IntegerField(
         required=False, allow_null=True, min_value=1, max_value=MAX_NUMBER, help_text="For the kind `target`."
     )
+    options = ReplayOptions(required=False, allow_null=True, help_text="For the kind `replay`.")
 
     def validate_time_limit(self, seconds: float | None) -> float:
         if seconds is not None and not 0 < seconds <= MOST_SECONDS:
@@ -41,6 +44,7 @@ class NewRunSerializer(serializers.Serializer):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         kind = attrs["kind"]
         given = {name for name, value in attrs.items() if value is not None} - {"kind", "time_limit"}
+        given -= {"options"} if kind == Kind.REPLAY else set()
         errors = dict.fromkeys(TAKES[kind] - given, f"A run of the kind '{kind}' needs it.")
         errors |= dict.fromkeys(given - TAKES[kind], f"A run of the kind '{kind}' does not take it.")
         # An option that is silently ignored would give a plan of another question than the one asked.
@@ -57,7 +61,7 @@ class RunSerializer(serializers.ModelSerializer):
     class Meta:
         model = Run
         fields = read_only_fields = (
-            *("id", "kind", "state", "site", "scenario", "base", "time_limit", "target_gpus"),
+            *("id", "kind", "state", "site", "scenario", "base", "time_limit", "target_gpus", "options"),
             *("status", "gpus", "bound", "gap", "seconds", "phase", "stop_requested", "error"),
             *("created", "started", "finished"),
         )

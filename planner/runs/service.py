@@ -10,7 +10,7 @@ from planner.runs import parts
 from planner.runs.models import ACTIVE, Kind, Run, State
 from planner.runs.tasks import enqueue
 from planner.scenarios.models import Scenario
-from planner.solving import require_builds
+from planner.solving import require_builds, with_cluster_racks
 
 
 class WrongState(Exception):
@@ -24,6 +24,7 @@ def start_plan(user: Visitor, scenario: Scenario, *, time_limit: float) -> Run:
     revision = scenario.site.revision
     document = importing.snapshot(scenario)
     require_builds(document)
+    document = with_cluster_racks(document)
     [snapshot] = parts.packed({"input": document}, site_id=scenario.site_id)
     with transaction.atomic():
         snapshot.run = queue(
@@ -38,7 +39,15 @@ def start_plan(user: Visitor, scenario: Scenario, *, time_limit: float) -> Run:
     return snapshot.run
 
 
-def start_study(user: Visitor, base: Run, kind: str, *, time_limit: float, target_gpus: int | None = None) -> Run:
+def start_study(
+    user: Visitor,
+    base: Run,
+    kind: str,
+    *,
+    time_limit: float,
+    target_gpus: int | None = None,
+    options: dict[str, int] | None = None,
+) -> Run:
     """Queue a study of a finished plan run, on that run's input."""
     require(user, Role.PLANNER, base.site_id)
     if base.kind != Kind.PLAN or base.state != State.DONE:
@@ -53,6 +62,7 @@ def start_study(user: Visitor, base: Run, kind: str, *, time_limit: float, targe
         base=base,
         time_limit=time_limit,
         target_gpus=target_gpus,
+        options=options,
     )
 
 

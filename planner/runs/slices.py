@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import Any
 
 from inventory.sitefile.fields import Document
+from planner.cluster.slices import cluster_overview, cluster_slices
 
 LIMITS_IN_OVERVIEW = 10
 HALL_TABLES = ("rows", "positions", "obstacles", "racks", "reservations")
@@ -13,6 +14,7 @@ def slices(document: Document, plan: Document) -> dict[str, Any]:
     """`overview`, `limits`, and `hall/N` for the hall at index N of the overview's halls."""
     by_hall = hall_slices(document, plan)
     pieces = {f"hall/{index}": by_hall[hall["hall"]] for index, hall in enumerate(plan["halls"])}
+    pieces |= cluster_slices(plan)
     return pieces | {"overview": overview(document, plan), "limits": plan["limits"]}
 
 
@@ -25,6 +27,7 @@ def overview(document: Document, plan: Document) -> Document:
     return {key: value for key, value in plan.items() if key not in ("racks", "moves", "empty")} | {
         "halls": [hall | budgets[hall["hall"]] for hall in plan["halls"]],
         "limits": plan["limits"][:LIMITS_IN_OVERVIEW],
+        **cluster_overview(plan),
         "limit_count": len(plan["limits"]),
         "scenario": document.get("scenario", {}),
         "synthetic": document.get("synthetic", False),

@@ -1,0 +1,50 @@
+"""Puts questions about a scenario with a cluster to the optimizer, with the floor's coordinates. Needs no Django."""
+
+from dataclasses import replace
+from typing import Any
+
+from inventory.sitefile.fields import Document
+from inventory.sitefile.geometry import position_centres
+from optimizer import jobs
+from optimizer.cluster.comparison import compare_fabrics
+from optimizer.cluster.plan_file import from_plan_file
+from optimizer.cluster.planning import plan_cluster
+from optimizer.cluster.replay_report import replay_jobs
+from optimizer.cluster.review import review_cluster, with_fabric_checked
+from optimizer.cluster.settings import Unbuildable
+from optimizer.cluster.support import document_of
+from planner.cluster.outcomes import outcome_of
+from planner.solving import Question, answer_about_racks
+
+
+def answer(question: Question, control: dict[str, Any]) -> Document:
+    document, centres = question.document, position_centres(question.document)
+    question = replace(question, plan=question.plan and from_plan_file(question.plan))
+    try:
+        match question:
+            case Question(kind="plan"):
+                return plan_cluster(document, centres, previous=question.plan, **control)
+            case Question(kind="fabrics", plan=dict(plan)):
+                return compare_fabrics(document, plan, centres, **control)
+            case Question(kind="replay", plan=dict(plan)):
+                limits = {name: control[name] for name in ("time_limit", "should_stop")}
+                return replay_jobs(outcome_of(document, plan), **(question.options or {}), **limits)
+        return _study(question, control)
+    except Unbuildable as error:
+        raise jobs.Unplannable(str(error)) from error
+
+
+def _study(question: Question, control: dict[str, Any]) -> Document:
+    """Upgrades and power caps are studied under the fabric's support rules."""
+    document = document_of(question.document, question.plan or {})
+    study = answer_about_racks(replace(question, document=document), control)
+    if "upgrades" not in study:
+        return study
+    return study | {"upgrades": [with_fabric_checked(document, upgrade) for upgrade in study["upgrades"]]}
+
+
+def review(document: Document, plan: Document) -> Document:
+    try:
+        return review_cluster(document, plan, position_centres(document))
+    except Unbuildable as error:
+        raise jobs.Unplannable(str(error)) from error
