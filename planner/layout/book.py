@@ -14,7 +14,7 @@ from planner.layout.table import Value
 
 INK, RULE = "#1F3347", "#B8C2CC"
 TITLE = {"bold": True, "font_size": 15, "font_color": INK}
-HEADER = {"bold": True, "font_color": "white", "bg_color": INK, "text_wrap": True, "valign": "vcenter"}
+HEADER = {"bold": True, "font_color": "white", "bg_color": INK, "text_wrap": True, "valign": "top"}
 A4 = 9
 SHEET_NAME_LENGTH = 31
 _NOT_IN_SHEET_NAMES = re.compile(r"[\[\]:*?/\\'\x00-\x1f\U00010000-\U0010ffff]")
@@ -80,5 +80,5 @@ class Book:
 
 
 def height_for(text: str, width: float) -> float:
-    """Points for wrapped text. Spreadsheets do not grow a row to fit merged cells."""
+    """Points for wrapped text. Not every spreadsheet grows a row by itself, and none does for merged cells."""
     return min(15 * (int(len(text) / width) + 1) + 2, 409)

@@ -26,7 +26,6 @@ LINES: tuple[tuple[str, str, dict[str, int]], ...] = (
     ("kW", AMOUNT, {"bottom": 1}),
 )
 POSITIONS_ACROSS = 30  # A longer row is folded, so that it prints at a size that can be read.
-LINES_PER_PAGE = 44
 FIRST_LINE, FIRST_COLUMN = 4, 2
 
 Band = tuple[list[int], list[str]]  # Position numbers, and the rows that are drawn under them.
@@ -78,10 +77,12 @@ def _bands(rows: dict[str, list[int]]) -> Iterator[Band]:
 
 def _grid(book: Book, sheet: Worksheet, layout: Layout, hall: str, bands: list[Band]) -> None:
     line, breaks = FIRST_LINE, [0]
+    # A wider sheet is scaled down further, so more lines fit on a page.
+    lines_per_page = max(34, 2 * max(len(numbers) for numbers, _ in bands))
     header = book.style(**HEADER, align="center")
     for numbers, rows in bands:
         for index, row in enumerate(rows):
-            if line + len(LINES) - breaks[-1] > LINES_PER_PAGE:
+            if line + len(LINES) - breaks[-1] > lines_per_page:
                 breaks.append(line)
             if index == 0:
                 titles: list[Value] = ["Row", None, *numbers]

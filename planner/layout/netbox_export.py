@@ -26,13 +26,15 @@ STEPS: tuple[tuple[str, Callable[[Records], Iterable[Line]]], ...] = (
     ("devices", Records.devices),
     ("power-ports", Records.power_ports),
 )
-# NetBox imports a file within one web request, and takes 2.5 MB by default.
-LINES_PER_FILE = 1000
+# NetBox imports a file within one web request, which its usual set-up ends after two minutes.
+LINES_PER_FILE = 500
 INSTRUCTIONS = """\
 Import the files in the order of their numbers. On each page choose "Upload a File", the format CSV and the delimiter
-Comma. NetBox takes a file whole or not at all: where it says that a site, location, manufacturer, role or type already
-exists, delete that line, or skip the file. Racks and devices arrive with the status Planned.
-The power ports are optional. NetBox refuses them if another site has devices of the same names.
+Comma. Racks and devices arrive with the status Planned.
+
+NetBox takes a file whole or not at all. After an earlier plan, skip the manufacturers and the roles, and delete the
+lines of any site, location or type that NetBox says it already has. The power ports are optional: NetBox refuses
+them if another site has devices of the same names.
 """
 
 

@@ -80,10 +80,11 @@ class Records:
         yield {"name": MAKER, "slug": MAKER.lower()}
 
     def rack_roles(self) -> Iterator[Line]:
-        return _roles(map(_rack_role, self.layout.new_racks))
+        """All roles, used or not, so that the files of roles are needed only once."""
+        return _roles([GPU_RACK_ROLE, SUPPORT_ROLE])
 
     def device_roles(self) -> Iterator[Line]:
-        return _roles(device.role for device in self._devices)
+        return _roles([SERVER_ROLE, OVERHEAD_ROLE, SUPPORT_ROLE])
 
     def rack_types(self) -> Iterator[Line]:
         frames = {rack.build.rack_type["name"]: rack.build.rack_type for rack in self.layout.new_racks if rack.build}
@@ -208,7 +209,7 @@ def _rack_role(rack: Rack) -> str:
 
 
 def _roles(names: Iterable[str]) -> Iterator[Line]:
-    for name in dict.fromkeys(names):
+    for name in names:
         yield {"name": name, "slug": Labels().of(name)[1], "color": COLOURS[name]}
 
 

@@ -44,7 +44,7 @@ def cooling_schedule(layout: Layout) -> Table:
 def other_limits(layout: Layout) -> Table:
     columns = [*text("Limit on", "Unit"), *numbers(AMOUNT, *_LOADS), *_VERDICT]
     rows = [
-        (limit["label"], limit["unit"], *_loads(limit), *_verdict(limit))
+        (_label(limit), limit["unit"], *_loads(limit), *_verdict(limit))
         for limit in layout.plan.get("limits", ())
         if limit["kind"] not in POWER_KINDS + COOLING_KINDS
     ]
@@ -66,12 +66,16 @@ def _in_tree_order(layout: Layout, kinds: tuple[str, str], tree: dict[str, Recor
     return sorted(limits, key=lambda limit: -1 if _is_hall_budget(limit) else order[limit["name"]])
 
 
+def _label(limit: Record) -> str:
+    return limit["label"][:1].upper() + limit["label"][1:]
+
+
 def _is_hall_budget(limit: Record) -> bool:
     return limit["kind"].startswith("hall_")
 
 
 def _name_and_parent(limit: Record, tree: dict[str, Record]) -> tuple[str, str | None]:
-    return (limit["label"], None) if _is_hall_budget(limit) else (limit["name"], tree[limit["name"]].get("parent"))
+    return (_label(limit), None) if _is_hall_budget(limit) else (limit["name"], tree[limit["name"]].get("parent"))
 
 
 def _loads(limit: Record) -> tuple[float, ...]:

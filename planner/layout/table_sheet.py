@@ -18,22 +18,26 @@ def add_table(book: Book, title: str, purpose: str, table: Table) -> None:
 
 def _add_part(book: Book, title: str, purpose: str, table: Table) -> None:
     sheet = book.add_sheet(title, purpose)
-    styles, header_height = [], 0.0
+    styles, wrapped, header_height = [], [], 0.0
     for index, column in enumerate(table.columns):
         width = _width(column, index, table.rows)
         look: dict[str, object]
         if column.number_format:
             look = {"num_format": column.number_format, "align": "right"}
         else:
-            look = {"text_wrap": width == WIDEST_COLUMN, "align": "left", "indent": 1}
-        styles.append(book.style(**look, valign="top", bottom=4, bottom_color=RULE))
+            look = {"text_wrap": width == WIDEST_COLUMN, "align": "left"}
+        styles.append(book.style(**look, indent=1, valign="top", bottom=4, bottom_color=RULE))
         sheet.set_column(index, index, width)
-        book.write(sheet, 0, index, column.header, book.style(**HEADER, align="center"))
-        header_height = max(header_height, height_for(column.header, width - 4))
+        if width == WIDEST_COLUMN:
+            wrapped.append(index)
+        book.write(sheet, 0, index, column.header, book.style(**HEADER, align=look["align"], indent=1))
+        header_height = max(header_height, height_for(column.header, width - 2))
     sheet.set_row(0, header_height + 15)  # The filter buttons sit in the last line.
     for number, row in enumerate(table.rows, 1):
         for index, (value, style) in enumerate(zip(row, styles, strict=True)):
             book.write(sheet, number, index, value, style)
+        if wrapped:
+            sheet.set_row(number, max(height_for(str(row[index] or ""), WIDEST_COLUMN - 4) for index in wrapped))
     if table.rows:
         sheet.autofilter(0, 0, len(table.rows), len(table.columns) - 1)
     else:
@@ -46,6 +50,6 @@ def _add_part(book: Book, title: str, purpose: str, table: Table) -> None:
 def _width(column: Column, index: int, rows: Sequence[Row]) -> int:
     longest_word = max(map(len, column.header.split()))
     if column.number_format:
-        return max(longest_word + 3, 12)
+        return max(longest_word + 5, 13)
     longest = max((len(str(row[index] or "")) for row in rows), default=0)
-    return min(max(longest + 4, longest_word + 4, 8), WIDEST_COLUMN)
+    return min(max(longest + 4, longest_word + 5, 8), WIDEST_COLUMN)

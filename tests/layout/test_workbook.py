@@ -3,10 +3,10 @@ import io
 
 import openpyxl
 import pytest
-from optimizer.jobs import plan_site, survey_site
 
 from inventory.sitefile.resolution import resolve
 from inventory.sitefile.validation import validate
+from optimizer.jobs import plan_site, survey_site
 from planner.layout.contents import TABLES
 from planner.layout.csv_tables import table_csv, tables_of
 from planner.layout.floor import UncheckedPlan
@@ -167,3 +167,10 @@ def test_a_solved_plan_comes_with_its_explanations(planned):
 def test_a_plan_that_breaks_a_limit_is_not_exported(export):
     with pytest.raises(UncheckedPlan):
         export(*make_plan(make_site(), servers=6))
+
+
+def test_a_row_is_tall_enough_for_its_sentence(planned):
+    document, plan = planned
+    stops = [{"hall": "Hall 1", "positions": 1, "sentence": "word " * count} for count in (5, 40)]
+    heights = opened(document, plan | {"next_server": stops})["Next server"].row_dimensions
+    assert heights[2].height < 20 < 45 <= heights[3].height
