@@ -15,6 +15,8 @@ from inventory.files.vocabulary import is_known_header, table_named
 DELIMITERS = ",;\t|"
 SAMPLE_CHARACTERS = 50_000
 SAMPLE_ROWS = 50
+SHEET_ROWS = 1_048_576
+LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
 EXCEL_HINT = re.compile(r'"?sep=(.)"?[ ,;\t]*(?:\r\n?|\n)', re.IGNORECASE)
 FORCED_TEXT = re.compile(r'="([^"]*)"')  # how exports stop Excel from turning 01 into 1
 
@@ -73,10 +75,15 @@ def _fit(sample: str, delimiter: str) -> tuple[int, int, int]:
 
 
 def _numbered_rows(file: SourceFile, text: str, delimiter: str, budget: Budget) -> Iterator[tuple[int, list[str]]]:
+    # Counting is far quicker than reading. Empty rows and cells get room of their own.
+    lines = max(text.count("\n"), text.count("\r"))
+    Budget().spend(file.name, lines - SHEET_ROWS, text.count(delimiter))
     if '" ' in text:
         text = _unpad_quotes(text, delimiter)
     # Strict, because a stray quote would otherwise swallow the rows after it.
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(
+        (line[0] for line in LINE.finditer(text)), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
     number = 0
     try:
         for number, cells in enumerate(reader, 1):

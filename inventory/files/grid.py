@@ -1,6 +1,7 @@
 """A sheet or CSV file as cells, before anyone knows what they mean."""
 
 from dataclasses import dataclass, field
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from inventory.files.model import refuse
@@ -49,6 +50,10 @@ class Grid:
     banners: set[int] = field(default_factory=set)  # rows that are one merged cell
     repeated: dict[int, int] = field(default_factory=dict)  # column -> a row into which a merged number was copied
     cut_short: bool = False  # the last line has no line end
+
+    @property
+    def name(self) -> str:
+        return self.sheet or PurePosixPath(self.file).stem
 
 
 @dataclass

@@ -4,10 +4,13 @@ import json
 from collections import Counter
 from typing import Any
 
+from inventory.files.grid import Budget
 from inventory.files.model import Reading, SourceFile, refuse
 from inventory.files.text import decode
 from inventory.sitefile.limits import MAX_PROBLEMS
 from inventory.sitefile.problems import Problem, shown
+
+OBJECTS_PER_RECORD = 4
 
 
 def read_json(file: SourceFile, encoding: str = "") -> Reading:
@@ -15,6 +18,8 @@ def read_json(file: SourceFile, encoding: str = "") -> Reading:
     text = decode(file, encoding)
     if not text.strip():
         refuse(file.name, "The file is empty.", "Give a site file with at least `site` and `halls`.")
+    # Checked before parsing, which needs many times the text's size. x_ fields may hold objects of their own.
+    Budget().spend(file.name, (text.count("{") + text.count("[")) // OBJECTS_PER_RECORD, text.count(","))
     problems: list[Problem] = []
 
     def build_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -74,9 +74,9 @@ def signature(grid: Grid) -> str:
     return hashlib.sha256(ascii(header).encode()).hexdigest()
 
 
-def find_layout(grid: Grid, name: str, choices: Choices) -> Layout:
+def find_layout(grid: Grid, choices: Choices) -> Layout:
     chosen = choices.get("table")
-    table = SHEET_TABLES.get(chosen) if chosen else table_named(name) or _table_by_headers(grid, name)
+    table = SHEET_TABLES.get(chosen) if chosen else table_named(grid.name) or _table_by_headers(grid)
     upright = table is not None and table.name in SINGLE_RECORD and _is_upright(grid, table)
     if upright:
         grid = _laid_flat(grid)
@@ -118,16 +118,16 @@ def _header_row(grid: Grid, table: Table | None, chosen: str) -> int:
     return index if convincing or (matches and len(grid.rows[wordiest][1]) == 1) else wordiest
 
 
-def _table_by_headers(grid: Grid, name: str) -> Table | None:
+def _table_by_headers(grid: Grid) -> Table | None:
     """A table whose required columns are all there, if the sheet's name mentions it or no other fits as well."""
-    spaced, scored = f" {words(name)} ", []
+    spaced, scored = f" {words(grid.name)} ", []
     for table in SHEET_TABLES.values():
         index, matches = _best_row(grid, table)
         headers = sum(1 for cell in grid.rows[index][1] if text_of(cell))
         mention = max((len(wording) for wording in table_names(table) if f" {wording} " in spaced), default=0)
         complete = all(field.name in matches or field.unless for field in table.required)
-        fits = len(matches) >= 3 and len(matches) * 2 > headers and matches.keys() >= {*table.key}
-        if matches and complete and (mention or fits):
+        several, most = len(matches) >= 3 and matches.keys() >= {*table.key}, len(matches) * 2 > headers
+        if complete and bool(mention) + several + most >= 2:
             scored.append((len(matches), mention, table))
     scored.sort(key=lambda entry: entry[:2], reverse=True)
     if not scored or (len(scored) > 1 and scored[0][:2] == scored[1][:2]):
@@ -199,10 +199,11 @@ def _take_units_row(layout: Layout) -> None:
 
 
 def _drop_outranked(layout: Layout) -> None:
-    """With both `Name` and `Rack ID`, the name is the first. Two columns for one figure stay, and must agree."""
+    """With both `Name` and `Rack ID`, the name is the first. Two that plainly name one figure must agree."""
     best: dict[str, int] = {}
     for column, field in layout.mapped:
         best[field.name] = max(best.get(field.name, 0), column.rank)
     for column, field in layout.mapped:
-        if column.rank < best[field.name] and field.kind not in (Kind.LIST, *NUMERIC_KINDS):
+        rival = field.kind in NUMERIC_KINDS and column.rank >= OWN_WORDS and best[field.name] < CHOSEN
+        if column.rank < best[field.name] and field.kind is not Kind.LIST and not rival:
             column.field = None

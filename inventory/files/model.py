@@ -124,7 +124,7 @@ class Reading:
                 for problem in error.problems
                 if not {(problem.table, index, problem.field) for index in (None, problem.index or 0)} & known
             ]
-            raise InvalidSite(self.problems[:MAX_PROBLEMS] + fresh) from None
+            raise InvalidSite(_in_reading_order(self.problems[:MAX_PROBLEMS] + fresh)) from None
         if self.problems:
             raise InvalidSite(self.problems[:MAX_PROBLEMS])
         return result
@@ -144,6 +144,11 @@ class Reading:
             return problem
         row, column = origin.rows.get(problem.field or "", origin.row), origin.columns.get(problem.field or "")
         return replace(problem, file=origin.file, sheet=origin.sheet, row=row, column=column)
+
+
+def _in_reading_order(problems: list[Problem]) -> list[Problem]:
+    sheets = list(dict.fromkeys((problem.file, problem.sheet) for problem in problems))
+    return sorted(problems, key=lambda problem: (sheets.index((problem.file, problem.sheet)), problem.row or 0))
 
 
 def refuse(file: str | None, message: str, remedy: str = "", **place: Any) -> NoReturn:

@@ -6,8 +6,8 @@ from itertools import islice
 from inventory.files.grid import column_letter, text_of
 from inventory.files.layout import Column, Layout
 from inventory.files.records import Sheet
-from inventory.files.vocabulary import likely_field
-from inventory.sitefile.fields import Table
+from inventory.files.vocabulary import OTHER_WORDS, likely_field
+from inventory.sitefile.fields import Kind, Table
 from inventory.sitefile.problems import did_you_mean, shown
 
 MOST_LISTED = 12
@@ -21,7 +21,9 @@ def listed(items: Iterable[object]) -> str:
 
 def samples(layout: Layout, column: Column) -> tuple[str, ...]:
     rows = islice(layout.grid.rows, layout.start, None)
-    texts = (text_of(cells[column.index]) for _, cells in rows if column.index < len(cells))
+    texts = (
+        text_of(cells[column.index]) for _, cells in rows if column.index < len(cells) and cells[column.index] != ""
+    )
     return tuple(shown(text) for text in islice(filter(None, texts), 3))
 
 
@@ -41,6 +43,9 @@ def notes_on(title: str, layout: Layout, table: Table, sheet: Sheet) -> Iterator
             unused = table.by_name.keys() - {field.name for _, field in layout.mapped}
             hint = did_you_mean(likely_field(table, column.header), unused)
             yield f"{title}: {where} {name} was left out. {hint}".strip()
+    for column, field in layout.mapped:
+        if column.rank == OTHER_WORDS and field.kind is Kind.NUMBER:
+            yield f"{title}: '{shown(column.header)}' is read as {field.name}. {field.help}"
     for reason, numbers in sheet.skipped.items():
         yield f"{title}: row{'s' * (len(numbers) > 1)} {listed(numbers)} left out ({reason})."
     for header, text in sheet.placeholders.items():

@@ -8,13 +8,11 @@ from inventory.files.delimited import is_prose
 from inventory.files.jsonfile import read_json
 from inventory.files.model import Options, Question, Reading, SourceFile, refuse
 from inventory.files.sources import WORKBOOK_SUFFIXES, is_zip, unpack
-from inventory.files.text import FALLBACK, stated_encoding
+from inventory.files.text import CODE_PAGES, FALLBACK, stated_encoding
 from inventory.sitefile.problems import InvalidSite, shown
 from inventory.sitefile.schema import SITE, TABLES
 
-ENCODING = Question(
-    "encoding", "Text encoding", FALLBACK, "The text is not UTF-8. Others are windows-1251, shift_jis and gbk."
-)
+ENCODING = Question("encoding", "Text encoding", FALLBACK, "The text is not UTF-8.", choices=CODE_PAGES)
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 JSON_START = re.compile(rb"[\xef\xbb\xbf\xfe\xff\0\s]*[{\[]")
 SITE_KEYS = frozenset({*SITE.by_name, *TABLES, "scenario"})

@@ -24,7 +24,7 @@ def megabytes(size: int) -> str:
 def check_size(name: str | None, size: int) -> None:
     if size > limits.MAX_UPLOAD_BYTES:
         message = f"{megabytes(size)} is more than the {megabytes(limits.MAX_UPLOAD_BYTES)} that one import takes."
-        refuse(name, message, "Zip the files, or import the site in parts.")
+        refuse(name, message, "Import the site in parts.")
 
 
 def gather(paths: Iterable[Path]) -> list[SourceFile]:
@@ -114,6 +114,7 @@ class _Unpacker:
             if not members:
                 refuse(file.name, "The zip holds no site files.", NO_DATA)
             _check_count(file.name, len(members))
+            check_size(file.name, sum(member.file_size for member in members))
             inside = [SourceFile(member.filename, read_member(archive, member)) for member in members]
         return [member for inner in inside for member in self.unpack(inner, nested=True)]
 

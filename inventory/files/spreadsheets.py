@@ -18,12 +18,13 @@ from inventory.files.model import (
     SourceFile,
     refuse,
 )
+from inventory.files.mounting import settle_device_positions
 from inventory.files.notes import describe_unknown, notes_on, samples
 from inventory.files.numbers import COMMA, POINT, parse_written, proven_marks
 from inventory.files.records import RecordReader, Sheet
 from inventory.files.references import settle_references
 from inventory.files.sources import is_zip
-from inventory.files.vocabulary import GUIDE_SHEET, SHEET_TABLES, SINGLE_RECORD
+from inventory.files.vocabulary import GUIDE_SHEET, SHEET_TABLES, SINGLE_RECORD, table_named
 from inventory.files.xlsx import read_workbook
 from inventory.sitefile.fields import EXTRA_PREFIX, NUMERIC_KINDS, Document, Kind, Record
 from inventory.sitefile.problems import Problem, did_you_mean
@@ -66,6 +67,9 @@ def read_spreadsheets(files: Sequence[SourceFile], options: Options) -> Reading:
     if tables:
         reading.document = _assemble(tables, reading)
         _name_site(reading, options)
+        settle_device_positions(reading, answers)
+        if not (reading.origins or reading.problems or options.updating):
+            refuse(files[0].name, "There are headers, but no records.", "Fill in a row for each record.")
     return reading
 
 
@@ -94,15 +98,16 @@ def _source(title: str, grid: Grid, options: Options, reading: Reading) -> _Sour
         reading.notes.append(f"{title}: read with the mapping that you last made for these headers.")
     if choices.get("table", LEAVE_OUT) not in (LEAVE_OUT, *SHEET_TABLES):
         refuse(grid.file, f"There is no table '{choices['table']}'.", f"Choose one of: {', '.join(SHEET_TABLES)}.")
-    layout = find_layout(grid, grid.sheet or SourceFile(grid.file, b"").stem, choices)
+    layout = find_layout(grid, choices)
     return _Source(title, mark, choices, layout, proven_marks(set(_number_texts(layout))))
 
 
 def _number_texts(layout: Layout) -> Iterator[str]:
     for column, field in layout.mapped:
         if field.kind in NUMERIC_KINDS or field.kind is Kind.CURVE:
-            for _, cells in layout.grid.rows[layout.start :]:
-                if column.index < len(cells) and isinstance(cell := cells[column.index], str):
+            index = column.index
+            for cell in {cells[index] for _, cells in layout.grid.rows[layout.start :] if index < len(cells)}:
+                if isinstance(cell, str):
                     yield from cell.replace("|", ":").split(":")
 
 
@@ -113,6 +118,8 @@ def _marks(source: _Source, sources: list[_Source], answer: str) -> Marks:
         return Marks(proven=MARKS.get(answer) or next(iter(source.marks)))
     delimiter = source.layout.grid.delimiter
     fellows = {mark for other in sources if other.layout.grid.delimiter == delimiter for mark in other.marks}
+    if fellows == {COMMA}:  # Programs write points anywhere, but decimal commas show the user's own locale.
+        return Marks(proven=COMMA)
     usual = fellows or ({POINT} if delimiter == "," else set())
     return Marks(usual=usual.pop() if len(usual) == 1 else "")
 
@@ -132,6 +139,8 @@ def _read(source: _Source, sources: list[_Source], options: Options, reading: Re
         marks = _marks(source, sources, options.answers.get(DECIMAL.key, ""))
         factor = _power_factor(options.answers.get(POWER_FACTOR.key, ""))
         sheet = RecordReader(layout, table, marks, source.choices, factor, options.updating).read()
+        if "table" not in source.choices and not table_named(layout.grid.name):
+            reading.notes.append(f"{source.title}: read as {table.name}, going by its headers.")
         reading.notes += notes_on(source.title, layout, table, sheet)
     reading.sheets.append(_report(source, sheet))
     return sheet
@@ -179,7 +188,7 @@ def _explain_unknown(sources: list[_Source], reading: Reading) -> None:
         grid = source.layout.grid
         if source.layout.table:
             continue
-        hint = did_you_mean(grid.sheet or SourceFile(grid.file, b"").stem, SHEET_TABLES)
+        hint = did_you_mean(grid.name, SHEET_TABLES)
         message = f"This is not one of a site's tables. {describe_unknown(source.layout)}"
         if alone or (hint and "table" not in source.choices):
             problem = Problem(file=grid.file, sheet=grid.sheet, message=message, remedy=hint + NAME_THE_TABLE)

@@ -4,6 +4,10 @@ from inventory.files.flattening import flatten
 from inventory.files.workbook import SiteWorkbook
 from inventory.sitefile.fields import Document
 
+FIRST_SHEETS = (
+    *("scenario", "halls", "positions", "builds", "racks"),
+    *("power_nodes", "cooling_zones", "server_profiles", "rack_types"),
+)
 INTRODUCTION = (
     "Each sheet is one table, and each row one record. Replace the example rows, whose figures are made up.",
     "For a first plan, fill in scenario, halls, positions and builds. A sheet with no rows is simply not used.",
@@ -50,6 +54,8 @@ EXAMPLE: Document = {
 
 
 def template_workbook() -> bytes:
-    book = SiteWorkbook(flatten(EXAMPLE, empty_tables=True))
+    tables = flatten(EXAMPLE, empty_tables=True)
+    order = {name: place for place, name in enumerate(FIRST_SHEETS)}
+    book = SiteWorkbook(sorted(tables, key=lambda flat: order.get(flat.table.name, len(order))))
     book.add_guide(INTRODUCTION)
     return book.finish()

@@ -7,6 +7,12 @@ from inventory.files.model import SourceFile, refuse
 
 SAVE_AS_UTF8 = "Save it as UTF-8 ('CSV UTF-8' in Excel) or as a workbook, or state its encoding."
 FALLBACK = "windows-1252"
+# What Excel's plain "CSV" means around the world.
+CODE_PAGES = (
+    FALLBACK,
+    *(f"windows-{number}" for number in (1250, 1251, *range(1253, 1259))),
+    *("cp874", "cp932", "shift_jis", "gbk", "big5", "cp949", "cp850", "macintosh"),
+)
 # UTF-32's little-endian mark starts with UTF-16's, so it goes first.
 MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -37,11 +43,11 @@ def stated_encoding(data: bytes) -> str | None:
 
 def decode(file: SourceFile, encoding: str = "") -> str:
     """The file's text. `encoding` counts only where the bytes do not prove their own."""
+    if encoding not in ("", *CODE_PAGES):
+        refuse(file.name, f"'{encoding}' is not a text encoding that is read.", f"Use one of: {', '.join(CODE_PAGES)}.")
     chosen = stated_encoding(file.data) or encoding or FALLBACK
     try:
         text = file.data.decode(chosen)
-    except LookupError:
-        refuse(file.name, f"'{chosen}' is not a text encoding.", "Use a name such as windows-1251 or shift_jis.")
     except UnicodeError:
         _refuse_binary(file)
         refuse(file.name, f"The file is not valid {chosen} text.", SAVE_AS_UTF8)

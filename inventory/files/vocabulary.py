@@ -87,6 +87,8 @@ POWER_FACTOR = re.compile(
     r"|([01]?[.,]\d+|\b1) ?pf\b|(?:(?<=@)|(?<=@ ))([01]?[.,]\d+|1)\b)",
     re.IGNORECASE,
 )
+# "Feed A", "B feed" and "Feed 2" each hold one of `feeds`.
+ONE_OF_LIST = re.compile(r"^([a-f]|primary|secondary|redundant) | ([a-f]|\d)$|(?<=[a-z])\d$")
 LONGEST_HEADER = 120
 OWN_NAME, OWN_WORDS, OTHER_WORDS = 3, 2, 1
 
@@ -180,35 +182,53 @@ def _splits(header: str) -> list[tuple[str, Unit | None]]:
     return [splits[0], *(split for split in splits[1:] if split[1])]
 
 
-@lru_cache(maxsize=20_000)
+class _Candidate(NamedTuple):
+    wording: str
+    unit: Unit | None
+    power_factor: str
+    lists_only: bool
+
+
+@cache
+def _known_wordings() -> set[str]:
+    return {wording for table in SHEET_TABLES.values() for wording in _wordings(table)}
+
+
+@lru_cache(maxsize=50_000)
+def _candidates(header: str) -> list[_Candidate]:
+    """The readings that some table knows. Most cells tried as a header are data, and have none."""
+    header, power_factor = split_power_factor(" ".join(header.split()))
+    found = []
+    for text, unit in _splits(header):
+        if _squeeze(text) or unit:
+            found.append(_Candidate(_squeeze(text), unit, power_factor, False))
+            found.append(_Candidate(_squeeze(ONE_OF_LIST.sub("", words(text))), None, "", True))
+    return [candidate for candidate in found if candidate.wording in _known_wordings()]
+
+
 def match_header(table: Table, header: str) -> Match | None:
     if header in table.by_name:
         return Match(table.by_name[header], OWN_NAME, _named_unit(table.by_name[header]))
     if len(header) > LONGEST_HEADER or (header.startswith(EXTRA_PREFIX) and header.lower() not in table.by_name):
         return None
-    header, power_factor = split_power_factor(" ".join(header.split()))
-    for text, unit in _splits(header):
-        if match := _best(table, text, unit) or _one_of_list(table, text):
+    for wording, unit, power_factor, lists_only in _candidates(header):
+        match = _best(table, wording, unit)
+        if match and (match.field.kind is Kind.LIST or not lists_only):
             return match._replace(unit=unit or match.unit, power_factor=power_factor)
     return None
 
 
-def _best(table: Table, text: str, unit: Unit | None) -> Match | None:
-    matches = _wordings(table).get(_squeeze(text), []) if _squeeze(text) or unit else []
+def _best(table: Table, wording: str, unit: Unit | None) -> Match | None:
+    matches = _wordings(table).get(wording)
+    if not matches:
+        return None
     fitting = [match for match in matches if unit is None or unit in units_for(table, match.field)]
     if unit and not fitting:
         # "Weight (tons)" is still the weight. Its unit is refused when the column is read.
-        fitting = [match for match in matches if match.rank > OTHER_WORDS and match.field.unit and _squeeze(text)]
+        fitting = [match for match in matches if match.rank > OTHER_WORDS and match.field.unit]
     rank = max((match.rank for match in fitting), default=0)
     best = {match.field.name: match for match in fitting if match.rank == rank}
     return next(iter(best.values())) if len(best) == 1 else None
-
-
-def _one_of_list(table: Table, text: str) -> Match | None:
-    """`Feed A`, `B feed` and `Feed 2` each hold one of `feeds`."""
-    rest = re.sub(r"^([a-f]|primary|secondary|redundant) | ([a-f]|\d)$|(?<=[a-z])\d$", "", words(text))
-    match = _best(table, rest, None)
-    return match if match and match.field.kind is Kind.LIST else None
 
 
 @lru_cache(maxsize=20_000)

@@ -14,10 +14,20 @@ from inventory.sitefile.fields import NUMERIC_KINDS, Field, Kind
 LAST_ROW = 1_048_575
 LONGEST_CELL = 32_767
 MEASURED_ROWS = 200
-CELL_HINTS = {Kind.LIST: "Separate several with |.", Kind.CURVE: "Such as 600:0.966|700:1.", Kind.SHARE: "0.8 or 80%."}
+CELL_HINTS = {
+    Kind.LIST: "Separate several with |.",
+    Kind.CURVE: "Such as 600:0.966|700:1.",
+    Kind.SHARE: "Such as 0.05 or 5%.",
+}
+REQUIRED = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F3A5F"}
+OPTIONAL = {"bold": True, "font_color": "#1F3A5F", "bg_color": "#DCE6F2"}
+NUMBER = {"align": "right", "indent": 2}  # clear of the filter's button
 STYLES: dict[str, dict[str, Any]] = {
-    "required": {"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F3A5F"},
-    "optional": {"bold": True, "font_color": "#1F3A5F", "bg_color": "#DCE6F2"},
+    "required text": REQUIRED,
+    "optional text": OPTIONAL,
+    "required number": REQUIRED | NUMBER,
+    "optional number": OPTIONAL | NUMBER,
+    "number": NUMBER,
     "text": {"num_format": "@"},  # so that a name such as 01 or 1-2 stays as it is typed
     "title": {"bold": True, "font_size": 16, "font_color": "#1F3A5F"},
     "wrapped": {"text_wrap": True, "valign": "top"},
@@ -61,8 +71,8 @@ class SiteWorkbook:
         sheet.write_column(1, 0, introduction)
         row = len(introduction) + 2
         for name, flat in self.tables.items():
-            sheet.write_row(row, 0, (name, "Unit", "Needed", flat.table.help), styles["required"])
-            sheet.write_url(row, 0, f"internal:'{name}'!A1", styles["required"], name)
+            sheet.write_row(row, 0, (name, "Unit", "Needed", flat.table.help), styles["optional text"])
+            sheet.write_url(row, 0, f"internal:'{name}'!A1", styles["optional text"], name)
             for line, field in enumerate(flat.fields, row + 1):
                 needed = f"yes, unless {field.unless}" if field.unless else "yes" if field.required else ""
                 sheet.write_row(line, 0, (field.name, field.unit, needed, hint(field)))
@@ -74,9 +84,10 @@ class SiteWorkbook:
         for column, name in enumerate(header):
             field = flat.table.by_name.get(name)
             longest = max((len(str(row[column] or "")) for row in rows[:MEASURED_ROWS]), default=0)
-            style = None if field and field.kind in NUMERIC_KINDS else self.styles["text"]
-            sheet.set_column(column, column, min(max(len(name) + 5, longest + 2, 10), 50), style)
-            sheet.write_string(0, column, name, self.styles["required" if field and field.required else "optional"])
+            kind = "number" if field and field.kind in NUMERIC_KINDS else "text"
+            sheet.set_column(column, column, min(max(len(name) + 5, longest + 4, 10), 50), self.styles[kind])
+            need = "required" if field and field.required else "optional"
+            sheet.write_string(0, column, name, self.styles[f"{need} {kind}"])
             if field:
                 sheet.data_validation(0, column, 0, column, {"validate": "any", **_prompt(field)})
                 if rule := self._rule(field):

@@ -53,7 +53,10 @@ def _area(reference: str) -> Area:
 
 
 def _unescape(text: str) -> str:
-    return ESCAPED.sub(lambda match: chr(int(match[1], 16)), text) if "_x" in text else text
+    if "_x" not in text:
+        return text
+    text = ESCAPED.sub(lambda match: chr(int(match[1], 16) or 0xFFFD), text)
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins escaped surrogate pairs
 
 
 def _refuse_doctype(*_: object) -> None:

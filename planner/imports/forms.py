@@ -1,5 +1,6 @@
 """The upload form, and the form of a preview's questions and column mappings."""
 
+from collections import Counter
 from typing import Any
 
 from django import forms
@@ -29,19 +30,22 @@ class FilesInput(forms.FileInput):
     allow_multiple_selected = True
 
 
+class TargetField(forms.ModelChoiceField):
+    def __init__(self, sites: QuerySet[Site]) -> None:
+        about = "An existing site is updated by external ID, else by name. Nothing is deleted unless you ask."
+        super().__init__(sites, label="Import into", required=False, empty_label="A new site", help_text=about)
+        self.names = Counter(sites.values_list("name", flat=True))
+
+    def label_from_instance(self, site: Site) -> str:
+        return site.name if self.names[site.name] == 1 else f"{site.name} (site {site.pk})"
+
+
 class UploadForm(forms.Form):
     file = forms.Field(
         label="Files",
         required=False,
         widget=FilesInput({"accept": ",".join((*DATA_SUFFIXES, ".zip"))}),
         help_text="Choose one or several, or drop them here.",
-    )
-    site = forms.ModelChoiceField(
-        Site.objects.none(),
-        label="Import into",
-        required=False,
-        empty_label="A new site",
-        help_text="An existing site is updated by external ID, else by name. Nothing is deleted unless you ask.",
     )
     pasted = forms.CharField(
         label="Cells, with their header row", required=False, strip=False, widget=forms.Textarea({"rows": 6})
@@ -50,7 +54,7 @@ class UploadForm(forms.Form):
 
     def __init__(self, *arguments: Any, sites: QuerySet[Site], **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self.fields["site"].queryset = sites  # type: ignore[attr-defined]
+        self.fields["site"] = TargetField(sites)
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
@@ -71,11 +75,11 @@ class AnswersForm(forms.Form):
     delete_missing = forms.BooleanField(
         label="Delete what the files lack",
         required=False,
-        help_text="Stored records that the files do not name are deleted. The preview counts them first.",
     )
 
-    def __init__(self, upload: Upload, data: Any = None) -> None:
-        super().__init__(data, initial={"delete_missing": upload.delete_missing})
+    def __init__(self, upload: Upload, sites: QuerySet[Site], data: Any = None) -> None:
+        super().__init__(data, initial={"site": upload.site_id, "delete_missing": upload.delete_missing})
+        self.fields["site"] = TargetField(sites)
         self.upload = upload
         self.keys: dict[str, str] = {}
         self.questions = [self._question(question) for question in upload.report.get("questions", [])]

@@ -12,7 +12,6 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from inventory.files.model import Options, Reading, SourceFile
-from inventory.files.notes import listed
 from inventory.files.sources import check_size, unzipped_size
 from inventory.models import Site
 from planner.celery import app
@@ -39,7 +38,7 @@ def start_upload(user: User, files: Sequence[SourceFile], site: Site | None = No
     is_large = sum(map(unzipped_size, files)) > LARGE_BYTES
     with transaction.atomic():
         Upload.objects.filter(requested__lt=timezone.now() - KEPT_FOR).delete()
-        title = listed(file.name for file in files)[:200]
+        title = files[0].name[:150] + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
         upload = Upload.objects.create(user=user, site=site, title=title, is_large=is_large)
         UploadedFile.objects.bulk_create(UploadedFile(upload=upload, name=file.name, data=file.data) for file in files)
     _dispatch(upload)

@@ -2,11 +2,27 @@
 
 from typing import Any
 
+from inventory.sitefile.problems import shown
+
 ACTIONS = ("created", "changed", "deleted", "unchanged", "kept")
 
 
 def counts(outcome: dict[str, Any]) -> dict[str, int]:
     return {action: sum(table[action] for table in outcome["tables"].values()) for action in ACTIONS}
+
+
+def differences(change: dict[str, Any]) -> list[str]:
+    fields = change["fields"].items()
+    if change["action"] == "changed":
+        return [f"{name}: {_text(value['before'])} → {_text(value['after'])}" for name, value in fields]
+    side = "after" if change["action"] == "created" else "before"
+    return [", ".join(f"{name}: {_text(value[side])}" for name, value in fields if name != "name")]
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "empty" if value is None else str(shown(value))
 
 
 def sentence(outcome: dict[str, Any]) -> str:

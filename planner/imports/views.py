@@ -4,6 +4,7 @@ from typing import cast
 
 from django.contrib import messages
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -18,13 +19,13 @@ from planner.imports import progress, service
 from planner.imports.downloads import attachment
 from planner.imports.forms import AnswersForm, UploadForm
 from planner.imports.models import Upload
-from planner.imports.summary import counts, sentence
+from planner.imports.summary import counts, differences, sentence
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def upload(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
-    sites = access.visible(user, Site.objects.order_by("name"), "pk")
+    sites = _sites(request)
     form = UploadForm(sites=sites, initial={"site": request.GET.get("site")})
     if request.method == "POST":
         form = UploadForm(request.POST, request.FILES, sites=sites)
@@ -49,20 +50,24 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect("site", upload.site_id)
     if upload.is_busy:
         return render(request, "imports/working.html", _progress(upload))
-    form = AnswersForm(upload)
+    form = AnswersForm(upload, _sites(request))
     if request.method == "POST":
         if request.POST.get("attempt") != str(upload.attempt):
             messages.warning(request, "That page was out of date, so nothing was done. This is the latest preview.")
             return redirect(upload)
-        form = AnswersForm(upload, request.POST)
+        form = AnswersForm(upload, _sites(request), request.POST)
         if form.is_valid():
             _go_on(request, upload, form)
             return redirect(upload)
     outcome = upload.report.get("outcome")
     context = {"upload": upload, "form": form, "report": upload.report, "outcome": outcome}
     if outcome:
-        tables = [(name.replace("_", " ").capitalize(), table) for name, table in outcome["tables"].items()]
-        context |= {"counts": counts(outcome), "tables": tables}
+        context |= {
+            "counts": counts(outcome),
+            "tables": [(name.replace("_", " ").capitalize(), table) for name, table in outcome["tables"].items()],
+            "changes": [change | {"lines": differences(change)} for change in outcome["changes"]],
+            "has_namesake": not upload.site and _sites(request).filter(name=outcome["name"]).exists(),
+        }
     return render(request, "imports/preview.html", context)
 
 
@@ -71,14 +76,18 @@ def _go_on(request: HttpRequest, upload: Upload, form: AnswersForm) -> None:
     importing = "import" in request.POST and bool(upload.report.get("outcome"))
     if importing and form.has_changed():
         messages.info(request, "You changed some choices, so here is the new preview. Nothing is imported yet.")
-    changes = {"answers": form.answers(), "delete_missing": form.cleaned_data["delete_missing"]}
+    site = form.cleaned_data["site"]
+    access.require(request.user, access.Role.PLANNER, site and site.pk)
+    deleting = form.cleaned_data["delete_missing"] and site is not None and site == upload.site
+    changes = {"answers": form.answers(), "site": site, "delete_missing": deleting}
     service.request_work(upload, applying=importing and not form.has_changed(), **changes)
 
 
 @require_safe
 def poll(request: HttpRequest, pk: int) -> HttpResponse:
     upload = _own_upload(request, pk)
-    if upload.is_busy:
+    # Polling must stop before the redirect, or it goes on redirecting while a slow page loads.
+    if "finished" not in request.GET:
         return render(request, "imports/progress.html", _progress(upload))
     return HttpResponse(headers={"HX-Redirect": upload.get_absolute_url()})
 
@@ -93,6 +102,10 @@ def discard(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def template(request: HttpRequest) -> HttpResponse:
     return attachment(template_workbook(), "hallplan-template.xlsx")
+
+
+def _sites(request: HttpRequest) -> QuerySet[Site]:
+    return access.visible(request.user, Site.objects.order_by("name", "pk"), "pk")
 
 
 def _own_upload(request: HttpRequest, pk: int) -> Upload:

@@ -149,6 +149,27 @@ def test_feeds_are_read_from_one_cell_or_several(cells):
     assert not any("parent" in node for node in site["power_nodes"])
 
 
+def test_a_loose_reading_is_noted_and_an_unrelated_sheet_is_left_out():
+    reading = read({"old power.csv": "Node,Rating (kW)\na,5\n", "hall contacts.csv": "Name,Phone\nDesk,1\n"})
+    assert set(reading.document) == {"site", "power_nodes"}
+    assert "read as power_nodes, going by its headers" in reading.notes[0]
+    assert "is read as capacity_kw. Usable, after derating" in reading.notes[1]
+
+
+def test_decimal_commas_in_one_file_settle_its_fellows():
+    contents = {"halls.csv": "name;power_kw\nH;1.200\n", "power_nodes.csv": "name;capacity_kw\na;2,5\n"}
+    assert load(contents)["halls"][0]["power_kw"] == 1200
+
+
+def test_a_loosely_headed_device_position_is_asked_about():
+    contents = {"devices.csv": "Name,Rack,Type,U\nd,R,t,11\n", "device_types.csv": "name,height_u\nt,2\n"}
+    assert "device_position" in [question.key for question in read(contents).questions]
+    assert read(contents).document["devices"][0]["position_u"] == 11
+    assert read(contents, device_position="highest-numbered unit").document["devices"][0]["position_u"] == 10
+    del contents["device_types.csv"]
+    assert "without its height" in read(contents, device_position="highest-numbered unit").problems[0].message
+
+
 def test_settings_may_run_downward():
     contents = {"scenario.csv": "Setting,Value\nSite,North\nAltitude (ft),1000\n", "halls.csv": "name\nH\n"}
     assert load(contents) == {"format": 1, "site": "North", "altitude_m": 304.8, "halls": [{"name": "H"}]}

@@ -40,6 +40,7 @@ def test_json_is_read_in_the_usual_encodings(encoding):
         ("s.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x81", "neither text nor a workbook"),
         ("notes.txt", 'Dear all,\n"Hall" is a room\nwith racks\nin it\n', "holds no table"),
         ("halls.csv", "\n\n", "empty"),
+        ("halls.csv", "name,power_kw\n", "no records"),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -59,6 +60,8 @@ def test_a_missing_file_is_named(tmp_path):
         ("MAX_UNZIPPED_BYTES", {"s.zip": zipped({"halls.csv": "a" * 3_000})}, "unzips to"),
         ("MAX_UNZIPPED_BYTES", {"s.zip": zipped({"b.xlsx": zipped({"part": "a" * 3_000})})}, "unzips to"),
         ("MAX_RECORDS", {"halls.csv": "name\n" + "a\n" * 4_000}, "at most 2,000 rows"),
+        ("MAX_RECORDS", {"s.json": "[" + "{}," * 20_000}, "at most 2,000 rows"),
+        ("MAX_UPLOAD_BYTES", {"s.zip": zipped({"s.json": " " * 3_000})}, "that one import takes"),
         ("MAX_RECORDS", workbook({"halls": [["a"]] * 4_000}), "at most 2,000 rows"),
     ],
 )

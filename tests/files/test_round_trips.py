@@ -14,6 +14,7 @@ from inventory.files import load_site
 from inventory.files.template import EXAMPLE, template_workbook
 from inventory.files.vocabulary import SHEET_TABLES, match_header
 from inventory.files.writing import WRITERS, save_site, site_csv_files, site_workbook
+from inventory.generator.synthetic import KINDS, synthetic_site
 from inventory.sitefile.fields import Kind
 from inventory.sitefile.schema import ALL_TABLES, SCENARIO, SCENARIO_SECTIONS, SCENARIO_TABLES, SITE
 from inventory.sitefile.validation import validate
@@ -114,6 +115,12 @@ def test_every_sample_site(shared, tmp_path, out):
         site = load_site(path)
         save_site(site, tmp_path / out)  # over the last one, whose other tables must not come back
         assert load_site(tmp_path / out) == site, path.name
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_generated_sites_are_valid_and_the_same(kind):
+    site = synthetic_site("hall", kind, seed=7)
+    assert all(load({f"site{suffix}": write(site)}) == site for suffix, write in WRITERS.items())
 
 
 def test_no_exported_text_is_a_formula():

@@ -99,6 +99,13 @@ def test_a_site_that_changed_after_the_preview_is_previewed_again(web, site):
     assert site.halls.get().power_kw == 650
 
 
+def test_a_second_upload_of_a_site_offers_to_update_it(web, site):
+    page = upload(web, "site.json", site_json(example()))
+    assert "already a site of this name" in page.text
+    assert "already matches" in press(web, page, "import", site=site.pk).text
+    assert Site.objects.count() == 1
+
+
 def test_an_upload_is_its_owners_alone(web, admin_user):
     theirs = service.start_upload(admin_user, [SourceFile("halls.csv", b"name\nH\n")])
     for route, send in (("preview", web.get), ("preview", web.post), ("poll", web.get), ("discard", web.post)):
@@ -108,7 +115,7 @@ def test_an_upload_is_its_owners_alone(web, admin_user):
 def test_a_large_upload_waits_for_the_worker_and_a_second_delivery_does_nothing(web, large):
     assert "Waiting for the worker" in web.get(large.get_absolute_url()).text
     service.process(large.pk)
-    assert web.get(reverse("imports:poll", args=[large.pk]))["HX-Redirect"] == large.get_absolute_url()
+    assert "every" not in web.get(reverse("imports:poll", args=[large.pk])).text
     press(web, web.get(large.get_absolute_url()), "import")
     service.process(large.pk)
     service.process(large.pk)
