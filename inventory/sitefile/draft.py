@@ -13,6 +13,7 @@ from inventory.sitefile.schema import ALL_TABLES, SCENARIO, SCENARIO_SECTIONS, S
 from inventory.sitefile.values import BadValue, clean_extra, clean_text, clean_value, is_blank, sort_of
 
 EVERY_TABLE = ALL_TABLES | SCENARIO_SECTIONS | {"site": SITE, "scenario": SCENARIO}
+MOST_HINTS = 40
 SINGLE_RECORDS = frozenset({"site", "scenario", *SCENARIO_SECTIONS})
 
 
@@ -28,6 +29,7 @@ class Draft:
         self.tables: dict[str, list[Record]] = {name: [] for name in EVERY_TABLE}
         self._refused: set[tuple[str, int | None, str | None]] = set()
         self._doubtful_rows: set[tuple[str | None, str | None]] = set()
+        self._hints = 0
         self._named: dict[str, dict[str, Record]] = {}
 
     def each(self, table: str, *needed: str) -> Iterator[tuple[int, Record]]:
@@ -80,6 +82,11 @@ class Draft:
         for given, needed in needs.items():
             if given in self.tables[table][index] and self.lacks(table, index, needed):
                 self.report(table, index, needed, f"It is missing, and {given} needs it.", _how_to_give(table, needed))
+
+    def hint(self, name: str, known: Collection[str]) -> str:
+        """Finding a close name is slow, so only the first few problems get one."""
+        self._hints += 1
+        return did_you_mean(name, known) if self._hints <= MOST_HINTS else ""
 
     def report(self, table: str, index: int, field: str | None, message: str, remedy: str, value: Any = None) -> None:
         record = self.tables[table][index]

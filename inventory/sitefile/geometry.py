@@ -1,8 +1,11 @@
 """Where every position is, in metres. x runs east and y south; boxes are measured from their hall's corner."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import numpy as np
 
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import RunIndex, numbers_of
@@ -31,11 +34,6 @@ class Box(NamedTuple):
     def south_m(self) -> float:
         return self.y_m + self.depth_m
 
-    def overlaps(self, other: "Box") -> bool:
-        across = min(self.east_m, other.east_m) - max(self.x_m, other.x_m)
-        down = min(self.south_m, other.south_m) - max(self.y_m, other.y_m)
-        return across > TOLERANCE_M and down > TOLERANCE_M
-
 
 class RowFloor(NamedTuple):
     name: str
@@ -58,10 +56,16 @@ class HallFloor:
 
     def obstructed(self) -> Iterator[tuple[str, int]]:
         """The positions that an obstacle touches."""
-        near = {
-            name: [box for box in self.obstacles.values() if box.overlaps(row.box)] for name, row in self.rows.items()
-        }
-        return (place for place, box in self.positions.items() if any(map(box.overlaps, near[place[0]])))
+        if not (self.obstacles and self.positions):
+            return iter(())
+        # Every obstacle is compared with every position, which only arrays do fast enough.
+        west, north, width, depth = np.array(list(self.positions.values())).T
+        touched = np.zeros(len(self.positions), dtype=bool)
+        west, east = west + TOLERANCE_M, west + width - TOLERANCE_M
+        north, south = north + TOLERANCE_M, north + depth - TOLERANCE_M
+        for box in self.obstacles.values():
+            touched |= (west < box.east_m) & (east > box.x_m) & (north < box.south_m) & (south > box.y_m)
+        return itertools.compress(self.positions, touched)
 
 
 def floor_plans(document: Document) -> dict[str, HallFloor]:
@@ -82,6 +86,11 @@ def floor_plans(document: Document) -> dict[str, HallFloor]:
         floor.x_m, floor.y_m = halls[name].get("x_m", free_x), halls[name].get("y_m", 0)
         free_x = max(free_x, round(floor.x_m + floor.width_m + HALL_GAP_M, 4))
     return floors
+
+
+def obstructed_places(document: Document) -> set[tuple[str, str, int]]:
+    floors = floor_plans(document) if "obstacles" in document else {}
+    return {(hall, row, number) for hall, floor in floors.items() for row, number in floor.obstructed()}
 
 
 def position_centres(document: Document) -> dict[tuple[str, str, int], tuple[float, float]]:

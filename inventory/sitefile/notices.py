@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Document
+from inventory.sitefile.geometry import obstructed_places
 from inventory.sitefile.positions import RunIndex
 from inventory.sitefile.problems import Problem, problem_at
 from inventory.sitefile.ratings import decimal
 from inventory.sitefile.resolution import unknown_draws, unknown_figures
-from inventory.sitefile.schema import RACKS, RESERVATIONS, ROWS
+from inventory.sitefile.schema import BUILDS, HALLS, RACKS, RESERVATIONS, ROWS, records_of
 
 MOST_OF_A_KIND = 100
 
@@ -21,6 +22,8 @@ def notices(document: Document) -> list[Problem]:
         _assumed_draws(document),
         _unattached_racks(document, runs),
         _racks_beyond_their_figures(document, contents),
+        _racks_on_obstacles(document),
+        _builds_larger_than_positions(document),
         _rows_without_positions(document, runs),
         _reservations_outside_halls(document),
     )
@@ -62,6 +65,26 @@ def _racks_beyond_their_figures(document: Document, contents: Contents) -> Itera
         if rating is not None and (kg := contents.total(rack, "weight_kg")) > decimal(rating):
             message = f"Its devices weigh {kg:,} kg, above its type's payload rating of {rating:,} kg."
             yield problem_at(RACKS, index, rack, "rack_type", message)
+
+
+def _racks_on_obstacles(document: Document) -> Iterator[Problem]:
+    obstructed = obstructed_places(document)
+    for index, rack in enumerate(document.get("racks", ())):
+        if (rack["hall"], rack["row"], rack["number"]) in obstructed:
+            yield problem_at(RACKS, index, rack, "number", "An obstacle overlaps it.", "Check the coordinates.")
+
+
+def _builds_larger_than_positions(document: Document) -> Iterator[Problem]:
+    halls = {hall["name"]: hall for hall in document.get("halls", ())}
+    frames = {frame["name"]: frame for frame in document.get("rack_types", ())}
+    usable = [run for run in document.get("positions", ()) if not run.get("blocked")]
+    for field, word in (("width_m", "wide"), ("depth_m", "deep")):
+        room = min((run.get(field, HALLS.value(halls[run["hall"]], f"rack_{field}")) for run in usable), default=None)
+        for index, build in enumerate(records_of(document, "builds")):
+            if room is not None and (size := frames[build["rack_type"]].get(field, 0)) > room:
+                message = f"Its racks are {size} m {word}, and plans may put them on positions of {room} m."
+                remedy = f"Correct the hall's rack_{field}, or block those positions."
+                yield problem_at(BUILDS, index, build, "rack_type", message, remedy)
 
 
 def _rows_without_positions(document: Document, runs: RunIndex) -> Iterator[Problem]:

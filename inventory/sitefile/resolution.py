@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.geometry import floor_plans
+from inventory.sitefile.geometry import obstructed_places
 from inventory.sitefile.positions import limits_weight, numbers_of, with_span
 from inventory.sitefile.problems import Findings, Problem, problem_at
 from inventory.sitefile.ratings import decimal, node_capacity_kw, zone_capacity_kw
@@ -87,8 +87,7 @@ def _number(amount: Decimal) -> float:
 
 
 def _block_obstructed(document: Document) -> list[Record]:
-    floors = floor_plans(document)
-    obstructed = {(hall, *place) for hall, floor in floors.items() for place in floor.obstructed()}
+    obstructed = obstructed_places(document)
     obstructed -= {(rack["hall"], rack["row"], rack["number"]) for rack in document.get("racks", ())}
     runs = []
     for run in document.get("positions", ()):

@@ -5,6 +5,7 @@ from typing import Any
 
 from rest_framework import serializers
 
+from inventory.catalogue import CATALOGUE
 from inventory.sitefile.fields import Field, Kind, Table
 from inventory.sitefile.schema import SCENARIO, SCENARIO_SECTIONS, SCENARIO_TABLES, SITE, TABLES
 from planner.rest.schema import Schema
@@ -58,6 +59,12 @@ def scenario_shape() -> Shape:
     return _shape(SCENARIO, _identity() | _fields(SCENARIO.by_name) | nested | _stamps())
 
 
+@cache
+def catalogue_shape() -> Shape:
+    tables = {name: _shape(TABLES[name], _fields(TABLES[name].by_name), "Entry")(many=True) for name in CATALOGUE}
+    return type("CatalogueSerializer", (serializers.Serializer,), tables)
+
+
 def _identity() -> dict[str, Any]:
     return {"id": serializers.IntegerField(read_only=True), "site": serializers.IntegerField(help_text="Its id.")}
 
@@ -70,8 +77,8 @@ def _stamps() -> dict[str, Any]:
     }
 
 
-def _shape(table: Table, fields: dict[str, Any]) -> Shape:
-    name = table.name.title().replace("_", "") + "RecordSerializer"
+def _shape(table: Table, fields: dict[str, Any], noun: str = "Record") -> Shape:
+    name = table.name.title().replace("_", "") + f"{noun}Serializer"
     return type(name, (serializers.Serializer,), fields | {"__doc__": table.help})
 
 

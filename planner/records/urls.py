@@ -1,9 +1,10 @@
-"""sites/, scenarios/, and a route for each table, such as power-nodes/."""
+"""catalogue/, sites/, scenarios/, and a route for each table, such as power-nodes/."""
 
+from django.urls import path
 from rest_framework.routers import Route, SimpleRouter
 
 from inventory.sitefile.schema import TABLES
-from planner.records.views import Scenarios, Sites, table_view
+from planner.records.views import Catalogue, Scenarios, Sites, table_view
 
 
 class BulkRouter(SimpleRouter):
@@ -23,4 +24,4 @@ router.register("scenarios", Scenarios, basename="scenarios")
 for table in TABLES:
     router.register(table.replace("_", "-"), table_view(table), basename=table)
 
-urlpatterns = router.urls
+urlpatterns = [path("catalogue/", Catalogue.as_view(), name="catalogue"), *router.urls]

@@ -5,6 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from inventory.catalogue import CATALOGUE
 from inventory.models import MODELS, Site
 from inventory.sitefile.fields import Record
 from inventory.sitefile.problems import InvalidSite
@@ -80,6 +86,14 @@ class Scenarios(Crud):
 
     def remove(self, rows: list[Row]) -> None:
         in_groups(rows, lambda at: editing.delete_scenario(rows[at[0]]))
+
+
+class Catalogue(APIView):
+    """The built-in hardware, by table. To copy an entry, add `site` to it and post it to its table."""
+
+    @extend_schema(responses=shapes.catalogue_shape())
+    def get(self, request: Request) -> Response:
+        return Response({table: list(entries.values()) for table, entries in CATALOGUE.items()})
 
 
 class TableRecords(Crud):

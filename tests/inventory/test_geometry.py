@@ -54,8 +54,10 @@ def test_positions_without_coordinates_never_overlap():
     for facings in itertools.product(["north", "south", "east", "west"], repeat=3):
         rows = [{"name": name, "facing": facing} for name, facing in zip("ABC", facings, strict=True)]
         runs = [{"row": row, "first": 1, "last": last} for row, last in zip("ABC", (12, 2, 12), strict=True)]
-        boxes = floor_plans(site(rows=rows, positions=runs))["H"].positions.values()
-        assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2)), facings
+        floor = floor_plans(site(rows=rows, positions=runs))["H"]
+        for place, box in floor.positions.items():
+            floor.obstacles = {"itself": box}
+            assert list(floor.obstructed()) == [place], facings
 
 
 def test_halls_stand_side_by_side_unless_placed():

@@ -102,6 +102,8 @@ def test_an_obstacle_blocks_the_empty_positions_that_it_touches():
         ({"positions.0.air_zone": None}, "reaches no cooling zone"),
         ({"racks.1.power_kw": 0.5}, "devices draw 0.7505 kW"),
         ({"rack_types.0.max_payload_kg": 40}, "payload rating"),
+        ({"obstacles.0.hall": "H", "obstacles.0.width_m": 1, "obstacles.0.y_m": 2}, "obstacle overlaps it"),
+        ({"rack_types.0.width_m": 0.8}, "0.8 m wide"),
         ({"rows.1": {"hall": "H", "name": "Z"}}, "No positions"),
         ({"reservations.1": {"name": "x", "power_node": "a", "power_kw": 1}}, "no hall's budget"),
     ],

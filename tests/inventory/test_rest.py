@@ -130,6 +130,13 @@ def test_deleted_catalogue_hardware_is_not_quietly_replaced(api, site):
     )
 
 
+def test_a_catalogue_entry_can_be_copied_and_edited(api, site):
+    entry = api.get(url("catalogue")).json()["server_profiles"][0]
+    copy = api.post(url("server_profiles"), entry | {"site": site.pk, "name": "ours", "other_watts": 4000}).json()
+    assert (copy["gpu_watts"], copy["other_watts"], len(copy["sources"])) == (700, 4000, len(entry["sources"]) - 1)
+    assert api.get(url("catalogue")).json()["server_profiles"][0] == entry
+
+
 def test_deletion(api, site):
     assert api.delete(url("racks", fetch(api, "racks")[0]["id"])).status_code == 204
     assert api.delete(url("scenarios"), fetch(api, "scenarios")).status_code == 204

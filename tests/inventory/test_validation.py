@@ -177,6 +177,17 @@ def test_tree_depth_is_limited(step):
     assert [p.record for p in problems_of(chain(5000))] == [f"n{limits.MAX_TREE_DEPTH}"]
 
 
+def test_obstacles_in_one_hall_are_limited():
+    obstacles = [FULL["obstacles"][0] | {"name": str(index)} for index in range(limits.MAX_OBSTACLES + 1)]
+    assert "more than 5,000 obstacles" in str(*problems_of(full({"obstacles": obstacles})))
+
+
+def test_only_the_first_problems_pay_for_a_hint():
+    nodes = [{"name": f"busway {index}", "capacity_kw": 1, "parent": f"buswy {index}"} for index in range(200)]
+    hinted = ["Did you mean" in problem.remedy for problem in problems_of({"site": "s", "power_nodes": nodes})]
+    assert (len(hinted), hinted[0], hinted[-1]) == (200, True, False)
+
+
 def test_too_many_records_and_problems_are_cut_short():
     assert "limit is 1,000,000" in str(*problems_of({"site": "s", "halls": [{}] * (limits.MAX_RECORDS + 1)}))
     assert len(problems_of({"site": "s", "halls": [{}] * 50_000})) == limits.MAX_PROBLEMS + 1

@@ -1,5 +1,7 @@
 """Positions, and the rows, racks and reservations that refer to them."""
 
+from collections import Counter
+
 from inventory.sitefile import limits
 from inventory.sitefile.draft import Draft
 from inventory.sitefile.fields import Record
@@ -10,6 +12,7 @@ def check_floor(draft: Draft) -> None:
     _check_spans(draft, "positions")
     _check_spans(draft, "reservations")
     _check_size(draft)
+    _check_obstacle_count(draft)
     _check_overlaps(draft)
     _check_rows(draft)
     _check_racks(draft)
@@ -53,6 +56,15 @@ def _check_size(draft: Draft) -> None:
             message = f"This run brings the site to {total:,} positions; the limit is {limits.MAX_POSITIONS:,}."
             draft.report("positions", index, "last", message, "Correct first and last, or split the site.")
             return
+
+
+def _check_obstacle_count(draft: Draft) -> None:
+    counts: Counter[str] = Counter()
+    for index, obstacle in draft.each("obstacles", "hall"):
+        counts[obstacle["hall"]] += 1
+        if counts[obstacle["hall"]] == limits.MAX_OBSTACLES + 1:
+            message = f"The hall has more than {limits.MAX_OBSTACLES:,} obstacles."
+            draft.report("obstacles", index, "hall", message, "Merge some, or block the positions instead.")
 
 
 def _check_overlaps(draft: Draft) -> None:

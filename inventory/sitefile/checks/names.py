@@ -44,7 +44,7 @@ def _check_reference(draft: Draft, table: Table, field: Field) -> None:
             if name in built_in:
                 draft.append(field.reference, copy.deepcopy(built_in[name]))
                 continue
-            hint = did_you_mean(name, known) or did_you_mean(name, built_in)
+            hint = draft.hint(name, known) or (did_you_mean(name, built_in) if built_in else "")
             message = f"There is no '{name[: limits.MAX_NAME_LENGTH]}' in {field.reference}"
             message += " or in the catalogue." if built_in else "."
             draft.report(table.name, index, field.name, message, f"{hint}Correct the name, or add it there.", name)
