@@ -42,6 +42,7 @@ class Model:
             halls=_numbered([group.hookup.hall for group in groups]),
             pods=_numbered([(group.hookup.hall, group.hookup.pod) for group in groups]),
             switches=program.switches,
+            arrivals=[choice.variable for choice in program.choices if choice.kind == "arrive"],
             ghosts=program.ghosts,
         )
 
@@ -101,7 +102,9 @@ class Model:
             full, rest = divmod(int(total + 1e-3), group.most[fill])
             for count in [group.most[fill]] * full + [rest] * (rest > 0) if group.empty else ():
                 racks.append(NewRack(group.empty[0], fill.build, count, None, fill.gpu_cap_watts))
-        return Plan(tuple(racks))
+        moving = {c: round(values[self.column[c.variable]]) for c in self.program.choices if c.kind == "arrive"}
+        leaving = {c: values[self.column[c.variable]] for c in self.program.choices if c.kind == "leave"}
+        return Plan(tuple(racks), read_moves(self.movers, moving | leaving))
 
 
 def _item(choice: Choice) -> Item:

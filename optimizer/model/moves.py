@@ -6,6 +6,7 @@ variables stand for all other destinations. They count only in bounds, which so 
 
 import random
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from optimizer.amounts import Load
@@ -104,14 +105,15 @@ class _Shortlists:
         return sum(need > self.start.room[limit] for limit, need in needs.items()) + (not self.start.free[group.index])
 
 
-def read_moves(kinds: list[Movers], counts: dict[Choice, int]) -> tuple[Move, ...]:
+def read_moves(kinds: list[Movers], counts: Mapping[Choice, float]) -> tuple[Move, ...]:
     """Moved racks go to the far end of their group, which keeps the new racks together."""
     moves: list[Move] = []
     taken: dict[Group, int] = defaultdict(int)
     for kind in kinds:
-        leaving = [name for name, choice in kind.leaving.items() if choice in counts]
-        groups = [group for group, choice in kind.arriving.items() for _ in range(counts.get(choice, 0))]
-        for name, group in zip(leaving, groups, strict=True):
+        leaving = sorted(kind.leaving, key=lambda name: -counts.get(kind.leaving[name], 0))
+        groups = [group for group, choice in kind.arriving.items() for _ in range(int(counts.get(choice, 0)))]
+        for name, group in zip(leaving, groups, strict=False):
             taken[group] += 1
-            moves.append(Move(name, group.empty[-taken[group]]))
+            if taken[group] <= len(group.empty):
+                moves.append(Move(name, group.empty[-taken[group]]))
     return tuple(moves)

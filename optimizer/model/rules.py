@@ -53,19 +53,23 @@ def uniform_pods(program: Program) -> None:
             if choice.fill:
                 by_profile[choice.fill.profile].append(choice)
         if len(by_profile) > 1:
-            _one_of(program, "profile", list(by_profile.values()))
+            _one_of(program, [add_switch(program, "profile", choices) for choices in by_profile.values()])
 
 
 def one_cap_per_build(program: Program) -> None:
+    """One row for each cap, not one for each group: a few wide rows leave the halls to be solved apart."""
     for build in program.scenario.builds.values():
-        if len(build.fills) > 1:
-            _one_of(program, "cap", [[c for c in program.choices if c.fill is fill] for fill in build.fills])
+        switches = [program.add_variable("cap", 1) for _ in build.fills] if len(build.fills) > 1 else []
+        for fill, switch in zip(build.fills, switches, strict=False):
+            racks = {choice.variable: 1 for choice in program.choices if choice.fill is fill and choice.positions}
+            program.at_most(racks | {switch: -greatest(racks)}, 0)
+        _one_of(program, switches)
 
 
-def _one_of(program: Program, name: str, options: list[list[Choice]]) -> None:
-    switches = [add_switch(program, name, choices) for choices in options]
-    program.at_most(dict.fromkeys(switches, 1), 1)
-    program.switches.append(switches)
+def _one_of(program: Program, switches: list[pulp.LpVariable]) -> None:
+    if switches:
+        program.at_most(dict.fromkeys(switches, 1), 1)
+        program.switches.append(switches)
 
 
 def add_switch(program: Program, name: str, choices: list[Choice]) -> pulp.LpVariable:

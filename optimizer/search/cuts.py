@@ -3,13 +3,28 @@
 import numpy as np
 from scipy import sparse
 
+from optimizer.search.clock import Clock
+from optimizer.search.highs import Relaxation
 from optimizer.search.matrix import Part, Vector
 
 # A row is divided by these fractions of the factors that weigh most in it, such as a third of a three-server rack.
 FRACTIONS = (1, 2, 3, 4)
 DIVISORS = 4
+ROUNDS = 4
 LEAST_DEPTH = 1e-3
 LARGEST_FACTOR = 2**24
+
+
+def with_cuts(part: Part, goal: Vector, clock: Clock) -> Part:
+    solver = Relaxation(part, goal)
+    for _ in range(ROUNDS):
+        answer = solver.solve(clock)
+        rows, high = rounding_cuts(part, answer.x) if answer else (part.rows, np.zeros(0))
+        if not len(high):
+            break
+        solver.add_rows(rows, high)
+        part = part.with_rows(rows, high)
+    return part
 
 
 def rounding_cuts(part: Part, x: Vector) -> tuple[sparse.csr_array, Vector]:

@@ -19,11 +19,28 @@ SHAVES = 3
 # Seconds that a solve may run without a look at the clock, so that a run stops promptly.
 LONGEST_SILENCE = 1.0
 
+# Options for each kind of solve, chosen by measurement.
+WHOLE = {"mip_heuristic_run_feasibility_jump": False, "mip_find_analytic_centre": False}
+THOROUGH = WHOLE | {
+    "mip_allow_cut_separation_at_nodes": False,
+    "mip_allow_restart": False,
+    "mip_detect_symmetry": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+    "mip_pscost_minreliable": 0,
+}
+QUICK = THOROUGH | {"mip_heuristic_run_rins": False, "mip_max_nodes": 50, "mip_pool_soft_limit": 1}
+PROVE = WHOLE | {
+    "mip_allow_restart": False,
+    "mip_heuristic_effort": 0.0,
+    "mip_heuristic_run_rens": False,
+    "mip_heuristic_run_rins": False,
+    "mip_heuristic_run_root_reduced_cost": False,
+}
+
 
 class Answer(NamedTuple):
     x: Vector | None  # whole, and exactly within every row
     bound: float  # -inf if nothing is feasible, inf if nothing is known
-    finished: bool
 
 
 class Relaxed(NamedTuple):
@@ -32,7 +49,7 @@ class Relaxed(NamedTuple):
 
 
 def _load(
-    part: Part, goal: Vector, *, whole: bool | Vector, options: Mapping[str, Any]
+    part: Part, goal: Vector, *, whole: bool, options: Mapping[str, Any]
 ) -> tuple[highspy.Highs, Vector]:
     highs = highspy.Highs()
     # One thread always: HiGHS fails silently if the number changes within a process.
@@ -44,7 +61,7 @@ def _load(
         len(goal), rows.shape[0], rows.nnz, int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize), 0.0,
         -goal, part.least, part.most, part.low * scale, part.high * scale,
         rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data,
-        np.broadcast_to(whole, len(goal)).astype(np.int32),
+        np.full(len(goal), whole, np.int32),
     )  # fmt: skip
     return highs, scale
 
@@ -62,20 +79,29 @@ def solve(
     goal: Vector,
     *,
     seconds: float,
-    whole: bool | Vector = True,
     start: Vector | None = None,
-    options: Mapping[str, Any] | None = None,
+    options: Mapping[str, Any] = WHOLE,
     watch: Callable[[float, Vector | None], bool] | None = None,
+    best: Callable[[], Vector] | None = None,
 ) -> Answer:
-    """Maximises over whole numbers. `watch` gets the bound and each better solution, and stops the solve with True."""
+    """Maximises over whole numbers.
+
+    `watch` is given the bound and each better solution, unchecked, and ends the solve by returning True. `best` gives
+    the best solution that other threads have found.
+    """
     part = part.without_slack_rows()
     if not len(goal):
-        feasible = part.admits(goal)
-        return Answer(goal if feasible else None, 0 if feasible else -np.inf, True)
-    settings = {"time_limit": max(seconds, 0.001), "mip_rel_gap": 0.0, **(options or {})}
-    x, bound, finished = _solve_once(part, goal, whole, start, settings, watch)
-    if not np.all(whole):
-        return Answer(x, bound, finished)
+        return Answer(goal, 0) if part.admits(goal) else Answer(None, -np.inf)
+    options = {"time_limit": max(seconds, 0.001), "mip_rel_gap": 0.0, **options}
+    highs, _ = _load(part, goal, whole=True, options=options)
+    if start is not None:
+        highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
+    if watch:
+        highs.cbMipInterrupt += lambda event: event.interrupt(watch(-event.data_out.mip_dual_bound, None))
+        highs.cbMipImprovingSolution += lambda event: watch(np.inf, np.round(event.data_out.mip_solution))
+    if best:
+        highs.cbMipUserSolution += lambda event: _hand_over(event, best(), goal)
+    x, bound = _run(highs)
     # A solution within the solver's tolerance may break a row with fine factors. Keep clear of that row and try again.
     shaved = part
     for attempt in range(SHAVES):
@@ -83,34 +109,24 @@ def solve(
             break
         margin = np.ceil(abs(part.rows).sum(axis=1) * 1e-6 * 10**attempt) * (part.rows @ x > part.high)
         shaved = replace(shaved, high=shaved.high - margin)
-        x, _, _ = _solve_once(
-            shaved, goal, whole, None, settings | {"time_limit": settings["time_limit"] / 4}, watch=None
-        )
-    return Answer(x if x is not None and part.admits(x) else None, bound, finished)
+        briefly = {**options, "time_limit": min(options["time_limit"], LONGEST_SILENCE) / SHAVES}
+        x, _ = _run(_load(shaved, goal, whole=True, options=briefly)[0])
+    return Answer(x if x is not None and part.admits(x) else None, bound)
 
 
-def _solve_once(
-    part: Part,
-    goal: Vector,
-    whole: bool | Vector,
-    start: Vector | None,
-    options: Mapping[str, Any],
-    watch: Callable[[float, Vector | None], bool] | None,
-) -> Answer:
-    highs, _ = _load(part, goal, whole=whole, options=options)
-    if start is not None:
-        highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
-    if watch:
-        highs.cbMipInterrupt += lambda event: event.interrupt(watch(-event.data_out.mip_dual_bound, None))
-        highs.cbMipImprovingSolution += lambda event: watch(np.inf, np.round(event.data_out.mip_solution))
+def _hand_over(event: highspy.HighsCallbackEvent, x: Vector, goal: Vector) -> None:
+    if goal @ x > -event.data_out.mip_primal_bound + 0.5:
+        event.data_in.setSolution(x)
+
+
+def _run(highs: highspy.Highs) -> Answer:
     highs.run()
     status, info = highs.getModelStatus(), highs.getInfo()
     if status == Status.kInfeasible:
-        return Answer(None, -np.inf, True)
-    values = np.array(highs.getSolution().col_value)
-    x = np.where(whole, np.round(values), values) if info.primal_solution_status == 2 else None
+        return Answer(None, -np.inf)
+    x = np.round(highs.getSolution().col_value) if info.primal_solution_status == 2 else None
     trusted = status in (Status.kOptimal, Status.kTimeLimit, Status.kInterrupt, Status.kSolutionLimit)
-    return Answer(x, -info.mip_dual_bound if trusted else np.inf, status == Status.kOptimal)
+    return Answer(x, -info.mip_dual_bound if trusted else np.inf)
 
 
 class Relaxation:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pulp
@@ -31,6 +32,14 @@ class Part:
     def admits(self, x: Vector) -> bool:
         return bool(np.all(x >= self.least) and np.all(x <= self.most) and not self.broken(x).any())
 
+    def with_rows(self, rows: sparse.csr_array, high: Vector) -> Self:
+        return replace(
+            self,
+            rows=sparse.vstack([self.rows, rows], format="csr"),
+            low=np.concatenate([self.low, np.full(len(high), -np.inf)]),
+            high=np.concatenate([self.high, high]),
+        )
+
     def without_slack_rows(self) -> "Part":
         rising, falling = self.rows.maximum(0), self.rows.minimum(0)
         can_bind = rising @ self.most + falling @ self.least > self.high
@@ -44,7 +53,8 @@ class Matrix(Part):
     halls: Indices  # of each group
     pods: Indices
     switches: tuple[Indices, ...]
-    ghosts: Indices
+    arrivals: Indices  # the columns that choose where racks move to
+    ghosts: Indices  # count in bounds only, and are zero in every plan
 
     @classmethod
     def from_pulp(
@@ -56,6 +66,7 @@ class Matrix(Part):
         halls: Sequence[int],
         pods: Sequence[int],
         switches: Sequence[Sequence[pulp.LpVariable]],
+        arrivals: Sequence[pulp.LpVariable],
         ghosts: Sequence[pulp.LpVariable],
     ) -> "Matrix":
         by_identity = {id(variable): index for variable, index in column.items()}
@@ -76,6 +87,7 @@ class Matrix(Part):
             np.array([variable.upBound for variable in column], float),
             *(np.array(numbers, np.intp) for numbers in (homes, halls, pods)),  # type: ignore[arg-type]
             switches=tuple(np.array([column[variable] for variable in each], np.intp) for each in switches),
+            arrivals=np.array([column[variable] for variable in arrivals], np.intp),
             ghosts=np.array([column[variable] for variable in ghosts], np.intp),
         )
 
@@ -88,14 +100,6 @@ class Matrix(Part):
         most = self.most.copy()
         most[self.ghosts] = 0
         return most
-
-    def with_rows(self, rows: sparse.csr_array, high: Vector) -> "Matrix":
-        return replace(
-            self,
-            rows=sparse.vstack([self.rows, rows], format="csr"),
-            low=np.concatenate([self.low, np.full(len(high), -np.inf)]),
-            high=np.concatenate([self.high, high]),
-        )
 
     def keeping(self, goal: Vector, value: float) -> "Matrix":
         """The same, for plans that reach at least this value of a goal."""

@@ -1,43 +1,114 @@
-"""Maximises one goal."""
+"""Maximises one goal: relax, settle the coarse decisions, round, improve, and prove. docs/optimizer.md tells why."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from optimizer.search import highs
-from optimizer.search.clock import side_by_side
+from optimizer.search.bounding import BlockBounds
+from optimizer.search.clock import Clock, side_by_side
+from optimizer.search.diving import dive
+from optimizer.search.highs import Relaxed
 from optimizer.search.matrix import Vector
-from optimizer.search.neighbourhoods import Neighbourhoods
+from optimizer.search.neighbourhoods import Neighbourhoods, E
 from optimizer.search.pricing import relax
-from optimizer.search.rounding import Rounding
 from optimizer.search.settings import Settings
 from optimizer.search.state import State
 from optimizer.search.structure import Structure
 
+# Makes a valid solution near a fractional one.
+Repair = Callable[[Vector], Vector | None]
 
-def maximise(state: State, settings: Settings, seed: int, repair: Callable[[Vector], Vector]) -> None:
+
+def maximise(state: State, settings: Settings, seed: int, repair: Repair) -> None:
+    if not state.done and len(state.goal) <= settings.tiny_columns:
+        _solve_whole(state, state.clock.share(0.5))
+    if not state.done:
+        _Search(state, settings, seed, repair).run()
+
+
+def _solve_whole(state: State, clock: Clock) -> None:
     def watch(bound: float, x: Vector | None) -> bool:
         state.prove(bound)
         if x is not None:
             state.offer(x)
         return state.done
 
-    def whole() -> None:
-        answer = highs.solve(state.matrix, state.goal, seconds=state.clock.left, start=state.x, watch=watch)
-        watch(answer.bound, answer.x)
+    answer = highs.solve(
+        state.matrix, state.goal, seconds=clock.left, start=state.x, options=highs.WHOLE, watch=watch, best=lambda: state.x
+    )
+    watch(answer.bound, answer.x)
 
-    if state.done:
-        return
-    if len(state.goal) <= settings.tiny_columns:
-        whole()
-        return
-    structure = Structure(state.matrix, settings)
-    relaxed = relax(state, structure, state.clock, settings.threads)
-    if relaxed and not state.done:
-        rounding = Rounding(structure, state.goal, state.goal, relaxed.x, settings, state.step)
-        rounding.settle_switches(state.clock)
-        rounding.round_cells(state.clock.share(0.7))
-        state.offer(rounding.x)
-    near = Neighbourhoods(state, structure, np.zeros(0))
-    small = structure.groups <= settings.whole_groups
-    side_by_side(lambda n: whole() if small and not n else near.improve(state.clock, seed + n, 400), range(2), 2)
+
+class _Search:
+    def __init__(self, state: State, settings: Settings, seed: int, repair: Repair) -> None:
+        self.state, self.settings, self.repair, self.clock = state, settings, repair, state.clock
+        self.structure, self.threads = Structure(state.matrix, settings), settings.threads
+        self.random = np.random.default_rng(seed)
+
+    def run(self) -> None:
+        state, structure = self.state, self.structure
+        relaxed = relax(state, structure, self.clock.share(0.5), self.threads)
+        guide = self._guide(relaxed) if relaxed and not state.done else None
+        if guide and not state.done:
+            self._offer_near(guide)
+        if state.done or not structure.groups:
+            return
+        near = Neighbourhoods(state, structure, guide and guide[0])
+        patience = self.settings.patience * (1 + structure.groups // 12)
+        if structure.groups <= self.settings.whole_groups:
+            self._each_thread(
+                lambda index, random: near.wander(self.clock, random, patience) if index else _solve_whole(state, self.clock)
+            )
+        else:
+          self._sweep(near)
+          if relaxed:
+            self._prove(relaxed)
+          self._each_thread(lambda _, random: near.wander(self.clock, random, patience))
+        if E('V',0) and state.step>1: print([(s.groups,s.n,s.total,round(s.time,1)) for s in near.shapes])
+
+    def _each_thread(self, work: Callable[[int, np.random.Generator], None]) -> None:
+        side_by_side(lambda job: work(*job), enumerate(self.random.spawn(self.threads)), self.threads)
+
+    def _guide(self, relaxed: Relaxed) -> tuple[Relaxed, Vector] | None:
+        """The relaxation of what a plan may use: no ghosts, and one switch of each set that spans the whole site."""
+        state, structure, matrix = self.state, self.structure, self.state.matrix
+        most, clock = matrix.most_in_plans.copy(), self.clock.share(0.4)
+        guide = relax(state, structure, clock, self.threads, most) if len(matrix.ghosts) else relaxed
+        for switches in structure.wide_switches():
+            tried = []
+            for switch in switches:
+                most[switches] = switches == switch
+                if trial := relax(state, structure, clock, self.threads, most):
+                    tried.append((state.goal @ trial.x, most.copy(), trial))
+            if not tried:
+                return None
+            _, most, guide = max(tried, key=lambda trial: trial[0])
+        return (guide, most) if guide else None
+
+    def _offer_near(self, guide: tuple[Relaxed, Vector]) -> None:
+        relaxed, most = guide
+        x = dive(self.structure, self.state.goal, relaxed.x, most, self.settings, self.clock.share(0.25))
+        if E('V',0) and self.state.step>1: print('lp',self.state.goal@relaxed.x,'dive',self.state.goal@x, self.clock.left)
+        if not self.clock.over and (mended := self.repair(x)) is not None:
+            self.state.offer(mended)
+
+    def _sweep(self, near: Neighbourhoods) -> None:
+        cells, clock = self.structure.cells(self.settings.sweep_groups), self.clock.share(E('SW',0.45))
+
+        def solve(job: tuple[int, np.random.Generator]) -> None:
+            index, random = job
+            waiting = len(cells) - index
+            seconds = min(E('SWS',1.5), clock.left * min(1, self.threads / waiting))
+            near.sweep(cells[index], 1 / max(waiting, self.threads), clock.within(seconds), random)
+
+        side_by_side(solve, enumerate(self.random.spawn(len(cells))), self.threads)
+
+    def _prove(self, relaxed: Relaxed) -> None:
+        bounds, count = BlockBounds(self.state, self.structure, relaxed.prices), len(self.structure.blocks)
+        clock = self.clock.share(E('PR',0.35))
+        side_by_side(
+            lambda block: bounds.tighten(block, clock.share(min(1, self.threads / (count - block)))),
+            range(count),
+            self.threads,
+        )

@@ -17,6 +17,7 @@ from optimizer.search.structure import Structure
 
 MOST_ROUNDS = 40
 CLOSE_ENOUGH = 5e-5
+OVERDRAFT_COST = 100
 
 
 class Proposal(NamedTuple):
@@ -58,7 +59,7 @@ def relax(state: State, structure: Structure, clock: Clock, threads: int, most: 
         if (mixed := master.solve(clock)) is None:
             break
         best, prices[links] = Relaxed(mixed.x, best_prices), mixed.prices
-        if lowest - goal @ mixed.x <= CLOSE_ENOUGH * max(1, abs(lowest)) or state.done:
+        if abs(lowest - goal @ mixed.x) <= CLOSE_ENOUGH * max(1, abs(lowest)) or state.done:
             break
     return best
 
@@ -85,6 +86,7 @@ class _Master:
         links: Indices = structure.links
         self.low, self.high = matrix.low[links], matrix.high[links]
         self.link_rows = [matrix.rows[links][:, columns] for columns in self.blocks]
+        self.link_scale = abs(matrix.rows[links]).max(axis=1).toarray().ravel() if len(links) else np.zeros(0)
         self.uses: list[Vector] = []
 
     def add(self, proposals: list[Proposal]) -> None:
@@ -93,15 +95,17 @@ class _Master:
             self.uses.append(np.concatenate([self.link_rows[block] @ x, np.arange(len(self.blocks)) == block]))
 
     def solve(self, clock: Clock) -> Relaxed | None:
-        count, ones = len(self.proposals), np.ones(len(self.blocks))
-        rows = sparse.csr_array(np.array(self.uses).T)
-        part = Part(
-            rows, np.append(self.low, ones), np.append(self.high, ones), np.zeros(count), np.full(count, np.inf)
-        )
-        values = np.array([self.goal[self.blocks[block]] @ x for block, x in self.proposals])
-        if (answer := Relaxation(part, values).solve(clock)) is None:
+        """A link may be overdrawn at a high cost, so that there are prices before any mix keeps to them all."""
+        ones, links = np.ones(len(self.blocks)), len(self.high)
+        overdrafts = np.eye(links + len(ones), links) * self.link_scale
+        rows = sparse.csr_array(np.hstack([np.array(self.uses).T, overdrafts, -overdrafts]))
+        count = rows.shape[1]
+        part = Part(rows, np.append(self.low, ones), np.append(self.high, ones), np.zeros(count), np.full(count, np.inf))
+        values = [self.goal[self.blocks[block]] @ x for block, x in self.proposals]
+        cost = np.full(2 * links, -OVERDRAFT_COST * np.abs(self.goal).max(initial=1))
+        if (answer := Relaxation(part, np.concatenate([values, cost])).solve(clock)) is None:
             return None
         mixed = np.zeros(len(self.goal))
-        for (block, x), weight in zip(self.proposals, answer.x, strict=True):
+        for (block, x), weight in zip(self.proposals, answer.x, strict=False):
             mixed[self.blocks[block]] += weight * x
-        return Relaxed(mixed, answer.prices[: len(self.high)])
+        return Relaxed(mixed, answer.prices[:links])

@@ -12,6 +12,6 @@ class Settings:
     whole_groups: int = 110  # up to this size, a thread keeps solving the whole model
     block_groups: int = 100  # rows that span more groups are links between blocks
     district_groups: int = 220  # switches are settled for about this many groups together
-    cell_groups: int = 12  # groups made whole in one step
+    sweep_groups: int = 72  # groups in one solve of the first sweep
     most_arrivals: int = 8_000  # variables for the destinations of moves
-    patience: int = 400  # steps without a gain, for each cell, after which the search gives up
+    patience: int = 100  # steps without a gain, for each dozen groups, after which the search gives up

@@ -1,10 +1,12 @@
-"""Finds how a model falls apart: into blocks (often halls) that few rows link, and cells (often pods) within them."""
+"""Finds how a model falls apart: into blocks (often halls) that few rows link, and clusters within them."""
+
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from optimizer.search.matrix import Indices, Matrix, Part
+from optimizer.search.matrix import Indices, Matrix, Part, Vector
 from optimizer.search.settings import Settings
 
 MOST_LINKS = 24
@@ -45,17 +47,34 @@ class Structure:
         ties = np.unique(self.row_ties[rows].indices)
         return np.sort(np.concatenate([self.residents[groups].indices, self.ties[ties]]))
 
+    def share_of_room(self, free: Indices, x: Vector, share: float, *, whole: bool = False) -> Part:
+        """What is left to decide around x, if these columns may take only a share of the room on each link."""
+        activity = self.matrix.rows @ x
+        part, rows = self.matrix.around(free, x, activity)
+        kept = (self.block_of_row[rows] < 0) * np.maximum(self.matrix.high[rows] - activity[rows], 0) * (1 - share)
+        return replace(part, high=part.high - (np.floor(kept) if whole else kept))
+
+    def wide_switches(self) -> list[Indices]:
+        """The sets of switches that act on several blocks at once."""
+        columns = self.matrix.columns
+        on_a_link = [np.any(self.block_of_row[columns[:, each].indices] < 0) for each in self.matrix.switches if len(each) > 1]
+        sets = [each for each in self.matrix.switches if len(each) > 1]
+        return [each for each, wide in zip(sets, on_a_link, strict=True) if wide]
+
+    def clusters(self, size: int) -> Indices:
+        """For each group, its cluster: the few groups, such as those of one air zone, that narrow rows tie together."""
+        pieces = _pieces(self.row_groups[self.span <= size])
+        order = np.argsort(pieces, kind="stable")
+        rank = np.arange(self.groups) - np.searchsorted(pieces[order], pieces[order])
+        clusters = np.zeros(self.groups, np.intp)
+        clusters[order] = np.cumsum(rank % size == 0) - 1
+        return clusters
+
     def cells(self, size: int) -> list[Indices]:
-        """The groups, block by block and pod by pod, in runs of about this size that keep pods whole where they can."""
+        """The groups block by block, with a large block cut into runs of about this size."""
         order = np.lexsort((self.matrix.pods, self.block_of_group))
-        pod = self.matrix.pods[order] + self.block_of_group[order] * (self.groups + 1)
-        cells: list[Indices] = []
-        for groups in np.split(order, np.flatnonzero(np.diff(pod)) + 1) if self.groups else ():
-            if cells and len(cells[-1]) + len(groups) <= size:
-                cells[-1] = np.concatenate([cells[-1], groups])
-            else:
-                cells += np.array_split(groups, max(1, round(len(groups) / size)))
-        return cells
+        blocks = np.split(order, np.flatnonzero(np.diff(self.block_of_group[order])) + 1)
+        return [cell for block in blocks for cell in np.array_split(block, max(1, round(len(block) / size)))]
 
     def _find_blocks(self, size: int) -> tuple[Indices, Indices, Indices]:
         """Sets the widest rows aside as links, as few as leave the rest in pieces."""
@@ -89,9 +108,8 @@ def _incidence(rows: Indices, columns: Indices, shape: tuple[int, int]) -> spars
 
 def _pieces(sets: sparse.csr_array) -> Indices:
     """For each column, its connected piece, where each row of `sets` connects its columns."""
-    first = np.repeat(
-        sets.indices[sets.indptr[:-1][np.diff(sets.indptr) > 0]], np.diff(sets.indptr)[np.diff(sets.indptr) > 0]
-    )
+    sizes = np.diff(sets.indptr)
+    first = np.repeat(sets.indices[sets.indptr[:-1][sizes > 0]], sizes[sizes > 0])
     return connected_components(_incidence(first, sets.indices, (sets.shape[1],) * 2), directed=False)[1]
 
 
