@@ -4,6 +4,8 @@ Sites and plans are plain dicts, in the shape of the site file and the plan file
 database or Django.
 """
 
+import hashlib
+import json
 import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -19,6 +21,7 @@ from planner import plan_files
 from planner.solving import (
     DEFAULT_SECONDS,
     MOST_SECONDS,
+    STUDIES,
     Question,
     answer,
     planning_document,
@@ -61,7 +64,9 @@ def plan_site(
     `start` is an earlier plan to begin from. It need not fit the site as it now is.
     """
     previous = None if start is None else plan_files.placements(start)
-    return answer(Question("plan", _prepared(site), _seconds(time_limit), previous), on_progress, should_stop)
+    document = _prepared(site)
+    plan = answer(Question("plan", document, _seconds(time_limit), previous), on_progress, should_stop)
+    return plan | {"fingerprint": _fingerprint(document, plan)}
 
 
 def check_plan(site: Document, plan: Document) -> list[str]:
@@ -89,11 +94,19 @@ def sweep_caps(site: Document, *, time_limit: float = DEFAULT_SECONDS) -> Docume
 def save_plan(site: Document, plan: Document, path: str | Path) -> None:
     """Write .json, .xlsx (the layout) or .zip (NetBox import files). Raises ValueError if the plan breaks a rule."""
     write = plan_files.writer_for(Path(path))
+    plan_files.placements(plan)
     document, plan = with_cluster_racks(resolve(validate(site))), from_plan_file(plan)
     reviewed = review(document, plan)
     if reviewed["faults"]:
         raise ValueError(f"The plan breaks a rule. {' '.join(reviewed['faults'])}")
-    plan_files.write_whole(Path(path), write(document, plan | reviewed))
+    # A bound, a status or a study holds only for the site and the plan that it was found for.
+    unchanged = plan.get("fingerprint") == _fingerprint(document, plan)
+    plan_files.write_whole(Path(path), write(document, plan if unchanged else reviewed))
+
+
+def _fingerprint(document: Document, plan: Document) -> str:
+    own = {key: value for key, value in plan.items() if key not in ("fingerprint", *STUDIES)}
+    return hashlib.sha256(json.dumps([document, own], sort_keys=True).encode()).hexdigest()
 
 
 def _prepared(site: Document) -> Document:

@@ -2,6 +2,9 @@
 
 import os
 import threading
+import warnings
+
+from celery.exceptions import SecurityWarning
 
 from planner.celery import app
 
@@ -17,4 +20,6 @@ def end_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=end_with_parent, daemon=True).start()
+    # It tells root to pass an option that `hallplan serve` does not have. The launcher warns in its own words.
+    warnings.filterwarnings("ignore", "You're running the worker with superuser", SecurityWarning)
     app.start(["--quiet", "worker", *OPTIONS])

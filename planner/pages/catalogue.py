@@ -25,7 +25,12 @@ def catalogue(request: HttpRequest) -> HttpResponse:
 def entry(table: Table, record: Record) -> dict[str, Any]:
     sources = sources_of(record)
     figures = [
-        {"field": field, "value": record[field.name], "source": note, "estimate": note.startswith("estimate")}
+        {
+            "field": field,
+            "value": record[field.name],
+            "estimate": note.startswith("estimate"),
+            "source": note.removeprefix("estimate").lstrip(":, "),
+        }
         for field in table.fields
         if (note := sources.get(field.name))
     ]

@@ -12,7 +12,7 @@ from inventory.sitefile.positions import numbers_of
 Place = tuple[str, int]
 
 WIDTH_PX = 1060
-HEIGHT_PX = 620
+HEIGHT_PX = 520
 # Pixels to the metre. A hall that needs less scrolls.
 LEAST_SCALE, MOST_SCALE = 10, 56
 MARGIN_PX = 20
@@ -96,6 +96,7 @@ def draw(piece: Document, builds: list[str]) -> Document:
         "outline": outline,
         "view": Shape(-MARGIN_PX, -2, round(outline.width + 2 * MARGIN_PX), round(outline.height + 4)),
         "cells": cells,
+        "labelled": any(cell.labelled and cell.contents.label for cell in cells),
         "fronts": [project(front_of(row.box, row.facing)) for row in floor.rows.values()],
         "row_labels": [
             row_label(row.name, project(row.box), row.facing, project.turned) for row in floor.rows.values()

@@ -14,6 +14,15 @@ from planner.solving import DEFAULT_SECONDS, MOST_SECONDS
 Names = Mapping[str, Sequence[str]]
 
 UNSHOWN = ("external_id", "sources")
+CHOICE_LABELS = {
+    "objective": {
+        "gpus": "Most GPUs",
+        "throughput": "Most training throughput",
+        "racks": "Most GPU racks",
+        "target": "Target GPUs in least space",
+    },
+    "draw": {"peak": "Peak", "typical": "Typical"},
+}
 
 
 class TimeLimitForm(forms.Form):
@@ -68,13 +77,14 @@ def form_field(field: Field, names: Names) -> forms.Field:
     unit = "%" if field.kind is Kind.SHARE else field.unit
     options: dict[str, Any] = {
         "label": f"{field.label} ({unit})" if unit else field.label,
-        "help_text": field.help.replace("`", ""),
+        "help_text": field.help.replace("`", "").replace("_", " "),
         "required": False,
     }
     if field.kind is Kind.BOOL:
         return forms.BooleanField(initial=field.default, **options)
     if field.choices or field.reference in names:
-        choices = [(name, name) for name in field.choices or names[field.reference]]
+        labels = CHOICE_LABELS.get(field.name, {})
+        choices = [(name, labels.get(name, name)) for name in field.choices or names[field.reference]]
         if field.kind is Kind.LIST:
             return forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple, **options)
         return forms.ChoiceField(

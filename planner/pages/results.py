@@ -39,6 +39,7 @@ def hall_context(request: HttpRequest, overview: Document, load: Callable[[str],
     shown = reasons.most_common(REASONS_SHOWN)
     return {
         "hall_names": names,
+        "has_budgets": any("hall_power" in hall or "hall_cooling" in hall for hall in halls),
         "hall": halls[index],
         "floor": floor.draw(piece, builds),
         "empty_reasons": shown,

@@ -3,13 +3,13 @@
 import logging
 import time
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from inventory.sitefile.fields import Document
 from planner.runs import parts
-from planner.runs.models import Kind, Part, Run, State
+from planner.runs.models import NO_FIGURES, Kind, Part, Run, State
 from planner.runs.slices import slices, study_overview
 from planner.runs.solver_process import SolverProcess
 from planner.solving import STATUSES_WITH_A_PLAN, Question
@@ -72,7 +72,7 @@ def held(run: Run) -> QuerySet[Run]:
 
 
 def fail(runs: QuerySet[Run], reason: str) -> None:
-    runs.update(state=State.FAILED, error=reason, finished=timezone.now(), gpus=None, bound=None, phase="")
+    runs.update(state=State.FAILED, error=reason, finished=timezone.now(), **NO_FIGURES)
 
 
 def question_of(run: Run) -> Question:
@@ -91,8 +91,7 @@ def solve(run: Run, question: Question) -> Document:
     deadline = time.monotonic() + 2 * run.time_limit + GRACE_SECONDS
     with SolverProcess(question) as solver:
         while not solver.has_ended(wait=BEAT_SECONDS):
-            if not held(run).update(heartbeat=timezone.now(), **solver.news.get("progress", {})):
-                raise RunLost
+            beat(run, solver.news.get("progress", {}))
             if held(run).filter(stop_requested=True).exists():
                 solver.ask_to_stop()
             if time.monotonic() > deadline and not solver.has_ended(wait=0):
@@ -106,15 +105,24 @@ def solve(run: Run, question: Question) -> Document:
     raise RunFailed(solver.news.get("refusal", crash))
 
 
+def beat(run: Run, progress: Document) -> None:
+    try:
+        if not held(run).update(heartbeat=timezone.now(), **progress):
+            raise RunLost
+    except OperationalError as error:
+        # A very large import can hold the database past its time-out. That is no reason to lose the search.
+        log.warning("Run %s could not report its progress: %s", run.pk, error)
+
+
 def finish(run: Run, document: Document, answer: Document) -> None:
     if run.kind == Kind.PLAN:
-        pieces, figures = slices(document, answer), {name: answer[name] for name in ("status", "gpus", "bound")}
+        pieces, figures = slices(document, answer), {name: answer[name] for name in ("status", "gpus", "bound", "gap")}
     else:
-        pieces, figures = {"overview": study_overview(answer)}, {"gpus": None, "bound": None}
+        pieces, figures = {"overview": study_overview(answer)}, {}
     stored = parts.packed(pieces | {"answer": answer}, site_id=run.site_id, run=run)
     now = timezone.now()
     seconds = (now - (run.started or now)).total_seconds()
     with transaction.atomic():
-        if not held(run).update(state=State.DONE, finished=now, seconds=round(seconds, 2), phase="", **figures):
+        if not held(run).update(state=State.DONE, finished=now, seconds=round(seconds, 2), **NO_FIGURES | figures):
             raise RunLost
         Part.objects.bulk_create(stored)

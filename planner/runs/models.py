@@ -27,6 +27,7 @@ class State(models.TextChoices):
 
 
 ACTIVE = (State.QUEUED, State.RUNNING)
+NO_FIGURES = {"gpus": None, "bound": None, "gap": None, "phase": ""}
 
 
 class Run(models.Model):
@@ -54,6 +55,9 @@ class Run(models.Model):
     # The best so far while it runs, and the answer once it is done.
     gpus = models.BigIntegerField(null=True)
     bound = models.BigIntegerField(null=True)
+    gap = models.FloatField(
+        null=True, help_text="How far from the best it may be, as a share, in the objective's unit."
+    )
     seconds = models.FloatField(default=0)
     phase = models.TextField(blank=True)
     status = models.CharField(max_length=20, blank=True)
@@ -82,13 +86,6 @@ class Run(models.Model):
     @property
     def has_plan(self) -> bool:
         return self.status in STATUSES_WITH_A_PLAN
-
-    @property
-    def gap(self) -> float | None:
-        """The share of the bound that the plan may be short of."""
-        if self.gpus is None or self.bound is None or not (self.has_plan or self.is_active):
-            return None
-        return (self.bound - self.gpus) / self.bound if self.bound else 0
 
 
 class Part(models.Model):

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from planner.runs import execution
-from planner.runs.models import Run, State
+from planner.runs.models import NO_FIGURES, Run, State
 
 MOST_ATTEMPTS = 3
 SILENCE = timedelta(seconds=30)
@@ -20,7 +20,7 @@ def recover(*, silence: timedelta = SILENCE) -> list[int]:
         orphans = silent.filter(state=State.RUNNING).exclude(pk__in=execution.in_hand.copy())
         reason = f"The worker stopped during each of {MOST_ATTEMPTS} attempts. Check the server's memory and its log."
         execution.fail(orphans.filter(attempts__gte=MOST_ATTEMPTS), reason)
-        orphans.update(state=State.QUEUED, started=None, gpus=None, bound=None, seconds=0, phase="")
+        orphans.update(state=State.QUEUED, started=None, seconds=0, **NO_FIGURES)
         waiting = silent.filter(state=State.QUEUED)
         ids = list(waiting.order_by("pk").values_list("pk", flat=True))
         waiting.update(heartbeat=now)

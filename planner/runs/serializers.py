@@ -56,8 +56,6 @@ class NewRunSerializer(serializers.Serializer):
 
 
 class RunSerializer(serializers.ModelSerializer):
-    gap = serializers.FloatField(read_only=True, allow_null=True)
-
     class Meta:
         model = Run
         fields = read_only_fields = (

@@ -7,7 +7,7 @@ from django.utils import timezone
 from planner import importing
 from planner.access import Role, Visitor, require
 from planner.runs import parts
-from planner.runs.models import ACTIVE, Kind, Run, State
+from planner.runs.models import ACTIVE, NO_FIGURES, Kind, Run, State
 from planner.runs.tasks import enqueue
 from planner.scenarios.models import Scenario
 from planner.solving import require_builds, with_cluster_racks
@@ -75,7 +75,7 @@ def queue(user: Visitor, **fields: object) -> Run:
 
 def cancel(user: Visitor, run: Run) -> None:
     """End the run and keep nothing. Its worker sees that the row is no longer its own, and kills the solver."""
-    change_active(user, run, state=State.CANCELLED, finished=timezone.now(), gpus=None, bound=None, phase="")
+    change_active(user, run, state=State.CANCELLED, finished=timezone.now(), **NO_FIGURES)
 
 
 def stop(user: Visitor, run: Run) -> None:

@@ -31,11 +31,16 @@ def main() -> None:
 
     from optimizer.jobs import Progress, Unplannable
 
+    seeks_gpus = question.document.get("scenario", {}).get("objective", "gpus") == "gpus"
+
     def report(**message: Any) -> None:
         print(json.dumps(message), file=reports, flush=True)
 
     def on_progress(progress: Progress) -> None:
-        report(progress={name: getattr(progress, name) for name in ("gpus", "bound", "seconds", "phase")})
+        figures = {name: getattr(progress, name) for name in ("gpus", "bound", "seconds", "phase")}
+        # Under another objective, the distance to the most GPUs says nothing of how good the plan is.
+        known = seeks_gpus and progress.bound and progress.gpus is not None
+        report(progress=figures | {"gap": 1 - figures["gpus"] / figures["bound"] if known else None})
 
     try:
         report(answer=answer(question, on_progress, stop.is_set))

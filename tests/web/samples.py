@@ -37,3 +37,10 @@ def build(**fields):
 
 def impossible_site():
     return site(builds=[build(at_least=6)])
+
+
+def slow_site():
+    """Large and tangled enough that no search ends by itself while a test acts on it."""
+    from inventory.generator.synthetic import synthetic_site
+
+    return synthetic_site("building", "mixed", 1)

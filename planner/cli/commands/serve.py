@@ -69,6 +69,8 @@ def announce(address: str) -> None:
     from planner.accounts import first_admin
 
     lines = [f"Hallplan is at {address}/ (Ctrl-C stops it)", f"Data folder: {data_folder()}"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        lines.append("Warning: this runs as root, which Hallplan does not need.")
     if first_admin.is_needed():
         lines.append(f"Create the first administrator: {address}{first_admin.link_path()}")
     print("\n".join(lines), flush=True)

@@ -41,7 +41,11 @@ def number(value: Any, places: int = 0) -> str:
 
 @register.filter
 def percent(share: Any, places: int = 0) -> str:
-    return f"{share:,.{places}%}" if isinstance(share, int | float) else UNKNOWN
+    """A share that is not zero never reads as zero: a gap of 0% would claim a proof."""
+    if not isinstance(share, int | float):
+        return UNKNOWN
+    least = 10 ** -(places + 2)
+    return f"<{least:.{places}%}" if 0 < share < least else f"{share:,.{places}%}"
 
 
 @register.inclusion_tag("parts/meter.html")
@@ -77,4 +81,6 @@ def spelled(value: Any, field: Field) -> str:
 @register.filter
 def amount(value: Any, unit: str) -> str:
     """As many decimals as the unit deserves."""
+    if isinstance(value, float) and 0 < abs(value) < 1:
+        return f"{value:.2g}"
     return number(value, 1 if unit == "kW" else 0)

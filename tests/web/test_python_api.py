@@ -1,0 +1,68 @@
+import json
+import re
+
+import pytest
+
+from planner import api
+from tests.server import ROOT
+from tests.web.samples import GPUS, site
+
+
+def test_load_plan_check_and_save(tmp_path):
+    (tmp_path / "site.json").write_text(json.dumps(site()))
+    loaded = api.load_site(tmp_path / "site.json")
+    plan = api.plan_site(loaded, time_limit=10)
+    assert (plan["gpus"], api.check_plan(loaded, plan)) == (GPUS, [])
+    api.save_plan(loaded, plan, tmp_path / "plan.json")
+    saved = json.loads((tmp_path / "plan.json").read_text())
+    assert (saved["racks"], saved["status"]) == (plan["racks"], "optimal")
+
+
+def test_a_plan_that_breaks_a_rule_is_not_saved(tmp_path):
+    plan = api.plan_site(site())
+    plan["racks"].append({"hall": "North", "row": "A", "number": 6, "build": "b", "servers": 3})
+    assert "UPS" in " ".join(api.check_plan(site(), plan))
+    with pytest.raises(ValueError, match="breaks a rule"):
+        api.save_plan(site(), plan, tmp_path / "layout.xlsx")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_edited_plan_is_saved_with_its_own_figures(tmp_path):
+    plan = api.plan_site(site())
+    plan["racks"] = [{"hall": "North", "row": "A", "number": 2, "build": "b", "servers": 1}]
+    api.save_plan(site(), plan, tmp_path / "plan.json")
+    saved = json.loads((tmp_path / "plan.json").read_text())
+    assert (saved["gpus"], saved["status"]) == (8, "feasible")
+
+
+def test_studies():
+    plan = api.plan_site(site())
+    assert api.advise(site(), plan, time_limit=5)["upgrades"][0]["gpus"] > GPUS
+    assert api.reach_target(site(), plan, 56, time_limit=5)["upgrades"][0]["gpus"] >= 56
+    assert sum(point["best"] for point in api.sweep_caps(site(), time_limit=5)["points"]) == 1
+
+
+def test_bad_input_is_refused():
+    with pytest.raises(api.InvalidSite, match="power_kw"):
+        api.plan_site(site() | {"halls": [{"name": "North", "power_kw": -1}]})
+    with pytest.raises(ValueError, match="time_limit"):
+        api.plan_site(site(), time_limit=0)
+    for plan in ([], {"racks": 5}, {"racks": [{"hall": "North"}]}, {"racks": [], "format": 2}):
+        with pytest.raises(api.InvalidSite):
+            api.check_plan(site(), plan)
+
+
+def test_the_documented_example_runs(tmp_path, monkeypatch, capsys):
+    [example] = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "api.md").read_text(), re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "site.json").write_text(json.dumps(site()))
+    exec(example)
+    assert capsys.readouterr().out == "optimal 32 32\n"
+    assert (tmp_path / "layout.xlsx").exists()
+
+
+def test_a_proof_does_not_carry_over_to_a_changed_site(tmp_path):
+    larger = site() | {"racks": []}
+    api.save_plan(larger, api.plan_site(site()), tmp_path / "plan.json")
+    saved = json.loads((tmp_path / "plan.json").read_text())
+    assert (saved["gpus"], saved["status"], saved["bound"]) == (GPUS, "feasible", None)
