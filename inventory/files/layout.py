@@ -190,9 +190,11 @@ def _take_units_row(layout: Layout) -> None:
     if layout.start >= len(layout.grid.rows):
         return
     below = zip(layout.columns, map(text_of, layout.grid.rows[layout.start][1]), strict=False)
-    stated = [(column, text) for column, text in below if column.field and text not in ("", "-", column.header)]
+    filler = ("", "-", "unit", "units")
+    stated = [(column, text) for column, text in below if column.field and text.lower() not in filler]
+    stated = [(column, text) for column, text in stated if text != column.header]
     units = [(column, find_unit(text.strip("()[]"))) for column, text in stated]
-    if units and all(unit and column.field and column.field.kind is not Kind.NAME for column, unit in units):
+    if units and all(unit and column.field and column.field.kind in NUMERIC_KINDS for column, unit in units):
         for column, unit in units:
             column.unit = unit
         layout.start += 1

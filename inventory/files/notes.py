@@ -19,6 +19,10 @@ def listed(items: Iterable[object]) -> str:
     return ", ".join(texts[:MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
 
+def _rows(numbers: list[int]) -> str:
+    return f"row{'s' * (len(numbers) > 1)} {listed(numbers)}"
+
+
 def samples(layout: Layout, column: Column) -> tuple[str, ...]:
     rows = islice(layout.grid.rows, layout.start, None)
     texts = (
@@ -36,6 +40,8 @@ def describe_unknown(layout: Layout) -> str:
 
 def notes_on(title: str, layout: Layout, table: Table, sheet: Sheet) -> Iterator[str]:
     grid = layout.grid
+    if above := [number for number, _ in grid.rows[: layout.header]]:
+        yield f"{title}: {_rows(above)} left out (above the header)."
     for column in layout.columns:
         if column.field is None and (column.header or samples(layout, column)):
             name = f"'{shown(column.header)}'" if column.header else "with no header"
@@ -47,7 +53,7 @@ def notes_on(title: str, layout: Layout, table: Table, sheet: Sheet) -> Iterator
         if column.rank == OTHER_WORDS and field.kind is Kind.NUMBER:
             yield f"{title}: '{shown(column.header)}' is read as {field.name}. {field.help}"
     for reason, numbers in sheet.skipped.items():
-        yield f"{title}: row{'s' * (len(numbers) > 1)} {listed(numbers)} left out ({reason})."
+        yield f"{title}: {_rows(numbers)} left out ({reason})."
     for header, text in sheet.placeholders.items():
         yield f"{title}: '{text}' under '{shown(header)}' is read as not given."
     hidden = [origin.row for origin in sheet.origins if origin.row in grid.hidden_rows]

@@ -31,6 +31,7 @@ from inventory.sitefile.problems import Problem, did_you_mean
 from inventory.sitefile.schema import SCENARIO, SCENARIO_TABLES, SITE
 
 MAX_SHEETS = 500
+LAYOUT_SHEETS = {"Summary", "Bill of materials", "Materials by hall"}
 MARKS = {"point": POINT, "comma": COMMA}
 DECIMAL = Question(
     "decimal", "Decimal mark", "", "With a point, 1,200 is twelve hundred. With a comma, it is 1.2.", "", (*MARKS,)
@@ -78,6 +79,8 @@ def _grids(files: Sequence[SourceFile], encoding: str, on_progress: OnProgress) 
     budget, titled = Budget(), dict[str, Grid]()
     for file in files:
         grids = read_workbook(file, budget, on_progress) if is_zip(file) else [read_delimited(file, encoding, budget)]
+        if {grid.sheet for grid in grids} >= LAYOUT_SHEETS:
+            refuse(file.name, "This is a plan's layout workbook, not a site.", "Export the site from its own page.")
         for grid in grids:
             title = grid.sheet if grid.sheet and len(files) == 1 else "/".join(filter(None, (file.name, grid.sheet)))
             if title in titled:

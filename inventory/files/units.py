@@ -67,7 +67,7 @@ UNITS: dict[str, Unit] = {
     **_unit("GB/s", "data rate", 8, "gbyte/s"),
     **_unit("TFLOPS", "throughput", 1),
     **_unit("PFLOPS", "throughput", 1_000),
-    **_unit("0-1", "share", 1, "0..1 0to1 fraction"),
+    **_unit("0-1", "share", 1, "0to1 fraction"),
     **_unit("%", "share", "0.01", "percent pct percentage"),
 }
 # A bare number under "Power" may be watts or kilowatts. Under "Voltage" it is volts.

@@ -7,7 +7,7 @@ from typing import IO, Any, cast
 from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
-from django.urls import path
+from django.urls import URLPattern, path
 from django.utils.text import slugify
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view
@@ -151,7 +151,7 @@ class SiteFile(APIView):
         return attachment(WRITERS[self.suffix](importing.export(site, scenario)), name + self.suffix)
 
 
-def _site_file(suffix: str, summary: str) -> Any:
+def _site_file(suffix: str, summary: str) -> URLPattern:
     content = OpenApiTypes.OBJECT if suffix == ".json" else OpenApiTypes.BINARY
     described = extend_schema(
         summary=summary,
@@ -159,8 +159,12 @@ def _site_file(suffix: str, summary: str) -> Any:
         parameters=[ExportOptionsSerializer],
         responses={(200, MEDIA_TYPES[suffix]): content},
     )
-    view = extend_schema_view(get=described)(type("SiteFile", (SiteFile,), {"suffix": suffix}))
-    return path(f"sites/<int:id>/site{suffix}", view.as_view(), name=f"site-{suffix[1:]}")
+
+    @extend_schema_view(get=described)
+    class Described(SiteFile):
+        pass
+
+    return path(f"sites/<int:id>/site{suffix}", Described.as_view(suffix=suffix), name=f"site-{suffix[1:]}")
 
 
 urlpatterns = [

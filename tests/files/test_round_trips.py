@@ -100,6 +100,7 @@ def awkward_site():
 @settings(max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 @given(documents())
 @example(awkward_site())
+@example({"format": 1, "site": "no row of units", "altitude_m": 0.1, "description": "A"})
 def test_random_documents(document):
     for suffix, write in WRITERS.items():
         reading = read({f"site{suffix}": write(document)})

@@ -41,6 +41,13 @@ def test_convert_says_what_it_left_out_and_takes_answers(folder, capsys):
     assert json.loads((folder / "out.json").read_text())["halls"] == [{"name": "H", "power_kw": 1200}]
 
 
+def test_the_results_of_planning_are_not_taken_for_sites(capsys):
+    for out, called in (("plan.json", "a plan, not a site"), ("layout.xlsx", "layout workbook, not a site")):
+        assert main(["plan", "site.json", "--out", out, "--time-limit", "5"]) == 0
+        assert main(["convert", out, "back.json"]) == 2
+        assert called in capsys.readouterr().err
+
+
 def test_import_previews_applies_and_then_changes_nothing(db, capsys):
     assert main(["import", "site.json", "--dry-run"]) == 0
     assert not Site.objects.exists()
