@@ -32,6 +32,12 @@ def netbox_files(document: Document, plan: Document) -> bytes:
     return netbox_zip(document, plan)
 
 
+def cluster_files(document: Document, plan: Document) -> bytes:
+    from planner.cluster.files import cluster_zip
+
+    return cluster_zip(document, plan)
+
+
 WRITERS: dict[str, Callable[[Document, Document], bytes]] = {
     ".json": plan_json,
     ".xlsx": workbook,

@@ -8,6 +8,7 @@ urlpatterns = [
     path("netbox/", include("planner.netbox.urls")),
     path("", include("planner.accounts.urls")),
     path("", include("planner.pages.urls")),
+    path("", include("planner.cluster.urls")),
 ]
 
 handler400 = "planner.pages.errors.bad_request"

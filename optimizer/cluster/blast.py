@@ -19,6 +19,8 @@ def blast_radius(cluster: Cluster, cabling: Cabling | None) -> list[dict[str, An
         cut_off = fabric.cut_off(places) if fabric else 0
         gpus = sum(floor.gpus[hookup].total() for hookup in stopped) + cut_off
         entries.append({"kind": kind, "name": name, "gpus": gpus, "cut_off": cut_off, "slowed": slowed})
+        if kind == "power" and name in cluster.problem.power.common:
+            entries[-1]["common"] = True
     entries += fabric.switch_failures() if fabric else ()
     return sorted(entries, key=lambda entry: (-entry["gpus"], -entry["slowed"]))
 

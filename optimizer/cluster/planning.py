@@ -30,7 +30,8 @@ from optimizer.running import OnProgress, ShouldStop
 
 # Of the time that is left, where another search may have to follow.
 SEARCH_SHARE = 0.6
-SHORTEST_SEARCH = 0.2
+# In seconds.
+SHORTEST_SEARCH, WORTH_ANOTHER_SEARCH = 0.2, 1
 # Kept for placing switches and measuring cables, up to a share of the time limit.
 SECONDS_PER_POSITION, MOST_KEPT = 0.0003, 0.25
 
@@ -48,15 +49,19 @@ class _Search:
     def seconds(self) -> float:
         return time.monotonic() - self.started
 
+    @property
+    def left(self) -> float:
+        return self.time_limit - self.seconds
+
     def run(self, document: Record, previous: Record | None, share: float, first: Record | None = None) -> PlanDocument:
         """After a `first` search, progress shows that one's bound: later ones bound only their own stricter rules."""
 
         def report(progress: jobs.Progress) -> None:
-            bound, phase = (first["bound"], "making room for the fabric") if first else (progress.bound, progress.phase)
+            bound, phase = (first["bound"], "fitting the fabric") if first else (progress.bound, progress.phase)
             if self.on_progress:
                 self.on_progress(jobs.Progress(progress.gpus, bound, self.seconds, phase))
 
-        seconds = max(SHORTEST_SEARCH, (self.time_limit - self.seconds) * share)
+        seconds = max(SHORTEST_SEARCH, self.left * share)
         return jobs.plan_site(
             dict(document), time_limit=seconds, on_progress=report, should_stop=self.should_stop, previous=previous
         )
@@ -100,16 +105,24 @@ def _plan_with_room(
     """A plan whose racks hold its fabric, and the first search, whose bound is the true one."""
     exact = network is None or (isinstance(network.design, FatTree) and network.one_area)
     plan = first = search.run(document, previous, 1 if exact else SEARCH_SHARE)
+    if network is None:
+        return plan, first
     problem, extra = read_problem(document), Counter[str]()
-    while network and plan["gpus"]:
-        missing = Counter[str]()
-        for (rule, _), count in Housing(network, Cluster(document, problem, read_plan(plan))).shortfalls().items():
-            missing[rule] = max(missing[rule], count)
-        if not missing:
-            break
+
+    def missing_racks(found: Record) -> dict[str, int]:
+        """For each rule, the most that any one pod lacks."""
+        housing = Housing(network, Cluster(document, problem, read_plan(found)))
+        shortfalls = housing.shortfalls() if found["gpus"] else {}
+        return {rule: count for (rule, _), count in sorted(shortfalls.items(), key=lambda pair: pair[1])}
+
+    while missing := missing_racks(plan):
         # Ever larger steps, so that this ends: with room enough, or with no GPUs.
         extra += Counter({rule: count + count // 10 + extra[rule] // 2 for rule, count in missing.items()})
         plan = search.run(_raised(document, extra), plan, SEARCH_SHARE, first)
+    if plan["ended"] == "time" and search.left > WORTH_ANOTHER_SEARCH and not _may_have_two_tiers(network, plan):
+        later = search.run(_raised(document, extra), plan, 1, first)
+        if worth(later) > worth(plan) and not missing_racks(later):
+            plan = later
     return plan, first
 
 

@@ -5,6 +5,7 @@ import csv
 from collections.abc import Callable
 from typing import Any
 
+from inventory.sitefile.cluster_schema import FABRIC
 from inventory.sitefile.schema import SCENARIO, SCENARIO_TABLES, Document, Kind, Record
 
 FIELDS = [field for field in SCENARIO.fields if field.name != "name"]
@@ -29,6 +30,7 @@ def add_scenario_options(parser: argparse.ArgumentParser) -> None:
             Kind.LIST: {"type": cells, "action": "extend", "metavar": "NAME,..."},
         }
         group.add_argument(f"--{field.name.replace('_', '-')}", help=field.help.replace("%", "%%"), **how[field.kind])
+    group.add_argument("--fabric", choices=FABRIC.by_name["kind"].choices, help="Plan a fabric of this kind.")
     for option, (table, names, needed) in RECORD_OPTIONS.items():
         group.add_argument(
             option,
@@ -69,6 +71,8 @@ def changed_scenario(scenario: Document, arguments: argparse.Namespace) -> Docum
         given.setdefault("objective", "target")
     elif given.get("choose_caps"):
         given.setdefault("objective", "throughput")
+    if arguments.fabric:
+        given["fabric"] = scenario.get("fabric", {}) | {"kind": arguments.fabric}
     changed = dict(scenario)
     if given.get("objective", "target") != "target":
         changed.pop("target_gpus", None)

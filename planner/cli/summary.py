@@ -10,6 +10,7 @@ from planner.solving import STATUSES_WITH_A_PLAN
 
 SHOWN = 3
 STUDY_TITLES = {"advice": "Upgrade advice", "target": "Reaching the target", "caps": "Power caps"}
+STUDY_TITLES |= {"fabrics": "InfiniBand or RoCE", "replay": "Replay"}
 
 
 class ProgressLine:
@@ -36,6 +37,8 @@ def summary(plan: Document) -> Iterator[str]:
     yield f"{plan['site']}: {plan['headline']}"
     if plan["status"] in STATUSES_WITH_A_PLAN:
         yield from figures(plan)
+    cluster = [*(plan[part] for part in ("fabric", "storage", "failures") if part in plan), *plan.get("jobs", [])]
+    yield from section("Cluster", [part["sentence"] for part in cluster], most=8)
     yield from section("What falls short", plan.get("shortfalls", []))
     yield from section("Overloaded today", plan.get("overloads", []))
     yield from section("Orders", [order["sentence"] for order in plan.get("orders", [])])

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from planner.cluster import tables as cluster
 from planner.layout import explanations, materials, schedules, studies, summary, work_lists
 from planner.layout.floor import Layout
 from planner.layout.table import Table
@@ -14,6 +15,7 @@ class Entry(NamedTuple):
     build: Callable[[Layout], Table]
     needs: str | None = None  # The key of the plan without which the table is empty.
     is_sheet: bool = True
+    build_sheet: Callable[[Layout], Table] | None = None  # If the sheet holds less than the CSV file.
 
 
 TABLES = {
@@ -35,4 +37,18 @@ TABLES = {
     "advice": Entry("Upgrade advice", "The upgrades that buy the most GPUs.", studies.advice, "advice"),
     "target": Entry("Target", "The upgrades that reach the target.", studies.target, "target"),
     "caps": Entry("Power caps", "GPUs and throughput at each GPU power cap.", studies.caps, "caps"),
+    "cluster": Entry("Cluster", "Fabric, storage and failures in figures.", cluster.overview, "failures"),
+    "cluster-settings": Entry("Cluster settings", "What those figures assume.", cluster.settings, "failures"),
+    "fabrics": Entry("Fabric comparison", "InfiniBand against RoCE on this site.", cluster.comparison, "fabrics"),
+    "cluster-materials": Entry("Cluster materials", "Switches, optics, cables, storage.", cluster.materials, "fabric"),
+    "cluster-equipment": Entry("Switches and storage", "Each, with its rack and units.", cluster.equipment, "fabric"),
+    "cable-runs": Entry("Cable runs", "Lengths and media between the tiers.", cluster.cable_runs, "fabric"),
+    "hall-distances": Entry("Hall distances", "Round-trip times between halls.", cluster.hall_distances, "fabric"),
+    "cables": Entry("Cables", "From port to port.", cluster.cables, "fabric", build_sheet=cluster.cable_sheet),
+    "failure-modes": Entry("Failure modes", "Rates and repair times.", cluster.failure_modes, "failures"),
+    "goodput": Entry("Goodput", "The share of time that trains, by job size.", cluster.goodput, "failures"),
+    "blast-radius": Entry("Blast radius", "GPUs lost if one thing fails.", cluster.blast_radius, "failures"),
+    "jobs": Entry("Jobs", "Memory, placement and days to train.", cluster.jobs, "jobs"),
+    "hosts": Entry("Hosts", "Each server's host name, rack and job.", cluster.hosts, "failures"),
+    "replay": Entry("Replay", "Utilisation, waits and finishes, with ranges.", cluster.replay, "replay"),
 }

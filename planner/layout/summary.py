@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from planner.layout.floor import Kind, Layout
 from planner.layout.table import AMOUNT, COUNT, Row, Table, Value, numbers, text, tidy
+from planner.solving import STUDIES
 
 STATUSES = {
     "optimal": "Optimal: no plan has more GPUs",
@@ -75,7 +76,8 @@ def remarks(layout: Layout) -> dict[str, list[str]]:
         "What falls short": plan.get("shortfalls"),
         "Overloaded today": plan.get("overloads"),
         "What stops the next server": [stop["sentence"] for stop in plan.get("next_server", ())[:NEXT_SERVER_LINES]],
-        "Studies": [plan[study]["sentence"] for study in ("advice", "target", "caps") if plan.get(study)],
+        "Studies": [plan[study]["sentence"] for study in STUDIES if plan.get(study)],
+        "Cluster": [plan[part]["sentence"] for part in ("fabric", "storage", "failures") if part in plan],
         "Limits that were not given": plan.get("not_given"),
         "Assumptions": [*plan.get("assumptions", ()), *INSTALLER_NOTES],
         "Notes": plan.get("notes"),

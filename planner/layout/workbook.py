@@ -23,6 +23,6 @@ def layout_workbook(document: Record, plan: Record) -> bytes:
         draw(book, layout)
     for entry in TABLES.values():
         if entry.is_sheet:
-            add_table(book, entry.title, entry.purpose, entry.build(layout))
+            add_table(book, entry.title, entry.purpose, (entry.build_sheet or entry.build)(layout))
     fill_summary(book, first_sheet, layout)  # Last, because it lists the other sheets.
     return book.close()

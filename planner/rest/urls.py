@@ -11,6 +11,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     path("docs/", TemplateView.as_view(template_name="api_docs.html"), name="docs"),
     path("", include("planner.runs.rest")),
+    path("", include("planner.cluster.rest")),
     path("", include("planner.imports.rest")),
     path("", include("planner.records.urls")),
     path("", include("planner.netbox.rest")),

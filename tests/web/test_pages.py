@@ -159,7 +159,7 @@ def test_saving_an_untouched_scenario_loses_nothing(web):
 
 
 def test_a_table_too_long_for_the_form_is_kept_or_cleared(web, monkeypatch):
-    monkeypatch.setattr("planner.pages.scenario_form.MOST_ROWS", 1)
+    monkeypatch.setattr("planner.pages.rows.MOST_ROWS", 1)
     pins = [{"hall": "North", "row": "A", "number": number, "build": "b", "servers": 1} for number in (2, 3)]
     scenario = importing.apply(site(pins=pins)).scenario
     submit(web, f"/scenarios/{scenario.pk}/", power_margin="5")

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from inventory.sitefile.fields import Document
 from inventory.sitefile.validation import validate
+from optimizer.cluster.settings import has_cluster
 from planner import plan_files
 from planner.cli.errors import CommandError
 from planner.cli.scenario_options import add_scenario_options, changed_scenario
@@ -25,6 +26,8 @@ from planner.solving import DEFAULT_SECONDS, MOST_SECONDS, STATUSES_WITH_A_PLAN,
 NO_PLAN = 1
 # Time held back to write the file: a fixed part, and a part for each position.
 WRITING_SECONDS = {".json": (0.05, 0.00002), ".xlsx": (0.3, 0.0004), ".zip": (0.1, 0.0001)}
+# For a workbook's cable list: for each position, and at most.
+CABLE_SECONDS = 0.003, 8
 # However slow reading and writing are, the search gets this share of the time limit.
 LEAST_SHARE = 0.25
 
@@ -54,11 +57,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="for the whole job, from reading to writing (default: %(default)s)",
     )
     add("--start", metavar="PLAN", type=Path, help="begin from an earlier plan's .json file")
+    add("--cluster-files", metavar="ZIP", type=Path, help="also write Slurm's files, host files and the cable list")
     add_answer_option(parser)
     add = parser.add_argument_group("studies", "These follow the plan, and share half of the time limit.").add_argument
     add("--advice", action="store_true", help="find the upgrades that buy the most GPUs")
     add("--reach", metavar="GPUS", type=gpu_count, help="find upgrades with which this many new GPUs fit")
     add("--sweep-caps", action="store_true", help="compare GPUs and throughput at each GPU power cap")
+    add("--compare-fabrics", action="store_true", help="plan the other kind of fabric too, and compare the two")
+    add("--replay", action="store_true", help="replay the scenario's jobs for 90 days, with failures")
     add_scenario_options(parser)
 
 
@@ -67,6 +73,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.out:
         check_destination(arguments.out, arguments.site)
     document = read_document(arguments)
+    if arguments.cluster_files:
+        check_cluster_files(arguments, document)
     deadline = started + arguments.time_limit - writing_seconds(document, arguments.out)
     with interruptible() as should_stop:
         plan = solve(document, arguments, deadline, should_stop)
@@ -76,6 +84,9 @@ def run(arguments: argparse.Namespace) -> int:
     if written:
         plan_files.write_whole(arguments.out, plan_files.writer_for(arguments.out)(document, plan))
     print("\n".join(summary(plan)))
+    if arguments.cluster_files and "failures" in plan:
+        plan_files.write_whole(arguments.cluster_files, plan_files.cluster_files(document, plan))
+        print(f"Wrote {arguments.cluster_files}.")
     print(f"{f'Wrote {arguments.out}' if written else 'No file written'} ({time.monotonic() - started:.1f} s).")
     return 0 if has_plan else NO_PLAN
 
@@ -94,6 +105,15 @@ def check_destination(out: Path, sources: list[Path]) -> None:
         raise CommandError(f"{out} is the site itself. Give --out another name.")
 
 
+def check_cluster_files(arguments: argparse.Namespace, document: Document) -> None:
+    path = arguments.cluster_files
+    if path.suffix.lower() != ".zip" or (arguments.out and path.resolve() == arguments.out.resolve()):
+        raise CommandError(f"{path}: give --cluster-files a .zip file of its own.")
+    if not has_cluster(document):
+        raise CommandError("--cluster-files needs a scenario with a fabric, storage, failures or jobs. Try --fabric.")
+    check_destination(path, arguments.site)
+
+
 def read_document(arguments: argparse.Namespace) -> Document:
     from inventory.files import load_site
 
@@ -106,7 +126,10 @@ def read_document(arguments: argparse.Namespace) -> Document:
 
 def writing_seconds(document: Document, out: Path | None) -> float:
     fixed, each = WRITING_SECONDS[out.suffix.lower() if out else ".json"]
-    return fixed + each * sum(run.get("last", run["first"]) - run["first"] + 1 for run in document.get("positions", []))
+    positions = sum(run.get("last", run["first"]) - run["first"] + 1 for run in document.get("positions", []))
+    if out and out.suffix.lower() == ".xlsx" and "fabric" in document["scenario"]:
+        fixed += min(positions * CABLE_SECONDS[0], CABLE_SECONDS[1])
+    return fixed + each * positions
 
 
 @contextmanager
@@ -131,6 +154,7 @@ def solve(
     from optimizer.jobs import Unplannable
 
     asked = {"advice": arguments.advice, "target": arguments.reach, "caps": arguments.sweep_caps}
+    asked |= {"fabrics": arguments.compare_fabrics, "replay": arguments.replay}
     studies = [kind for kind, wanted in asked.items() if wanted]
     line = ProgressLine()
 
