@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from inventory.sitefile.fields import Document
 from planner.solving import STATUSES_WITH_A_PLAN
 
 SHOWN = 3
+WIDTH = 100
 STUDY_TITLES = {"advice": "Upgrade advice", "target": "Reaching the target", "caps": "Power caps"}
 STUDY_TITLES |= {"fabrics": "InfiniBand or RoCE", "replay": "Replay"}
 
@@ -42,11 +44,12 @@ def summary(plan: Document) -> Iterator[str]:
     yield from section("What falls short", plan.get("shortfalls", []))
     yield from section("Overloaded today", plan.get("overloads", []))
     yield from section("Orders", [order["sentence"] for order in plan.get("orders", [])])
-    yield from section("What stops the next server", [stop["sentence"] for stop in plan.get("next_server", [])])
+    stops = (stop["sentence"] for stop in plan.get("next_server", []))
+    yield from section("What stops the next server", list(dict.fromkeys(stops)))
     halls = sorted(plan.get("stranded", []), key=lambda hall: -(hall["power_kw"] or 0))
     yield from section("Stranded", [line for hall in halls if (line := stranded(hall))])
     yield from section("Notes", plan.get("notes", []))
-    yield from section("Limits not given", plan.get("not_given", []), most=None)
+    yield from section("Limits not given", textwrap.wrap(" ".join(plan.get("not_given", [])), WIDTH), most=None)
     for key, title in STUDY_TITLES.items():
         if key in plan:
             yield from section(title, study_lines(plan[key]), most=None)
@@ -55,7 +58,7 @@ def summary(plan: Document) -> Iterator[str]:
 def figures(plan: Document) -> Iterator[str]:
     totals = plan["summary"]
     bound = "no bound proven" if plan["bound"] is None else f"proven bound {plan['bound']:,}"
-    gap = "" if plan["gap"] is None else f", gap {plan['gap']:.2%}"
+    gap = "" if plan["gap"] is None else f", gap {plan['gap'] * 100:.3g}%"
     yield f"  Status  {plan['status']}, {bound}{gap}"
     yield f"  Racks   {totals['gpu_racks']:,} GPU, {totals['support_racks']:,} support, {totals['moves']:,} moved"
     yield f"  Power   {totals['new_kw']:,.1f} kW new, at {plan['draw']} draw"

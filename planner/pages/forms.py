@@ -15,6 +15,9 @@ Names = Mapping[str, Sequence[str]]
 
 UNSHOWN = ("external_id", "sources")
 CHOICE_LABELS = {
+    "kind": {"infiniband": "InfiniBand", "roce": "RoCE"},
+    "leaf_location": {"gpu_rack": "In the GPU racks", "network_rack": "In network racks"},
+    "location": {"site": "On the site", "outside": "Outside the halls"},
     "objective": {
         "gpus": "Most GPUs",
         "throughput": "Most training throughput",
@@ -114,10 +117,12 @@ class RecordForm(forms.Form):
 
     kept = forms.JSONField(required=False, widget=forms.HiddenInput)
 
-    def __init__(self, *args: Any, table: Table, names: Names, initial: Record | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self, data: Any = None, *, table: Table, names: Names, initial: Record | None = None, **kwargs: Any
+    ) -> None:
         shown = {field.name: form_field(field, names) for field in table.fields if field.name not in UNSHOWN}
         kept = {name: value for name, value in (initial or {}).items() if name not in shown}
-        super().__init__(*args, initial=(initial or {}) | {"kept": kept or None}, **kwargs)
+        super().__init__(data, initial=(initial or {}) | {"kept": kept or None}, **kwargs)
         self.table = table
         self.fields.update(shown)
         for field in shown.values():

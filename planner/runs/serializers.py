@@ -1,6 +1,6 @@
 """What the REST API takes and gives for a run."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import QuerySet
 from rest_framework import serializers
@@ -23,7 +23,7 @@ class VisibleId(serializers.PrimaryKeyRelatedField):
         super().__init__(pk_field=serializers.IntegerField(), required=False, allow_null=True, **options)
 
     def get_queryset(self) -> QuerySet:
-        return visible(self.context["request"].user, super().get_queryset())
+        return visible(self.context["request"].user, cast(QuerySet, super().get_queryset()))
 
 
 class NewRunSerializer(serializers.Serializer):

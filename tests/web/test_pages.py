@@ -103,6 +103,12 @@ def test_the_result_draws_the_chosen_hall(web, done):
     assert "kW left" in south["cells"][0].contents.about
 
 
+def test_a_hall_alone_is_not_cached_as_its_page(web, done):
+    piece = web.get(f"/runs/{done.pk}/?hall=South", headers={"HX-Request": "true", "HX-Target": "hall"})
+    assert piece.text.startswith("<section")
+    assert "HX-Target" in piece.headers["Vary"]
+
+
 def test_limits_can_be_searched(web, done):
     found = web.get(f"/runs/{done.pk}/limits/?kind=power&q=ups+b").context["page"]
     assert [(limit["name"], limit["failure"]["load"]) for limit in found] == [("UPS B", 59)]

@@ -14,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from inventory.sitefile.fields import Document
+from inventory.sitefile.notices import notices
 from inventory.sitefile.validation import validate
 from optimizer.cluster.settings import has_cluster
 from planner import plan_files
@@ -24,6 +25,7 @@ from planner.cli.summary import ProgressLine, summary
 from planner.solving import DEFAULT_SECONDS, MOST_SECONDS, STATUSES_WITH_A_PLAN, Question, answer, planning_document
 
 NO_PLAN = 1
+NOTICES_SHOWN = 5
 # Time held back to write the file: a fixed part, and a part for each position.
 WRITING_SECONDS = {".json": (0.05, 0.00002), ".xlsx": (0.3, 0.0004), ".zip": (0.1, 0.0001)}
 # For a workbook's cable list: for each position, and at most.
@@ -121,7 +123,13 @@ def read_document(arguments: argparse.Namespace) -> Document:
     scenario = changed_scenario(site.get("scenario", {}), arguments)
     if "scenario" in site and scenario != site["scenario"]:
         site = validate(site | {"scenario": scenario})
-    return planning_document(site)
+    document = planning_document(site)
+    found = notices(site)
+    for notice in found[:NOTICES_SHOWN]:
+        print_note(str(notice))
+    if len(found) > NOTICES_SHOWN:
+        print_note("There are more notes on the site. An import's preview lists them.")
+    return document
 
 
 def writing_seconds(document: Document, out: Path | None) -> float:
