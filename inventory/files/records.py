@@ -62,8 +62,8 @@ class RecordReader:
         previous = self.grid.rows[self.layout.start - 1][0]
         for number, cells in self.grid.rows[self.layout.start :]:
             record, faults = self._record(cells)
-            complete = not faults and self._is_complete(record)
-            remark = remarks.judge(number, cells, record, complete=complete, after_gap=number > previous + 1)
+            complete, after_gap = self._is_complete(record), number > previous + 1
+            remark = remarks.judge(number, cells, record, complete=complete, after_gap=after_gap, faulty=bool(faults))
             if remark == DOUBTFUL_TOTAL:
                 remedy = "Delete the row. If it is a record, type an apostrophe before its name."
                 self._report("This looks like a totals row, but it does not add up.", remedy, row=number)

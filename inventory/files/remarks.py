@@ -26,10 +26,14 @@ class Remarks:
         self.sums: Counter[str] = Counter()
         self.sums_at_last_total: Counter[str] = Counter()
 
-    def judge(self, number: int, cells: list[Cell], record: Record, *, complete: bool, after_gap: bool) -> str:
-        """What the row is, or nothing if it is a record."""
+    def judge(
+        self, number: int, cells: list[Cell], record: Record, *, complete: bool, after_gap: bool, faulty: bool
+    ) -> str:
+        """What the row is, or nothing if it is a record. `complete` means that it has every required field."""
         first = next(filter(None, map(text_of, cells)), "")
-        suspect = after_gap or number in self.banners or first in self.header or first.startswith(COMMENT_START)
+        suspect = (
+            faulty or after_gap or number in self.banners or first in self.header or first.startswith(COMMENT_START)
+        )
         if is_guarded(first) or (complete and not (suspect or TOTAL.search(first) or RULE.fullmatch(first))):
             return ""
         texts = [text_of(cell) for cell in cells]

@@ -56,10 +56,10 @@ def read_spreadsheets(files: Sequence[SourceFile], options: Options) -> Reading:
     sources = [_source(title, grid, options, reading) for title, grid in grids.items() if grid.rows]
     reading.notes += [f"{title}: the file is empty." for title, grid in grids.items() if not (grid.rows or grid.sheet)]
     tables: dict[str, list[Record]] = defaultdict(list)
-    asks = set(answers)
+    asks, factor = set(answers), _power_factor(answers.get(POWER_FACTOR.key, ""), reading)
     for done, source in enumerate(sources):
         on_progress("Reading rows", done / len(sources))
-        sheet = _read(source, sources, options, reading)
+        sheet = _read(source, _marks(source, sources, answers.get(DECIMAL.key, "")), factor, options.updating, reading)
         asks |= sheet.asks
         if source.layout.table:
             _collect(source.layout.table.name, sheet, tables, reading)
@@ -70,7 +70,8 @@ def read_spreadsheets(files: Sequence[SourceFile], options: Options) -> Reading:
         _name_site(reading, options)
         settle_device_positions(reading, answers)
         if not (reading.origins or reading.problems or options.updating):
-            refuse(files[0].name, "There are headers, but no records.", "Fill in a row for each record.")
+            message, remedy = "There are headers, but no records.", "Fill in a row for each record."
+            reading.problems.append(Problem(file=files[0].name, message=message, remedy=remedy))
     return reading
 
 
@@ -127,21 +128,23 @@ def _marks(source: _Source, sources: list[_Source], answer: str) -> Marks:
     return Marks(usual=usual.pop() if len(usual) == 1 else "")
 
 
-def _power_factor(answer: str) -> float | None:
+def _power_factor(answer: str, reading: Reading) -> float | None:
     if not answer:
         return None
     written = parse_written(answer)
     if not written or written.rest or not 0 < min(written.readings.values()) <= 1:
-        refuse(None, f"'{answer}' is not a power factor.", "It lies above 0, up to 1.")
+        # Not raised: the preview must still show the question, so that it can be answered again.
+        reading.problems.append(
+            Problem(message=f"'{answer}' is not a power factor.", remedy="Give 0 to 1, such as 0.95.")
+        )
+        return None
     return float(min(written.readings.values()))
 
 
-def _read(source: _Source, sources: list[_Source], options: Options, reading: Reading) -> Sheet:
+def _read(source: _Source, marks: Marks, factor: float | None, updating: bool, reading: Reading) -> Sheet:
     layout, table, sheet = source.layout, source.layout.table, Sheet()
     if table:
-        marks = _marks(source, sources, options.answers.get(DECIMAL.key, ""))
-        factor = _power_factor(options.answers.get(POWER_FACTOR.key, ""))
-        sheet = RecordReader(layout, table, marks, source.choices, factor, options.updating).read()
+        sheet = RecordReader(layout, table, marks, source.choices, factor, updating).read()
         if "table" not in source.choices and not table_named(layout.grid.name):
             reading.notes.append(f"{source.title}: read as {table.name}, going by its headers.")
         reading.notes += notes_on(source.title, layout, table, sheet)

@@ -90,6 +90,9 @@ class AnswersForm(forms.Form):
             self.keys[name]: str(self.cleaned_data[name] or "") for name in self.changed_data if name in self.keys
         }
         answers = self.upload.answers | changed
+        for key in changed:
+            if f"{key}:unit" not in changed:  # It was the unit of the column's old meaning.
+                answers.pop(f"{key}:unit", None)
         for sheet in self.sheets:
             prefix = f"{sheet['title']}:"
             whole = {f"{prefix}table", f"{prefix}header_row"}

@@ -69,6 +69,7 @@ def test_another_code_page_is_asked_for():
         ("name,power_kw,cooling_kw\nA,5,5\nB,1,200,\n", 3, "4 cells"),
         ('name,description\nA,"open\nB,x\n', 2, "quotation mark"),
         ("name,power_kw,cooling_kw\nA,500,500\nB,50", 3, "cut short"),
+        ("name,power_kw\nA,5\nTotal Energies,#REF!\n", 3, "error"),
         ("name,power_kw\nA,5\nB,6\nTotal,99\n", 4, "does not add up"),
         ("name,power_kw,Power (W)\nA,5,5000\nB,5,6000\n", 3, "disagree"),
     ],

@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from inventory.files import load_site
+from inventory.files.references import NOBODY
 from inventory.files.template import EXAMPLE, template_workbook
 from inventory.files.vocabulary import SHEET_TABLES, match_header
 from inventory.files.writing import WRITERS, save_site, site_csv_files, site_workbook
@@ -67,6 +68,9 @@ def record_of(table, always=()):
     values = {
         field.name: st.sampled_from(field.choices) if field.choices else VALUES[field.kind] for field in table.fields
     }
+    for field in table.references:  # These may dangle here, and a dangling n/a rightly reads as a blank.
+        name = TEXTS.filter(lambda text: text.casefold() not in NOBODY)
+        values[field.name] = st.lists(name, min_size=1, max_size=3) if field.kind is Kind.LIST else name
     required = {name: values.pop(name) for name in {*always, *(field.name for field in table.required)}}
     return st.fixed_dictionaries(required, optional=values | {"x_note": EXTRAS, "x_Owner (2) ": EXTRAS})
 

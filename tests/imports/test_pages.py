@@ -75,6 +75,14 @@ def test_a_mapping_is_made_once_and_remembered_but_for_its_constants(web, site):
     assert site.racks.get(name="S1").power_kw == 6
 
 
+def test_a_wrong_answer_can_be_corrected(web):
+    page = upload(web, "halls.csv", "name,Power (kVA)\nH,100\n")
+    page = press(web, page, "refresh", {"power_factor": "90"})
+    assert "not a power factor" in page.text
+    press(web, press(web, page, "refresh", {"power_factor": "0,9"}), "import")
+    assert Site.objects.get().halls.get().power_kw == 90
+
+
 def test_pasted_cells_are_read(web, site):
     form = {"pasted": "\ufeffRack name\tPower (kW)\r\nNetwork 1\t9,5", "table": "racks", "site": site.pk}
     press(web, web.post(reverse("imports:upload"), form, follow=True), "import")
