@@ -9,6 +9,7 @@ from typing import Any
 from inventory.sitefile.fields import Document
 from inventory.sitefile.problems import InvalidSite, Problem
 from inventory.sitefile.schema import FORMAT
+from inventory.sitefile.values import whole_if_can
 from optimizer.cluster.plan_file import from_plan_file, to_plan_file
 
 PLACE = {"hall": str, "row": str, "number": int}
@@ -80,7 +81,7 @@ def placements(raw: Any, file: str | None = None) -> Document:
         raise InvalidSite([Problem(file=file, message="This is not a plan.", remedy=remedy)])
     if raw.get("format", FORMAT) not in (FORMAT, None):
         message = f"This plan is not of format {FORMAT}."
-        raise InvalidSite([Problem(file=file, message=message, remedy="Upgrade Hallplan.")])
+        raise InvalidSite([Problem(file=file, message=message, remedy="If it is newer, upgrade Hallplan.")])
     raw = from_plan_file(raw)
     plan: Document = {}
     for table, shapes in (("racks", RACK_SHAPES), ("moves", MOVE_SHAPES)):
@@ -97,6 +98,7 @@ def shaped(record: Any, shapes: tuple[dict[str, type], ...]) -> Document | None:
     """The record's fields in the first shape that it has, with the choices that a rack may carry."""
     if not isinstance(record, dict):
         return None
+    record = {name: whole_if_can(value) if isinstance(value, float) else value for name, value in record.items()}
     choices = {"gpu_cap_watts": (int, float), "order": (str,)}
     for shape in shapes:
         if all(type(record.get(name)) is kind for name, kind in shape.items()):

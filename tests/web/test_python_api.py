@@ -35,6 +35,15 @@ def test_an_edited_plan_is_saved_with_its_own_figures(tmp_path):
     assert (saved["gpus"], saved["status"]) == (8, "feasible")
 
 
+def test_whole_numbers_may_have_a_point():
+    rack = {"hall": "North", "row": "A", "number": 2.0, "build": "b", "servers": 1.0}
+    assert api.check_plan(site(), {"racks": [rack]}) == []
+    for servers in (1.5, float("nan"), float("inf"), True):
+        with pytest.raises(api.InvalidSite):
+            api.check_plan(site(), {"racks": [rack | {"servers": servers}]})
+    assert api.check_plan(site(), {"racks": [rack | {"servers": -1}]})
+
+
 def test_studies():
     plan = api.plan_site(site())
     assert api.advise(site(), plan, time_limit=5)["upgrades"][0]["gpus"] > GPUS
