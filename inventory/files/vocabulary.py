@@ -42,7 +42,6 @@ FIELD_WORDINGS = {
     "last": "to, end, last position, to position, end position",
     "feeds": "feed, power feed, power feeds, fed by, fed from",
     "parent": "upstream, fed by, fed from, supplied by, parent node, parent zone, parent device",
-    "description": "notes, note, comments, comment, remarks",
     "weight_kg": "mass, total weight",
     "height_u": "u height, size, rack units, rack height",
     "gpus": "gpu count, number of gpus, no of gpus, gpus per server, gpu qty",

@@ -34,6 +34,7 @@ SAVED = {
     "notes": "# from the survey\n" + CLEAN + "# checked\n\nSource: facilities\n",
     "header again": CLEAN.replace("\nB", "\nname,power_kw,cooling_kw\nB"),
     "rule": CLEAN.replace("\nH", "\n---,---,---\nH"),
+    "columns of notes": "name,power_kw,cooling_kw,Notes,Remarks\nHalle Süd,1200.5,900,a,b\nB,800,600.25,c,d\n",
     "usual wording": "COOLING [kW],Hall name *,IT power (MW)\n900,Halle Süd,1.2005\n600.25,B,0.8\n",
     "row of units": "Hall,Power,Cooling\n,(W),kW\nHalle Süd,1200500,900\nB,800000,600.25\n",
     "units in cells": "Hall,Power,Cooling\nHalle Süd,1.2005 MW,900kW\nB,800 kW,600250 W\n",
