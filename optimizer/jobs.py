@@ -2,6 +2,7 @@
 
 import math
 import time
+from functools import partial
 from typing import Any
 
 from optimizer.check import DEMANDS, find_faults, unknown_names
@@ -17,8 +18,10 @@ from optimizer.search.clock import Clock
 from optimizer.search.highs import SOLVER
 from optimizer.search.settings import Settings
 from optimizer.solve import Solver
+from optimizer.studies import advice, caps, target
+from optimizer.studies.study import Study, for_most_gpus
 
-__all__ = ["Progress", "Unplannable", "plan_site", "review_plan", "survey_site"]
+__all__ = ["Progress", "Unplannable", "advise", "plan_site", "reach_target", "review_plan", "survey_site", "sweep_caps"]
 
 Document = dict[str, Any]
 UNPROVEN = {"bound": None, "gap": None, "objective": None, "shortfalls": []}
@@ -76,6 +79,44 @@ def review_plan(document: Record, plan: Record) -> Document:
     found = {"status": "feasible", "gpus": gpus, "headline": headline, **UNPROVEN}
     floor = Floor.of(Ledger(problem), layout) if all(fault.rule in DEMANDS for fault in faults) else None
     return describe(document, problem, layout, found, floor) | {"faults": [fault.sentence for fault in faults]}
+
+
+def advise(
+    document: Record, plan: Record, *, time_limit: float, on_progress: OnProgress = None, should_stop: ShouldStop = None
+) -> Document:
+    """The few upgrades that buy the most GPUs, each with a checked plan."""
+    if plan["status"] not in ("optimal", "feasible"):
+        raise Unplannable("Upgrade advice starts from a plan, and this run has none. Ask what a target would take.")
+    study, document = Study(Clock.running_for(time_limit)), for_most_gpus(document, plan)
+    work = partial(advice.advise, study, document, plannable(document), read_plan(plan))
+    return supervise(work, study.clock, study.look, on_progress, should_stop)
+
+
+def reach_target(
+    document: Record,
+    plan: Record,
+    gpus: int,
+    *,
+    time_limit: float,
+    on_progress: OnProgress = None,
+    should_stop: ShouldStop = None,
+) -> Document:
+    """The smallest set of upgrades found with which so many new GPUs fit."""
+    study, document = Study(Clock.running_for(time_limit)), for_most_gpus(document, plan)
+    work = partial(target.reach_target, study, document, plannable(document), read_plan(plan), gpus)
+    return supervise(work, study.clock, study.look, on_progress, should_stop)
+
+
+def sweep_caps(
+    document: Record, *, time_limit: float, on_progress: OnProgress = None, should_stop: ShouldStop = None
+) -> Document:
+    """GPUs and total throughput at each GPU power cap."""
+    study = Study(Clock.running_for(time_limit))
+    points = caps.points(document)
+    if len(points) < 2:
+        raise Unplannable("No build's server profile has a cap curve. Give one a cap_curve to compare power caps.")
+    work = partial(caps.sweep, study, points, lambda point: plannable(caps.at_caps(document, point)))
+    return supervise(work, study.clock, study.look, on_progress, should_stop)
 
 
 def plannable(document: Record) -> Problem:

@@ -1,5 +1,6 @@
 """From a problem to a checked plan: first fit, then each goal in turn, then a tidy layout."""
 
+import math
 import time
 from dataclasses import dataclass, field
 
@@ -59,7 +60,8 @@ class Outcome:
 class Solver:
     """One run. Other threads may read `gpus`, `bound` and `phase` while it works."""
 
-    def __init__(self, problem: Problem, clock: Clock, settings: Settings | None = None) -> None:
+    def __init__(self, problem: Problem, clock: Clock, settings: Settings | None = None, enough: float = math.inf) -> None:
+        self.enough = enough  # GPUs at which to stop
         self.problem, self.clock, self.settings = problem, clock, settings or Settings()
         self.phase = "First fit"
         self._floor_gpus, self._bound = 0, None
@@ -125,14 +127,15 @@ class Solver:
             if x is None:
                 break
             stop_gap = scenario.stop_gap if goal.name in ("gpus", "throughput", "racks") else 0
-            state = State(matrix, vector, x, stage, stop_gap)
+            state = State(matrix, vector, x, stage, stop_gap, self.enough if goal.name == "gpus" else math.inf)
             self.phase, self._watched = goal.phase, (goal, state, gpus)
 
             def repair(rough: Vector, matrix: Matrix = matrix, vector: Vector = vector) -> Vector | None:
                 mended = first_fit(model.ledger, model.decode_roughly(rough))
                 return _with_ties(matrix, model.encode(mended), vector)
 
-            maximise(state, self.settings, scenario.seed, repair)
+            polish = goal.name in TIE_BREAKS and scenario.target_gpus is None
+            maximise(state, self.settings, scenario.seed, None if polish else repair)
             x, floor = state.x, None
             outcome.goals.append(
                 Reached(goal.name, state.value * goal.unit, state.bound * goal.unit if state.bounded else None)

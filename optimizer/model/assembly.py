@@ -1,6 +1,7 @@
 """Builds the whole model, and translates between its variables and racks on a floor."""
 
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 
@@ -15,17 +16,18 @@ from optimizer.problem import Fill, NewRack, Plan
 from optimizer.search.matrix import Matrix, Vector
 from optimizer.tidy import fill_racks, fullest_first
 
+LUMP_SERVERS = 4
 Tally = Counter[tuple[Group, Fill]]
 
 
 class Model:
-    def __init__(self, ledger: Ledger, start: Floor, most_arrivals: int) -> None:
+    def __init__(self, ledger: Ledger, start: Floor, most_arrivals: int, limit_rows: Callable[[Program], LimitRows] = LimitRows) -> None:
         self.ledger = ledger
         program = self.program = Program(ledger)
         add_new_racks(program)
         add_pins(program)
         self.movers = add_moves(program, start, most_arrivals)
-        limits = LimitRows(program)
+        limits = limit_rows(program)
         for limit_rule in rules.LIMIT_RULES:
             limit_rule(limits)
         for rule in rules.OTHER_RULES:
@@ -43,6 +45,7 @@ class Model:
             pods=_numbered([(group.hookup.hall, group.hookup.pod) for group in groups]),
             switches=program.switches,
             arrivals=[choice.variable for choice in program.choices if choice.kind == "arrive"],
+            lumps=[choice.variable for choice in program.choices if _is_lump(choice)],
             ghosts=program.ghosts,
         )
 
@@ -105,6 +108,10 @@ class Model:
         moving = {c: round(values[self.column[c.variable]]) for c in self.program.choices if c.kind == "arrive"}
         leaving = {c: values[self.column[c.variable]] for c in self.program.choices if c.kind == "leave"}
         return Plan(tuple(racks), read_moves(self.movers, moving | leaving))
+
+
+def _is_lump(choice: Choice) -> bool:
+    return choice.kind == "arrive" or (choice.kind == "racks" and choice.fill is not None and choice.fill.min_servers >= LUMP_SERVERS)
 
 
 def _item(choice: Choice) -> Item:

@@ -34,26 +34,31 @@ class LimitRows:
         for index, hookup in enumerate(by_hookup):
             for limit, field, parts in self.ledger.terms(hookup):
                 pressing[limit].append((index, field, parts))
-        self.binding = self._tightest(pressing)
+        self.binding = self.select({limit: tuple(terms) for limit, terms in pressing.items()})
 
     def add(self, chosen: Callable[[LimitKey], bool]) -> None:
         for limit, pressure, room in self.binding:
             if chosen(self.ledger.keys[limit]):
-                self.program.at_most(*whole_numbers(self._terms(pressure), room))
+                self.program.at_most(*whole_numbers(self.terms(pressure), room))
 
-    def _tightest(self, pressing: dict[int, list[tuple[int, int, int]]]) -> list[tuple[int, Pressure, Amount]]:
-        """Of limits that the same racks press on in the same proportions, only the tightest counts."""
+    def can_exceed(self, pressure: Pressure, room: Amount) -> bool:
+        return sum(self._most[index][field] * parts for index, field, parts in pressure) > room
+
+    def select(self, pressing: dict[int, Pressure]) -> list[tuple[int, Pressure, Amount]]:
+        """Of limits that the same racks press on in the same proportions, only the tightest counts.
+
+        An overloaded limit gets no row: nothing that presses on it has a variable.
+        """
         tightest: dict[Pressure, tuple[Amount, int]] = {}
         for limit, terms in pressing.items():
             room = self.ledger.room[limit]
-            if room < 0 or sum(self._most[index][field] * parts for index, field, parts in terms) <= room:
-                continue
-            common = math.gcd(*(parts for _, _, parts in terms))
-            pressure = tuple((index, field, parts // common) for index, field, parts in terms)
-            tightest[pressure] = min((room // common, limit), tightest.get(pressure, (room, limit)))
+            if room >= 0 and self.can_exceed(terms, room):
+                common = math.gcd(*(parts for _, _, parts in terms))
+                pressure = tuple((index, field, parts // common) for index, field, parts in terms)
+                tightest[pressure] = min((room // common, limit), tightest.get(pressure, (room, limit)))
         return [(limit, pressure, room) for pressure, (room, limit) in tightest.items()]
 
-    def _terms(self, pressure: Pressure) -> Terms:
+    def terms(self, pressure: Pressure) -> Terms:
         terms: Terms = {}
         for index, field, parts in pressure:
             for variable, amount in self._one_part[index][field]:
@@ -68,10 +73,12 @@ def _most_load(choices: list[Choice]) -> list[Amount]:
     return [max(0, *amounts) // PARTS * positions for amounts in zip(*(choice.load for choice in choices), strict=True)]
 
 
+def common_step(terms: Terms) -> int:
+    step, largest = math.gcd(*terms.values()) or 1, max(map(abs, terms.values()), default=0)
+    return step if largest // step <= LARGEST_FACTOR else largest // LARGEST_FACTOR
+
+
 def whole_numbers(terms: Terms, room: Amount) -> tuple[Terms, int]:
     """Divides a row by its common factor. Rounding the room down then cuts off no plan, and tightens the row."""
-    step = math.gcd(*terms.values()) or 1
-    largest = max(map(abs, terms.values()), default=0)
-    if largest // step > LARGEST_FACTOR:
-        step = largest // LARGEST_FACTOR
+    step = common_step(terms)
     return {variable: -(-amount // step) for variable, amount in terms.items()}, room // step

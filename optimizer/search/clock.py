@@ -42,6 +42,10 @@ class Clock:
     def share(self, fraction: float) -> "Clock":
         return self.within(self.left * fraction)
 
+    def after(self, seconds: float) -> "Clock":
+        """A clock with a little grace, for finishing what is begun."""
+        return Clock(self.end + seconds, self.stop)
+
     def keeping(self, seconds: float) -> "Clock":
         """A clock that ends so much earlier."""
         return Clock(self.end - seconds, self.stop)

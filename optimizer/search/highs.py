@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import highspy
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from optimizer.search.clock import Clock
@@ -16,6 +17,7 @@ Status = highspy.HighsModelStatus
 # Rows with larger factors are scaled down, to keep within the solver's tolerances.
 COMFORTABLE_FACTOR = 2**14
 SHAVES = 3
+DUAL_SIMPLEX, PRIMAL_SIMPLEX = 1, 4
 # Seconds that a solve may run without a look at the clock, so that a run stops promptly.
 LONGEST_SILENCE = 1.0
 
@@ -49,7 +51,7 @@ class Relaxed(NamedTuple):
 
 
 def _load(
-    part: Part, goal: Vector, *, whole: bool, options: Mapping[str, Any]
+    part: Part, goal: Vector, *, whole: bool | NDArray[np.bool_], options: Mapping[str, Any]
 ) -> tuple[highspy.Highs, Vector]:
     highs = highspy.Highs()
     # One thread always: HiGHS fails silently if the number changes within a process.
@@ -61,7 +63,7 @@ def _load(
         len(goal), rows.shape[0], rows.nnz, int(highspy.MatrixFormat.kRowwise), int(highspy.ObjSense.kMinimize), 0.0,
         -goal, part.least, part.most, part.low * scale, part.high * scale,
         rows.indptr.astype(np.int32), rows.indices.astype(np.int32), rows.data,
-        np.full(len(goal), whole, np.int32),
+        np.broadcast_to(whole, len(goal)).astype(np.int32),
     )  # fmt: skip
     return highs, scale
 
@@ -114,6 +116,16 @@ def solve(
     return Answer(x if x is not None and part.admits(x) else None, bound)
 
 
+def solve_mixed(part: Part, goal: Vector, whole: NDArray[np.bool_], clock: Clock, start: Vector | None) -> Vector | None:
+    """Maximises with only some columns whole. The answer is a hint, and is not checked."""
+    highs, _ = _load(part, goal, whole=whole, options=THOROUGH | {"time_limit": max(clock.left, 0.001), "mip_rel_gap": 2e-4})
+    if start is not None:
+        highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
+    highs.cbMipInterrupt += lambda event: event.interrupt(clock.over)
+    highs.run()
+    return np.array(highs.getSolution().col_value) if highs.getInfo().primal_solution_status == 2 else None
+
+
 def _hand_over(event: highspy.HighsCallbackEvent, x: Vector, goal: Vector) -> None:
     if goal @ x > -event.data_out.mip_primal_bound + 0.5:
         event.data_in.setSolution(x)
@@ -150,7 +162,7 @@ class Relaxation:
     def set_goal(self, goal: Vector) -> None:
         self.highs.changeColsCost(len(goal), np.arange(len(goal), dtype=np.int32), -goal)
         # The last solution stays feasible, which suits the primal simplex method.
-        self.highs.setOptionValue("simplex_strategy", 4 if self.highs.getBasis().valid else 1)
+        self.highs.setOptionValue("simplex_strategy", PRIMAL_SIMPLEX if self.highs.getBasis().valid else DUAL_SIMPLEX)
 
     def add_rows(self, rows: sparse.csr_array, high: Vector) -> None:
         rows, scale = _scaled(rows)
@@ -160,3 +172,4 @@ class Relaxation:
 
     def set_bounds(self, columns: Indices, least: Vector, most: Vector) -> None:
         self.highs.changeColsBounds(len(columns), columns.astype(np.int32), least, most)
+        self.highs.setOptionValue("simplex_strategy", DUAL_SIMPLEX)

@@ -54,6 +54,7 @@ class Matrix(Part):
     pods: Indices
     switches: tuple[Indices, ...]
     arrivals: Indices  # the columns that choose where racks move to
+    lumps: Indices  # columns too coarse to round down without much loss: the arrivals, and racks that come only full
     ghosts: Indices  # count in bounds only, and are zero in every plan
 
     @classmethod
@@ -67,6 +68,7 @@ class Matrix(Part):
         pods: Sequence[int],
         switches: Sequence[Sequence[pulp.LpVariable]],
         arrivals: Sequence[pulp.LpVariable],
+        lumps: Sequence[pulp.LpVariable],
         ghosts: Sequence[pulp.LpVariable],
     ) -> "Matrix":
         by_identity = {id(variable): index for variable, index in column.items()}
@@ -88,6 +90,7 @@ class Matrix(Part):
             *(np.array(numbers, np.intp) for numbers in (homes, halls, pods)),  # type: ignore[arg-type]
             switches=tuple(np.array([column[variable] for variable in each], np.intp) for each in switches),
             arrivals=np.array([column[variable] for variable in arrivals], np.intp),
+            lumps=np.array([column[variable] for variable in lumps], np.intp),
             ghosts=np.array([column[variable] for variable in ghosts], np.intp),
         )
 

@@ -11,16 +11,18 @@ from optimizer.search.diving import dive
 from optimizer.search.highs import Relaxed
 from optimizer.search.matrix import Vector
 from optimizer.search.neighbourhoods import Neighbourhoods, E
-from optimizer.search.pricing import relax
+from optimizer.search.pricing import Pricing
 from optimizer.search.settings import Settings
 from optimizer.search.state import State
 from optimizer.search.structure import Structure
+from optimizer.search.switches import settle_switches
 
 # Makes a valid solution near a fractional one.
 Repair = Callable[[Vector], Vector | None]
 
 
-def maximise(state: State, settings: Settings, seed: int, repair: Repair) -> None:
+def maximise(state: State, settings: Settings, seed: int, repair: Repair | None) -> None:
+    """Without `repair`, only polishes: for tie-breaks, where a solution rounded afresh would lose an earlier goal."""
     if not state.done and len(state.goal) <= settings.tiny_columns:
         _solve_whole(state, state.clock.share(0.5))
     if not state.done:
@@ -41,28 +43,30 @@ def _solve_whole(state: State, clock: Clock) -> None:
 
 
 class _Search:
-    def __init__(self, state: State, settings: Settings, seed: int, repair: Repair) -> None:
+    def __init__(self, state: State, settings: Settings, seed: int, repair: Repair | None) -> None:
         self.state, self.settings, self.repair, self.clock = state, settings, repair, state.clock
         self.structure, self.threads = Structure(state.matrix, settings), settings.threads
         self.random = np.random.default_rng(seed)
 
     def run(self) -> None:
         state, structure = self.state, self.structure
-        relaxed = relax(state, structure, self.clock.share(0.5), self.threads)
-        guide = self._guide(relaxed) if relaxed and not state.done else None
-        if guide and not state.done:
-            self._offer_near(guide)
+        relaxed = guide = None
+        if self.repair:
+            pricing = Pricing(state, structure, self.threads)
+            relaxed = pricing.relax(self.clock.share(0.5))
+            if relaxed and not state.done and structure.groups:
+                guide = self._round(pricing, relaxed, self.repair)
         if state.done or not structure.groups:
             return
-        near = Neighbourhoods(state, structure, guide and guide[0])
+        near = Neighbourhoods(state, structure, guide)
         patience = self.settings.patience * (1 + structure.groups // 12)
         if structure.groups <= self.settings.whole_groups:
             self._each_thread(
                 lambda index, random: near.wander(self.clock, random, patience) if index else _solve_whole(state, self.clock)
             )
         else:
-          self._sweep(near)
           if relaxed:
+            self._sweep(near)
             self._prove(relaxed)
           self._each_thread(lambda _, random: near.wander(self.clock, random, patience))
         if E('V',0) and state.step>1: print([(s.groups,s.n,s.total,round(s.time,1)) for s in near.shapes])
@@ -70,28 +74,15 @@ class _Search:
     def _each_thread(self, work: Callable[[int, np.random.Generator], None]) -> None:
         side_by_side(lambda job: work(*job), enumerate(self.random.spawn(self.threads)), self.threads)
 
-    def _guide(self, relaxed: Relaxed) -> tuple[Relaxed, Vector] | None:
-        """The relaxation of what a plan may use: no ghosts, and one switch of each set that spans the whole site."""
-        state, structure, matrix = self.state, self.structure, self.state.matrix
-        most, clock = matrix.most_in_plans.copy(), self.clock.share(0.4)
-        guide = relax(state, structure, clock, self.threads, most) if len(matrix.ghosts) else relaxed
-        for switches in structure.wide_switches():
-            tried = []
-            for switch in switches:
-                most[switches] = switches == switch
-                if trial := relax(state, structure, clock, self.threads, most):
-                    tried.append((state.goal @ trial.x, most.copy(), trial))
-            if not tried:
-                return None
-            _, most, guide = max(tried, key=lambda trial: trial[0])
-        return (guide, most) if guide else None
-
-    def _offer_near(self, guide: tuple[Relaxed, Vector]) -> None:
-        relaxed, most = guide
-        x = dive(self.structure, self.state.goal, relaxed.x, most, self.settings, self.clock.share(0.25))
-        if E('V',0) and self.state.step>1: print('lp',self.state.goal@relaxed.x,'dive',self.state.goal@x, self.clock.left)
-        if not self.clock.over and (mended := self.repair(x)) is not None:
+    def _round(self, pricing: Pricing, relaxed: Relaxed, repair: Repair) -> Relaxed:
+        """Offers a solution near the relaxation, and returns the relaxation of the switches that it chose."""
+        guide, box = settle_switches(pricing, relaxed, self.clock.share(E('SWI',0.3)))
+        if E('V',0) and self.state.step>1: print('lp',self.state.goal@relaxed.x,'sw',self.state.goal@guide.x, self.clock.left)
+        x = dive(self.structure, self.state.goal, guide.x, box, self.settings, self.clock.share(0.15))
+        if E('V',0) and self.state.step>1: print('dive',self.state.goal@x, self.clock.left)
+        if not self.clock.over and (mended := repair(x)) is not None:
             self.state.offer(mended)
+        return guide
 
     def _sweep(self, near: Neighbourhoods) -> None:
         cells, clock = self.structure.cells(self.settings.sweep_groups), self.clock.share(E('SW',0.45))

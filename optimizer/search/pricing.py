@@ -4,6 +4,7 @@ Prices on the linking rows let each block be solved alone. A small master proble
 links hold, and its prices start the next round. Every round proves a bound.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy import sparse
 
 from optimizer.search.clock import Clock, side_by_side
 from optimizer.search.highs import Relaxation, Relaxed
-from optimizer.search.matrix import Indices, Matrix, Part, Vector
+from optimizer.search.matrix import Matrix, Part, Vector
 from optimizer.search.state import State
 from optimizer.search.structure import Structure
 
@@ -25,43 +26,71 @@ class Proposal(NamedTuple):
     x: Vector
 
 
-def relax(state: State, structure: Structure, clock: Clock, threads: int, most: Vector | None = None) -> Relaxed | None:
-    """With `most`, solves a narrower model, whose bounds say nothing of the whole."""
-    matrix, goal, links = state.matrix, state.goal, structure.links
-    parts = [structure.block(columns) for columns in structure.blocks]
-    solvers = [Relaxation(part, goal[columns]) for columns, (part, _) in zip(structure.blocks, parts, strict=True)]
-    proposals = [Proposal(block, state.x[columns]) for block, columns in enumerate(structure.blocks)]
-    if most is not None:
-        proposals = [proposal for proposal in proposals if np.all(proposal.x <= most[structure.blocks[proposal.block]])]
-        for solver, columns, (part, _) in zip(solvers, structure.blocks, parts, strict=True):
-            solver.set_bounds(np.arange(len(columns)), part.least, most[columns])
-    master = _Master(matrix, goal, structure)
-    master.add(proposals)
-    prices, best, lowest = np.zeros(len(matrix.high)), None, np.inf
-    for _ in range(MOST_ROUNDS):
-        priced = goal - matrix.rows[links].T @ prices[links]
+class Box(NamedTuple):
+    """Bounds on the columns, within the model's own."""
 
-        def solve_block(block: int, priced: Vector = priced) -> Relaxed | None:
-            solvers[block].set_goal(priced[structure.blocks[block]])
-            return solvers[block].solve(clock)
+    least: Vector
+    most: Vector
 
-        answers = [answer for answer in side_by_side(solve_block, range(len(solvers)), threads) if answer]
-        if len(answers) < len(solvers):
-            break
-        for (_, rows), answer in zip(parts, answers, strict=True):
-            prices[rows] = answer.prices
-        bound = bound_from_prices(matrix, goal, prices, matrix.most if most is None else most)
-        if most is None:
-            state.prove(bound)
-        if bound < lowest:
-            lowest, best_prices = bound, prices.copy()
-        master.add([Proposal(block, answer.x) for block, answer in enumerate(answers)])
-        if (mixed := master.solve(clock)) is None:
-            break
-        best, prices[links] = Relaxed(mixed.x, best_prices), mixed.prices
-        if abs(lowest - goal @ mixed.x) <= CLOSE_ENOUGH * max(1, abs(lowest)) or state.done:
-            break
-    return best
+
+class Pricing:
+    def __init__(self, state: State, structure: Structure, threads: int) -> None:
+        self.state, self.structure, self.threads = state, structure, threads
+        self.matrix, self.goal, self.blocks = state.matrix, state.goal, structure.blocks
+        parts = [structure.block(columns) for columns in self.blocks]
+        self.rows = [rows for _, rows in parts]
+        self.solvers = [Relaxation(part, self.goal[self.blocks[block]]) for block, (part, _) in enumerate(parts)]
+        self.link_rows = self.matrix.rows[structure.links]
+        self.link_prices = np.zeros(len(structure.links))
+
+    def set_box(self, box: Box) -> None:
+        for solver, columns in zip(self.solvers, self.blocks, strict=True):
+            solver.set_bounds(np.arange(len(columns)), box.least[columns], box.most[columns])
+
+    def priced_goal(self) -> Vector:
+        return self.goal - self.link_rows.T @ self.link_prices
+
+    def relax(self, clock: Clock, box: Box | None = None, known: Sequence[Proposal] = ()) -> Relaxed | None:
+        """With a box, solves a narrower model, whose bounds say nothing of the whole."""
+        matrix, goal, master = self.matrix, self.goal, Master(self)
+        self.set_box(within := box or Box(matrix.least, matrix.most))
+        for block, x in [*known, *(Proposal(b, self.state.x[columns]) for b, columns in enumerate(self.blocks))]:
+            columns = self.blocks[block]
+            if np.all(x <= within.most[columns] + 1e-6) and np.all(x >= within.least[columns] - 1e-6):
+                master.add([Proposal(block, x)])
+        best, lowest = None, np.inf
+        for _ in range(MOST_ROUNDS):
+            if (round_ := self._solve_blocks(clock)) is None:
+                break
+            proposals, prices = round_
+            bound = bound_from_prices(matrix, goal, prices, within)
+            if box is None:
+                self.state.prove(bound)
+            if bound < lowest:
+                lowest, best_prices = bound, prices
+            master.add(proposals)
+            if (mix := master.solve(clock)) is None:
+                break
+            best, self.link_prices = Relaxed(master.mixed(mix.x), best_prices), mix.prices
+            if abs(lowest - goal @ best.x) <= CLOSE_ENOUGH * max(1, abs(lowest)) or (box is None and self.state.done):
+                break
+        return best
+
+    def _solve_blocks(self, clock: Clock) -> tuple[list[Proposal], Vector] | None:
+        priced, prices = self.priced_goal(), np.zeros(len(self.matrix.high))
+        prices[self.structure.links] = self.link_prices
+
+        def solve(block: int) -> Relaxed | None:
+            self.solvers[block].set_goal(priced[self.blocks[block]])
+            return self.solvers[block].solve(clock)
+
+        proposals = []
+        for block, answer in enumerate(side_by_side(solve, range(len(self.blocks)), self.threads)):
+            if answer is None:
+                return None
+            prices[self.rows[block]] = answer.prices
+            proposals.append(Proposal(block, answer.x))
+        return proposals, prices
 
 
 def worth_of_rows(part: Part, prices: Vector) -> float:
@@ -73,39 +102,47 @@ def usable(part: Part, prices: Vector) -> Vector:
     return np.where(np.isfinite(part.low), prices, np.maximum(prices, 0))
 
 
-def bound_from_prices(matrix: Matrix, goal: Vector, prices: Vector, most: Vector) -> float:
+def bound_from_prices(matrix: Matrix, goal: Vector, prices: Vector, box: Box) -> float:
     """Holds for any prices at all, so it does not rest on the solver's accuracy."""
     prices = usable(matrix, prices)
     profit = goal - matrix.rows.T @ prices
-    return worth_of_rows(matrix, prices) + float(np.maximum(profit, 0) @ most)
+    return worth_of_rows(matrix, prices) + float(profit @ np.where(profit > 0, box.most, box.least))
 
 
-class _Master:
-    def __init__(self, matrix: Matrix, goal: Vector, structure: Structure) -> None:
-        self.goal, self.blocks, self.proposals = goal, structure.blocks, list[Proposal]()
-        links: Indices = structure.links
+class Master:
+    """Mixes the blocks' proposals so that the links hold."""
+
+    def __init__(self, pricing: Pricing) -> None:
+        matrix, links = pricing.matrix, pricing.structure.links
+        self.goal, self.blocks, self.proposals = pricing.goal, pricing.blocks, list[Proposal]()
         self.low, self.high = matrix.low[links], matrix.high[links]
-        self.link_rows = [matrix.rows[links][:, columns] for columns in self.blocks]
-        self.link_scale = abs(matrix.rows[links]).max(axis=1).toarray().ravel() if len(links) else np.zeros(0)
-        self.uses: list[Vector] = []
+        dense = pricing.link_rows.toarray()
+        self._link_rows = [dense[:, columns] for columns in self.blocks]
+        self._link_scale = np.abs(dense).max(axis=1, initial=1)
+        self._uses: list[Vector] = []
+        self._values: list[float] = []
 
     def add(self, proposals: list[Proposal]) -> None:
         self.proposals += proposals
         for block, x in proposals:
-            self.uses.append(np.concatenate([self.link_rows[block] @ x, np.arange(len(self.blocks)) == block]))
+            self._uses.append(np.concatenate([self._link_rows[block] @ x, np.arange(len(self.blocks)) == block]))
+            self._values.append(self.goal[self.blocks[block]] @ x)
 
-    def solve(self, clock: Clock) -> Relaxed | None:
-        """A link may be overdrawn at a high cost, so that there are prices before any mix keeps to them all."""
+    def solve(self, clock: Clock, barred: Sequence[int] = ()) -> Relaxed | None:
+        """The proposals' weights and the links' prices. A link may be overdrawn at a high cost, so a mix always exists."""
         ones, links = np.ones(len(self.blocks)), len(self.high)
-        overdrafts = np.eye(links + len(ones), links) * self.link_scale
-        rows = sparse.csr_array(np.hstack([np.array(self.uses).T, overdrafts, -overdrafts]))
-        count = rows.shape[1]
-        part = Part(rows, np.append(self.low, ones), np.append(self.high, ones), np.zeros(count), np.full(count, np.inf))
-        values = [self.goal[self.blocks[block]] @ x for block, x in self.proposals]
+        overdrafts = np.eye(links + len(ones), links) * self._link_scale
+        rows = sparse.csr_array(np.hstack([np.array(self._uses).T, overdrafts, -overdrafts]))
+        most = np.full(rows.shape[1], np.inf)
+        most[list(barred)] = 0
+        part = Part(rows, np.append(self.low, ones), np.append(self.high, ones), np.zeros(len(most)), most)
         cost = np.full(2 * links, -OVERDRAFT_COST * np.abs(self.goal).max(initial=1))
-        if (answer := Relaxation(part, np.concatenate([values, cost])).solve(clock)) is None:
-            return None
-        mixed = np.zeros(len(self.goal))
-        for (block, x), weight in zip(self.proposals, answer.x, strict=False):
-            mixed[self.blocks[block]] += weight * x
-        return Relaxed(mixed, answer.prices[:links])
+        answer = Relaxation(part, np.concatenate([self._values, cost])).solve(clock)
+        return answer and Relaxed(answer.x[: len(self.proposals)], answer.prices[:links])
+
+    def mixed(self, weights: Vector) -> Vector:
+        x = np.zeros(len(self.goal))
+        for index in np.flatnonzero(weights):
+            block, proposed = self.proposals[index]
+            x[self.blocks[block]] += weights[index] * proposed
+        return x

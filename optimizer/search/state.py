@@ -10,8 +10,9 @@ from optimizer.search.matrix import Matrix, Vector
 
 
 class State:
-    def __init__(self, matrix: Matrix, goal: Vector, x: Vector, clock: Clock, stop_gap: float = 0) -> None:
+    def __init__(self, matrix: Matrix, goal: Vector, x: Vector, clock: Clock, stop_gap: float = 0, enough: float = math.inf) -> None:
         self.matrix, self.goal, self.clock, self.stop_gap = matrix, goal, clock, stop_gap
+        self.enough = enough
         self.x, self.value = x, float(goal @ x)
         self.step = float(np.gcd.reduce(goal.astype(np.int64))) or 1.0
         self._bounds = [float(np.maximum(goal, 0) @ matrix.most)]
@@ -29,7 +30,8 @@ class State:
 
     @property
     def done(self) -> bool:
-        return self.bound - self.value <= self.stop_gap * abs(self.bound) or self.clock.over
+        near_enough = self.bounded and self.bound - self.value <= self.stop_gap * abs(self.bound)
+        return near_enough or self.value >= self.enough or self.bound < self.enough < math.inf or self.clock.over
 
     def offer(self, x: Vector) -> bool:
         """Keeps a solution if it is valid and no worse. Says whether it is valid."""

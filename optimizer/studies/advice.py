@@ -1,0 +1,148 @@
+"""The few upgrades that buy the most GPUs.
+
+A relaxation suggests sets of limits to raise. Each suggestion is then planned for real, from the same plan and for the
+same time as the site without it, and only the difference between those two checked plans is claimed.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from optimizer.floor import Floor
+from optimizer.hardware import Record
+from optimizer.ledger import Ledger
+from optimizer.problem import LimitKey, Plan, Problem
+from optimizer.search import highs
+from optimizer.search.clock import Clock, default_threads, side_by_side
+from optimizer.studies.changes import checked_upgrade, things_changed
+from optimizer.studies.elastic import Elastic
+from optimizer.studies.focus import Focus, focus_on, separate_halls, whole_site
+from optimizer.studies.raising import looser_rules, with_limits_raised
+from optimizer.studies.study import Study
+
+RAISE = 0.25
+SET_SIZES = (1, 2, 4, 8)
+TINY_COLUMNS = 40
+MOST_TRIED = 8
+MOST_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    focus: Focus
+    problem: Problem  # the focus, upgraded
+    promise: float = 0  # GPUs gained in the relaxation
+    size: int = 0  # limits raised; 0 for an upgrade of another kind
+
+
+def advise(study: Study, document: Record, problem: Problem, plan: Plan) -> dict[str, Any]:
+    study.gpus = gpus = sum(map(problem.scenario.gpus_of, plan.racks))
+    study.phase = "Looking for upgrades"
+    suggestions = _suggestions(problem, plan, study.clock.share(0.35))
+    bases, upgrades = dict[int, int](), []
+    solves = len(suggestions) + len({id(suggestion.focus) for suggestion in suggestions})
+    seconds = study.clock.left * 0.85 / max(1, solves)
+    for number, suggestion in enumerate(suggestions, 1):
+        focus = suggestion.focus
+        if study.clock.left < seconds * (1 + (id(focus) not in bases)):
+            break
+        study.phase = f"Checking upgrade {number} of {len(suggestions)}"
+        if id(focus) not in bases:
+            bases[id(focus)] = max(gpus, _gpus(problem, _replanned(study, focus, focus.problem, seconds)))
+        better = _replanned(study, focus, suggestion.problem, seconds)
+        if _gpus(problem, better) > bases[id(focus)] and not study.clock.stop.is_set():
+            upgrades.append(checked_upgrade(document, problem, better, bases[id(focus)]))
+    shown = _worth_showing([upgrade for upgrade in upgrades if upgrade and upgrade["changes"]])
+    return {"base_gpus": max([gpus, *bases.values()]), "upgrades": shown, "sentence": _sentence(shown, study)}
+
+
+def _gpus(problem: Problem, plan: Plan) -> int:
+    return sum(map(problem.scenario.gpus_of, plan.racks))
+
+
+def _replanned(study: Study, focus: Focus, problem: Problem, seconds: float) -> Plan:
+    outcome = study.replan(problem, focus.inside, study.clock.within(seconds))
+    return Plan() if outcome.shortfalls else focus.merged(outcome.plan)
+
+
+def _suggestions(problem: Problem, plan: Plan, clock: Clock) -> list[Suggestion]:
+    site, parts = whole_site(problem, plan), separate_halls(Floor.of(Ledger(problem), plan))
+    threads = default_threads()
+
+    def within(index: int) -> list[Suggestion]:
+        if clock.over and index:
+            return []
+        focus = focus_on(problem, plan, parts[index]) if len(parts) > 1 else site
+        return _limit_sets(focus, clock.within(max(1.5, clock.left * threads / (len(parts) - index))))
+
+    found = [each for suggestions in side_by_side(within, range(len(parts)), threads) for each in suggestions]
+    others = [Suggestion(site, looser) for looser in looser_rules(problem, plan, RAISE)]
+    if len(parts) > 1:
+        # A hall on its own understates what a limit that all halls share is worth.
+        shared = _shared_and_tight(problem, plan)
+        others += [Suggestion(site, with_limits_raised(problem, dict.fromkeys(shared, RAISE)))] if shared else []
+    # The best of each size first, then the runners-up.
+    ranked = sorted(found, key=lambda each: -each.promise)
+    ranked.sort(key=lambda each: sum(other.size == each.size and other.promise > each.promise for other in found))
+    return ranked[: MOST_TRIED - len(others)] + others
+
+
+def _shared_and_tight(problem: Problem, plan: Plan) -> list[LimitKey]:
+    floor = Floor.of(Ledger(problem), plan)
+    halls: dict[int, set[str | None]] = {}
+    for item in floor.items:
+        for limit, need in floor.needs(item):
+            if floor.room[limit] < 2 * need:
+                halls.setdefault(limit, set()).add(item.group.hookup.hall)
+    return [floor.ledger.keys[limit].normal for limit, pressing in halls.items() if len(pressing) > 1]
+
+
+def _limit_sets(focus: Focus, clock: Clock) -> list[Suggestion]:
+    """For each size, the limits whose raising gains most. Racks may be fractional here, unless the site is tiny."""
+    problem = replace(focus.problem, scenario=replace(focus.problem.scenario, max_moves=len(focus.inside.moves)))
+    elastic = Elastic(problem, RAISE)
+    matrix, count = replace(elastic.matrix, most=elastic.matrix.most_in_plans), elastic.on_raises(1)
+    whole = count > 0 if len(count) - len(elastic.raises) > TINY_COLUMNS else np.ones(len(count), bool)
+    goal = elastic.gpus - count / 4
+    found, reached, start = list[Suggestion](), list[float](), None
+    sizes = (0, *SET_SIZES, len(elastic.raises)) if elastic.keys else ()
+    for index, size in enumerate(sizes):
+        # All limits at once is the last resort, for when no few of them gain anything.
+        if size > SET_SIZES[-1] and found:
+            break
+        part = matrix.with_rows(sparse.csr_array(count[None, :]), np.array([size], float))
+        x = highs.solve_mixed(part, goal, whole, clock.share(1 / (len(sizes) - index)), start)
+        if x is None:
+            continue
+        start, gpus = x, float(elastic.gpus @ x)
+        if reached and gpus > max(reached) + 1:
+            keys = [key for key, on in zip(elastic.keys, x[elastic.raises] > 0.5, strict=True) if on]
+            found.append(Suggestion(focus, with_limits_raised(focus.problem, dict.fromkeys(keys, RAISE)), gpus - reached[0], size))
+        reached.append(gpus)
+    return found
+
+
+def _worth_showing(upgrades: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The most for each thing changed first. One that changes all that another does, for no more, is left out."""
+
+    def targets(upgrade: Record) -> set[tuple[object, ...]]:
+        return {(change["table"], change["name"], change["hall"]) for change in upgrade["changes"]}
+
+    shown: list[dict[str, Any]] = []
+    for upgrade in sorted(upgrades, key=lambda upgrade: -upgrade["gain"] / things_changed(upgrade)):
+        if not any(targets(other) <= targets(upgrade) and other["gain"] >= upgrade["gain"] for other in shown):
+            shown.append(upgrade)
+    return sorted(shown[:MOST_SHOWN], key=lambda upgrade: -upgrade["gain"])
+
+
+def _sentence(upgrades: list[dict[str, Any]], study: Study) -> str:
+    if upgrades:
+        return (
+            f"The best upgrade found buys {upgrades[0]['gain']:,} GPUs. Each shared limit was offered {RAISE:.0%} more, "
+            "or room for one more rack. The upgrades are alternatives: their gains do not add up."
+        )
+    if study.clock.left < 0.5:
+        return "No upgrade was found in the time. Try a longer time limit."
+    return "No small upgrade buys more GPUs. See what stops the next server, or ask what a target would take."

@@ -1,0 +1,79 @@
+"""Problems with some limits raised. These only guide the search: what an upgrade needs is read off its plan."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from fractions import Fraction
+
+from optimizer.amounts import PARTS, Amount
+from optimizer.check import servers_by_build
+from optimizer.loads import loads_today
+from optimizer.problem import LimitKey, Plan, Position, Problem
+
+EXTRA_MOVES = 4
+_LOAD_FIELDS = {"row_weight": "weight", "airflow": "airflow", "pod_gpus": "gpus"}
+
+
+def with_limits_raised(problem: Problem, shares: Mapping[LimitKey, float]) -> Problem:
+    """Each limit grows by its share, and by one full rack at the least. An overloaded one grows from today's load."""
+    today, worst = loads_today(problem), loads_today(problem).worst_failures()
+    racks = [fill.rack(fill.max_servers) for fill in problem.scenario.fills]
+    ratings, failover = dict(problem.ratings), dict(problem.failover)
+
+    def grown(key: LimitKey, share: float) -> Amount:
+        base = max(problem.rating(key), today.on(key)) if key.failed != "" else problem.failover[key.name]
+        rack = max(getattr(load, _LOAD_FIELDS.get(key.kind, "power")) for load in racks)
+        return base + max(rack, int(base // PARTS * Fraction(share)) * PARTS)
+
+    for key, share in shares.items():
+        ratings[key] = grown(key, share)
+        if key.kind == "power":
+            failover[key.name] = max(ratings[key], grown(key._replace(failed=worst.get(key.name, "")), share))
+    return replace(problem, ratings=ratings, failover=failover)
+
+
+def looser_rules(problem: Problem, plan: Plan, share: float) -> Iterator[Problem]:
+    """The problem with one kind of thing loosened that is no shared limit, wherever that could matter."""
+    for loosen in (with_roomier_positions, with_more_supply, with_more_moves):
+        if (looser := loosen(problem, plan, share)) is not problem:
+            yield looser
+
+
+def with_roomier_positions(problem: Problem, plan: Plan, share: float) -> Problem:
+    racks = [fill.rack(fill.max_servers) for fill in problem.scenario.fills]
+    power, weight = max(load.power for load in racks), max(load.weight for load in racks)
+
+    def roomier(position: Position) -> Position:
+        """Half as much again at most, which commonly buys one more server in each rack."""
+        return position._replace(
+            max_power=position.max_power and max(position.max_power, min(power, int(position.max_power * (1 + 2 * Fraction(share))))),
+            max_weight=position.max_weight and max(position.max_weight, min(weight, int(position.max_weight * (1 + 2 * Fraction(share))))),
+        )
+
+    changed = {position: roomier(position) for position in set(problem.positions.values())}
+    if all(before == after for before, after in changed.items()):
+        return problem
+    return replace(problem, positions={place: changed[position] for place, position in problem.positions.items()})
+
+
+def with_more_supply(problem: Problem, plan: Plan, share: float) -> Problem:
+    scenario, used = problem.scenario, servers_by_build(plan)
+    step = max(fill.max_servers for fill in scenario.fills)
+
+    def more(supply: int | None, servers: int) -> int | None:
+        return supply if supply is None or servers + step <= supply else supply + max(step, int(supply * share))
+
+    builds = {name: replace(build, supply=more(build.supply, used[name])) for name, build in scenario.builds.items()}
+    profiles = {
+        profile: more(supply, sum(used[name] for name, build in builds.items() if build.profile == profile)) or 0
+        for profile, supply in scenario.profile_supply.items()
+    }
+    if profiles == scenario.profile_supply and all(builds[n].supply == b.supply for n, b in scenario.builds.items()):
+        return problem
+    return replace(problem, scenario=replace(scenario, builds=builds, profile_supply=profiles))
+
+
+def with_more_moves(problem: Problem, plan: Plan, share: float) -> Problem:
+    scenario = problem.scenario
+    if len(plan.moves) < scenario.max_moves or sum(rack.movable for rack in problem.racks.values()) <= len(plan.moves):
+        return problem
+    return replace(problem, scenario=replace(scenario, max_moves=scenario.max_moves + EXTRA_MOVES))

@@ -1,0 +1,152 @@
+"""The reverse question: the smallest set of upgrades with which a number of GPUs fits.
+
+The relaxation is asked for the least raising that reaches the target, again and again with small raises made dearer,
+which leaves few limits raised. The site is planned with those, and the plan shows how much each really needs.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from optimizer import words
+from optimizer.floor import Floor, Item
+from optimizer.hardware import Record
+from optimizer.problem import LimitKey, Plan, Problem
+from optimizer.search import highs
+from optimizer.search.clock import Clock, default_threads
+from optimizer.search.matrix import Vector
+from optimizer.search.pricing import Box, Pricing
+from optimizer.search.settings import Settings
+from optimizer.search.state import State
+from optimizer.search.structure import Structure
+from optimizer.solve import Solver
+from optimizer.studies.changes import checked_upgrade, things_changed
+from optimizer.studies.elastic import Elastic
+from optimizer.studies.raising import with_limits_raised, with_more_supply, with_roomier_positions
+from optimizer.studies.study import Study
+from optimizer.tidy import drop_spare_support
+
+REWEIGHTINGS = 4
+# Whole racks fit less well than fractions, so the relaxation aims this much higher, and more with each failure.
+ALLOWANCES = (0.008, 0.02, 0.05, 0.15)
+EXACT_COLUMNS = 250
+
+
+def reach_target(study: Study, document: Record, problem: Problem, plan: Plan, target: int) -> dict[str, Any]:
+    base = study.gpus = sum(map(problem.scenario.gpus_of, plan.racks))
+    answer = {"target_gpus": target, "base_gpus": base, "upgrades": []}
+    if base >= target:
+        return answer | {"sentence": f"The plan already has {base:,} GPUs, so {target:,} need no upgrade."}
+    study.phase = "Looking for the limits to raise"
+    # A limit may grow to twice what the target would need of it, if all grew alike.
+    share = 2.0 * target / max(base, target / 20)
+    roomier = with_roomier_positions(problem, plan, share)
+    most = None
+    for looser in dict.fromkeys((problem, with_more_supply(problem, plan, share), roomier, with_more_supply(roomier, plan, share))):
+        if study.clock.over:
+            break
+        search = _Search(study, looser, share, target)
+        most = search.most_gpus()
+        if most is not None and most >= target - 1e-3:
+            upgrades = [checked_upgrade(document, problem, found, base) for found in search.plans(plan)]
+            if best := min(filter(None, upgrades), key=lambda each: (things_changed(each), each["gpus"]), default=None):
+                return answer | {"upgrades": [best], "sentence": _sentence(best, target, search.fewest if looser is problem else None)}
+    if most is not None and most < target:
+        limits = "Even with far higher limits on power, cooling, weight and supply"
+        text = f"{limits}, at most {int(most + 1e-3):,} GPUs fit. More need more usable positions, or denser builds."
+        return answer | {"sentence": text}
+    return answer | {"sentence": f"No set of upgrades that reaches {target:,} GPUs was found. Try a longer time limit."}
+
+
+def _sentence(upgrade: Record, target: int, fewest: int | None) -> str:
+    count = things_changed(upgrade)
+    if not count:
+        return f"{target:,} GPUs fit with no upgrade: a longer search found room."
+    proof = "No fewer shared limits would do." if fewest == count else "It is the smallest set that was found."
+    return f"{target:,} GPUs fit with {words.counted(count, 'upgrade')}. {proof}"
+
+
+class _Search:
+    def __init__(self, study: Study, problem: Problem, share: float, target: int) -> None:
+        self.study, self.problem, self.share, self.target = study, problem, share, target
+        self.elastic = Elastic(problem, share)
+        self.fewest: int | None = None  # proven
+        self.ceiling: float | None = None
+
+    def _relax(self, goal: Vector, at_least: float | None, clock: Clock) -> Vector | None:
+        matrix = self.elastic.matrix if at_least is None else self.elastic.matrix.keeping(self.elastic.gpus, at_least)
+        state = State(matrix, goal, np.zeros(len(goal)), clock)
+        pricing = Pricing(state, Structure(matrix, Settings()), default_threads())
+        relaxed = pricing.relax(clock, Box(matrix.least, matrix.most_in_plans))
+        return None if relaxed is None else relaxed.x
+
+    def most_gpus(self) -> float | None:
+        x = self._relax(self.elastic.gpus, None, self.study.clock.share(0.4))
+        self.ceiling = None if x is None else float(self.elastic.gpus @ x)
+        return self.ceiling
+
+    def plans(self, start: Plan) -> list[Plan]:
+        found = []
+        if len(self.elastic.gpus) <= EXACT_COLUMNS and (exact := self._solve_exactly(self.study.clock.share(0.3))):
+            found.append(exact)
+        for allowance in ALLOWANCES if self.fewest is None else ():
+            if self.study.clock.over:
+                break
+            shares = self._few_raises(min(self.target * (1 + allowance), self.ceiling or 0), self.study.clock.share(0.4))
+            if shares is not None and (plan := self._plan_with(shares, start)):
+                return [*found, plan]
+        return found
+
+    def _solve_exactly(self, clock: Clock) -> Plan | None:
+        """Fewest limits, then no more GPUs than the target needs."""
+        elastic = self.elastic
+        matrix = elastic.matrix.keeping(elastic.gpus, self.target)
+        matrix, count = replace(matrix, most=matrix.most_in_plans), elastic.on_raises(-1)
+        first = highs.solve(matrix, count, seconds=clock.left, watch=lambda *_: clock.over)
+        if first.x is None:
+            return None
+        if first.bound < count @ first.x + 0.5:
+            self.fewest = round(-count @ first.x)
+        least = highs.solve(matrix.keeping(count, count @ first.x), -elastic.gpus, seconds=0.5, start=first.x).x
+        return elastic.model.decode(first.x if least is None else least).plan()
+
+    def _few_raises(self, gpus: float, clock: Clock) -> dict[LimitKey, float] | None:
+        elastic, raised = self.elastic, None
+        weights = np.ones(len(elastic.keys))
+        for _ in range(REWEIGHTINGS):
+            if (x := self._relax(elastic.on_raises(-np.round(100 * weights)), gpus - 1e-3, clock)) is None:
+                break
+            raised = x[elastic.raises]
+            weights = 1 / (raised / max(raised.max(initial=0), 1e-9) + 0.05)
+        if raised is None:
+            return None
+        return {key: 1.2 * part * self.share for key, part in zip(elastic.keys, raised, strict=True) if part > 1e-6}
+
+    def _plan_with(self, shares: dict[LimitKey, float], start: Plan) -> Plan | None:
+        self.study.phase = f"Planning with {words.counted(len(shares), 'limit')} raised"
+        solver = Solver(with_limits_raised(self.problem, shares), self.study.clock.share(0.6), enough=self.target)
+        outcome = solver.run(start, tidy=False)
+        if outcome.shortfalls or outcome.floor.total_gpus < self.target:
+            return None
+        _shed_surplus(outcome.floor, self.target, shares)
+        return outcome.floor.plan()
+
+
+def _shed_surplus(floor: Floor, target: int, raised: dict[LimitKey, float]) -> None:
+    """Takes away the servers beyond the target, from the least raised limits first, so that some need no raising."""
+    scenario = floor.scenario
+
+    def relief(item: Item) -> float:
+        shares = (raised.get(floor.ledger.keys[limit].normal) for limit, _ in floor.needs(item))
+        return sum(1 / share for share in shares if share)
+
+    loose = [item for item in floor.items if item.fill and not item.order and not item.group.pinned]
+    for item in sorted(loose, key=relief, reverse=True):
+        fill = item.fill
+        while fill and floor.items[item] and not item.gpus % scenario.block_gpus:
+            spare_servers = floor.servers[fill] - scenario.builds[fill.build].at_least
+            if floor.total_gpus - item.gpus < target or item.servers > spare_servers:
+                break
+            floor.add(item, -1)
+    drop_spare_support(floor)
