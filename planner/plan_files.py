@@ -9,7 +9,6 @@ from typing import Any
 from inventory.sitefile.fields import Document
 from inventory.sitefile.problems import InvalidSite, Problem
 from inventory.sitefile.schema import FORMAT
-from inventory.sitefile.values import whole_if_can
 from optimizer.cluster.plan_file import from_plan_file, to_plan_file
 
 PLACE = {"hall": str, "row": str, "number": int}
@@ -98,7 +97,7 @@ def shaped(record: Any, shapes: tuple[dict[str, type], ...]) -> Document | None:
     """The record's fields in the first shape that it has, with the choices that a rack may carry."""
     if not isinstance(record, dict):
         return None
-    record = {name: whole_if_can(value) if isinstance(value, float) else value for name, value in record.items()}
+    record = record | {name: int(n) for name, n in record.items() if isinstance(n, float) and n.is_integer()}
     choices = {"gpu_cap_watts": (int, float), "order": (str,)}
     for shape in shapes:
         if all(type(record.get(name)) is kind for name, kind in shape.items()):
