@@ -6,7 +6,7 @@ import pytest
 
 from inventory.sitefile.resolution import resolve
 from inventory.sitefile.validation import validate
-from optimizer.jobs import plan_site, survey_site
+from optimizer.jobs import advise, plan_site, reach_target, survey_site, sweep_caps
 from planner.layout.contents import TABLES
 from planner.layout.csv_tables import table_csv, tables_of
 from planner.layout.floor import UncheckedPlan
@@ -174,3 +174,19 @@ def test_a_row_is_tall_enough_for_its_sentence(planned):
     stops = [{"hall": "Hall 1", "positions": 1, "sentence": "word " * count} for count in (5, 40)]
     heights = opened(document, plan | {"next_server": stops})["Next server"].row_dimensions
     assert heights[2].height < 20 < 45 <= heights[3].height
+
+
+def test_the_optimizer_s_own_studies_fill_their_sheets():
+    site = make_site()
+    site["server_profiles"][0]["cap_curve"] = [[500, 0.9], [700, 1]]
+    document = resolve(validate(site))
+    plan = plan_site(document, time_limit=10)
+    studies = {
+        "advice": advise(document, plan, time_limit=10),
+        "target": reach_target(document, plan, plan["gpus"] + 16, time_limit=10),
+        "caps": sweep_caps(document, time_limit=10),
+    }
+    book = opened(document, plan | studies)
+    assert records(book["Upgrade advice"])[0]["GPUs gained"] > 0
+    assert records(book["Target"])[0]["New GPUs in all"] >= plan["gpus"] + 16
+    assert sum(point["Best"] == "yes" for point in records(book["Power caps"])) == 1
