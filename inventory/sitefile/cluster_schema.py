@@ -71,7 +71,7 @@ STORAGE = Table("storage", "storage", "Storage for training data and checkpoints
     _number("capacity_tb", "Capacity", "For data. Checkpoints are added to it.", "TB", 0, positive=False),
     _number("read_gbs_per_gpu", "Read rate per GPU", "The default is NVIDIA's middle tier for a SuperPOD.", "GB/s",
             0.16, positive=False),
-    _number("model_billions", "Model size", "Billions of parameters. If absent, the largest job's."),
+    _number("model_billions", "Model size", "Its parameters. If absent, the largest job's.", "billions"),
     _number("checkpoint_bytes", "Checkpoint bytes", "For each parameter.", default=14),
     _number("checkpoint_seconds", "Checkpoint time", "The longest that writing one may take.", "s", 60),
     _count("checkpoints_kept", "Checkpoints kept", "How many are stored at once.", default=10, positive=False),
@@ -98,8 +98,10 @@ FAILURES = Table("failures", "recovery settings", "How jobs recover from failure
             positive=False),
     _number("restart_minutes", "Time to restart", "To start and load a checkpoint. The default is an estimate.", "min",
             3, positive=False),
-    _number("save_seconds", "Time to save", "How long a checkpoint blocks training. If absent, the storage's time, "
-            "or else 60 s.", "s"),
+    _number("pause_seconds", "Pause for a checkpoint", "Added to the storage's time to write one. The default is an "
+            "estimate.", "s", 10, positive=False),
+    _number("save_seconds", "Time to save", "How long a checkpoint blocks training in all. If absent, the pause and "
+            "the storage's time, or 60 s where that is not known.", "s"),
     _number("checkpoint_minutes", "Checkpoint interval", "If absent, the best for each job.", "min"),
     Field("spare_confidence", Kind.SHARE, "Spare confidence", "How likely the hot spares are to cover all repairs.",
           default=0.99, positive=True),
@@ -115,8 +117,8 @@ FAILURE_MODES = Table("failure_modes", "failure mode", "What interrupts jobs. If
 
 JOBS = Table("jobs", "job", "Training jobs. Each takes tensor × pipeline × context × data GPUs.", (
     NAME,
-    _number("parameters_billions", "Parameters", "In billions.", required=True),
-    _number("tokens_billions", "Tokens", "In billions.", required=True),
+    _number("parameters_billions", "Parameters", "The model's size.", "billions", required=True),
+    _number("tokens_billions", "Tokens", "How many it trains on.", "billions", required=True),
     _count("tensor", "Tensor parallelism", "A group stays inside a server or an NVLink domain.", default=8),
     _count("pipeline", "Pipeline parallelism", "Stages.", default=1),
     _count("context", "Context parallelism", "Parts of a sequence.", default=1),

@@ -6,6 +6,7 @@ from typing import Any
 from inventory.sitefile.fields import Field, Kind, Record, Table
 from inventory.sitefile.positions import RunIndex, span_of
 from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.schema import SCENARIO_SECTIONS
 from inventory.sitefile.values import is_blank
 from inventory.store.edits import Edit, Entry
 
@@ -29,11 +30,14 @@ def follow_renames(edits: Sequence[Edit], table: Table, updates: Iterable[tuple[
         _rename_rows(edits, {table.key_of(row): name for row, name in renamed})
         return
     names = {record["name"]: name for record, name in renamed}
-    for _, _, field, entry in _uses(edits, table):
+    for edit, user_table, field, entry in _uses(edits, table):
         value = entry.record[field.name]
         if not names.keys().isdisjoint(_names(field, value)):
             new = [names.get(name, name) for name in value] if field.kind is Kind.LIST else names[value]
             entry.record, entry.relinked = entry.record | {field.name: new}, True
+            if user_table.name in SCENARIO_SECTIONS:
+                head = edit.head.record
+                edit.head.record = head | {user_table.name: head[user_table.name] | {field.name: new}}
 
 
 def _rename_rows(edits: Sequence[Edit], names: dict[tuple[str, ...], str]) -> None:
@@ -108,16 +112,28 @@ def _describe(edit: Edit, table: Table, record: Record) -> str:
     if edit.head_table.name != "scenario":
         return f"{table.label} '{table.title_of(record)}'"
     scenario = f"scenario '{edit.head_table.value(edit.head.stored or {}, 'name')}'"
+    if table.name in SCENARIO_SECTIONS:
+        return f"the {table.label} of {scenario}"
     return scenario if table is edit.head_table else f"{table.label} '{table.title_of(record)}' of {scenario}"
 
 
 def _uses(edits: Sequence[Edit], target: Table) -> Iterator[tuple[Edit, Table, Field, Entry]]:
     for edit in edits:
-        for table, entries in edit.tables():
+        for table, entries in (*edit.tables(), *_sections(edit)):
             for field in table.references:
                 for entry in entries if field.reference == target.name else ():
                     if isinstance(entry.record, dict) and field.name in entry.record:
                         yield edit, table, field, entry
+
+
+def _sections(edit: Edit) -> Iterator[tuple[Table, list[Entry]]]:
+    """Copies of the sections in a scenario's head. What a section names by default counts as named."""
+    for name, table in SCENARIO_SECTIONS.items() if edit.head_table.name == "scenario" else ():
+        if isinstance(section := edit.head.record.get(name), dict):
+            defaults = {field.name: field.default for field in table.references}
+            stored = (edit.head.stored or {}).get(name)
+            given = {field: value for field, value in section.items() if not is_blank(value)}
+            yield table, [Entry(defaults | given, None if stored is None else defaults | stored)]
 
 
 def _names(field: Field, value: Any) -> list[str]:

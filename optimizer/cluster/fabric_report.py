@@ -137,4 +137,5 @@ def _materials(cabling: Cabling) -> list[dict[str, Any]]:
         stock = np.minimum(np.ceil(cabling.lengths[chosen] / step) * step, reaches[medium])
         for metres, count in zip(*np.unique(stock, return_counts=True), strict=True):
             items.append(("Cable", f"{speed} {name}, {metres:g} m", int(count)))
+    items.sort(key=lambda item: ("Switch", "Rack", "Optic", "Cable").index(item[0]))
     return [{"kind": kind, "item": item, "quantity": quantity} for kind, item, quantity in items if quantity]

@@ -15,26 +15,11 @@ from optimizer.cluster.goodput import (
     minutes_between_failures,
     spares_needed,
 )
-from optimizer.cluster.settings import FailureMode, Failures, read, scenario_of
+from optimizer.cluster.settings import DEFAULT_MODES, FailureMode, Failures, read, scenario_of
 from optimizer.hardware import Record
 
 DEFAULT_SAVE_SECONDS = 60
 LARGEST_CHARTED_JOB = 500_000
-
-# Table 5 of "The Llama 3 Herd of Models": unexpected interruptions in 54 days on 16,384 GPUs. No repair times are
-# published, so those are estimates.
-_LLAMA_3_NODE_DAYS = 54 * 16_384 / GPUS_PER_NODE
-_LLAMA_3 = (
-    ("GPU faulty or off the bus", 148, 24),
-    ("Uncorrectable HBM error", 72, 24),
-    ("Uncorrectable SRAM error", 19, 24),
-    ("Other GPU fault", 17 + 6 + 6, 24),
-    ("Uncorrectable DRAM error", 2, 24),
-    ("Cable or switch", 35, 4),
-    ("Host fault or maintenance", 19 + 32, 8),
-    ("Software or unknown", 56 + 7, 0),
-)
-DEFAULT_MODES = tuple(FailureMode(name, 1000 * count / _LLAMA_3_NODE_DAYS, hours) for name, count, hours in _LLAMA_3)
 
 
 @dataclass(frozen=True)
@@ -52,14 +37,18 @@ class Reliability:
         return spares_needed(self.mean_in_repair(gpus), self.settings.spare_confidence)
 
 
-def read_reliability(document: Record, storage_save_seconds: float | None = None) -> Reliability:
+def save_seconds(settings: Failures, write_seconds: float | None) -> float:
+    return settings.save_seconds or (settings.pause_seconds + write_seconds if write_seconds else DEFAULT_SAVE_SECONDS)
+
+
+def read_reliability(document: Record, write_seconds: float | None = None) -> Reliability:
     scenario = scenario_of(document)
     settings = read(Failures, scenario.get("failures", {}))
     modes = [read(FailureMode, record) for record in scenario.get("failure_modes", ())] or DEFAULT_MODES
     aged = tuple(replace(mode, rate=mode.rate * settings.early_life_factor) for mode in modes)
     recovery = Recovery(
         rate=sum(mode.rate for mode in aged),
-        save=(settings.save_seconds or storage_save_seconds or DEFAULT_SAVE_SECONDS) / 60,
+        save=save_seconds(settings, write_seconds) / 60,
         detect=settings.detect_minutes,
         reschedule=settings.reschedule_minutes,
         restart=settings.restart_minutes,

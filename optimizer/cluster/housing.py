@@ -27,7 +27,6 @@ class SwitchRack(NamedTuple):
     rule: str
     place: Place
     switches: list[int]  # from the bottom up
-    ideal: NDArray[np.float64]  # the middle of the servers that it serves
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +85,7 @@ class Housing:
             ideals = np.array([np.average(pulls[share], axis=0, weights=weights[share]) for share in shares])
             distances = cdist(ideals, [centres[place] for place in places], "sqeuclidean")
             for share, place in zip(*linear_sum_assignment(distances), strict=True):
-                racks.append(SwitchRack(home[0], places[place], shares[share].tolist(), ideals[share]))
+                racks.append(SwitchRack(home[0], places[place], shares[share].tolist()))
         return racks
 
     def overfull(self, racks: list[SwitchRack]) -> Iterator[str]:

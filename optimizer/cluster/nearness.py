@@ -1,7 +1,7 @@
 """Shortens cables by bringing each network rack nearer to its servers, without changing what any pod holds."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -12,32 +12,52 @@ from numpy.typing import NDArray
 from optimizer.amounts import Amount, Load
 from optimizer.cluster.housing import Centres, Housing, SwitchRack
 from optimizer.cluster.network import CORE_RACK, NETWORK_RACKS
+from optimizer.cluster.trays import Trays
 from optimizer.fit import misfit
 from optimizer.ledger import Ledger
 from optimizer.loads import arriving
 from optimizer.problem import Hookup, NewRack, Place, Plan
 
 # A smaller gain does not pay for breaking up a row of like racks.
-WORTHWHILE_M = 2
+WORTHWHILE_M = 1
 MOST_TRIES = 24
+SAMPLE = 17
 
 
 def nearer_plan(housing: Housing, centres: Centres) -> Plan:
-    """Each network rack takes the nearest position to its ideal that is empty, or whose new rack can trade with it."""
-    floor = _Floor(housing, centres)
-    # Racks with leaves choose first.
+    """Each network rack takes the position with the shortest runs that is empty, or whose new rack can trade with it."""
+    floor, served = _Floor(housing, centres), _Served(housing)
+    # Racks that serve fewer servers choose first.
     for rack in sorted(housing.fill_racks(centres), key=lambda rack: NETWORK_RACKS.index(rack.rule)):
-        candidates = (place for place in floor.nearer_places(rack) if floor.may_trade(rack.place, place))
-        for place in islice(candidates, MOST_TRIES):
+        nearer = floor.nearer_places(rack, served.sample(rack))
+        for place in islice((place for place in nearer if floor.may_trade(rack.place, place)), MOST_TRIES):
             if floor.trade(rack.place, place):
                 break
     order = housing.cluster.problem.floor_order
     return Plan(tuple(sorted(floor.racks.values(), key=lambda rack: order[rack.place])), housing.cluster.plan.moves)
 
 
+class _Served:
+    def __init__(self, housing: Housing) -> None:
+        self.servers, self.switches = housing.cluster.servers, housing.topology.switches
+        self.by_leaf: dict[int, list[int]] = defaultdict(list)
+        self.by_zone: dict[int | None, list[int]] = defaultdict(list)
+        links = housing.topology.server_links
+        for server, leaf in zip(links.lower.tolist(), links.upper.tolist(), strict=True):
+            self.by_leaf[leaf].append(server)
+            self.by_zone[self.switches[leaf].zone].append(server)
+
+    def sample(self, rack: SwitchRack) -> tuple[Place, ...]:
+        """Places that stand for the servers on its leaves, or else in its zone, or else on the site."""
+        served: Sequence[int] = sorted({server for switch in rack.switches for server in self.by_leaf.get(switch, ())})
+        served = served or self.by_zone.get(self.switches[rack.switches[0]].zone) or range(len(self.servers))
+        return tuple(self.servers[served[(2 * n + 1) * len(served) // (2 * SAMPLE)]].place for n in range(SAMPLE))
+
+
 class _Floor:
     def __init__(self, housing: Housing, centres: Centres) -> None:
-        self.network, self.problem, self.centres = housing.network, housing.cluster.problem, centres
+        self.network, self.problem = housing.network, housing.cluster.problem
+        self.trays = Trays(centres, housing.network.settings)
         problem, plan = self.problem, housing.cluster.plan
         self.ledger = Ledger(problem)
         self.needs = cache(self.ledger.needs)
@@ -50,7 +70,10 @@ class _Floor:
         fixed = {*problem.rack_at, *(move.place for move in plan.moves), *(pin.place for pin in problem.scenario.pins)}
         fixed |= {rack.place for rack in plan.racks if rack.order}
         self.places = [place for place in self.ledger.group_at if place not in fixed]
-        self.points = np.array([centres[place] for place in self.places]).reshape(-1, 2)
+        self.spots = self.trays.spots(self.places)
+        # The mean run from each place to the servers last asked about, which the next rack often shares.
+        self._served: tuple[Place, ...] = ()
+        self._runs = np.zeros(0)
         self.index = {place: index for index, place in enumerate(self.places)}
         self.is_open = np.array([self._is_open(place) for place in self.places], dtype=bool)
         by_area = defaultdict(list)
@@ -58,15 +81,19 @@ class _Floor:
             by_area[self.network.area_of(self._hookup(place))].append(index)
         self.by_area: dict[str | None, NDArray[np.int64]] = {area: np.array(each) for area, each in by_area.items()}
 
-    def nearer_places(self, rack: SwitchRack) -> Iterator[Place]:
+    def nearer_places(self, rack: SwitchRack, served: tuple[Place, ...]) -> Iterator[Place]:
+        """The nearest first."""
         if rack.place not in self.index:
             return
         choices = self.by_area[self.network.area_of(self._hookup(rack.place))]
         if rack.rule == CORE_RACK:
             choices = np.concatenate([choices, np.flatnonzero(self.is_open)])
-        distances = np.abs(self.points[choices] - rack.ideal).sum(axis=1)
-        nearer = np.flatnonzero(distances < np.abs(rack.ideal - self.centres[rack.place]).sum() - WORTHWHILE_M)
-        yield from (self.places[index] for index in choices[nearer[np.argsort(distances[nearer], kind="stable")]])
+        if served != self._served:
+            self._served, self._runs = served, np.full(len(self.places), np.nan)
+        new = choices[np.isnan(self._runs[choices])]
+        self._runs[new] = self.trays.runs(self.spots[new, None], self.trays.spots(served)[None, :]).mean(axis=1)
+        nearer = choices[self._runs[choices] < self._runs[self.index[rack.place]] - WORTHWHILE_M]
+        yield from (self.places[index] for index in nearer[np.argsort(self._runs[nearer], kind="stable")].tolist())
 
     def may_trade(self, here: Place, there: Place) -> bool:
         if self.is_open[self.index[there]]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from optimizer.cluster.cabling import Cabling
-from optimizer.cluster.failures import Reliability, read_reliability
+from optimizer.cluster.failures import Reliability, read_reliability, save_seconds
 from optimizer.cluster.goodput import MINUTES_PER_DAY, Recovery
 from optimizer.cluster.housing import Centres, Housing
 from optimizer.cluster.network import read_network
@@ -52,7 +52,7 @@ class Outcome:
 
     @cached_property
     def reliability(self) -> Reliability:
-        return read_reliability(self.document, self.storage.save_seconds(self.cluster.gpus) if self.storage else None)
+        return read_reliability(self.document, self.storage.write_seconds(self.cluster.gpus) if self.storage else None)
 
     @cached_property
     def placements(self) -> list[Placement]:
@@ -60,10 +60,8 @@ class Outcome:
 
     def recovery_of(self, job: Job) -> Recovery:
         """A job saves as fast as the storage takes its own model, unless the scenario fixes the time."""
-        seconds = self.storage.save_seconds(self.cluster.gpus, job.parameters_billions) if self.storage else None
-        if self.reliability.settings.save_seconds or not seconds:
-            return self.reliability.recovery
-        return replace(self.reliability.recovery, save=seconds / 60)
+        seconds = self.storage.write_seconds(self.cluster.gpus, job.parameters_billions) if self.storage else None
+        return replace(self.reliability.recovery, save=save_seconds(self.reliability.settings, seconds) / 60)
 
     def gpu_tflops(self, placement: Placement) -> float | None:
         """A synchronous job runs at the pace of its slowest GPU."""

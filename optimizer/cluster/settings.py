@@ -94,6 +94,7 @@ class Failures:
     detect_minutes: float = 1
     reschedule_minutes: float = 1
     restart_minutes: float = 3
+    pause_seconds: float = 10
     save_seconds: float | None = None
     checkpoint_minutes: float | None = None
     spare_confidence: float = 0.99
@@ -105,6 +106,22 @@ class FailureMode:
     name: str
     rate: float  # interruptions in 1,000 days of eight GPUs
     repair_hours: float = 24
+
+
+# Table 5 of "The Llama 3 Herd of Models": unexpected interruptions in 54 days on 16,384 GPUs. No repair times are
+# published, so those are estimates.
+_LLAMA_3_NODE_DAYS = 54 * 16_384 / 8
+_LLAMA_3 = (
+    ("GPU faulty or off the bus", 148, 24),
+    ("Uncorrectable HBM error", 72, 24),
+    ("Uncorrectable SRAM error", 19, 24),
+    ("Other GPU fault", 17 + 6 + 6, 24),
+    ("Uncorrectable DRAM error", 2, 24),
+    ("Cable or switch", 35, 4),
+    ("Host fault or maintenance", 19 + 32, 8),
+    ("Software or unknown", 56 + 7, 0),
+)
+DEFAULT_MODES = tuple(FailureMode(name, 1000 * count / _LLAMA_3_NODE_DAYS, hours) for name, count, hours in _LLAMA_3)
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class StoragePlan:
     def units(self, gpus: int) -> int:
         return max(1, *(math.ceil(wanted / each) for wanted, each in self.needs(gpus).values()))
 
-    def save_seconds(self, gpus: int, model_billions: float | None = None) -> float | None:
+    def write_seconds(self, gpus: int, model_billions: float | None = None) -> float | None:
         """To write one checkpoint to the storage of a cluster of this size. None if no model size is known."""
         billions = model_billions or self.model_billions
         write_gbs = self.units(gpus) * self.settings.unit_write_gbs
@@ -88,6 +88,6 @@ def describe_storage(storage: StoragePlan, gpus: int) -> dict[str, Any]:
         ],
         "model_billions": storage.model_billions,
         "checkpoint_tb": float(storage.checkpoint_gb / 1000) if storage.model_billions else None,
-        "checkpoint_seconds": storage.save_seconds(gpus),
+        "checkpoint_seconds": storage.write_seconds(gpus),
         "power_kw": storage.cabinet.power_kw(units),
     }

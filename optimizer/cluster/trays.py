@@ -39,10 +39,13 @@ class Trays:
         """From rack to rack, with the climb to the tray at both ends and slack, in whole metres."""
         pairs, which = np.unique(starts * len(self.points) + ends, return_inverse=True)
         a, b = np.divmod(pairs, len(self.points))
+        metres = (self.runs(a, b) + 2 * self.settings.tray_rise_m) * (1 + self.settings.cable_slack)
+        return np.where(a == b, self.settings.in_rack_m, np.ceil(np.round(metres, 6)))[which]
+
+    def runs(self, a: Indexes, b: Indexes) -> NDArray[np.float64]:
+        """Along the trays alone. The two arrays broadcast."""
         routes = [self._by_way_of(a, mine, b, theirs) for mine in (0, 1) for theirs in (0, 1)]
-        run = np.where(self._row[a] == self._row[b], _apart(self.points[a], self.points[b]), np.minimum.reduce(routes))
-        metres = np.ceil(np.round((run + 2 * self.settings.tray_rise_m) * (1 + self.settings.cable_slack), 6))
-        return np.where(a == b, self.settings.in_rack_m, metres)[which]
+        return np.where(self._row[a] == self._row[b], _apart(self.points[a], self.points[b]), np.minimum.reduce(routes))
 
     def _by_way_of(self, a: Indexes, a_end: int, b: Indexes, b_end: int) -> NDArray[np.float64]:
         out, back = self._ends[self._row[a], a_end], self._ends[self._row[b], b_end]
@@ -50,4 +53,4 @@ class Trays:
 
 
 def _apart(a: NDArray[np.float64], b: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.abs(a - b).sum(axis=1)
+    return np.abs(a - b).sum(axis=-1)

@@ -34,7 +34,7 @@ def hall_map(piece: Document, marks: Mapping[tuple[str, str, int], Mark]) -> Doc
 
 def goodput_chart(failures: Record) -> Document:
     """Sizes on a logarithmic axis, and goodput from zero."""
-    left, right, top, bottom = 44, 590, 14, 230
+    left, right, top, bottom = 44, 490, 14, 290
     curve = failures["curve"]
     least, most = math.log10(curve[0]["gpus"]), math.log10(curve[-1]["gpus"])
 

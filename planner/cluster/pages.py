@@ -77,6 +77,7 @@ def failures(request: HttpRequest, pk: int) -> HttpResponse:
             1:
         ]
         context |= {
+            "confidence": f"{found['spare_confidence'] * 100:g}%",
             "chart": drawings.goodput_chart(found),
             "lost": with_widths(sorted(lost, key=lambda each: -each["share"]), "share"),
             "improvements": with_widths(

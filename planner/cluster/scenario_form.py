@@ -1,6 +1,7 @@
 """The part of the scenario form that describes the cluster."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 from typing import Any
 
 from django.http import QueryDict
@@ -10,6 +11,7 @@ from inventory.models import Site
 from inventory.sitefile.cluster_schema import LISTS, SECTIONS
 from inventory.sitefile.fields import Record, Table
 from inventory.sitefile.problems import Problem
+from optimizer.cluster.settings import DEFAULT_MODES
 from planner.pages.forms import Names, RecordForm
 from planner.pages.rows import Rows
 
@@ -57,7 +59,11 @@ class ClusterForm:
         if self.data is None:
             return self.stored
         sections = {key: record for key, each in self.sections.items() if (record := each.value()) is not None}
-        return sections | {key: records for key, rows in self.tables.items() if (records := rows.value())}
+        tables = {key: records for key, rows in self.tables.items() if (records := rows.value())}
+        if "copy-modes" in self.data:
+            defaults = [asdict(mode) | {"rate": round(mode.rate, 4)} for mode in DEFAULT_MODES]
+            tables["failure_modes"] = [*tables.get("failure_modes", ()), *defaults]
+        return sections | tables
 
     def show_problems(self, problems: Iterable[Problem]) -> list[Problem]:
         """Puts each of the cluster's problems beside its field, and returns the others."""

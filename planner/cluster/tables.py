@@ -54,7 +54,7 @@ def _failure_figures(failures: dict) -> Iterator[Row]:
     yield "Time between interruptions", _rounded(failures["hours_between_interruptions"]), "h"
     yield "Checkpoint interval", _rounded(failures["checkpoint_minutes"]), "min"
     yield "Best checkpoint interval", _rounded(failures["best_checkpoint_minutes"]), "min"
-    yield "Hot spares", failures["spare_servers"], "servers of 8 GPUs"
+    yield "Hot spares", failures["spare_servers"], "servers"
     for name, label in figures.TIME_SHARES.items():
         yield label, _rounded(100 * failures["time_shares"][name]), "% of the time"
     for change in failures["improvements"]:

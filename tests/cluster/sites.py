@@ -10,6 +10,7 @@ from optimizer.cluster.support import with_support
 
 TETON = {"name": "teton", "server_profile": "grand-teton-h100", "rack_type": "orv3", "max_servers": 2}
 NVL72 = {"name": "nvl72", "server_profile": "gb200-nvl72", "rack_type": "gb200-nvl72-rack", "min_servers": 18}
+JOB = {"name": "Small model", "parameters_billions": 7, "tokens_billions": 500, "data": 16}
 
 
 def catalogue_switch(name):
@@ -38,9 +39,9 @@ def planning_document(raw):
     return with_support(resolve(validate(raw)))
 
 
-def filled(raw, contents):
+def filled(raw, contents, two_tiers=False):
     """The outcome of a plan that fills each pod from its start with `contents`: servers, or a support rule's name."""
-    document, racks = planning_document(raw), []
+    document, racks = with_support(resolve(validate(raw)), two_tiers=two_tiers), []
     build = document["scenario"]["builds"][0]["name"]
     for pod, wanted in zip(document["pods"], contents, strict=True):
         places = [
@@ -52,3 +53,10 @@ def filled(raw, contents):
         for place, each in zip(places[: len(wanted)], wanted, strict=True):
             racks.append(place | ({"support": each} if isinstance(each, str) else {"build": build, "servers": each}))
     return Outcome.read(document, {"racks": racks}, position_centres(document))
+
+
+def everything(**changes):
+    """Two halls of 256 GPUs, with a job that runs at once, one that waits and one that cannot run."""
+    jobs = [JOB | {"data": 40}, JOB | {"name": "=Second <b>", "data": 40}, JOB | {"name": "Huge", "data": 999}]
+    scenario = {"fabric": {"kind": "roce"}, "storage": {}, "jobs": jobs} | changes
+    return site(pods=2, pods_per_hall=1, positions=12, pod_gpus=256, builds=[TETON | {"min_servers": 2}], **scenario)

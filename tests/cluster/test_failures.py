@@ -4,8 +4,9 @@ import pytest
 from scipy.stats import poisson
 
 from optimizer.cluster import goodput
-from optimizer.cluster.failures import DEFAULT_MODES, Incident, describe_failures, fit_modes, fit_rate, read_reliability
+from optimizer.cluster.failures import Incident, describe_failures, fit_modes, fit_rate, read_reliability
 from optimizer.cluster.goodput import Recovery
+from optimizer.cluster.settings import DEFAULT_MODES
 
 
 def reliability(*modes, **settings):

@@ -3,7 +3,7 @@
 import copy
 
 from inventory.catalogue import CATALOGUE
-from inventory.sitefile.cluster_schema import FABRIC, RESERVED_SUPPORT_NAMES
+from inventory.sitefile.cluster_schema import FABRIC, FAILURES, RESERVED_SUPPORT_NAMES, STORAGE
 from inventory.sitefile.draft import Draft
 
 # Table, field, and the range that it must keep to.
@@ -40,6 +40,10 @@ def check_cluster(draft: Draft) -> None:
             draft.report("support", index, "name", "The fabric's or storage's own racks have this name.", "Rename it.")
     if draft.tables["fabric"]:
         _copy_default_switches(draft)
+    for table, field in ((STORAGE, "location"), (FAILURES, "early_life_factor")):
+        # In a spreadsheet an empty record would be no record, so one default is written out.
+        if draft.tables[table.name] == [{}]:
+            draft.tables[table.name][0][field] = table.by_name[field].default
 
 
 def _check_ranges(draft: Draft, tables: set[str]) -> None:
