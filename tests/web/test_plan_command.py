@@ -126,3 +126,14 @@ def test_a_terminal_shows_progress_and_ctrl_c_keeps_the_best_plan(tmp_path):
         os.killpg(process.pid, signal.SIGINT)
     os.close(terminal)
     assert (process.returncode, json.loads((tmp_path / "plan.json").read_text())["ended"]) == (0, "stopped")
+
+
+@pytest.mark.shared
+def test_the_small_sample_sites_give_their_known_answers(plan, shared):
+    answers = json.loads((shared / "sites" / "small-answers.json").read_text())
+    paths = sorted((shared / "sites" / "small").glob("*.json"))
+    found = {path.stem: plan(document=json.loads(path.read_text()))[1] for path in paths}
+    assert {name: each["gpus"] for name, each in found.items()} == {
+        name: each["gpus"] for name, each in answers.items()
+    }
+    assert {each["status"] for each in found.values()} == {"optimal"}
