@@ -45,9 +45,7 @@ def plan_site(
     problem = plannable(document)
     solver = Solver(problem, clock, settings)
     start = read_plan(previous) if previous else None
-    outcome = supervise(
-        lambda: solver.run(start), clock, lambda: (solver.gpus, solver.bound, solver.phase), on_progress, should_stop
-    )
+    outcome = supervise(partial(solver.run, start), clock, solver.look, on_progress, should_stop)
     found = verdict(problem, outcome, stopped=clock.stop.is_set())
     found |= {"first_fit_gpus": outcome.first_fit_gpus, "solver": SOLVER, "shortfalls": outcome.shortfalls}
     if outcome.shortfalls:

@@ -5,13 +5,13 @@ from optimizer.problem import WHOLE_SITE, LimitKey
 
 UNITS = {"row_weight": "kg", "airflow": "CFM", "pod_gpus": "GPUs"}
 _LABELS = {
-    "hall_power": "the power budget of hall {name}",
-    "hall_cooling": "the cooling budget of hall {name}",
-    "row_weight": "the floor under row {name} of hall {hall}",
-    "power": "power node {name}",
-    "cooling": "cooling zone {name}",
-    "airflow": "the airflow of zone {name}",
-    "pod_gpus": "pod {name}",
+    "hall_power": ("the power budget of ", "hall"),
+    "hall_cooling": ("the cooling budget of ", "hall"),
+    "row_weight": ("the floor under ", "row"),
+    "power": ("", "power node"),
+    "cooling": ("", "cooling zone"),
+    "airflow": ("the airflow of ", "zone"),
+    "pod_gpus": ("", "pod"),
 }
 
 
@@ -20,7 +20,13 @@ def unit(key: LimitKey) -> str:
 
 
 def label(key: LimitKey) -> str:
-    return _LABELS[key.kind].format(name=key.name, hall=key.hall)
+    lead, noun = _LABELS[key.kind]
+    return lead + named(noun, key.name) + (f" of {named('hall', key.hall)}" if key.hall else "")
+
+
+def named(noun: str, name: str) -> str:
+    """Says "hall A", but not "hall Hall 1"."""
+    return name if name.casefold().startswith(f"{noun} ") else f"{noun} {name}"
 
 
 def condition(key: LimitKey) -> str:
@@ -47,7 +53,7 @@ def area(scope: str, within: tuple[str, ...]) -> str:
     """A row, pod, hall or the site."""
     if scope == "site" or within == (WHOLE_SITE,):
         return "the site"
-    return f"row {within[1]} of hall {within[0]}" if scope == "row" else f"{scope} {within[0]}"
+    return f"{named('row', within[1])} of {named('hall', within[0])}" if scope == "row" else named(scope, within[0])
 
 
 def sentence(text: str) -> str:

@@ -1,7 +1,9 @@
 """Builds the whole model, and translates between its variables and racks on a floor."""
 
+import math
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +15,7 @@ from optimizer.model.goals import goals
 from optimizer.model.limits import LimitRows
 from optimizer.model.moves import add_moves, read_moves
 from optimizer.problem import Fill, NewRack, Plan
+from optimizer.search.clock import Clock
 from optimizer.search.matrix import Matrix, Vector
 from optimizer.tidy import fill_racks, fullest_first
 
@@ -21,17 +24,26 @@ Tally = Counter[tuple[Group, Fill]]
 
 
 class Model:
-    def __init__(self, ledger: Ledger, start: Floor, most_arrivals: int, limit_rows: Callable[[Program], LimitRows] = LimitRows) -> None:
-        self.ledger = ledger
+    def __init__(
+        self,
+        ledger: Ledger,
+        start: Floor,
+        most_arrivals: int,
+        limit_rows: Callable[[Program], LimitRows] = LimitRows,
+        clock: Clock | None = None,
+    ) -> None:
+        """Raises OutOfTime if the clock runs out first."""
+        self.ledger, clock = ledger, clock or Clock(math.inf)
         program = self.program = Program(ledger)
+        clock.check()
         add_new_racks(program)
         add_pins(program)
         self.movers = add_moves(program, start, most_arrivals)
+        clock.check()
         limits = limit_rows(program)
-        for limit_rule in rules.LIMIT_RULES:
-            limit_rule(limits)
-        for rule in rules.OTHER_RULES:
-            rule(program)
+        for rule in [*(partial(r, limits) for r in rules.LIMIT_RULES), *(partial(r, program) for r in rules.OTHER_RULES)]:
+            clock.check()
+            rule()
         self.goals, self.gpus = goals(program), gpus_of(program.choices)
         self.column = {variable: index for index, variable in enumerate(program.variables)}
 
@@ -111,7 +123,9 @@ class Model:
 
 
 def _is_lump(choice: Choice) -> bool:
-    return choice.kind == "arrive" or (choice.kind == "racks" and choice.fill is not None and choice.fill.min_servers >= LUMP_SERVERS)
+    return choice.kind == "arrive" or (
+        choice.kind == "racks" and choice.fill is not None and choice.fill.min_servers >= LUMP_SERVERS
+    )
 
 
 def _item(choice: Choice) -> Item:

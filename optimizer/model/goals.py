@@ -1,8 +1,12 @@
 """What is maximised, in order. No goal may lose anything of those before it."""
 
+from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+import pulp
+
+from optimizer.ledger import Group
 from optimizer.model.choices import Program, Terms, gpus_of
 from optimizer.model.rules import add_switch
 
@@ -22,6 +26,8 @@ class Goal(NamedTuple):
     terms: Terms
     effort: float  # its share of the time, against the other goals'
     unit: float = 1  # what one of its steps is worth
+    tie_break: bool = False
+    gates: Sequence[tuple[pulp.LpVariable, list[Group]]] = ()  # switches without which these groups hold no GPU
 
     @property
     def phase(self) -> str:
@@ -30,7 +36,7 @@ class Goal(NamedTuple):
 
 def goals(program: Program) -> list[Goal]:
     choices, objective = program.choices, program.scenario.objective
-    found = [Goal("shortfall", {variable: -weight for variable, weight in program.shortfall.items()}, 200)]
+    found = [Goal("shortfall", {variable: -weight for variable, weight in program.shortfall.items()}, 2000)]
     found += _order_goals(program)
     if objective == "throughput":
         found.append(_throughput(program))
@@ -40,10 +46,10 @@ def goals(program: Program) -> list[Goal]:
         found += [_fewest(program, "pod"), _fewest(program, "hall")]
     else:
         found.append(Goal("gpus", gpus_of(choices), 100 if objective == "gpus" else 25))
-    found.append(Goal("fewest moves", {c.variable: -1 for c in choices if c.kind == "leave"}, 4))
+    found.append(Goal("fewest moves", {c.variable: -1 for c in choices if c.kind == "leave"}, 4, tie_break=True))
     new_racks = {c.variable: -1 for c in choices if c.kind in ("racks", "support")}
-    found.append(Goal("fewest racks", new_racks, 30 if objective == "target" else 6))
-    return [goal for goal in found if goal.terms or goal.name == "gpus"]
+    found.append(Goal("fewest racks", new_racks, 30) if objective == "target" else Goal("fewest racks", new_racks, 5, tie_break=True))
+    return [goal for goal in found if goal.terms or goal.name in ("gpus", objective)]
 
 
 def _order_goals(program: Program) -> list[Goal]:
@@ -64,7 +70,8 @@ def _throughput(program: Program) -> Goal:
 
 
 def _fewest(program: Program, scope: str) -> Goal:
-    areas = [[choice for choice in choices if choice.fill] for _, choices in program.areas(scope)]
-    switches = [add_switch(program, scope, choices) for choices in areas if choices]
-    program.switches += [[switch] for switch in switches]
-    return Goal(f"fewest {scope}s", dict.fromkeys(switches, -1), 50)
+    areas = program.ledger.areas(scope)
+    racks = {area: [choice for choice in choices if choice.fill] for area, choices in program.areas(scope)}
+    gates = [(add_switch(program, scope, choices), areas[area]) for area, choices in racks.items() if choices]
+    program.switches += [[switch] for switch, _ in gates]
+    return Goal(f"fewest {scope}s", {switch: -1 for switch, _ in gates}, 50, gates=gates)

@@ -45,7 +45,7 @@ def unconnected_racks(problem: Problem) -> list[str]:
 
 def assumptions(document: Record, problem: Problem) -> list[str]:
     scenario = problem.scenario
-    found = [
+    found = [override["sentence"] for override in (document.get("scenario") or {}).get("overrides", ())] + [
         "New servers are planned at their typical draw. At peak, limits may be exceeded."
         if scenario.draw == "typical"
         else "New servers are planned at their peak draw.",

@@ -56,7 +56,7 @@ def next_server(reasons: Reasons) -> list[Record]:
             found.append(stop)
     for hall in _planned_halls(floor.ledger.problem):
         if not shown[hall]:
-            text = f"Hall {hall} has no free position, and each new rack is as full as its type and position allow."
+            text = words.sentence(f"{words.named('hall', hall)} has no free position, and each new rack is as full as it may be")
             found.append({"hall": hall, "positions": 0, "kind": "space", "sentence": text})
     return found
 

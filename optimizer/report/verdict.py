@@ -4,7 +4,8 @@ from typing import Any
 
 from optimizer import words
 from optimizer.problem import Problem
-from optimizer.solve import TIE_BREAKS, Outcome, Reached
+from optimizer.solve import Outcome
+from optimizer.stages import Reached
 
 Record = dict[str, Any]
 
@@ -17,9 +18,11 @@ def verdict(problem: Problem, outcome: Outcome, *, stopped: bool) -> Record:
     bound = scenario.target_gpus or (int(reached.bound) if reached and reached.bound is not None else None)
     objective = _objective(problem, outcome)
     gap = gap_of(objective["value"], objective["bound"])
-    settled = all(goal.proven for goal in outcome.goals if goal.name not in TIE_BREAKS) and objective["proven"]
+    main_goals = [goal for goal in outcome.goals if not goal.tie_break and goal.name not in ("fewest halls", "fewest racks")]
+    settled = objective["proven"] and all(goal.proven for goal in main_goals)
+    out_of_time = not main_goals or any(goal.out_of_time for goal in main_goals)
     optimal = bound == gpus and settled
-    ended = "proven" if optimal else "stopped" if stopped else "time" if outcome.out_of_time else "stalled"
+    ended = "proven" if optimal else "stopped" if stopped else "time" if out_of_time else "stalled"
     if not optimal and gap is not None and scenario.stop_gap and gap <= scenario.stop_gap:
         ended = "gap"
     status = "optimal" if optimal else "feasible"
@@ -73,14 +76,9 @@ def _objective(problem: Problem, outcome: Outcome) -> Record:
         "racks": sum(count for item, count in floor.items.items() if item.fill),
         "throughput": sum(fill.throughput * servers for fill, servers in floor.servers.items() if servers),
     }[name]
-    found = outcome.goal(name) or Reached(name, value, None if problem.scenario.builds else 0)
-    bound = (
-        found.bound
-        if found.bound is None
-        else value + found.bound - found.value
-        if name == "throughput"
-        else found.bound
-    )
+    found = outcome.goal(name) or Reached(name, value, None)
+    # The model rounds throughput, so its bound is carried over as a distance from the plan.
+    bound = None if found.bound is None else value + (found.bound - found.value)
     unit = {"gpus": "GPUs", "racks": "GPU racks", "throughput": problem.scenario.throughput_unit}[name]
     return _record(Reached(name, value, bound), unit, proven=found.proven)
 

@@ -45,5 +45,7 @@ class BlockBounds:
             return self.state.done
 
         start = self.state.x[columns]
-        answer = highs.solve(part, self.goal[columns], seconds=clock.left, start=start, options=highs.PROVE, watch=watch)
+        answer = highs.solve(
+            part, self.goal[columns], seconds=clock.left, start=start, options=highs.PROVE, watch=watch
+        )
         watch(answer.bound, None)

@@ -19,6 +19,10 @@ def default_threads() -> int:
     return min(MOST_THREADS, max(2, cores))
 
 
+class OutOfTime(Exception):
+    pass
+
+
 @dataclass(frozen=True)
 class Clock:
     end: float
@@ -35,6 +39,10 @@ class Clock:
     @property
     def over(self) -> bool:
         return not self.left
+
+    def check(self) -> None:
+        if self.over:
+            raise OutOfTime
 
     def within(self, seconds: float) -> "Clock":
         return Clock(min(self.end, time.monotonic() + seconds), self.stop)

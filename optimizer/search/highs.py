@@ -116,9 +116,13 @@ def solve(
     return Answer(x if x is not None and part.admits(x) else None, bound)
 
 
-def solve_mixed(part: Part, goal: Vector, whole: NDArray[np.bool_], clock: Clock, start: Vector | None) -> Vector | None:
+def solve_mixed(
+    part: Part, goal: Vector, whole: NDArray[np.bool_], clock: Clock, start: Vector | None
+) -> Vector | None:
     """Maximises with only some columns whole. The answer is a hint, and is not checked."""
-    highs, _ = _load(part, goal, whole=whole, options=THOROUGH | {"time_limit": max(clock.left, 0.001), "mip_rel_gap": 2e-4})
+    highs, _ = _load(
+        part, goal, whole=whole, options=THOROUGH | {"time_limit": max(clock.left, 0.001), "mip_rel_gap": 2e-4}
+    )
     if start is not None:
         highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
     highs.cbMipInterrupt += lambda event: event.interrupt(clock.over)

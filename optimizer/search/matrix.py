@@ -111,6 +111,14 @@ class Matrix(Part):
         step = np.gcd.reduce(goal.astype(np.int64)) or 1
         return self.with_rows(sparse.csr_array(-goal[None, :] / step), np.array([-value / step]))
 
+    def alone(self, free: Indices) -> Part:
+        """The free columns, with every other at whichever bound helps each row most."""
+        others = np.ones(len(self.most))
+        others[free] = 0
+        least, most = self.rows.minimum(0) @ (self.most * others), self.rows.maximum(0) @ (self.most * others)
+        part = Part(self.columns[:, free].tocsr(), self.low - most, self.high - least, self.least[free], self.most[free])
+        return part.without_slack_rows()
+
     def around(self, free: Indices, x: Vector, activity: Vector) -> tuple[Part, Indices]:
         """What is left to decide when all but the free columns keep their values in x, and the rows that it has."""
         columns = self.columns[:, free]

@@ -37,7 +37,13 @@ def _solve_whole(state: State, clock: Clock) -> None:
         return state.done
 
     answer = highs.solve(
-        state.matrix, state.goal, seconds=clock.left, start=state.x, options=highs.WHOLE, watch=watch, best=lambda: state.x
+        state.matrix,
+        state.goal,
+        seconds=clock.left,
+        start=state.x,
+        options=highs.WHOLE,
+        watch=watch,
+        best=lambda: state.x,
     )
     watch(answer.bound, answer.x)
 
@@ -52,7 +58,7 @@ class _Search:
         state, structure = self.state, self.structure
         relaxed = guide = None
         if self.repair:
-            pricing = Pricing(state, structure, self.threads)
+            pricing = Pricing(structure, state.goal, self.threads, state)
             relaxed = pricing.relax(self.clock.share(0.5))
             if relaxed and not state.done and structure.groups:
                 guide = self._round(pricing, relaxed, self.repair)
@@ -62,42 +68,47 @@ class _Search:
         patience = self.settings.patience * (1 + structure.groups // 12)
         if structure.groups <= self.settings.whole_groups:
             self._each_thread(
-                lambda index, random: near.wander(self.clock, random, patience) if index else _solve_whole(state, self.clock)
+                lambda index, random: (
+                    near.wander(self.clock, random, patience) if index else _solve_whole(state, self.clock)
+                )
             )
         else:
-          if relaxed:
-            self._sweep(near)
-            self._prove(relaxed)
-          self._each_thread(lambda _, random: near.wander(self.clock, random, patience))
-        if E('V',0) and state.step>1: print([(s.groups,s.n,s.total,round(s.time,1)) for s in near.shapes])
+            if relaxed:
+                self._sweep(near)
+                self._prove(relaxed)
+            self._each_thread(lambda _, random: near.wander(self.clock, random, patience))
+        if E("V", 0) and state.step > 1:
+            print([(s.groups, s.n, s.total, round(s.time, 1)) for s in near.shapes])
 
     def _each_thread(self, work: Callable[[int, np.random.Generator], None]) -> None:
         side_by_side(lambda job: work(*job), enumerate(self.random.spawn(self.threads)), self.threads)
 
     def _round(self, pricing: Pricing, relaxed: Relaxed, repair: Repair) -> Relaxed:
         """Offers a solution near the relaxation, and returns the relaxation of the switches that it chose."""
-        guide, box = settle_switches(pricing, relaxed, self.clock.share(E('SWI',0.3)))
-        if E('V',0) and self.state.step>1: print('lp',self.state.goal@relaxed.x,'sw',self.state.goal@guide.x, self.clock.left)
+        guide, box = settle_switches(pricing, relaxed, self.clock.share(E("SWI", 0.5)))
+        if E("V", 0) and self.state.step > 1:
+            print("lp", self.state.goal @ relaxed.x, "sw", self.state.goal @ guide.x, self.clock.left)
         x = dive(self.structure, self.state.goal, guide.x, box, self.settings, self.clock.share(0.15))
-        if E('V',0) and self.state.step>1: print('dive',self.state.goal@x, self.clock.left)
+        if E("V", 0) and self.state.step > 1:
+            print("dive", self.state.goal @ x, self.clock.left)
         if not self.clock.over and (mended := repair(x)) is not None:
             self.state.offer(mended)
         return guide
 
     def _sweep(self, near: Neighbourhoods) -> None:
-        cells, clock = self.structure.cells(self.settings.sweep_groups), self.clock.share(E('SW',0.45))
+        cells, clock = self.structure.cells(self.settings.sweep_groups), self.clock.share(E("SW", 0.45))
 
         def solve(job: tuple[int, np.random.Generator]) -> None:
             index, random = job
             waiting = len(cells) - index
-            seconds = min(E('SWS',1.5), clock.left * min(1, self.threads / waiting))
+            seconds = min(E("SWS", 1.5), clock.left * min(1, self.threads / waiting))
             near.sweep(cells[index], 1 / max(waiting, self.threads), clock.within(seconds), random)
 
         side_by_side(solve, enumerate(self.random.spawn(len(cells))), self.threads)
 
     def _prove(self, relaxed: Relaxed) -> None:
         bounds, count = BlockBounds(self.state, self.structure, relaxed.prices), len(self.structure.blocks)
-        clock = self.clock.share(E('PR',0.35))
+        clock = self.clock.share(E("PR", 0.35))
         side_by_side(
             lambda block: bounds.tighten(block, clock.share(min(1, self.threads / (count - block)))),
             range(count),

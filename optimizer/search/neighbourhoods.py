@@ -16,13 +16,14 @@ from optimizer.search.pricing import usable
 from optimizer.search.state import State
 from optimizer.search.structure import Structure
 import os
-E=lambda k,d: float(os.environ.get(k,d))
+
+E = lambda k, d: float(os.environ.get(k, d))
 
 CLUSTER_GROUPS = 4
 FREE_ARRIVALS = 60
 FREE_TIES = 60
 # Among equally good answers, those that leave room on scarce limits are preferred, at this share of their price.
-THRIFT = E('TH',0.3)
+THRIFT = E("TH", 0.3)
 
 
 @dataclass
@@ -46,7 +47,7 @@ class Neighbourhoods:
         self.is_arrival = np.isin(np.arange(len(state.goal)), self.matrix.arrivals)
         self.switches = np.concatenate([np.zeros(0, np.intp), *self.matrix.switches])
         self.cluster = structure.clusters(CLUSTER_GROUPS)
-        self.shapes = [Shape(*a) for a in eval(os.environ.get('SH','[(8,.1),(12,.15),(24,.4),(48,1)]'))]
+        self.shapes = [Shape(*a) for a in eval(os.environ.get("SH", "[(8,.1),(12,.15),(24,.4),(48,1)]"))]
         self.visits = np.zeros(structure.groups)
         self.fruitless = 0
         self._lock = threading.Lock()
@@ -67,7 +68,9 @@ class Neighbourhoods:
             self.fruitless = 0 if gain else self.fruitless + 1
             shape.gain = 0.95 * shape.gain + gain
             shape.spent = 0.95 * shape.spent + time.monotonic() - began
-            shape.n+=1; shape.total+=gain; shape.time+=time.monotonic() - began
+            shape.n += 1
+            shape.total += gain
+            shape.time += time.monotonic() - began
 
     def _next_shape(self, random: Generator) -> Shape:
         """Time goes to each shape in proportion to its recent gain for each second, and some to all."""
@@ -81,27 +84,36 @@ class Neighbourhoods:
         groups = self._pick(shape.groups, x, activity, random)
         free = self._columns(groups, x, random, switches=random.random() < 0.3)
         part, rows = matrix.around(free, x, activity)
-        goal, large = self.state.goal[free], shape.groups > E('LARGE',30)
+        goal, large = self.state.goal[free], shape.groups > E("LARGE", 30)
         if not large:
             inside = np.asarray(self.structure.row_groups[rows][:, groups].astype(bool).sum(axis=1)).ravel()
             goal = goal - THRIFT * (part.rows.T @ (self.prices[rows] * (inside < self.structure.span[rows])))
-        options = highs.THOROUGH if shape.groups>E('TORO',20) else highs.QUICK
-        return self._solve(part, free, x, goal, clock.within(shape.seconds), options | {"mip_abs_gap": self.state.step / 8, "random_seed": int(random.integers(2**30))})
+        options = highs.THOROUGH if shape.groups > E("TORO", 20) else highs.QUICK
+        return self._solve(
+            part,
+            free,
+            x,
+            goal,
+            clock.within(shape.seconds),
+            options | {"mip_abs_gap": self.state.step / 8, "random_seed": int(random.integers(2**30))},
+        )
 
     def _pick(self, size: int, x: Vector, activity: Vector, random: Generator) -> Indices:
         """Whole clusters, near a group where the solution wastes much by the relaxation's prices."""
         matrix, structure = self.matrix, self.structure
         waste = np.maximum(self.prices, 0) * (matrix.high - activity) * (structure.block_of_row >= 0)
         regret = (structure.group_rows > 0) @ (waste / np.maximum(structure.span, 1))
-        regret += structure.residents @ (np.maximum(-self.profit, 0) * x + np.maximum(self.profit, 0) * (matrix.most_in_plans - x))
-        odds = (regret + regret.mean() * E('FLAT',.5) + 1e-9) / (1 + self.visits)
+        regret += structure.residents @ (
+            np.maximum(-self.profit, 0) * x + np.maximum(self.profit, 0) * (matrix.most_in_plans - x)
+        )
+        odds = (regret + regret.mean() * E("FLAT", 0.5) + 1e-9) / (1 + self.visits)
         first = random.choice(len(odds), p=odds / odds.sum())
         # Each cluster, or in some steps each pod, draws its distance from the first group.
         unit = matrix.pods if random.random() < 0.3 else self.cluster
         distance = random.random(unit.max() + 1)[unit] + random.random(self.cluster.max() + 1)[self.cluster] / 100
         distance += (matrix.pods != matrix.pods[first]) * random.choice([0, 0.5, 2])
         far = matrix.halls != matrix.halls[first]
-        if far.any() and random.random() < E('FAR',0.15):
+        if far.any() and random.random() < E("FAR", 0.15):
             far &= matrix.halls != matrix.halls[random.choice(len(odds), p=odds / odds.sum())]
         distance += far * 4 - (unit == unit[first]) * 8
         groups = np.argsort(distance, kind="stable")[:size]
@@ -129,7 +141,7 @@ class Neighbourhoods:
     def _solve(self, part: Part, free: Indices, x: Vector, goal: Vector, clock: Clock, options: dict) -> float:
         state, gains, base = self.state, [0.0], x[free]
         part = part.without_slack_rows()
-        if len(free) > 100 and E('CUT',1):
+        if len(free) > 100 and E("CUT", 1):
             part = with_cuts(part, goal, clock)
 
         def keep(bound: float, values: Vector | None) -> bool:
@@ -142,6 +154,8 @@ class Neighbourhoods:
                         gains.append(state.value - before)
             return state.done
 
-        answer = highs.solve(part, goal, seconds=clock.left, start=base, options=options, watch=keep if clock.left > 0.5 else None)
+        answer = highs.solve(
+            part, goal, seconds=clock.left, start=base, options=options, watch=keep if clock.left > 0.5 else None
+        )
         keep(answer.bound, answer.x)
         return sum(gains)

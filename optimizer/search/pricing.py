@@ -34,9 +34,10 @@ class Box(NamedTuple):
 
 
 class Pricing:
-    def __init__(self, state: State, structure: Structure, threads: int) -> None:
+    def __init__(self, structure: Structure, goal: Vector, threads: int, state: State | None = None) -> None:
+        """A state lends its solution as a first proposal, and is told each bound."""
         self.state, self.structure, self.threads = state, structure, threads
-        self.matrix, self.goal, self.blocks = state.matrix, state.goal, structure.blocks
+        self.matrix, self.goal, self.blocks = structure.matrix, goal, structure.blocks
         parts = [structure.block(columns) for columns in self.blocks]
         self.rows = [rows for _, rows in parts]
         self.solvers = [Relaxation(part, self.goal[self.blocks[block]]) for block, (part, _) in enumerate(parts)]
@@ -52,9 +53,13 @@ class Pricing:
 
     def relax(self, clock: Clock, box: Box | None = None, known: Sequence[Proposal] = ()) -> Relaxed | None:
         """With a box, solves a narrower model, whose bounds say nothing of the whole."""
+        if not self.blocks:
+            return Relaxed(np.zeros(0), np.zeros(len(self.matrix.high)))
         matrix, goal, master = self.matrix, self.goal, Master(self)
         self.set_box(within := box or Box(matrix.least, matrix.most))
-        for block, x in [*known, *(Proposal(b, self.state.x[columns]) for b, columns in enumerate(self.blocks))]:
+        state = self.state
+        lent = [Proposal(block, state.x[columns]) for block, columns in enumerate(self.blocks)] if state else []
+        for block, x in [*known, *lent]:
             columns = self.blocks[block]
             if np.all(x <= within.most[columns] + 1e-6) and np.all(x >= within.least[columns] - 1e-6):
                 master.add([Proposal(block, x)])
@@ -64,15 +69,15 @@ class Pricing:
                 break
             proposals, prices = round_
             bound = bound_from_prices(matrix, goal, prices, within)
-            if box is None:
-                self.state.prove(bound)
+            if state and box is None:
+                state.prove(bound)
             if bound < lowest:
                 lowest, best_prices = bound, prices
             master.add(proposals)
             if (mix := master.solve(clock)) is None:
                 break
             best, self.link_prices = Relaxed(master.mixed(mix.x), best_prices), mix.prices
-            if abs(lowest - goal @ best.x) <= CLOSE_ENOUGH * max(1, abs(lowest)) or (box is None and self.state.done):
+            if abs(lowest - goal @ best.x) <= CLOSE_ENOUGH * max(1, abs(lowest)) or (state and state.done):
                 break
         return best
 

@@ -10,7 +10,9 @@ from optimizer.search.matrix import Matrix, Vector
 
 
 class State:
-    def __init__(self, matrix: Matrix, goal: Vector, x: Vector, clock: Clock, stop_gap: float = 0, enough: float = math.inf) -> None:
+    def __init__(
+        self, matrix: Matrix, goal: Vector, x: Vector, clock: Clock, stop_gap: float = 0, enough: float = math.inf
+    ) -> None:
         self.matrix, self.goal, self.clock, self.stop_gap = matrix, goal, clock, stop_gap
         self.enough = enough
         self.x, self.value = x, float(goal @ x)

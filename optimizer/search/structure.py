@@ -57,7 +57,9 @@ class Structure:
     def wide_switches(self) -> list[Indices]:
         """The sets of switches that act on several blocks at once."""
         columns = self.matrix.columns
-        on_a_link = [np.any(self.block_of_row[columns[:, each].indices] < 0) for each in self.matrix.switches if len(each) > 1]
+        on_a_link = [
+            np.any(self.block_of_row[columns[:, each].indices] < 0) for each in self.matrix.switches if len(each) > 1
+        ]
         sets = [each for each in self.matrix.switches if len(each) > 1]
         return [each for each, wide in zip(sets, on_a_link, strict=True) if wide]
 

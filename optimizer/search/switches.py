@@ -49,14 +49,21 @@ def _settle_local(pricing: Pricing, sets: list[Indices], x: Vector, box: Box, cl
     pricing.set_box(box)
     master, block_of = Master(pricing), pricing.structure.block_of_column
     trials = [
-        _Trials(solver, [np.searchsorted(columns, each) for each in sets if block_of[each[0]] == block], x[columns], box.most[columns])
+        _Trials(
+            solver,
+            [np.searchsorted(columns, each) for each in sets if block_of[each[0]] == block],
+            x[columns],
+            box.most[columns],
+        )
         for block, (solver, columns) in enumerate(zip(pricing.solvers, pricing.blocks, strict=True))
     ]
     value = -np.inf
     for _ in range(MOST_ROUNDS):
         priced = pricing.priced_goal()
         goals = [priced[columns] for columns in pricing.blocks]
-        found = side_by_side(lambda job: job[0].improve(job[1], clock), zip(trials, goals, strict=True), pricing.threads)
+        found = side_by_side(
+            lambda job: job[0].improve(job[1], clock), zip(trials, goals, strict=True), pricing.threads
+        )
         master.add([Proposal(block, each) for block, solutions in enumerate(found) for each in solutions])
         before = value
         if len({block for block, _ in master.proposals}) < len(trials) or not (mix := master.solve(clock.after(1))):

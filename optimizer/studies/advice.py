@@ -38,7 +38,13 @@ class Suggestion:
 
 
 def advise(study: Study, document: Record, problem: Problem, plan: Plan) -> dict[str, Any]:
-    study.gpus = gpus = sum(map(problem.scenario.gpus_of, plan.racks))
+    study.phase = "Improving the plan as it is"
+    plan = max(
+        plan,
+        _replanned(study, whole_site(problem, plan), problem, study.clock.left * 0.15),
+        key=lambda each: _gpus(problem, each),
+    )
+    study.gpus = gpus = _gpus(problem, plan)
     study.phase = "Looking for upgrades"
     suggestions = _suggestions(problem, plan, study.clock.share(0.35))
     bases, upgrades = dict[int, int](), []
@@ -119,7 +125,11 @@ def _limit_sets(focus: Focus, clock: Clock) -> list[Suggestion]:
         start, gpus = x, float(elastic.gpus @ x)
         if reached and gpus > max(reached) + 1:
             keys = [key for key, on in zip(elastic.keys, x[elastic.raises] > 0.5, strict=True) if on]
-            found.append(Suggestion(focus, with_limits_raised(focus.problem, dict.fromkeys(keys, RAISE)), gpus - reached[0], size))
+            found.append(
+                Suggestion(
+                    focus, with_limits_raised(focus.problem, dict.fromkeys(keys, RAISE)), gpus - reached[0], size
+                )
+            )
         reached.append(gpus)
     return found
 

@@ -26,7 +26,10 @@ def points(document: Record) -> list[Point]:
     if len(shares) > MOST_POINTS:
         shares = [shares[round(index * (len(shares) - 1) / (MOST_POINTS - 1))] for index in range(MOST_POINTS)]
     return [
-        Point(round(share, 3), {build: min(caps[0], max(caps[-1], round(caps[0] * share))) for build, caps in choices.items()})
+        Point(
+            round(share, 3),
+            {build: min(caps[0], max(caps[-1], round(caps[0] * share))) for build, caps in choices.items()},
+        )
         for share in shares
     ]
 
@@ -53,7 +56,9 @@ def sweep(study: Study, wanted: list[Point], problem_at: Callable[[Point], Probl
         if result["objective"]:
             start, study.gpus = outcome.plan, result["gpus"]
             figures = {"gpus": result["gpus"], "bound": result["bound"], "gap": result["gap"]}
-            found.append({"caps": point.caps, "share": point.share, **figures, "throughput": result["objective"]["value"]})
+            found.append(
+                {"caps": point.caps, "share": point.share, **figures, "throughput": result["objective"]["value"]}
+            )
     best = max(found, key=lambda point: point["throughput"], default=None)
     for each in found:
         each["relative"] = round(each["throughput"] / found[0]["throughput"], 4) if found[0]["throughput"] else None
@@ -67,7 +72,9 @@ def _sentence(found: list[dict[str, Any]], best: Record | None) -> str:
     caps = set(best["caps"].values())
     cap = f"A cap of {caps.pop():,g} W" if len(caps) == 1 else f"A cap at {best['share']:.0%} of full power"
     if best["share"] == 1:
-        return f"Full power is best, with {best['gpus']:,} GPUs: no cap adds enough GPUs to make up for their lower speed."
+        return (
+            f"Full power is best, with {best['gpus']:,} GPUs: no cap adds enough GPUs to make up for their lower speed."
+        )
     if best["relative"] is None or best is found[0]:
         return f"{cap} is best, with {best['gpus']:,} GPUs. No GPU fits at full power."
     against = "full power" if found[0]["share"] == 1 else "the highest cap with a plan"

@@ -31,7 +31,11 @@ class Change(NamedTuple):
 
 def checked_upgrade(document: Record, problem: Problem, plan: Plan, base_gpus: int) -> dict[str, Any] | None:
     """The upgrade that this plan needs. None if the plan fails the check even with it."""
-    changes = [*_limit_changes(document, problem, plan), *_position_changes(problem, plan), *_scenario_changes(problem, plan)]
+    changes = [
+        *_limit_changes(document, problem, plan),
+        *_position_changes(problem, plan),
+        *_scenario_changes(problem, plan),
+    ]
     upgraded = read_problem(with_changes(document, [change._asdict() for change in changes]))
     if find_faults(upgraded, plan):
         return None
@@ -69,7 +73,11 @@ def with_changes(document: Record, changes: list[Record]) -> dict[str, Any]:
 
 def _changed(table: str, record: Record, wanted: dict[tuple[object, ...], Record]) -> Record:
     name = record.get("name", record.get("server_profile"))
-    keys = {field: (record.get("hall"), value if table == "positions" else name, field) for field, value in record.items() if field != "feeds"}
+    keys = {
+        field: (record.get("hall"), value if table == "positions" else name, field)
+        for field, value in record.items()
+        if field != "feeds"
+    }
     return {**record, **{field: wanted[key]["after"] for field, key in keys.items() if key in wanted}}
 
 
@@ -89,10 +97,18 @@ def _needed(problem: Problem, plan: Plan) -> dict[LimitKey, Amount]:
 def _limit_changes(document: Record, problem: Problem, plan: Plan) -> Iterator[Change]:
     needed, scenario = _needed(problem, plan), problem.scenario
     for kind, (table, field) in LIMIT_FIELDS.items():
-        margin = scenario.power_margin if "power" in kind else 0 if kind in ("row_weight", "pod_gpus") else scenario.cooling_margin
+        margin = (
+            scenario.power_margin
+            if "power" in kind
+            else 0
+            if kind in ("row_weight", "pod_gpus")
+            else scenario.cooling_margin
+        )
         for record in document.get(table, ()) if margin < 1 else ():
             key = LimitKey(kind, record["name"], record.get("hall"))
-            normal, failure = (math.ceil(Fraction(needed.get(k, 0), ONE) / (1 - margin)) for k in (key, key._replace(failed="*")))
+            normal, failure = (
+                math.ceil(Fraction(needed.get(k, 0), ONE) / (1 - margin)) for k in (key, key._replace(failed="*"))
+            )
             ratings = {field: max(normal, failure)}
             if kind == "power" and record.get("failover_kw"):
                 ratings = {field: normal, "failover_kw": max(normal, failure)}
@@ -108,13 +124,16 @@ def _position_changes(problem: Problem, plan: Plan) -> Iterator[Change]:
     counts: Counter[tuple[str, str, Amount]] = Counter()
     for place, (_, load) in zip(places, arriving(problem, plan), strict=True):
         position = problem.positions[place]
-        for field, limit, amount in (("max_kw", position.max_power, load.power), ("max_kg", position.max_weight, load.weight)):
+        for field, limit, amount in (
+            ("max_kw", position.max_power, load.power),
+            ("max_kg", position.max_weight, load.weight),
+        ):
             if limit is not None and amount > limit:
                 key = place.hall, field, limit
                 needed[key], counts[key] = max(amount, needed.get(key, 0)), counts[key] + 1
     for (hall, field, limit), amount in needed.items():
         name = words.counted(counts[hall, field, limit], "position")
-        label = f"the {'power' if field == 'max_kw' else 'weight'} limit of {name} in hall {hall}"
+        label = f"the {'power' if field == 'max_kw' else 'weight'} limit of {name} in {words.named('hall', hall)}"
         unit = "kW" if field == "max_kw" else "kg"
         yield Change("positions", name, hall, field, limit / ONE, -(-amount // ONE), unit, label)
 
@@ -123,13 +142,19 @@ def _scenario_changes(problem: Problem, plan: Plan) -> Iterator[Change]:
     scenario, used = problem.scenario, servers_by_build(plan)
     for name, build in scenario.builds.items():
         if build.supply is not None and used[name] > build.supply:
-            yield Change("builds", name, None, "supply", build.supply, used[name], "servers", f"the supply of build {name}")
+            yield Change(
+                "builds", name, None, "supply", build.supply, used[name], "servers", f"the supply of build {name}"
+            )
     for profile, supply in scenario.profile_supply.items():
         servers = sum(used[name] for name, build in scenario.builds.items() if build.profile == profile)
         if servers > supply:
-            yield Change("profile_supply", profile, None, "servers", supply, servers, "servers", f"the supply of {profile}")
+            yield Change(
+                "profile_supply", profile, None, "servers", supply, servers, "servers", f"the supply of {profile}"
+            )
     if len(plan.moves) > scenario.max_moves:
-        yield Change("scenario", "moves", None, "max_moves", scenario.max_moves, len(plan.moves), "racks", "the moves allowed")
+        yield Change(
+            "scenario", "moves", None, "max_moves", scenario.max_moves, len(plan.moves), "racks", "the moves allowed"
+        )
 
 
 def _sentence(changes: list[Change], gpus: int, base_gpus: int) -> str:
@@ -137,5 +162,5 @@ def _sentence(changes: list[Change], gpus: int, base_gpus: int) -> str:
         return f"No upgrade is needed: a plan with {gpus:,} GPUs fits the site as it is."
     parts = [f"{c.label} from {c.before:,.10g} to {c.after:,.10g} {c.unit}" for c in changes[:NAMED_CHANGES]]
     if len(changes) > NAMED_CHANGES:
-        parts.append(words.counted(len(changes) - NAMED_CHANGES, "more limit"))
-    return f"Raise {words.listed(parts)}: {gpus - base_gpus:,} more GPUs, {gpus:,} against {base_gpus:,}."
+        parts.append(words.counted(len(changes) - NAMED_CHANGES, "more rating"))
+    return f"For {gpus - base_gpus:,} more GPUs ({gpus:,} against {base_gpus:,}), raise {words.listed(parts)}."

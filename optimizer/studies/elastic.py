@@ -45,7 +45,9 @@ class Elastic:
     def __init__(self, problem: Problem, share: float) -> None:
         ledger = Ledger(with_limits_raised(problem, dict.fromkeys(problem.ratings, share)))
         today, switches = Ledger(problem), dict[LimitKey, pulp.LpVariable]()
-        self.model = Model(ledger, Floor(ledger), MOST_ARRIVALS, lambda program: _RaisableRows(program, today, switches))
+        self.model = Model(
+            ledger, Floor(ledger), MOST_ARRIVALS, lambda program: _RaisableRows(program, today, switches)
+        )
         self.keys = list(switches)
         self.raises = np.array([self.model.column[switch] for switch in switches.values()], np.intp)
         self.gpus = self.model.vector(self.model.gpus)

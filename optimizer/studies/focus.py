@@ -55,7 +55,9 @@ def focus_on(problem: Problem, plan: Plan, halls: frozenset[str]) -> Focus:
     taken += [rack.place for rack in problem.racks.values() if rack.name not in moved]
     loads = total_by_hookup([*standing(problem, held), *arriving(problem, held)])
     builds = {
-        name: replace(build, supply=build.supply and build.supply - used[name], at_least=max(0, build.at_least - used[name]))
+        name: replace(
+            build, supply=build.supply and build.supply - used[name], at_least=max(0, build.at_least - used[name])
+        )
         for name, build in scenario.builds.items()
     }
     narrowed = replace(

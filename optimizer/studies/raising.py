@@ -45,8 +45,10 @@ def with_roomier_positions(problem: Problem, plan: Plan, share: float) -> Proble
     def roomier(position: Position) -> Position:
         """Half as much again at most, which commonly buys one more server in each rack."""
         return position._replace(
-            max_power=position.max_power and max(position.max_power, min(power, int(position.max_power * (1 + 2 * Fraction(share))))),
-            max_weight=position.max_weight and max(position.max_weight, min(weight, int(position.max_weight * (1 + 2 * Fraction(share))))),
+            max_power=position.max_power
+            and max(position.max_power, min(power, int(position.max_power * (1 + 2 * Fraction(share))))),
+            max_weight=position.max_weight
+            and max(position.max_weight, min(weight, int(position.max_weight * (1 + 2 * Fraction(share))))),
         )
 
     changed = {position: roomier(position) for position in set(problem.positions.values())}

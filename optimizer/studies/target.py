@@ -18,7 +18,6 @@ from optimizer.search.clock import Clock, default_threads
 from optimizer.search.matrix import Vector
 from optimizer.search.pricing import Box, Pricing
 from optimizer.search.settings import Settings
-from optimizer.search.state import State
 from optimizer.search.structure import Structure
 from optimizer.solve import Solver
 from optimizer.studies.changes import checked_upgrade, things_changed
@@ -43,7 +42,9 @@ def reach_target(study: Study, document: Record, problem: Problem, plan: Plan, t
     share = 2.0 * target / max(base, target / 20)
     roomier = with_roomier_positions(problem, plan, share)
     most = None
-    for looser in dict.fromkeys((problem, with_more_supply(problem, plan, share), roomier, with_more_supply(roomier, plan, share))):
+    for looser in dict.fromkeys(
+        (problem, with_more_supply(problem, plan, share), roomier, with_more_supply(roomier, plan, share))
+    ):
         if study.clock.over:
             break
         search = _Search(study, looser, share, target)
@@ -51,7 +52,10 @@ def reach_target(study: Study, document: Record, problem: Problem, plan: Plan, t
         if most is not None and most >= target - 1e-3:
             upgrades = [checked_upgrade(document, problem, found, base) for found in search.plans(plan)]
             if best := min(filter(None, upgrades), key=lambda each: (things_changed(each), each["gpus"]), default=None):
-                return answer | {"upgrades": [best], "sentence": _sentence(best, target, search.fewest if looser is problem else None)}
+                return answer | {
+                    "upgrades": [best],
+                    "sentence": _sentence(best, target, search.fewest if looser is problem else None),
+                }
     if most is not None and most < target:
         limits = "Even with far higher limits on power, cooling, weight and supply"
         text = f"{limits}, at most {int(most + 1e-3):,} GPUs fit. More need more usable positions, or denser builds."
@@ -76,8 +80,7 @@ class _Search:
 
     def _relax(self, goal: Vector, at_least: float | None, clock: Clock) -> Vector | None:
         matrix = self.elastic.matrix if at_least is None else self.elastic.matrix.keeping(self.elastic.gpus, at_least)
-        state = State(matrix, goal, np.zeros(len(goal)), clock)
-        pricing = Pricing(state, Structure(matrix, Settings()), default_threads())
+        pricing = Pricing(Structure(matrix, Settings()), goal, default_threads())
         relaxed = pricing.relax(clock, Box(matrix.least, matrix.most_in_plans))
         return None if relaxed is None else relaxed.x
 
@@ -93,7 +96,9 @@ class _Search:
         for allowance in ALLOWANCES if self.fewest is None else ():
             if self.study.clock.over:
                 break
-            shares = self._few_raises(min(self.target * (1 + allowance), self.ceiling or 0), self.study.clock.share(0.4))
+            shares = self._few_raises(
+                min(self.target * (1 + allowance), self.ceiling or 0), self.study.clock.share(0.4)
+            )
             if shares is not None and (plan := self._plan_with(shares, start)):
                 return [*found, plan]
         return found
@@ -109,7 +114,9 @@ class _Search:
         if first.bound < count @ first.x + 0.5:
             self.fewest = round(-count @ first.x)
         least = highs.solve(matrix.keeping(count, count @ first.x), -elastic.gpus, seconds=0.5, start=first.x).x
-        return elastic.model.decode(first.x if least is None else least).plan()
+        floor = elastic.model.decode(first.x if least is None else least)
+        drop_spare_support(floor)
+        return floor.plan()
 
     def _few_raises(self, gpus: float, clock: Clock) -> dict[LimitKey, float] | None:
         elastic, raised = self.elastic, None
@@ -125,8 +132,8 @@ class _Search:
 
     def _plan_with(self, shares: dict[LimitKey, float], start: Plan) -> Plan | None:
         self.study.phase = f"Planning with {words.counted(len(shares), 'limit')} raised"
-        solver = Solver(with_limits_raised(self.problem, shares), self.study.clock.share(0.6), enough=self.target)
-        outcome = solver.run(start, tidy=False)
+        solver = Solver(with_limits_raised(self.problem, shares), self.study.clock.share(0.6))
+        outcome = solver.run(start, tidy=False, enough_gpus=self.target)
         if outcome.shortfalls or outcome.floor.total_gpus < self.target:
             return None
         _shed_surplus(outcome.floor, self.target, shares)

@@ -1,0 +1,114 @@
+"""Works through the model's goals in order. Each keeps what those before it reached."""
+
+import math
+import time
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from optimizer.first_fit import first_fit
+from optimizer.floor import Floor
+from optimizer.model.assembly import Model
+from optimizer.model.goals import Goal
+from optimizer.search import highs
+from optimizer.search.clock import Clock
+from optimizer.search.matrix import Matrix, Vector
+from optimizer.search.maximise import maximise
+from optimizer.search.settings import Settings
+from optimizer.search.state import State
+
+LEAST_TIE_BREAK_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Reached:
+    """How far one goal got."""
+
+    name: str
+    value: float
+    bound: float | None
+    tie_break: bool = False
+    out_of_time: bool = False
+
+    @property
+    def proven(self) -> bool:
+        return self.bound is not None and self.bound <= self.value
+
+
+class Stages:
+    """Other threads may read `gpus`, `bound` and `phase` while it runs."""
+
+    def __init__(self, model: Model, start: Floor, settings: Settings, enough_gpus: float = math.inf) -> None:
+        self.model, self.settings, self.enough_gpus = model, settings, enough_gpus
+        self.scenario, self.matrix = start.scenario, model.matrix()
+        self.gpus_vector, self.x = model.vector(model.gpus), model.encode(start)
+        self.reached: list[Reached] = []
+        self.phase = model.goals[0].phase
+        self._state: State | None = None
+        self._gpus_state: State | None = None
+
+    @property
+    def gpus(self) -> int:
+        return int(self.gpus_vector @ (self._state.x if self._state else self.x))
+
+    @property
+    def bound(self) -> int | None:
+        return int(self._gpus_state.bound) if self._gpus_state and self._gpus_state.bounded else None
+
+    def run(self, clock: Clock, *, tie_breaks: bool) -> Floor:
+        goals, began = [goal for goal in self.model.goals if tie_breaks or not goal.tie_break], time.monotonic()
+        for index, goal in enumerate(goals):
+            stage = clock.share(goal.effort / sum(later.effort for later in goals[index:]))
+            if goal.tie_break:
+                # A plan that was proven in a moment should not take the whole time limit to tidy.
+                stage = stage.within(max(LEAST_TIE_BREAK_SECONDS, (time.monotonic() - began) / 4))
+            if not self._pursue(goal, stage) or clock.over:
+                break
+        return self.model.decode(self.x)
+
+    def _pursue(self, goal: Goal, clock: Clock) -> bool:
+        """Says whether the next goal may follow."""
+        vector, self.phase = self.model.vector(goal.terms), goal.phase
+        self._tighten_gates(goal, clock.share(0.3))
+        if (x := self._with_ties(self.x, vector)) is None:
+            return False
+        stop_gap = self.scenario.stop_gap if goal.name in ("gpus", "throughput", "racks") else 0
+        enough = self.enough_gpus if goal.name == "gpus" else math.inf
+        state = self._state = State(self.matrix, vector, x, clock, stop_gap, enough)
+        if goal.name == "gpus":
+            self._gpus_state = state
+        maximise(state, self.settings, self.scenario.seed, None if goal.tie_break else partial(self._repair, vector))
+        bound = state.bound * goal.unit if state.bounded else None
+        self.reached.append(Reached(goal.name, state.value * goal.unit, bound, goal.tie_break, clock.over))
+        self.x, self.matrix = state.x, self.matrix.keeping(vector, state.value)
+        return goal.name != "shortfall" or state.value == 0
+
+    def _repair(self, goal: Vector, rough: Vector) -> Vector | None:
+        mended = first_fit(self.model.ledger, self.model.decode_roughly(rough))
+        return self._with_ties(self.model.encode(mended), goal)
+
+    def _with_ties(self, x: Vector, goal: Vector) -> Vector | None:
+        """Keeps the racks of x, and works out the columns that tie them together."""
+        matrix, ties = self.matrix, np.flatnonzero(self.matrix.homes < 0)
+        if len(ties) and (goal[ties].any() or not matrix.admits(x)):
+            part, _ = matrix.around(ties, x, matrix.rows @ x)
+            if (values := highs.solve(part, goal[ties], seconds=highs.LONGEST_SILENCE).x) is not None:
+                x = x.copy()
+                x[ties] = values
+        return x if matrix.admits(x) else None
+
+    def _tighten_gates(self, goal: Goal, clock: Clock) -> None:
+        """A pod that is half in use holds half of the most that it could. Without that, the bound says next to nothing."""
+        rows = []
+        for switch, groups in goal.gates:
+            free = np.flatnonzero(np.isin(self.matrix.homes, [-1, *(group.index for group in groups)]))
+            if answer := highs.Relaxation(self.matrix.alone(free), self.gpus_vector[free]).solve(clock):
+                row = np.zeros(len(self.x))
+                row[free] = self.gpus_vector[free]
+                step = np.gcd.reduce(row.astype(np.int64)) or 1
+                row[self.model.column[switch]] = -step * math.floor(row[free] @ answer.x / step + 1e-4)
+                rows.append(sparse.csr_array(row[None, :] / step))
+        if rows:
+            self.matrix = self.matrix.with_rows(sparse.vstack(rows), np.zeros(len(rows)))

@@ -1,0 +1,63 @@
+"""Real sizes. Nothing here depends on how fast the machine is: runs end on a gap, or when told to."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from inventory.generator.synthetic import synthetic_site
+from inventory.sitefile.resolution import resolve
+from optimizer.jobs import plan_site, review_plan
+
+
+def generated(size, kind, **scenario):
+    site = resolve(synthetic_site(size, kind, seed=1))
+    return site | {"scenario": site["scenario"] | scenario}
+
+
+@pytest.mark.parametrize("kind", ["plain", "mixed", "moves"])
+def test_a_building_is_planned_to_the_gap_that_the_scenario_asks_for(kind):
+    site, seen = generated("building", kind, stop_gap=0.05), []
+    plan = plan_site(site, time_limit=240, on_progress=seen.append)
+    assert (plan["status"], plan["ended"]) == ("feasible", "gap")
+    assert plan["first_fit_gpus"] <= plan["gpus"] < plan["bound"] <= plan["gpus"] / 0.95
+    assert review_plan(site, plan)["faults"] == []
+    assert [each.gpus for each in seen] == sorted(each.gpus for each in seen)
+
+
+def test_a_stopped_run_keeps_its_best_plan_and_the_next_starts_from_it():
+    site, seen = generated("building", "plain"), []
+    first = plan_site(site, time_limit=240, on_progress=seen.append, should_stop=lambda: seen[-1].gpus > 1.01 * min(each.gpus or 10**9 for each in seen))
+    assert first["ended"] == "stopped"
+    assert first["gpus"] > first["first_fit_gpus"]
+    assert plan_site(site, time_limit=0, previous=first)["gpus"] >= first["gpus"]
+
+
+def test_no_time_at_all_still_gives_a_valid_plan_and_claims_nothing():
+    site = generated("hall", "mixed")
+    plan = plan_site(site, time_limit=0)
+    assert (plan["status"], plan["bound"], plan["ended"]) == ("feasible", None, "time")
+    assert plan["gpus"] == plan["first_fit_gpus"] > 0
+    assert review_plan(site, plan)["faults"] == []
+
+
+def judged(shared, site_path, tmp_path, **scenario):
+    site = json.loads(site_path.read_text())
+    plan = plan_site(site | {"scenario": site["scenario"] | scenario}, time_limit=240)
+    (tmp_path / "plan.json").write_text(json.dumps(plan))
+    subprocess.run([sys.executable, shared / "check_plan.py", site_path, tmp_path / "plan.json"], check=True)
+    return plan
+
+
+@pytest.mark.shared
+def test_the_small_samples_are_exact(shared, tmp_path):
+    for name, answer in json.loads((shared / "sites/small-answers.json").read_text()).items():
+        plan = judged(shared, shared / f"sites/small/{name}.json", tmp_path)
+        assert (name, plan["status"], plan["gpus"]) == (name, "optimal", answer["gpus"])
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("name", ["hall-480", "hall-480-mixed", "hall-480-moves", "building-2880-mixed"])
+def test_the_second_opinion_passes_the_larger_samples(shared, tmp_path, name):
+    assert judged(shared, shared / f"sites/{name}.json", tmp_path, stop_gap=0.06)["gap"] <= 0.06
