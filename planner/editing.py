@@ -1,6 +1,7 @@
 """Edits of single records, for forms and the REST API. Each is all or nothing, and raises InvalidSite.
 
 Records are in the site file's vocabulary. A problem's index is the record's place in the argument.
+Given the `revision` that the caller looked at, an edit of a site that has since changed raises StaleSite.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,9 +28,9 @@ def create_site(fields: Record) -> Site:
     return changeset.site
 
 
-def update_site(site: Site, fields: Record, *, replace: bool = False) -> None:
+def update_site(site: Site, fields: Record, *, replace: bool = False, revision: int | None = None) -> None:
     """Changes the site's own fields. With `replace`, those that are not given are cleared."""
-    with _changing(site) as changeset:
+    with changing(site, revision) as changeset:
         merge(changeset.inventory, _own_fields(fields), Policy(keep_fields=not replace))
 
 
@@ -38,32 +39,34 @@ def delete_site(site: Site) -> None:
         current.delete()
 
 
-def create_records(site: Site, table: str, records: Sequence[Any]) -> list[int]:
+def create_records(site: Site, table: str, records: Sequence[Any], *, revision: int | None = None) -> list[int]:
     """Returns the new primary keys."""
     check_outline({table: records})
     entries = [Entry(record, source=index) for index, record in enumerate(records)]
-    with _changing(site) as changeset:
+    with changing(site, revision) as changeset:
         changeset.inventory.entries[table] += entries
     return [entry.pk for entry in entries if entry.pk]
 
 
-def update_records(site: Site, table: str, updates: Mapping[int, Record], *, replace: bool = False) -> None:
+def update_records(
+    site: Site, table: str, updates: Mapping[int, Record], *, replace: bool = False, revision: int | None = None
+) -> None:
     """`updates` is keyed by primary key. None clears a field; with `replace`, so does leaving it out."""
-    with _changing(site) as changeset:
+    with changing(site, revision) as changeset:
         pairs = list(zip(_find(changeset, table, list(updates)), updates.values(), strict=True))
         update_entries(changeset.edits, TABLES[table], pairs, Policy(keep_fields=not replace))
 
 
-def delete_records(site: Site, table: str, pks: Sequence[int]) -> None:
+def delete_records(site: Site, table: str, pks: Sequence[int], *, revision: int | None = None) -> None:
     """Raises InUse, a kind of InvalidSite, which names whatever still uses one of them."""
-    with _changing(site) as changeset:
+    with changing(site, revision) as changeset:
         changeset.inventory.delete(table, set(_find(changeset, table, pks)))
 
 
 def save_scenario(site: Site, raw: Record, scenario: Scenario | None = None, *, replace: bool = True) -> Scenario:
     """Makes a scenario, or changes `scenario`. Without `replace`, the options and tables that `raw` lacks are kept."""
     check_outline({"scenario": raw})
-    with _changing(site) as changeset:
+    with changing(site) as changeset:
         edit = changeset.open_scenario(pk=scenario.pk if scenario else None)
         whole = raw if replace else edit.document() | raw
         merge(edit, whole, Policy(keep_fields=False, delete_records=True, delete_tables=True))
@@ -76,8 +79,9 @@ def delete_scenario(scenario: Scenario) -> None:
 
 
 @contextmanager
-def _changing(site: Site) -> Iterator[Changeset]:
-    with locked(site) as current:
+def changing(site: Site, revision: int | None = None) -> Iterator[Changeset]:
+    """Whatever the block does to the changeset is validated as a whole, and then saved."""
+    with locked(site, revision) as current:
         changeset = Changeset(current)
         yield changeset
         changeset.check()
