@@ -30,6 +30,7 @@ INSTALLED_APPS = [
     "planner.netbox",
     "planner.runs",
     "planner.accounts",
+    "planner.units",
     "planner.pages",
 ]
 
@@ -42,6 +43,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "planner.pages.middleware.LoginRequired",
+    "planner.units.preference.preferred_units",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]

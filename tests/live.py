@@ -11,6 +11,7 @@ import pytest
 from tests.server import Server
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+AXE_OPTIONS = {"resultTypes": ["violations"]}
 
 
 def find_chromium():
@@ -65,3 +66,21 @@ def page(visitor, server):
     """Signed in as the administrator. `page.goto` takes paths."""
     sign_in(visitor, server)
     return visitor
+
+
+@pytest.fixture
+def accessible():
+    """`accessible(page)` fails on any serious or critical finding of axe-core in the page as it stands."""
+    from axe_playwright_python.sync_playwright import Axe
+
+    def check(page):
+        found = Axe().run(page, options=AXE_OPTIONS).response["violations"]
+        serious = [
+            f"{rule['id']}: {node['html'][:200]}: {node['failureSummary']}"
+            for rule in found
+            if rule["impact"] in ("serious", "critical")
+            for node in rule["nodes"][:3]
+        ]
+        assert not serious, f"{page.url}\n" + "\n".join(serious)
+
+    return check

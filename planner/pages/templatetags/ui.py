@@ -9,10 +9,13 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from inventory.sitefile.fields import Field, Kind
+from planner.units import conversion
+from planner.units.conversion import UNKNOWN
 
 register = template.Library()
-
-UNKNOWN = "–"
+register.filter(conversion.amount)
+register.filter(conversion.quantity)
+register.filter(conversion.with_units)
 
 
 @register.simple_tag
@@ -75,12 +78,17 @@ def spelled(value: Any, field: Field) -> str:
             return ", ".join(value)
         case Kind.CURVE:
             return ", ".join(f"{share:.0%} at {watts:g} W" for watts, share in value)
+    if unit(field.unit) != field.unit:
+        return conversion.quantity(value, field.unit)
     return f"{value:,} {field.unit}".strip() if isinstance(value, int | float) else str(value)
 
 
 @register.filter
-def amount(value: Any, unit: str) -> str:
-    """As many decimals as the unit deserves."""
-    if isinstance(value, float) and 0 < abs(value) < 1:
-        return f"{value:.2g}"
-    return number(value, 1 if unit == "kW" else 0)
+def unit(stored: str) -> str:
+    """The unit in which `amount` and `quantity` show a stored one."""
+    return conversion.shown(None, stored)[1]
+
+
+@register.simple_tag
+def unit_system() -> str:
+    return conversion.current_system.get()()

@@ -1,0 +1,39 @@
+"""Keep a user's choice of units, and apply it to their requests."""
+
+from collections.abc import Callable
+from functools import cache
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.shortcuts import redirect
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_POST
+
+from planner.units.conversion import current_system
+from planner.units.models import Preference, System
+
+View = Callable[[HttpRequest], HttpResponse]
+
+
+def preferred_units(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        @cache
+        def system() -> str:
+            chosen = Preference.objects.filter(user_id=request.user.pk or 0).first()
+            return chosen.system if chosen else System.METRIC
+
+        token = current_system.set(system)
+        try:
+            return get_response(request)
+        finally:
+            current_system.reset(token)
+
+    return middleware
+
+
+@require_POST
+def choose_units(request: HttpRequest) -> HttpResponse:
+    if request.POST.get("system") not in System.values:
+        return HttpResponseBadRequest("Choose metric or us.", content_type="text/plain")
+    Preference.objects.update_or_create(user_id=request.user.pk, defaults={"system": request.POST["system"]})
+    back = request.headers.get("Referer", "")
+    return redirect(back if url_has_allowed_host_and_scheme(back, request.get_host()) else "/")
