@@ -1,33 +1,31 @@
 """A hall's floor plan, to scale. This works out the shapes; templates/parts/floor.html draws them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from html import escape
 from typing import NamedTuple
 
-from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.geometry import Box, HallFloor, floor_plans
-from inventory.sitefile.positions import numbers_of
+from django.utils.safestring import SafeString
 
-Place = tuple[str, int]
+from inventory.sitefile.fields import Document
+from inventory.sitefile.geometry import OPPOSITE, Box, HallFloor, floor_plans
+from planner.pages.occupants import Contents, Occupant, Place, occupants
+from planner.units.conversion import shown
+
+__all__ = ["Contents", "Place", "draw"]
 
 WIDTH_PX = 1060
 HEIGHT_PX = 520
-# Pixels to the metre. A hall that needs less scrolls.
+# The frame is never lower than this, which leaves room to zoom into a long and narrow hall.
+LEAST_HEIGHT_PX = 260
+# Pixels to the metre.
 LEAST_SCALE, MOST_SCALE = 10, 56
-MARGIN_PX = 20
-LEAST_LABELLED_PX = 10
-BUILD_COLOURS = 4
-FRONT_M = 0.12
-
-
-class Contents(NamedTuple):
-    """What is on a position: its CSS class, its line of the legend, its tooltip and the text on it."""
-
-    style: str
-    legend: str
-    about: str
-    label: str = ""
+MARGIN_PX = 30
+# How far a row's share of an aisle is tinted, where no other row is near.
+WIDEST_HALF_AISLE_M = 1.2
+# Of the font's size.
+DIGIT_WIDTH = 0.68
 
 
 class Shape(NamedTuple):
@@ -44,13 +42,38 @@ class Shape(NamedTuple):
     def middle_y(self) -> float:
         return round(self.y + self.height / 2, 1)
 
+    @property
+    def attributes(self) -> SafeString:
+        return SafeString(f'x="{self.x}" y="{self.y}" width="{self.width}" height="{self.height}"')
+
 
 class Cell(NamedTuple):
     row: str
     number: int
     shape: Shape
     contents: Contents
-    labelled: bool
+    occupant: Occupant
+
+    @property
+    def pinned(self) -> bool:
+        return bool(self.occupant.rack and self.occupant.rack.get("pinned"))
+
+    @property
+    def markup(self) -> SafeString:
+        """Written here, as a template is too slow for the thousands of positions in a hall."""
+        shape, (style, _, about, label), occupant = self.shape, self.contents, self.occupant
+        row, name = escape(self.row), occupant.name
+        data = f'data-row="{row}" data-number="{self.number}" data-kind="{occupant.kind}"'
+        data += f' data-name="{escape(name)}"' * bool(name) + " data-movable" * occupant.movable
+        title = escape(about if name in about else f"{name} · {about}")
+        parts = f"<title>{row} / {self.number} · {title}</title><rect {shape.attributes}/>"
+        if label:
+            parts += f'<text x="{shape.middle_x}" y="{shape.middle_y}">{escape(label)}</text>'
+        if self.pinned:
+            radius = round(min(shape.width, shape.height) / 6, 1)
+            x, y = shape.x + 1.3 * radius, shape.y + 1.3 * radius
+            parts += f'<circle class="pin" cx="{x:.1f}" cy="{y:.1f}" r="{radius}"/>'
+        return SafeString(f'<g class="{escape(style)}" {data}>{parts}</g>')
 
 
 @dataclass(frozen=True)
@@ -77,43 +100,81 @@ class Projection:
         return Shape(*(round(metres * scale, 1) for metres in box))
 
 
-def draw(piece: Document, builds: list[str]) -> Document:
-    """From a hall's slice of a plan or a survey. `builds` gives each build the same colour in every hall."""
+def draw(piece: Document, builds: list[str], marks: Mapping[Place, Contents] | None = None) -> Document:
+    """From a hall's slice of a plan or a survey. `marks` repaints positions."""
     [floor] = floor_plans(piece["document"]).values()
-    project = Projection(floor)
-    found = dict(contents(floor.name, piece["document"], piece["plan"], builds))
-    cells = []
-    for place, box in floor.positions.items():
-        shape = project(box)
-        cells.append(Cell(*place, shape, found[place], min(shape.width, shape.height) >= LEAST_LABELLED_PX))
+    project, found, marks = Projection(floor), occupants(piece, builds), marks or {}
+    cells = [
+        Cell(*place, project(box), marks.get(place) or found[place].contents, found[place])
+        for place, box in floor.positions.items()
+    ]
     legend = Counter((cell.contents.style, cell.contents.legend) for cell in cells)
     outline = project(Box(0, 0, floor.width_m, floor.depth_m))
+    view = Shape(-MARGIN_PX, -4, round(outline.width + 2 * MARGIN_PX), round(outline.height + 30))
     return {
         "name": floor.name,
         "width_m": floor.width_m,
         "depth_m": floor.depth_m,
         "turned": project.turned,
         "outline": outline,
-        "view": Shape(-MARGIN_PX, -2, round(outline.width + 2 * MARGIN_PX), round(outline.height + 4)),
+        "view": view,
+        "height": max(LEAST_HEIGHT_PX, min(view.height, HEIGHT_PX + 30)),
         "cells": cells,
-        "labelled": any(cell.labelled and cell.contents.label for cell in cells),
-        "fronts": [project(front_of(row.box, row.facing)) for row in floor.rows.values()],
+        "font_size": font_size(cells),
+        "aisles": [(style, project(box)) for style, box in aisles(floor)],
         "row_labels": [
             row_label(row.name, project(row.box), row.facing, project.turned) for row in floor.rows.values()
         ],
         "obstacles": [(name, project(box)) for name, box in floor.obstacles.items()],
+        "ruler": ruler(outline, project.scale),
         "legend": [(style, text, count) for (style, text), count in sorted(legend.items())],
+        "pinned": sum(cell.pinned for cell in cells),
     }
 
 
-def front_of(row: Box, facing: str) -> Box:
-    """A strip along the side that the racks face, which is the cold aisle's."""
+def font_size(cells: list[Cell]) -> float:
+    """The largest at which every label fits its position. A small one is read by zooming in."""
+    fitting = (
+        min(0.75 * cell.shape.height, 0.9 * cell.shape.width / (DIGIT_WIDTH * len(cell.contents.label)))
+        for cell in cells
+        if cell.contents.label
+    )
+    return round(min(12, min(fitting, default=12)), 1)
+
+
+def aisles(floor: HallFloor) -> Iterator[tuple[str, Box]]:
+    """Each row's half of the cold aisle before it and of the hot aisle behind it."""
+    boxes = [row.box for row in floor.rows.values()]
+    for row in floor.rows.values():
+        yield "cold", half_aisle(row.box, row.facing, boxes, floor)
+        yield "hot", half_aisle(row.box, OPPOSITE[row.facing], boxes, floor)
+
+
+def half_aisle(row: Box, side: str, others: list[Box], floor: HallFloor) -> Box:
+    if side in ("east", "west"):
+        mirrored = HallFloor(floor.name, depth_m=floor.width_m)
+        return flip(half_aisle(flip(row), "south" if side == "east" else "north", list(map(flip, others)), mirrored))
+    level = (other for other in others if other.x_m < row.east_m and other.east_m > row.x_m)
+    gaps = (other.y_m - row.south_m if side == "south" else row.y_m - other.south_m for other in level)
+    wall = floor.depth_m - row.south_m if side == "south" else row.y_m
+    depth = max(0, min(WIDEST_HALF_AISLE_M, wall, *(gap / 2 for gap in gaps if gap > -1e-3)))
+    return Box(row.x_m, row.south_m if side == "south" else row.y_m - depth, row.width_m, depth)
+
+
+def flip(box: Box) -> Box:
+    return Box(box.y_m, box.x_m, box.depth_m, box.width_m)
+
+
+def ruler(outline: Shape, scale: float) -> Document:
+    """A round length in the reader's units, under the drawing."""
+    per_metre, unit = shown(1, "m")
+    lengths = (length for length in (100, 50, 20, 10, 5, 2) if length / per_metre * scale <= outline.width / 4)
+    length = next(lengths, 1)
     return {
-        "north": Box(row.x_m, row.y_m - FRONT_M, row.width_m, FRONT_M),
-        "south": Box(row.x_m, row.south_m, row.width_m, FRONT_M),
-        "west": Box(row.x_m - FRONT_M, row.y_m, FRONT_M, row.depth_m),
-        "east": Box(row.east_m, row.y_m, FRONT_M, row.depth_m),
-    }[facing]
+        "y": round(outline.height + 14, 1),
+        "width": round(length / per_metre * scale, 1),
+        "text": f"{length} {unit}",
+    }
 
 
 def row_label(name: str, row: Shape, facing: str, turned: bool) -> Document:
@@ -121,70 +182,3 @@ def row_label(name: str, row: Shape, facing: str, turned: bool) -> Document:
     if upright:
         return {"name": name, "x": row.middle_x, "y": round(row.y + row.height + 9, 1), "anchor": "middle"}
     return {"name": name, "x": round(row.x - 5, 1), "y": row.middle_y, "anchor": "end"}
-
-
-def contents(hall: str, document: Document, plan: Document, builds: list[str]) -> Iterator[tuple[Place, Contents]]:
-    """What is on each position. A later entry covers an earlier one."""
-    for run in document["positions"]:
-        bare = Contents("blocked", "Blocked", "Blocked") if run.get("blocked") else Contents("vacant", "Empty", "Empty")
-        yield from (((run["row"], number), bare) for number in numbers_of(run))
-    for gap in plan["empty"]:
-        if gap["kind"] != "blocked":
-            empty = Contents("vacant", "Empty", gap["sentence"])
-            yield from (((gap["row"], number), empty) for number in numbers_of(gap))
-    for held in document["reservations"]:
-        reserved = Contents("reserved", "Reserved", f"Reserved: {held['name']}")
-        yield from ((place, reserved) for place in places_held(held, document["positions"]))
-    for rack in document["racks"]:
-        legend = "Planned rack" if rack.get("status") == "planned" else "Existing rack"
-        yield place_of(rack), Contents("existing", legend, f"{rack['name']}: {load_of(rack)}")
-    for move in plan["moves"]:
-        if move["from"]["hall"] == hall:
-            about = f"{move['rack']} moves to {address(move)}"
-            yield place_of(move["from"]), Contents("vacated", "Emptied by a move", about)
-    for move in plan["moves"]:
-        if move["hall"] == hall:
-            about = f"{move['rack']}, moved from {address(move['from'])}: {load_of(move)}"
-            yield place_of(move), Contents("moved", "Moved rack", about, "M")
-    for rack in plan["racks"]:
-        yield place_of(rack), new_rack(rack, builds)
-
-
-def new_rack(rack: Record, builds: list[str]) -> Contents:
-    if "support" in rack:
-        return Contents("support", "New support rack", f"{rack['support']}: {load_of(rack)}", "S")
-    about = f"{rack['build']}: {rack['servers']} server{'s' * (rack['servers'] != 1)}, {load_of(rack)}"
-    about += "".join(f", {note}" for note in notes_on(rack))
-    style = f"build-{builds.index(rack['build']) % BUILD_COLOURS}"
-    return Contents(style, f"New: {rack['build']}", about, str(rack["servers"]))
-
-
-def notes_on(rack: Record) -> Iterator[str]:
-    if rack.get("gpu_cap_watts"):
-        yield f"capped at {rack['gpu_cap_watts']:g} W"
-    if rack.get("order"):
-        yield f"order {rack['order']}"
-    if rack.get("pinned"):
-        yield "pinned"
-
-
-def places_held(held: Record, runs: list[Record]) -> Iterator[Place]:
-    if "first" in held:
-        yield from ((held["row"], number) for number in numbers_of(held))
-    elif "power_kw" not in held and "weight_kg" not in held:
-        for run in runs:
-            if held.get("row", run["row"]) == run["row"]:
-                yield from ((run["row"], number) for number in numbers_of(run))
-
-
-def place_of(record: Record) -> Place:
-    return record["row"], record["number"]
-
-
-def address(record: Record) -> str:
-    return f"{record['hall']} / {record['row']} / {record['number']}"
-
-
-def load_of(rack: Record) -> str:
-    power = f"{rack['power_kw']:,.1f} kW" if "power_kw" in rack else "draw unknown"
-    return f"{rack['gpus']:,} GPUs, {power}" if rack.get("gpus") else power

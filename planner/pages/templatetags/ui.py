@@ -9,13 +9,12 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from inventory.sitefile.fields import Field, Kind
-from planner.units import conversion
-from planner.units.conversion import UNKNOWN
+from planner.units.conversion import UNKNOWN, amount, current_system, quantity, shown, with_units
 
 register = template.Library()
-register.filter(conversion.amount)
-register.filter(conversion.quantity)
-register.filter(conversion.with_units)
+register.filter(amount)
+register.filter(quantity)
+register.filter(with_units)
 
 
 @register.simple_tag
@@ -79,16 +78,16 @@ def spelled(value: Any, field: Field) -> str:
         case Kind.CURVE:
             return ", ".join(f"{share:.0%} at {watts:g} W" for watts, share in value)
     if unit(field.unit) != field.unit:
-        return conversion.quantity(value, field.unit)
+        return quantity(value, field.unit)
     return f"{value:,} {field.unit}".strip() if isinstance(value, int | float) else str(value)
 
 
 @register.filter
 def unit(stored: str) -> str:
     """The unit in which `amount` and `quantity` show a stored one."""
-    return conversion.shown(None, stored)[1]
+    return shown(None, stored)[1]
 
 
 @register.simple_tag
 def unit_system() -> str:
-    return conversion.current_system.get()()
+    return current_system.get()()
