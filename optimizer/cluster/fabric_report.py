@@ -26,6 +26,7 @@ def describe_fabric(cabling: Cabling) -> dict[str, Any]:
         "tiers": int(topology.tiers.max()) + 1,
         "two_tiers": network.two_tiers,
         "zones": len({switch.zone for switch in topology.switches} - {None}),
+        "even_links": topology.is_even(),
         "link_gbps": topology.link_gbps,
         "cables": cabling.links.size,
         "optics": 2 * int((cabling.media != COPPER).sum()),

@@ -1,6 +1,7 @@
 """Failure modes and their rates: the published defaults, a fit to a site's own incidents, and what they cost."""
 
 import statistics
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -107,10 +108,10 @@ class FittedMode(NamedTuple):
 
 
 def fit_modes(incidents: Iterable[Incident], *, gpus: int, days: float, confidence: float) -> list[FittedMode]:
-    """Each mode's rate, commonest first. Names that differ only in case are one mode."""
+    """Each mode's rate, commonest first. Names that differ only in case, Unicode form or a full stop are one mode."""
     by_mode: dict[str, list[Incident]] = defaultdict(list)
     for incident in incidents:
-        by_mode[incident.mode.casefold()].append(incident)
+        by_mode[unicodedata.normalize("NFKC", incident.mode).casefold().rstrip(".")].append(incident)
     fits = (fit_rate(each[0].mode, each, gpus=gpus, days=days, confidence=confidence) for each in by_mode.values())
     return sorted(fits, key=lambda fit: -fit.incidents)
 

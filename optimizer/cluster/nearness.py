@@ -25,7 +25,7 @@ SAMPLE = 17
 
 
 def nearer_plan(housing: Housing, centres: Centres) -> Plan:
-    """Each network rack takes the position with the shortest runs that is empty, or whose new rack can trade with it."""
+    """Each network rack takes the nearest position by tray that is empty, or whose new rack can trade with it."""
     floor, served = _Floor(housing, centres), _Served(housing)
     # Racks that serve fewer servers choose first.
     for rack in sorted(housing.fill_racks(centres), key=lambda rack: NETWORK_RACKS.index(rack.rule)):

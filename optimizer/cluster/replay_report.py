@@ -3,7 +3,7 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from optimizer.cluster.goodput import MINUTES_PER_DAY, minutes_between_failures
 from optimizer.cluster.outcome import Outcome
 from optimizer.cluster.replay import History, Replay, Task
 from optimizer.cluster.settings import Unbuildable
+from optimizer.running import OnProgress, Progress, ShouldStop
 from optimizer.words import counted
 
 QUANTILES = {"low": 0.1, "median": 0.5, "high": 0.9}
@@ -27,7 +28,8 @@ def replay_jobs(
     seed: int = 0,
     spares: int | None = None,
     time_limit: float = math.inf,
-    should_stop: Callable[[], bool] | None = None,
+    on_progress: OnProgress = None,
+    should_stop: ShouldStop = None,
 ) -> dict[str, Any]:
     """`spares` are held back in each pool of like servers. Stopped or out of time, it reports the runs that it has."""
     cluster, reliability = outcome.cluster, outcome.reliability
@@ -45,10 +47,13 @@ def replay_jobs(
         for pool, servers in pools.items()
     }
     played: list[list[History]] = []
-    deadline = time.monotonic() + time_limit
+    began = time.monotonic()
     for number in range(runs):
-        if played and (time.monotonic() > deadline or (should_stop and should_stop())):
+        seconds = time.monotonic() - began
+        if played and (seconds > time_limit or (should_stop and should_stop())):
             break
+        if on_progress:
+            on_progress(Progress(cluster.gpus, None, seconds, f"playing run {number + 1} of {runs}"))
         played.append(Replay(tasks, pools, held, reliability.modes, seed * 1_000_003 + number).run(days))
     capacity = cluster.gpus * days * MINUTES_PER_DAY
     useful = [sum(each.saved * each.task.gpus for each in run) / capacity for run in played]

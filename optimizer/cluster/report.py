@@ -18,8 +18,6 @@ from optimizer.cluster.storage import STORAGE_RACK, StoragePlan, describe_storag
 from optimizer.cluster.training import compute_days, memory_gb
 from optimizer.words import counted
 
-PLAN_KEYS = ("fabric", "storage", "failures", "jobs")
-
 
 def cluster_faults(outcome: Outcome) -> list[str]:
     """Why the plan has no room for the fabric that it needs. An empty list passes it."""
@@ -70,6 +68,11 @@ def cluster_assumptions(outcome: Outcome) -> Iterator[str]:
         yield f"Each {name} rack is planned full, whatever it holds at first: {full}."
     if outcome.housing:
         yield "The fabric joins the new GPUs only. Server-side optics are taken to be part of a server's draw."
+        if not outcome.housing.topology.is_even():
+            yield (
+                "Some leaves or zones have more links to one switch above them than to another. "
+                "The bisection figures then need adaptive or weighted routing."
+            )
         network = outcome.housing.network
         for build, leaves in network.rack_leaves.items():
             yield f"The overhead of each {build} rack covers {leaves} × {network.settings.roce_leaf_switch}."

@@ -29,9 +29,9 @@ def with_support(document: Record, *, two_tiers: bool = False) -> dict[str, Any]
         fabric = scenario["fabric"] | {"two_tiers": two_tiers}
         document, problem = with_rack_switches({**document, "scenario": {**scenario, "fabric": fabric}}, problem)
     if network := read_network(document, problem):
-        rules += _network_rules(network, problem)
+        rules += _network_rules(document, network, problem)
     if (storage := read_storage(document)) and storage.settings.location == "site":
-        ceiling = sum(_ceilings(problem, "site").values())
+        ceiling = sum(_ceilings(document, problem, "site").values())
         rules.append(storage.cabinet.rule(STORAGE_RACK, "site", storage.units, ceiling))
     scenario = scenario_of(document)
     return {**document, "scenario": {**scenario, "support": [*scenario.get("support", ()), *rules]}}
@@ -65,8 +65,8 @@ def without_support(document: Record) -> dict[str, Any]:
     return {**document, "scenario": scenario}
 
 
-def _network_rules(network: Network, problem: Problem) -> list[dict[str, Any]]:
-    ceilings = _ceilings(problem, network.scope)
+def _network_rules(document: Record, network: Network, problem: Problem) -> list[dict[str, Any]]:
+    ceilings = _ceilings(document, problem, network.scope)
     in_area, in_all = max(ceilings.values(), default=0), sum(ceilings.values())
     if network.two_tiers and isinstance(network.design, FatTree):
         in_area, in_all = (min(ceiling, network.design.two_tier_gpus) for ceiling in (in_area, in_all))
@@ -81,9 +81,14 @@ def _network_rules(network: Network, problem: Problem) -> list[dict[str, Any]]:
     ]
 
 
-def _ceilings(problem: Problem, scope: str) -> Counter[tuple[str, ...]]:
-    """GPUs that no plan can exceed in each area, whichever of the site's limits an upgrade raises."""
-    fullest = max((fill.gpus * fill.max_servers for fill in problem.scenario.fills), default=0)
+def _ceilings(document: Record, problem: Problem, scope: str) -> Counter[tuple[str, ...]]:
+    """GPUs that no plan can exceed in each area, whichever limit a study raises or power cap it sets."""
+    profiles, frames = ({each["name"]: each for each in document[table]} for table in ("server_profiles", "rack_types"))
+    fullest = 0
+    for build in scenario_of(document)["builds"]:
+        profile = profiles[build["server_profile"]]
+        servers = int(frames[build["rack_type"]]["height_u"] // profile["height_u"])
+        fullest = max(fullest, profile["gpus"] * min(servers, build.get("max_servers", servers)))
     ceilings: Counter[tuple[str, ...]] = Counter()
     for position, count in Counter(problem.positions.values()).items():
         if position.hookup.pod is not None and (area := position.hookup.within(scope)) is not None:

@@ -88,6 +88,13 @@ class Topology:
     def counts(self) -> dict[str, int]:
         return dict.fromkeys(TIER_NAMES[:3], 0) | Counter(switch.tier_name for switch in self.switches)
 
+    def is_even(self) -> bool:
+        """Whether each leaf, and each zone, has the same number of links to every switch above it that it reaches."""
+        links = self.switch_links
+        groups = np.array([-1 - (each.zone or 0) if each.tier == SPINE else n for n, each in enumerate(self.switches)])
+        pairs, counts = np.unique(groups[links.lower] * len(self.switches) + links.upper, return_counts=True)
+        return not (np.diff(counts)[np.diff(pairs // len(self.switches)) == 0]).any()
+
     def links_at(self, ends: Indexes) -> Indexes:
         """For each switch, how often it is among these cable ends."""
         return np.bincount(ends, minlength=len(self.switches))

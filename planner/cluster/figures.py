@@ -31,10 +31,10 @@ class Figure(NamedTuple):
     places: int = 0
 
 
-def fabric_figures(fabric: Record) -> list[Figure]:
+def fabric_figures(fabric: Record, most_tiers: int) -> list[Figure]:
     """Also of one side of a comparison, whose figures are None if it has no plan."""
     switches, bisection = fabric["switches"], fabric["bisection"] or {}
-    tiers = ("leaf", "spine", "core", "super")
+    tiers = ("leaf", "spine", "core", "super")[: max(3, most_tiers)]
     return [
         *(Figure(f"{tier.capitalize()} switches", switches and switches.get(tier, 0)) for tier in tiers),
         Figure("Network racks", fabric["rack_count"]),
@@ -51,13 +51,16 @@ def fabric_figures(fabric: Record) -> list[Figure]:
 
 def compared(study: Record) -> list[tuple[Figure, ...]]:
     """Each figure for both fabrics."""
+    tiers = max(side["tiers"] or 0 for side in study["fabrics"])
     sides = [
-        [Figure("New GPUs", side["gpus"]), Figure("Proven ceiling", side["bound"], "GPUs"), *fabric_figures(side)]
+        [
+            Figure("New GPUs", side["gpus"]),
+            Figure("Proven ceiling", side["bound"], "GPUs"),
+            *fabric_figures(side, tiers),
+        ]
         for side in study["fabrics"]
     ]
-    return [
-        pair for pair in zip(*sides, strict=True) if pair[0].label != "Super switches" or any(f.value for f in pair)
-    ]
+    return list(zip(*sides, strict=True))
 
 
 def settings_of(plan: Document, section: str) -> Iterator[tuple[Field, Any, bool]]:

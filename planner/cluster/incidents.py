@@ -11,6 +11,7 @@ from inventory.files.model import SourceFile, refuse
 from inventory.files.numbers import parse_written, proven_marks
 from inventory.sitefile.limits import MAX_NAME_LENGTH, MAX_NUMBER, MAX_PROBLEMS
 from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.values import UNSTORABLE
 from optimizer.cluster.failures import Incident, fit_modes, fit_rate
 
 MOST_BYTES = 20_000_000
@@ -75,7 +76,7 @@ class _Log:
                     values.append(read(row))
                 except _BadCell as error:
                     column = name if name in self.columns else "closed"
-                    place = {
+                    place: dict[str, Any] = {
                         "row": number,
                         "column": self.headers[self.columns[column]],
                         "value": self._cell(row, column),
@@ -108,8 +109,10 @@ class _Log:
 
     def _mode(self, row: Sequence[str]) -> str:
         mode = " ".join(self._cell(row, "mode").split())
-        if not mode or ERROR_TEXT.fullmatch(mode):
+        if not any(map(str.isalnum, mode)) or ERROR_TEXT.fullmatch(mode):
             raise _BadCell("The row names no failure mode.", "Write one, such as Unknown, or remove the row.")
+        if UNSTORABLE.search(mode):
+            raise _BadCell("The mode holds unprintable characters, such as colour codes.", "Remove them.")
         if len(mode) > MAX_NAME_LENGTH:
             raise _BadCell("This is too long for a failure mode's name.", f"Keep to {MAX_NAME_LENGTH} characters.")
         return mode
@@ -163,7 +166,8 @@ def _columns(row: Sequence[str]) -> dict[str, int]:
 
 def _between(opened: str, closed: str) -> float:
     try:
-        return (datetime.fromisoformat(closed) - datetime.fromisoformat(opened)).total_seconds() / 3600
+        start, end = (datetime.fromisoformat(text.replace("/", "-")) for text in (opened, closed))
+        return (end - start).total_seconds() / 3600
     except (ValueError, TypeError) as error:
         remedy = "Write both like 2025-03-14 09:30, with a time zone on both or neither, or add a 'Repair (h)' column."
         raise _BadCell("The opening and closing times cannot be read without a guess.", remedy) from error

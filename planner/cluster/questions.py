@@ -27,8 +27,7 @@ def answer(question: Question, control: dict[str, Any]) -> Document:
             case Question(kind="fabrics", plan=dict(plan)):
                 return compare_fabrics(document, plan, centres, **control)
             case Question(kind="replay", plan=dict(plan)):
-                limits = {name: control[name] for name in ("time_limit", "should_stop")}
-                return replay_jobs(outcome_of(document, plan), **(question.options or {}), **limits)
+                return replay_jobs(outcome_of(document, plan), **(control | (question.options or {})))
         return _study(question, control)
     except Unbuildable as error:
         raise jobs.Unplannable(str(error)) from error
@@ -36,7 +35,7 @@ def answer(question: Question, control: dict[str, Any]) -> Document:
 
 def _study(question: Question, control: dict[str, Any]) -> Document:
     """Upgrades and power caps are studied under the fabric's support rules."""
-    document = document_of(question.document, question.plan or {})
+    document = dict(document_of(question.document, question.plan or {}))
     study = answer_about_racks(replace(question, document=document), control)
     if "upgrades" not in study:
         return study

@@ -26,7 +26,9 @@ def overview(layout: Layout) -> Table:
     plan = layout.plan
     rows: list[Row] = []
     if fabric := plan.get("fabric"):
-        rows += [("Fabric", each.label, each.value, each.unit) for each in figures.fabric_figures(fabric)]
+        rows += [
+            ("Fabric", each.label, each.value, each.unit) for each in figures.fabric_figures(fabric, fabric["tiers"])
+        ]
     if storage := plan.get("storage"):
         rows += [("Storage", *line) for line in _storage_figures(storage)]
     if failures := plan.get("failures"):
@@ -103,7 +105,7 @@ def equipment(layout: Layout) -> Table:
         topology, above = cabling.topology, dict[tuple, float]()
         for switch, name, spot in zip(topology.switches, topology.names, cabling.switch_places, strict=True):
             if switch.rack is not None and (build := layout.racks[spot].build):
-                top = above.get(spot, build.rack_type["height_u"])
+                top = above.setdefault(spot, build.rack_type["height_u"])
                 above[spot] = top - switch.model.height_u
                 rows.append((name, switch.model.name, layout.racks[spot].name, *spot, above[spot] + 1, top))
     return Table(columns, rows)

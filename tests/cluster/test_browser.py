@@ -8,7 +8,7 @@ from tests.cluster.sites import TETON, site
 pytestmark = pytest.mark.browser
 
 
-def test_from_describing_a_cluster_to_its_slurm_files(server, page):
+def test_from_describing_a_cluster_to_its_slurm_files(server, page, accessible):
     raw = site(pods=2, pods_per_hall=1, positions=12, pod_gpus=256, builds=[TETON | {"min_servers": 2}])
     page.goto(f"/scenarios/{server.import_site(raw)['scenario']}/")
     page.get_by_role("heading", name="Fabric", exact=True).click()
@@ -36,7 +36,10 @@ def test_from_describing_a_cluster_to_its_slurm_files(server, page):
     page.get_by_role("button", name="Replay").click()
     expect(page.get_by_role("img", name="Ours, from day 0.0")).to_be_visible()
 
-    part("link", name="Jobs").click()
+    for name in ("Fabric", "InfiniBand or RoCE", "Storage", "Failures", "Blast radius", "Replay", "Jobs"):
+        part("link", name=name).click()
+        expect(part("link", name=name)).to_have_attribute("aria-current", "page")
+        accessible(page)
     expect(page.locator(".hall-map .mark-0")).to_have_count(24)
     with page.expect_download() as download:
         page.get_by_role("link", name="Slurm and host files").click()

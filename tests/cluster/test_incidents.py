@@ -33,6 +33,8 @@ def test_reads_logs_as_people_save_them(text, encoding):
     [
         ("when,what\n1,2\n", "No column names the failure mode"),
         ("mode\n", "no incidents"),
+        ("mode\nHBM\n```\n", "names no failure mode"),
+        ("mode\n\x1b[32mHBM\n", "unprintable"),
         ("mode,count\n,3\n", "names no failure mode"),
         ("mode,count\nHBM,1.5\n", "not a clear count"),
         ("mode,count\nHBM,1.000\n", "not a clear count"),
@@ -48,6 +50,10 @@ def test_reads_logs_as_people_save_them(text, encoding):
 def test_refuses_what_would_take_a_guess(text, message):
     with pytest.raises(InvalidSite, match=message):
         fitted(text)
+
+
+def test_spellings_of_one_mode_are_counted_together():
+    assert fitted("mode\nCâble\nca\u0302ble\nCâble.\nＣâble\n") == {"Câble": (4, None)}
 
 
 def test_lists_every_bad_cell_with_its_place():

@@ -1,6 +1,7 @@
 import dataclasses
 import itertools
 import json
+import random
 import subprocess
 import sys
 
@@ -20,8 +21,10 @@ from optimizer.cluster import settings
 from optimizer.cluster.report import cluster_faults
 from optimizer.cluster.support import CLUSTER_RACKS, with_support, without_support
 from planner import api
+from planner.cluster.outcomes import outcome_of
 from planner.solving import Question, answer
 from tests.cluster.sites import NVL72, TETON, filled, planning_document, site
+from tests.cluster.test_topologies import assert_sound
 
 FULL = TETON | {"min_servers": 2}
 IB, ROCE = {"kind": "infiniband"}, {"kind": "roce"}
@@ -158,6 +161,33 @@ def test_the_comparison_plans_the_other_fabric():
     # Racks of 20.4 kW, to which only RoCE adds a 1.84 kW leaf.
     assert [(side["kind"], side["gpus"]) for side in study["fabrics"]] == [("infiniband", 144), ("roce", 128)]
     assert study["sentence"].startswith("InfiniBand leaves room for 144 GPUs, and RoCE for 128. InfiniBand draws")
+
+
+def random_site(seed):
+    pick = random.Random(seed).choice
+    choices = {"nic_gbps": [200, 400, 800], "infiniband_switch": ["qm9700", "small"], "rails": [None, 3]}
+    choices |= {"roce_spine_switch": ["sn5600", "small"], "oversubscription": [1, 2.5], "zone_leaves": [None, 3]}
+    fabric = (IB, ROCE)[seed % 2] | {name: pick(values) for name, values in choices.items()}
+    builds = [TETON, pick([NVL72, NVL72 | {"rack_type": "eia-48u", "min_servers": 1, "max_servers": 5}])]
+    shape = {"pods": pick([1, 2, 4]), "pod_gpus": pick([None, 40, 200]), "hall_kw": pick([None, 400])}
+    raw = site(positions=pick([7, 12]), builds=builds, fabric=fabric, storage=pick([None, {}]), **shape)
+    return raw | {"switch_models": [TINY_SWITCH | {"name": "small", "ports": 12, "power_watts": 700}]}
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_random_sites_get_plans_with_room_for_a_sound_fabric(seed):
+    raw = random_site(seed)
+    plan = api.plan_site(raw, time_limit=1)
+    assert plan["gpus"] and api.check_plan(raw, plan) == []
+    outcome = outcome_of(planning_document(raw), plan)
+    assert_sound(outcome.cabling.topology, outcome.cluster.servers)
+
+
+def test_upgrade_advice_pays_for_the_fabric():
+    raw = site(hall_kw=224, builds=[FULL], fabric=IB)
+    upgrade = api.advise(raw, plan_of(raw), time_limit=5)["upgrades"][0]
+    raw["halls"][0]["power_kw"] = upgrade["changes"][0]["after"]
+    assert upgrade["gain"] > 0 and api.check_plan(raw, upgrade["plan"]) == []
 
 
 def test_planning_documents_can_be_made_again_and_undone():

@@ -44,6 +44,11 @@ def test_gives_the_superpod_reference_architecture(servers, leaf, spine, core, c
     topology = SUPERPOD.design([Host("pod", index // 4, 8) for index in range(servers)])
     assert topology.counts() == {"leaf": leaf, "spine": spine, "core": core}
     assert cables_into_each_tier(topology) == cables
+    assert topology.is_even()
+
+
+def test_links_are_uneven_where_the_cores_do_not_divide_them():
+    assert not SUPERPOD.design([Host("pod", index, 8) for index in range(384)]).is_even()
 
 
 def test_each_leaf_carries_one_rail():
