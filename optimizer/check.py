@@ -229,3 +229,7 @@ def is_pinned_rack(rack: NewRack | None, pin: NewRack) -> bool:
     """Whether a plan's rack is the one that a pin asks for. A pinned rack belongs to no order."""
     wanted = pin.build, pin.servers, pin.support, None
     return rack is not None and (rack.build, rack.servers, rack.support, rack.order) == wanted
+
+
+# For optimizer.recheck, by what each must see: the racks concerned, each pod's totals, or the racks of orders.
+RACK_RULES, TOTAL_RULES, ORDER_RULES = (_space, _positions, _moves), (_pods, _support, _supply, _demands), (_orders,)

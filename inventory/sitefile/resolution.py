@@ -7,6 +7,7 @@ from decimal import Decimal
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.geometry import obstructed_places
+from inventory.sitefile.overrides import with_overrides
 from inventory.sitefile.positions import limits_weight, numbers_of, with_span
 from inventory.sitefile.problems import Findings, Problem, problem_at
 from inventory.sitefile.ratings import decimal, node_capacity_kw, zone_capacity_kw
@@ -26,7 +27,7 @@ def resolve(document: Document) -> Document:
         "racks": [_resolved_rack(document, contents, rack) for rack in document.get("racks", ())],
         "positions": _block_obstructed(document) if "obstacles" in document else [],
     }
-    return document | {name: records for name, records in tables.items() if records}
+    return with_overrides(document | {name: records for name, records in tables.items() if records})
 
 
 def unknown_draws(document: Document) -> list[str]:

@@ -5,7 +5,7 @@ Validation, spreadsheets, the REST API, forms and the field reference all derive
 each refers only to itself and to those before it.
 """
 
-from inventory.sitefile import cluster_schema
+from inventory.sitefile import cluster_schema, overrides
 from inventory.sitefile.fields import EXTRA_PREFIX, Document, Field, Key, Kind, Record, Table
 
 __all__ = [
@@ -366,12 +366,24 @@ ORDERS = Table("orders", "order", "Racks that go all or nothing into one row, po
     EXTERNAL_ID,
 ))
 
+OVERRIDES = Table("overrides", "override", "What-if budgets and ratings, planned with in place of the inventory's.", (
+    NAME,
+    Field("limit", Kind.CHOICE, "Limit", "The figure to replace.", required=True, choices=tuple(overrides.LIMITS)),
+    Field("value", Kind.NUMBER, "Value", "In the limit's unit, before the scenario's margins.", required=True),
+    Field("hall", Kind.NAME, "Hall", "For a limit of a hall, a row or positions.", reference="halls"),
+    Field("row", Kind.NAME, "Row", "For a row's limit, or for the positions of one row alone."),
+    Field("power_node", Kind.NAME, "Power node", "For a node's limit.", reference="power_nodes"),
+    Field("cooling_zone", Kind.NAME, "Cooling zone", "For a zone's limit.", reference="cooling_zones"),
+    Field("pod", Kind.NAME, "Pod", "For a pod's limit.", reference="pods"),
+    Field("replaces", Kind.NUMBER, "Replaces", "Only the positions with this limit, after the overrides before it."),
+))
+
 TABLES: dict[str, Table] = {table.name: table for table in (
     HALLS, ROWS, POWER_NODES, COOLING_ZONES, PODS, POSITIONS, OBSTACLES, SERVER_PROFILES, RACK_TYPES, RACKS,
     RESERVED_UNITS, DEVICE_TYPES, DEVICES, RESERVATIONS, SWITCH_MODELS,
 )}
 SCENARIO_TABLES: dict[str, Table] = {table.name: table for table in (
-    BUILDS, SUPPORT, PROFILE_SUPPLY, PINS, ORDERS, *cluster_schema.LISTS,
+    BUILDS, SUPPORT, PROFILE_SUPPLY, PINS, ORDERS, OVERRIDES, *cluster_schema.LISTS,
 )}
 SCENARIO_SECTIONS: dict[str, Table] = {table.name: table for table in cluster_schema.SECTIONS}
 ALL_TABLES = TABLES | SCENARIO_TABLES

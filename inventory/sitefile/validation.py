@@ -10,6 +10,7 @@ from inventory.sitefile.checks.equipment import check_equipment, check_weights
 from inventory.sitefile.checks.floor import check_floor
 from inventory.sitefile.checks.mounting import check_mounting
 from inventory.sitefile.checks.names import check_names
+from inventory.sitefile.checks.overrides import check_overrides
 from inventory.sitefile.checks.scenario import check_scenario
 from inventory.sitefile.draft import Draft
 from inventory.sitefile.fields import Document, Record
@@ -87,6 +88,7 @@ def _check_scenario(draft: Draft, raw: Any) -> Record:
             draft.read_record(section, raw[section.name])
     check_names(draft, [SCENARIO, *_IN_SCENARIO.values()])
     check_scenario(draft)
+    check_overrides(draft)
     check_cluster(draft)
     sections = {name: records[0] for name, records in _filled(draft, SCENARIO_SECTIONS).items()}
     return draft.tables["scenario"][0] | _filled(draft, SCENARIO_TABLES) | sections

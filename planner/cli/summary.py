@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from inventory.sitefile.fields import Document
+from inventory.sitefile.overrides import what_ifs
 from planner.solving import STATUSES_WITH_A_PLAN
 
 SHOWN = 3
@@ -41,6 +42,7 @@ def summary(plan: Document) -> Iterator[str]:
         yield from figures(plan)
     cluster = [*(plan[part] for part in ("fabric", "storage", "failures") if part in plan), *plan.get("jobs", [])]
     yield from section("Cluster", [part["sentence"] for part in cluster], most=8)
+    yield from section("Not the inventory's figures", what_ifs(plan), most=None)
     yield from section("What falls short", plan.get("shortfalls", []))
     yield from section("Overloaded today", plan.get("overloads", []))
     yield from section("Orders", [order["sentence"] for order in plan.get("orders", [])])

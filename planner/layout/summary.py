@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import groupby
 from typing import NamedTuple
 
+from inventory.sitefile.overrides import what_ifs
 from planner.layout.floor import Kind, Layout
 from planner.layout.table import AMOUNT, COUNT, Row, Table, Value, numbers, text, tidy
 from planner.solving import STUDIES
@@ -42,6 +43,7 @@ def figures(layout: Layout) -> list[Figure]:
         Figure("Site", plan["site"]),
         Figure("Scenario", layout.scenario.get("name")),
         Figure("Status", STATUSES.get(plan.get("status", ""))),
+        Figure("Limits", "What-if figures, not the inventory's: see Assumptions" if what_ifs(plan) else None),
         Figure("Data", "Synthetic, not a real site" if layout.document.get("synthetic") else None),
         Figure("Objective", OBJECTIVES[layout.scenario.get("objective", "gpus")] if layout.scenario else None),
         Figure("Planned at", DRAWS.get(plan.get("draw", ""))),

@@ -42,6 +42,8 @@ class Run(models.Model):
     time_limit = models.FloatField()
     target_gpus = models.PositiveIntegerField(null=True)
     options = models.JSONField(null=True, help_text="For a replay: days, runs, seed and spares.")
+    # No foreign key: a version stays hand-edited when the run that it came from is deleted.
+    edited_from = models.PositiveBigIntegerField(null=True, help_text="For a hand-edited version: its original run.")
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
 
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)

@@ -59,7 +59,7 @@ class RunSerializer(serializers.ModelSerializer):
     class Meta:
         model = Run
         fields = read_only_fields = (
-            *("id", "kind", "state", "site", "scenario", "base", "time_limit", "target_gpus", "options"),
+            *("id", "kind", "state", "site", "scenario", "base", "time_limit", "target_gpus", "options", "edited_from"),
             *("status", "gpus", "bound", "gap", "seconds", "phase", "stop_requested", "error"),
             *("created", "started", "finished"),
         )

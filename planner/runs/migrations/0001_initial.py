@@ -40,6 +40,10 @@ class Migration(migrations.Migration):
                 ("target_gpus", models.PositiveIntegerField(null=True)),
                 ("options", models.JSONField(help_text="For a replay: days, runs, seed and spares.", null=True)),
                 (
+                    "edited_from",
+                    models.PositiveBigIntegerField(help_text="For a hand-edited version: its original run.", null=True),
+                ),
+                (
                     "state",
                     models.CharField(
                         choices=[
