@@ -14,6 +14,10 @@ from inventory.sitefile.validation import has_scenario, validate
 from inventory.store import sites
 from inventory.store.edits import Change, Edit
 from inventory.store.references import refuse_deleting_used
+from planner.access import Role, require
+from planner.accounts.members import appoint_founder
+from planner.history import actor, log
+from planner.history.models import Kind
 from planner.scenarios import store
 from planner.scenarios.models import Scenario
 
@@ -75,14 +79,27 @@ class Changeset:
     def changes(self) -> list[Change]:
         return [change for edit in self.edits for change in edit.changes()]
 
-    def save(self, on_progress: sites.Progress | None = None) -> None:
-        """Writes a changeset that `check` has passed. Every write but the deletion of a site or scenario ends here."""
+    def save(self, on_progress: sites.Progress | None = None, *, kind: str = Kind.EDIT, lead: str = "") -> None:
+        """Writes a changeset that `check` has passed. Every write but the deletion of a site or scenario ends here.
+
+        `kind` and `lead` describe it in the history.
+        """
+        user, is_new = actor.current().user, self.site.pk is None
+        if user:  # Views have asked already, but a role can be taken away while an import waits for the worker.
+            require(user, Role.PLANNER, self.site.pk)
+        dirty = [edit for edit in self.edits if edit.is_dirty]
         with transaction.atomic():
-            if self.inventory.is_dirty:
-                sites.save_site(self.site, self.inventory, on_progress)
-            for edit in self.scenarios:
-                if edit.is_dirty:
+            changes = {}
+            for edit in dirty:
+                changes["" if edit is self.inventory else _name_of(edit)] = list(edit.changes())
+                if edit is self.inventory:
+                    sites.save_site(self.site, edit, on_progress)
+                else:
                     store.save_scenario(self.model_of(edit), edit, sites.ids_of(self.inventory))
+            if dirty:
+                log.record_changes(kind, self.site, changes, lead)
+            if user and is_new:
+                appoint_founder(self.site, user)
 
     def model_of(self, scenario: Edit) -> Scenario:
         return Scenario.objects.get(pk=scenario.head.pk) if scenario.head.pk else Scenario(site=self.site)

@@ -13,10 +13,13 @@ from inventory.sitefile.fields import Record
 from inventory.sitefile.problems import InvalidSite, Problem
 from inventory.sitefile.schema import SITE, TABLES
 from inventory.sitefile.validation import check_outline
-from inventory.store.edits import Entry
+from inventory.store.edits import Change, Entry
 from inventory.store.merging import Policy, merge, update_entries
-from planner.changes import Changeset, locked
+from planner.changes import Changeset, StaleSite, locked
+from planner.history import log
+from planner.history.models import Kind
 from planner.scenarios.models import Scenario
+from planner.scenarios.store import load_scenarios
 
 
 def create_site(fields: Record) -> Site:
@@ -36,6 +39,8 @@ def update_site(site: Site, fields: Record, *, replace: bool = False, revision: 
 
 def delete_site(site: Site) -> None:
     with locked(site) as current:
+        counts = {table: count for table in TABLES if (count := getattr(current, table).count())}
+        log.record(Kind.EDIT, f"Deleted the site '{current}'", site=current, before={"name": current.name} | counts)
         current.delete()
 
 
@@ -63,11 +68,18 @@ def delete_records(site: Site, table: str, pks: Sequence[int], *, revision: int 
         changeset.inventory.delete(table, set(_find(changeset, table, pks)))
 
 
-def save_scenario(site: Site, raw: Record, scenario: Scenario | None = None, *, replace: bool = True) -> Scenario:
-    """Makes a scenario, or changes `scenario`. Without `replace`, the options and tables that `raw` lacks are kept."""
+def save_scenario(
+    site: Site, raw: Record, scenario: Scenario | None = None, *, replace: bool = True, revision: int | None = None
+) -> Scenario:
+    """Makes a scenario, or changes `scenario`. Without `replace`, the options and tables that `raw` lacks are kept.
+
+    `revision` is the scenario's own.
+    """
     check_outline({"scenario": raw})
     with changing(site) as changeset:
         edit = changeset.open_scenario(pk=scenario.pk if scenario else None)
+        if revision is not None and changeset.model_of(edit).revision != revision:
+            raise StaleSite(f"The scenario '{scenario}' has changed in the meantime. Look at it again, and retry.")
         whole = raw if replace else edit.document() | raw
         merge(edit, whole, Policy(keep_fields=False, delete_records=True, delete_tables=True))
     return changeset.model_of(edit)
@@ -75,7 +87,11 @@ def save_scenario(site: Site, raw: Record, scenario: Scenario | None = None, *, 
 
 def delete_scenario(scenario: Scenario) -> None:
     with locked(scenario.site):
-        Scenario.objects.filter(pk=scenario.pk).delete()
+        doomed = Scenario.objects.filter(pk=scenario.pk)
+        for edit in load_scenarios(doomed):
+            changes = [Change(table, entry.stored, None) for table, entries in edit.tables() for entry in entries]
+            log.record_changes(Kind.EDIT, scenario.site, {scenario.name: changes})
+        doomed.delete()
 
 
 @contextmanager

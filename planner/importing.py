@@ -16,6 +16,7 @@ from inventory.store.edits import Change
 from inventory.store.merging import Policy, is_whole_site, keep_hardware_in_use, merge
 from inventory.store.sites import Progress, load_site
 from planner.changes import Changeset, locked
+from planner.history.models import Kind
 from planner.scenarios.models import Scenario
 from planner.scenarios.store import load_scenarios
 
@@ -68,18 +69,20 @@ def apply(
     keep_absent: bool = False,
     expected_revision: int | None = None,
     on_progress: Progress | None = None,
+    source: str = "",
 ) -> Outcome:
     """Makes a new site, or updates `site`: all or nothing. Raises InvalidSite, or StaleSite.
 
     For an existing site, `raw` may hold only some tables and fields. A record of a whole-site file replaces the stored
     one, unless `keep_absent` is set; in a partial file, fields that it does not mention are kept. `delete_missing`
     deletes the records that the file's tables lack, and, for a whole-site file, those of the tables that it lacks.
+    `source` says in the history where it came from.
     """
     check_outline(raw)
 
     def write(changeset: Changeset) -> Outcome:
         document = _merge(changeset, raw, delete_missing, keep_absent)
-        changeset.save(on_progress)
+        changeset.save(on_progress, kind=Kind.IMPORT, lead=f"Imported {source}".strip())
         return _outcome(changeset, document)
 
     if site is None:

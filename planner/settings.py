@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from inventory.sitefile.limits import MAX_UPLOAD_BYTES
+from planner.accounts.sso_settings import provider_from
 from planner.data_folder import data_folder, secret_key
 
 PACKAGE = Path(__file__).resolve().parent
@@ -29,7 +30,10 @@ INSTALLED_APPS = [
     "planner.imports",
     "planner.netbox",
     "planner.runs",
+    "planner.drafts",
+    "planner.approvals",
     "planner.accounts",
+    "planner.history",
     "planner.units",
     "planner.pages",
 ]
@@ -43,6 +47,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "planner.pages.middleware.LoginRequired",
+    "planner.history.actor.acting_as_visitor",
     "planner.units.preference.preferred_units",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -63,7 +68,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
-            "builtins": ["django.templatetags.static", "planner.pages.templatetags.ui"],
+            "builtins": ["django.templatetags.static", "planner.pages.templatetags.ui", "planner.accounts.tags"],
         },
     }
 ]
@@ -86,6 +91,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
+OIDC = provider_from(os.environ)
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "/"
 LOGOUT_REDIRECT_URL = "sign-in"

@@ -34,7 +34,12 @@ def shared():
 
 @pytest.fixture
 def user(django_user_model):
-    return django_user_model.objects.create_user("planner")
+    """A planner of every site, who may create more."""
+    from planner.accounts.models import Account, Role
+
+    user = django_user_model.objects.create_user("planner")
+    Account.objects.create(user=user, role_everywhere=Role.PLANNER, may_create_sites=True)
+    return user
 
 
 @pytest.fixture

@@ -1,18 +1,20 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from planner.accounts import first_admin, views
+from planner.accounts import administration, sign_in, views
 from planner.units.preference import choose_units
 
-sign_in = LoginView.as_view(
-    template_name="accounts/sign_in.html", extra_context={"needs_first_admin": first_admin.is_needed}
-)
-
 urlpatterns = [
-    path("sign-in/", sign_in, name="sign-in"),
+    path("sign-in/", sign_in.SignIn.as_view(), name="sign-in"),
+    path("sign-in/sso/", sign_in.start_sso, name="sso"),
+    path("sign-in/sso/callback/", sign_in.finish_sso, name="sso-callback"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
-    path("welcome/<str:key>/", views.create_first_admin, name="first-admin"),
+    path("welcome/<str:key>/", sign_in.create_first_admin, name="first-admin"),
     path("account/", views.account, name="account"),
     path("account/units/", choose_units, name="choose-units"),
     path("account/tokens/<int:pk>/revoke/", views.revoke_token, name="revoke-token"),
+    path("users/", administration.user_list, name="users"),
+    path("users/new/", administration.new_user, name="new-user"),
+    path("users/<int:pk>/", administration.edit_user, name="user"),
+    path("sites/<int:pk>/members/", administration.members, name="members"),
 ]

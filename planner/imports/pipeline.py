@@ -58,10 +58,14 @@ class Import:
             self.options.on_progress("Saving", done / max(total, 1))
 
         settings = {"expected_revision": expected_revision, "on_progress": on_progress, **self._target(reading)}
-        return _report(reading, partial(importing.apply, **settings))
+        return _report(reading, partial(importing.apply, source=title_of(self.files), **settings))
 
     def _target(self, reading: Reading) -> dict[str, Any]:
         return {"site": self.site, "delete_missing": self.delete_missing, "keep_absent": not reading.is_site_file}
+
+
+def title_of(files: Sequence[SourceFile]) -> str:
+    return files[0].name[:150] + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
 
 
 def _report(reading: Reading, check: partial[importing.Outcome]) -> Report:

@@ -48,6 +48,9 @@ class ImportOptionsSerializer(serializers.Serializer):
         required=False, min_value=1, max_value=2**63 - 1, help_text="Update this site. If absent, a new one is made."
     )
     delete_missing = serializers.BooleanField(default=False, help_text="Delete what the files lack. Needs `site`.")
+    revision = serializers.IntegerField(
+        required=False, min_value=0, help_text="Answer 409 if `site` is no longer at this revision, say a dry run's."
+    )
     answers = serializers.CharField(required=False, help_text="A JSON object: answers by the keys of `questions`.")
 
     def validate_answers(self, text: str) -> dict[str, str]:
@@ -65,6 +68,8 @@ class ImportOptionsSerializer(serializers.Serializer):
             raise serializers.ValidationError({unknown[0]: f"No such option. There are: {', '.join(self.fields)}."})
         if options["delete_missing"] and "site" not in options:
             raise serializers.ValidationError({"delete_missing": "It needs `site`, the site to delete from."})
+        if "revision" in options and "site" not in options:
+            raise serializers.ValidationError({"revision": "It needs `site`, whose revision it is."})
         return options
 
 
@@ -97,13 +102,15 @@ class Imports(APIView):
     )
     def post(self, request: Request) -> Response:
         """Send a site file as the body, or any files as multipart `file`. All is imported, or nothing."""
+        access.require_importer(request.user)
         length = request.META.get("CONTENT_LENGTH") or ""
         check_size(None, int(length) if length.isdecimal() else 0)
         files, form = _sent(request)
         options = ImportOptionsSerializer(data=request.query_params.dict() | form)
         options.is_valid(raise_exception=True)
         job, dry_run = _job(cast(User, request.user), files, options.validated_data), options.validated_data["dry_run"]
-        report = job.preview(job.read()) if dry_run else job.apply(job.read())
+        revision = options.validated_data.get("revision")
+        report = job.preview(job.read()) if dry_run else job.apply(job.read(), revision)
         if report.outcome is None:
             response = invalid(report.problems)
             response.data |= report.about_files()
@@ -126,7 +133,7 @@ def _job(user: User, files: list[SourceFile], options: dict[str, Any]) -> Import
         site = access.visible(user, Site.objects.filter(pk=options["site"]), "pk").first()
         if site is None:
             raise serializers.ValidationError({"site": f"There is no site {options['site']}."})
-        access.require(user, access.Role.PLANNER, site.pk)
+    access.require(user, access.Role.PLANNER, site and site.pk)
     reading = Options(options.get("answers", {}), site_name="" if files[0].stem != "body" else "Imported site")
     return Import(files=files, options=reading, user=user, site=site, delete_missing=options["delete_missing"])
 

@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
@@ -16,9 +17,10 @@ from inventory.files.sources import check_size, unzipped_size
 from inventory.models import Site
 from planner.celery import app
 from planner.changes import StaleSite
+from planner.history.actor import acting_as
 from planner.imports import progress
 from planner.imports.models import SavedMapping, Upload, UploadedFile
-from planner.imports.pipeline import Import, Report
+from planner.imports.pipeline import Import, Report, title_of
 
 logger = logging.getLogger(__name__)
 State = Upload.State
@@ -38,8 +40,7 @@ def start_upload(user: User, files: Sequence[SourceFile], site: Site | None = No
     is_large = sum(map(unzipped_size, files)) > LARGE_BYTES
     with transaction.atomic():
         Upload.objects.filter(requested__lt=timezone.now() - KEPT_FOR).delete()
-        title = files[0].name[:150] + (f" and {len(files) - 1:,} more" if len(files) > 1 else "")
-        upload = Upload.objects.create(user=user, site=site, title=title, is_large=is_large)
+        upload = Upload.objects.create(user=user, site=site, title=title_of(files), is_large=is_large)
         UploadedFile.objects.bulk_create(UploadedFile(upload=upload, name=file.name, data=file.data) for file in files)
     _dispatch(upload)
     return upload
@@ -74,7 +75,10 @@ def process(upload_id: int) -> None:
             return
         upload = Upload.objects.get(pk=upload_id)
     try:
-        _work(upload, progress.Reporter(upload_id))
+        with acting_as(upload.user):
+            _work(upload, progress.Reporter(upload_id))
+    except PermissionDenied as refusal:
+        _this_attempt(upload).update(state=State.FAILED, message=f"Nothing was changed. {refusal}")
     except Exception:
         logger.exception("Upload %s failed", upload_id)
         _this_attempt(upload).update(state=State.FAILED, message=CRASHED)

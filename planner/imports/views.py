@@ -25,6 +25,7 @@ from planner.imports.summary import counts, differences, sentence
 @require_http_methods(["GET", "HEAD", "POST"])
 def upload(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
+    access.require_importer(user)
     sites = _sites(request)
     form = UploadForm(sites=sites, initial={"site": request.GET.get("site")})
     if request.method == "POST":
@@ -105,7 +106,7 @@ def template(request: HttpRequest) -> HttpResponse:
 
 
 def _sites(request: HttpRequest) -> QuerySet[Site]:
-    return access.visible(request.user, Site.objects.order_by("name", "pk"), "pk")
+    return access.holding(request.user, access.Role.PLANNER, Site.objects.order_by("name", "pk"), "pk")
 
 
 def _own_upload(request: HttpRequest, pk: int) -> Upload:

@@ -25,7 +25,7 @@ class PullSerializer(serializers.Serializer):
 
 
 class NetBox(APIView):
-    write_role = access.Role.ADMINISTRATOR
+    install_role = access.Role.ADMINISTRATOR
 
     @extend_schema(summary="See NetBox's address", responses=NetBoxSerializer)
     def get(self, request: Request) -> Response:
@@ -51,6 +51,7 @@ class Pulls(APIView):
     )
     def post(self, request: Request) -> HttpResponse:
         """Answers with a zip of the site's objects, and stores nothing. Send that zip to `imports/`."""
+        access.require_importer(request.user)
         given = PullSerializer(data=request.data)
         given.is_valid(raise_exception=True)
         try:

@@ -20,7 +20,7 @@ def set_address(user: access.Visitor, new_address: str) -> None:
 @sensitive_variables("token")
 def client_for(user: access.Visitor, token: str, meant_for: str | None = None) -> Client:
     """`meant_for` is the address that the user saw when giving the token."""
-    access.require(user, access.Role.PLANNER)
+    access.require_importer(user)
     current = address()
     if not current:
         raise PullError("NetBox's address is not set. An administrator sets it on the NetBox page.")

@@ -66,8 +66,8 @@ def _client(request: HttpRequest) -> Client:
 
 
 def _pull_form(request: HttpRequest, *, is_sent: bool) -> PullForm:
-    access.require(request.user, access.Role.PLANNER)
-    sites = access.visible(request.user, Site.objects.all(), "pk")
+    access.require_importer(request.user)
+    sites = access.holding(request.user, access.Role.PLANNER, Site.objects.all(), "pk")
     return PullForm(request.POST if is_sent else None, sites=sites, initial={"site": request.GET.get("site")})
 
 

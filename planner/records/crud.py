@@ -20,6 +20,7 @@ from inventory.store.references import InUse
 from planner import access
 from planner.records.filters import LARGEST_ID
 from planner.records.shapes import BulkSchema
+from planner.records.versions import etag_of, require_match
 from planner.rest.errors import body
 
 # Sent back with each record, and ignored in a request so that a fetched record can be sent again.
@@ -51,26 +52,26 @@ class Crud(viewsets.GenericViewSet):
         raise NotImplementedError
 
     def retrieve(self, request: Request, pk: str) -> Response:
-        return Response(self._one(self.present([self.get_object()])))
+        return self._tagged(self.present([self.get_object()]))
 
     def create(self, request: Request) -> Response:
         """Takes one record, or a list of them, and answers in kind."""
         many = isinstance(request.data, list)
         with transaction.atomic():
             shown = self._present_ids(self.add(self._records(request.data if many else [request.data])))
-        return Response(shown if many else shown[0], status=201)
+        return Response(shown, status=201) if many else self._tagged(shown, status=201)
 
     def update(self, request: Request, pk: str) -> Response:
         """Replaces the record: fields that are left out are cleared."""
-        return Response(self._one(self._change([self.get_object()], self._records([request.data]), replace=True)))
+        return self._tagged(self._change([self.get_object()], self._records([request.data]), replace=True))
 
     def partial_update(self, request: Request, pk: str) -> Response:
         """Changes the fields that are given. Null clears one."""
-        return Response(self._one(self._change([self.get_object()], self._records([request.data]), replace=False)))
+        return self._tagged(self._change([self.get_object()], self._records([request.data]), replace=False))
 
     def destroy(self, request: Request, pk: str) -> Response:
         """A record that is in use gets 409, with the names of its users."""
-        self.remove([self.get_object()])
+        self._remove([self.get_object()])
         return Response(status=204)
 
     def bulk_partial_update(self, request: Request) -> Response:
@@ -80,7 +81,7 @@ class Crud(viewsets.GenericViewSet):
 
     def bulk_destroy(self, request: Request) -> Response:
         """Takes a list of `{"id": ...}`."""
-        self.remove(self._rows_named_by(self._records(request.data)))
+        self._remove(self._rows_named_by(self._records(request.data)))
         return Response(status=204)
 
     def handle_exception(self, exc: Exception) -> Response:
@@ -104,8 +105,21 @@ class Crud(viewsets.GenericViewSet):
                     findings.add(self._problem(index, record, field, "It cannot be changed.", "Leave it out."))
         findings.raise_any()
         with transaction.atomic():
+            self._check_precondition(rows)
             self.change(rows, records, replace=replace)
             return self._present_ids([row.pk for row in rows])
+
+    def _remove(self, rows: list[Row]) -> None:
+        with transaction.atomic():
+            self._check_precondition(rows)
+            self.remove(rows)
+
+    def _check_precondition(self, rows: list[Row]) -> None:
+        """Takes the sites' locks first, so that the records cannot change between this check and the write."""
+        if (if_match := self.request.headers.get("If-Match")) is not None:
+            sites = Site.objects.filter(pk__in={getattr(row, "site_id", row.pk) for row in rows})
+            list(sites.select_for_update().order_by("pk").values_list("pk"))
+            require_match(if_match, self._present_ids([row.pk for row in rows]))
 
     def _records(self, data: Any) -> list[Record]:
         if not isinstance(data, list) or len(data) > self.most_at_once:
@@ -148,13 +162,15 @@ class Crud(viewsets.GenericViewSet):
 
     def _present_ids(self, ids: list[int]) -> list[Record]:
         rows = self.get_queryset().in_bulk(ids)
+        if len(rows) < len(ids):
+            raise exceptions.NotFound
         return [record for batch in batches(ids) for record in self.present([rows[pk] for pk in batch])]
 
     @staticmethod
-    def _one(records: list[Record]) -> Record:
+    def _tagged(records: list[Record], status: int = 200) -> Response:
         if not records:
             raise exceptions.NotFound
-        return records[0]
+        return Response(records[0], status=status, headers={"ETag": etag_of(records[0])})
 
     def filter_queryset(self, queryset: Any) -> Any:
         """A misspelt filter is refused: ignoring it would pass every record off as a match."""

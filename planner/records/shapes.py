@@ -16,6 +16,12 @@ Shape = type[serializers.Serializer]
 SITE_FIELDS = {
     ("name" if field.name == "site" else field.name): field for field in SITE.fields if field.name != "format"
 }
+IF_MATCH = {
+    "in": "header",
+    "name": "If-Match",
+    "schema": {"type": "string"},
+    "description": "The `ETag` with which each record was fetched. If one has changed since, the answer is 412.",
+}
 
 
 class BulkSchema(Schema):
@@ -24,6 +30,8 @@ class BulkSchema(Schema):
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         operation = super().get_operation(*args, **kwargs)
         action = getattr(self.view, "action", "")
+        if operation is not None and self.method in ("PUT", "PATCH", "DELETE"):
+            operation["parameters"] = [*operation.get("parameters", ()), IF_MATCH]
         if operation is None or not action.startswith("bulk_"):
             return operation
         operation["operationId"] = f"{self.get_tags()[0].replace('-', '_')}_{action}"

@@ -16,7 +16,7 @@ from inventory.sitefile.fields import Record
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.schema import SCENARIO, SCENARIO_SECTIONS, SCENARIO_TABLES, TABLES
 from inventory.store.sites import MAPPINGS, SITE_MAPPING
-from planner import editing
+from planner import access, editing
 from planner.records import shapes
 from planner.records.crud import Crud, Row, in_groups, writable
 from planner.records.filters import filter_set
@@ -30,6 +30,7 @@ class Sites(Crud):
     table = "site"
     most_at_once = 100
     site_lookup = "pk"
+    delete_role = access.Role.ADMINISTRATOR
     queryset = Site.objects.all()
     serializer_class = shapes.site_shape()
     filterset_class = filter_set(Site, shapes.SITE_FIELDS)
@@ -43,6 +44,7 @@ class Sites(Crud):
         ]
 
     def add(self, records: list[Record]) -> list[int]:
+        access.require(self.request.user, access.Role.PLANNER)
         with _name_as_site():
             return in_groups(range(len(records)), lambda at: [editing.create_site(_site_fields(records[at[0]])).pk])
 

@@ -12,4 +12,6 @@ class TokenAuthentication(authentication.TokenAuthentication):
         token = find_token(key)
         if token is None:
             raise exceptions.AuthenticationFailed("This token is not valid. `hallplan token NAME` prints a new one.")
+        if token.has_expired:
+            raise exceptions.AuthenticationFailed("This token has expired. Make another on the account page.")
         return token.user, token

@@ -13,6 +13,7 @@ from rest_framework.serializers import as_serializer_error
 from rest_framework.views import exception_handler
 
 from inventory.sitefile.problems import InvalidSite, Problem, printable
+from planner.changes import StaleSite
 
 USERS_NAMED = 10
 
@@ -37,6 +38,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         return invalid(list(problems_in(error.detail, Problem(message=""))))
     if isinstance(error, ProtectedError | RestrictedError):
         return in_use(list(error.args[1]))
+    if isinstance(error, StaleSite):
+        error = Conflict(str(error))
     response = exception_handler(error, context)
     if response is not None:
         detail = response.data.get("detail", "") if isinstance(response.data, dict) else ""

@@ -7,6 +7,7 @@ from inventory.generator.synthetic import synthetic_site
 from inventory.models import Site
 from inventory.sitefile.schema import TABLES
 from planner import importing
+from planner.access import Role
 from tests.inventory.sites import FULL, JUNK, full
 
 pytestmark = pytest.mark.django_db
@@ -137,7 +138,8 @@ def test_a_catalogue_entry_can_be_copied_and_edited(api, site):
     assert api.get(url("catalogue")).json()["server_profiles"][0] == entry
 
 
-def test_deletion(api, site):
+def test_deletion(api, site, user):
+    site.memberships.create(user=user, role=Role.ADMINISTRATOR)
     assert api.delete(url("racks", fetch(api, "racks")[0]["id"])).status_code == 204
     assert api.delete(url("scenarios"), fetch(api, "scenarios")).status_code == 204
     assert api.delete(url("positions"), fetch(api, "positions", row="B")).status_code == 204
