@@ -13,13 +13,23 @@ from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.schema import TABLES, Record, Table
 from inventory.sitefile.sources import sources_of
 from planner import editing
-from planner.access import Role, require, visible
+from planner.access import Role, holding, require
 from planner.pages.forms import RecordForm
 
 
 def catalogue(request: HttpRequest) -> HttpResponse:
-    groups = [(TABLES[key], [entry(TABLES[key], each) for each in found.values()]) for key, found in CATALOGUE.items()]
+    words = request.GET.get("q", "").casefold().split()
+    groups = [
+        (TABLES[key], entries)
+        for key, found in CATALOGUE.items()
+        if (entries := [entry(TABLES[key], each) for each in found.values() if mentions(each, words)])
+    ]
     return render(request, "catalogue/list.html", {"groups": groups})
+
+
+def mentions(record: Record, words: list[str]) -> bool:
+    text = f"{record['name']} {record['description']}".casefold()
+    return all(word in text for word in words)
 
 
 def entry(table: Table, record: Record) -> dict[str, Any]:
@@ -46,7 +56,7 @@ def entry(table: Table, record: Record) -> dict[str, Any]:
 def copy_entry(request: HttpRequest, table: str, name: str) -> HttpResponse:
     if name not in CATALOGUE.get(table, ()):
         raise Http404
-    sites = visible(request.user, Site.objects.order_by("name"), "pk")
+    sites = holding(request.user, Role.PLANNER, Site.objects.order_by("name"), "pk")
     form = RecordForm(request.POST or None, table=TABLES[table], names={}, initial=CATALOGUE[table][name])
     form.fields["site"] = forms.ModelChoiceField(sites, label="Copy to site", empty_label=None)
     form.order_fields(["site"])
@@ -59,5 +69,5 @@ def copy_entry(request: HttpRequest, table: str, name: str) -> HttpResponse:
             form.show_problems(error.problems)
         else:
             messages.success(request, f"The site's scenarios can now use '{form.cleaned_data['name']}'.")
-            return redirect("site", site.pk)
+            return redirect("records", site.pk, table)
     return render(request, "catalogue/copy.html", {"form": form, "name": name, "has_sites": sites.exists()})

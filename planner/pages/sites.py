@@ -1,7 +1,5 @@
 """The list of sites, and a site as it is today."""
 
-from functools import partial
-
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Model, OuterRef, Subquery
@@ -13,9 +11,11 @@ from inventory.generator.demos import DEMOS
 from inventory.models import Hall, Rack, Site
 from planner import editing, importing
 from planner.access import Role, require, visible
+from planner.health.views import summary
 from planner.pages.forms import TimeLimitForm
 from planner.pages.lookups import site_for
 from planner.pages.results import PAGE_SIZE, hall_context, limits_context
+from planner.pages.sources import Source
 from planner.runs import surveys
 from planner.runs.models import Kind, Run, State
 from planner.scenarios.models import Scenario
@@ -47,7 +47,7 @@ def load_demo(request: HttpRequest, slug: str) -> HttpResponse:
     require(request.user, Role.PLANNER)
     if slug not in DEMOS:
         raise Http404
-    outcome = importing.apply(DEMOS[slug].make())
+    outcome = importing.apply(DEMOS[slug].make(), source=f"the demo '{DEMOS[slug].title}'")
     messages.success(request, "The demo is loaded. Press Optimize to plan it.")
     return redirect("site", outcome.as_dict()["site"])
 
@@ -55,11 +55,12 @@ def load_demo(request: HttpRequest, slug: str) -> HttpResponse:
 def site_page(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request, pk)
     today = surveys.load(site, "overview")
-    context = {"site": site, "today": today} | hall_context(request, today, partial(surveys.load, site))
+    context = {"site": site, "today": today} | hall_context(request, Source.of_site(site), today)
     if request.headers.get("HX-Target") == "hall":
         return render(request, "parts/hall.html", context)
     context |= {
         "scenarios": site.scenarios.order_by("name").prefetch_related("builds"),
+        "health": [check for check in summary(site) if check["count"]],
         "runs": site.runs.filter(kind=Kind.PLAN)[:RUNS_SHOWN],
         "time_limit": TimeLimitForm(auto_id=False)["time_limit"],
     }
@@ -73,7 +74,7 @@ def site_limits(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def delete_site(request: HttpRequest, pk: int) -> HttpResponse:
-    site = site_for(request, pk, Role.PLANNER)
+    site = site_for(request, pk, Role.ADMINISTRATOR)
     editing.delete_site(site)
     messages.success(request, f"The site '{site.name}' is deleted.")
     return redirect("sites")

@@ -8,12 +8,12 @@ from django.db import transaction
 
 from inventory.models import Site
 from inventory.sitefile.fields import Document
-from inventory.sitefile.notices import notices
 from inventory.sitefile.positions import numbers_of
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.resolution import resolve
 from inventory.sitefile.schema import TABLES
 from planner import importing
+from planner.health.checks import examine
 from planner.runs.models import Part
 from planner.runs.parts import packed, unpacked
 from planner.runs.slices import slices
@@ -45,15 +45,20 @@ def survey(site: Document) -> dict[str, Any]:
     site = {key: value for key, value in site.items() if key != "scenario"}
     try:
         document = resolve(site)
-        pieces = slices(document, survey_site(document))
+        pieces = pieces_of(document, survey_site(document))
     except (InvalidSite, Unplannable) as error:
         # The floor can be drawn without loads, and the page says what is missing.
-        pieces = slices(site, without_loads(site))
+        pieces = pieces_of(site, without_loads(site))
         pieces["overview"]["unknown"] = str(error).splitlines()[:PROBLEMS_KEPT]
+        pieces |= examine(site, None, [])
     else:
-        pieces["overview"]["notices"] = [str(notice) for notice in notices(site)[:PROBLEMS_KEPT]]
+        pieces |= examine(site, document, pieces["limits"])
     pieces["overview"]["counts"] = {table: len(site[table]) for table in TABLES if site.get(table)}
     return pieces
+
+
+def pieces_of(document: Document, today: Document) -> dict[str, Any]:
+    return slices(document, today) | {"input": document, "answer": today}
 
 
 def without_loads(site: Document) -> Document:

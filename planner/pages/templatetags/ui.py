@@ -58,10 +58,18 @@ def meter(share: float | None) -> dict[str, Any]:
     return {"share": share, "width": f"{min(used, 1):.1%}", "level": level}
 
 
+@register.inclusion_tag("explore/load_bar.html")
+def load_bar(case: dict[str, Any], style: str) -> dict[str, Any]:
+    """A limit's `load` against its `limit`, normally or in a failure."""
+    share = case["load"] / case["limit"] if case["limit"] else bool(case["load"])
+    return {"width": f"{min(share, 1):.1%}", "style": "over" if case["headroom"] < 0 else style}
+
+
 @register.simple_tag(takes_context=True)
-def tab(context: Context, label: str, route: str, *args: Any) -> str:
-    url = reverse(route, args=args)
-    current = "page" if context["request"].path == url else "false"
+def tab(context: Context, label: str, route: str, *args: Any, below: bool = False) -> str:
+    """With `below`, it is also current on the pages under its own."""
+    url, here = reverse(route, args=args), context["request"].path
+    current = "page" if here == url or (below and here.startswith(url)) else "false"
     return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, label)
 
 

@@ -1,0 +1,1 @@
+"""Changes to the positions that someone selects on a floor plan."""

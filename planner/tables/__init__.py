@@ -1,0 +1,1 @@
+"""Pages that list and edit every table of a site, derived from the schema."""

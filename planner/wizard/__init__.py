@@ -1,0 +1,1 @@
+"""Generates a site, or more halls for one, from a few figures."""

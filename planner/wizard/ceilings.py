@@ -1,0 +1,86 @@
+"""How many GPUs each resource of an empty hall could hold if it were the only limit. Arithmetic, and not a plan."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from inventory.sitefile.fields import Document
+from optimizer.amounts import AIR, GPUS, LIQUID, POWER, WEIGHT
+from optimizer.first_fit import first_fit
+from optimizer.fit import misfit, most_servers
+from optimizer.ledger import Ledger
+from optimizer.problem import LimitKey, Problem
+from optimizer.reading import read_problem
+
+# For each reason why no position takes a rack: the wizard's field to change, and how.
+REMEDIES = {
+    "redundancy": ("server_profile", "Choose “N+1 on three feeds”, or another server."),
+    "no_liquid_zone": ("liquid_kw", "Give the hall liquid cooling, or choose an air-cooled server."),
+    "position_power": ("position_kw", "Raise it, or choose another server."),
+    "position_weight": ("position_kg", "Raise it, or choose another server."),
+}
+
+
+class Ceiling(NamedTuple):
+    label: str
+    # The wizard's field that raises it.
+    field: str
+    gpus: int
+
+
+class Outlook:
+    """For a resolved site of one generated hall, whose scenario has one build."""
+
+    def __init__(self, document: Document) -> None:
+        self.problem: Problem = read_problem(document)
+        [build] = self.problem.scenario.builds.values()
+        self.fill = build.fills[0]
+        self.most = {
+            position: most_servers(self.problem, position, self.fill)
+            for position in set(self.problem.positions.values())
+        }
+        self.servers_per_rack = max(self.most.values())
+        self.ceilings = sorted(self._ceilings(), key=lambda ceiling: ceiling.gpus) if self.servers_per_rack else []
+
+    def _ceilings(self) -> Iterator[Ceiling]:
+        ratings = self.problem.ratings
+        yield Ceiling(
+            "Space", "rows", self.fill.gpus * sum(map(self.most.__getitem__, self.problem.positions.values()))
+        )
+        kinds = (
+            ("Power", "power_kw", POWER, lambda key: key.kind == "hall_power"),
+            ("Air cooling", "air_kw", AIR, lambda key: key.kind == "cooling" and key.name.endswith(" air plant")),
+            (
+                "Liquid cooling",
+                "liquid_kw",
+                LIQUID,
+                lambda key: key.kind == "cooling" and key.name.endswith(" liquid plant"),
+            ),
+            ("Row weight", "row_kg", WEIGHT, lambda key: key.kind == "row_weight"),
+            ("Pods", "gpus_per_pod", GPUS, lambda key: key.kind == "pod_gpus"),
+        )
+        for label, field, resource, counts in kinds:
+            if (keys := list(filter(counts, ratings))) and self.fill.server[resource]:
+                yield Ceiling(label, field, self.fill.gpus * sum(self._servers_within(key, resource) for key in keys))
+
+    def _servers_within(self, key: LimitKey, resource: int) -> int:
+        """Full racks spread their overhead best. What is left may hold one more rack that is partly filled."""
+        racks, left = divmod(self.problem.ratings[key], self.fill.rack(self.servers_per_rack)[resource])
+        more = (left - self.fill.frame[resource]) // self.fill.server[resource]
+        return racks * self.servers_per_rack + (more if more >= self.fill.min_servers else 0)
+
+    def obstacle(self) -> tuple[str, str] | None:
+        """If it is certain that no server fits: the field to change, and why."""
+        if self.ceilings:
+            lowest = self.ceilings[0]
+            return None if lowest.gpus else (lowest.field, "It is too little for one rack of this server. Raise it.")
+        # The last position has liquid cooling if any has.
+        *_, position = self.problem.positions.values()
+        reason = misfit(self.problem, position, self.fill.rack(self.fill.min_servers), self.fill.feeds_needed)
+        if reason is None or reason.kind not in REMEDIES:
+            return "server_profile", "No position can take this server. Choose another."
+        field, remedy = REMEDIES[reason.kind]
+        return field, f"No position can take this server: {reason.reason}. {remedy}"
+
+    def first_fit_gpus(self) -> int:
+        """Unlike the ceilings, this meets the rating of every busway and zone."""
+        return sum(map(self.problem.scenario.gpus_of, first_fit(Ledger(self.problem)).plan().racks))
