@@ -1,7 +1,6 @@
 """What the pages of a site and of a plan have in common: a hall's floor, and the list of limits."""
 
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -9,6 +8,8 @@ from django.http import HttpRequest
 
 from inventory.sitefile.fields import Document
 from planner.pages import floor
+from planner.pages.layers import Hall, layers_for
+from planner.pages.sources import Source, build_names
 
 PAGE_SIZE = 100
 REASONS_SHOWN = 6
@@ -23,29 +24,48 @@ LIMIT_KINDS = {
 }
 
 
-def hall_context(request: HttpRequest, overview: Document, load: Callable[[str], Any]) -> dict[str, Any]:
-    """The hall that `?hall=` names, or else the first that gets new racks. `load` fetches a slice by name."""
+def hall_context(request: HttpRequest, source: Source, overview: Document) -> dict[str, Any]:
+    """What templates/parts/hall.html needs, or nothing if there is no hall."""
     halls = overview["halls"]
-    names = [hall["hall"] for hall in halls]
-    busy = next((index for index, hall in enumerate(halls) if hall.get("gpu_racks")), 0)
-    index = names.index(request.GET["hall"]) if request.GET.get("hall") in names else busy
-    piece = load(f"hall/{index}") if halls else None
+    find = request.GET.get("find", "").strip()
+    index = chosen_hall(halls, (find and source.detail.hall_of_rack(find)) or request.GET.get("hall"))
+    piece = source.load(f"hall/{index}") if halls else None
     if piece is None:
         return {}
-    builds = [build["name"] for build in overview["scenario"].get("builds", ())]
+    name, builds = halls[index]["hall"], build_names(overview)
+    layers = layers_for(piece, has_loads="unknown" not in overview, is_plan=source.owner == "run")
+    key = request.GET["layer"] if request.GET.get("layer") in layers else "contents"
+    drawing = floor.draw(piece, builds, layers[key].paint(Hall(source, piece, builds)))
+    note = layers[key].note if key != "contents" or piece["plan"]["racks"] else ""
+    return empty_reasons(piece) | {
+        "hall_names": [hall["hall"] for hall in halls],
+        "has_budgets": has_budgets(halls),
+        "hall": halls[index],
+        "hall_index": index,
+        "layer": key,
+        "layers": [(each, layer.title, source.url(hall=name, layer=each)) for each, layer in layers.items()],
+        "floor": drawing | {"subject": layers[key].title, "note": f"{note} Click a position for more.", "find": find},
+        "position_url": source.url("position"),
+        "moves": piece["plan"]["moves"],
+    }
+
+
+def chosen_hall(halls: list[Document], name: str | None) -> int:
+    """The hall of that name, or else the first that gets new racks."""
+    busy = next((index for index, hall in enumerate(halls) if hall.get("gpu_racks")), 0)
+    return next((index for index, hall in enumerate(halls) if hall["hall"] == name), busy)
+
+
+def has_budgets(halls: list[Document]) -> bool:
+    return any("hall_power" in hall or "hall_cooling" in hall for hall in halls)
+
+
+def empty_reasons(piece: Document) -> dict[str, Any]:
     reasons: Counter[str] = Counter()
     for gap in piece["plan"]["empty"]:
         reasons[gap["sentence"]] += gap["last"] - gap["first"] + 1
     shown = reasons.most_common(REASONS_SHOWN)
-    return {
-        "hall_names": names,
-        "has_budgets": any("hall_power" in hall or "hall_cooling" in hall for hall in halls),
-        "hall": halls[index],
-        "floor": floor.draw(piece, builds),
-        "empty_reasons": shown,
-        "empty_for_other_reasons": reasons.total() - sum(count for _, count in shown),
-        "moves": piece["plan"]["moves"],
-    }
+    return {"empty_reasons": shown, "empty_for_other_reasons": reasons.total() - sum(count for _, count in shown)}
 
 
 def limits_context(request: HttpRequest, limits: list[Document]) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """A run while it works, and its result."""
 
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -14,9 +13,10 @@ from inventory.sitefile.fields import Document
 from inventory.sitefile.schema import SCENARIO
 from planner.access import visible
 from planner.layout.csv_tables import tables_of
-from planner.pages import charts
+from planner.pages.answers import first_screen
 from planner.pages.lookups import run_for
 from planner.pages.results import PAGE_SIZE, hall_context, limits_context
+from planner.pages.sources import Source
 from planner.pages.studies import study_cards
 from planner.runs import parts, service
 from planner.runs.models import Kind, Run, State
@@ -34,10 +34,10 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     if run.state != State.DONE:
         return render(request, "runs/live.html", {"run": run})
     context = result_context(run)
-    context |= hall_context(request, context["plan"], partial(parts.load, run))
+    context |= hall_context(request, Source.of_run(run), context["plan"])
     if request.headers.get("HX-Target") == "hall":
         return render(request, "parts/hall.html", context)
-    context |= {"studies": study_cards(run), "bars": charts.plan_bars(context["plan"])}
+    context |= {"studies": study_cards(run), "answers": first_screen(context["plan"])}
     return render(request, "runs/result.html", context)
 
 
@@ -88,6 +88,10 @@ def cancel(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     run = run_for(request, pk)
-    service.delete(request.user, run)
+    try:
+        service.delete(request.user, run)
+    except service.WrongState as error:
+        messages.error(request, str(error))
+        return redirect(run)
     messages.success(request, f"Run {pk} is deleted.")
     return redirect("site", run.site_id)

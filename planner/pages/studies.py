@@ -46,7 +46,8 @@ def study_card(base: Run, kind: str, form: forms.Form | None = None) -> dict[str
         "latest": latest,
         "answer": answer,
         "upgrades": charts.with_widths(answer.get("upgrades", []), "gain"),
-        "points": charts.with_widths(answer.get("points", []), "throughput"),
+        "points": answer.get("points", []),
+        "curve": charts.cap_curve(answer.get("points", [])),
         "form": form or form_for(base, kind),
     }
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from planner.pages import catalogue, runs, scenarios, sites, studies
+from planner.pages import catalogue, drills, rack_panel, report, runs, scenarios, sites, studies, trees
 
 urlpatterns = [
     path("", sites.site_list, name="sites"),
@@ -17,6 +17,7 @@ urlpatterns = [
     path("runs/<int:pk>/progress/", runs.progress, name="run-progress"),
     path("runs/<int:pk>/limits/", runs.run_limits, name="run-limits"),
     path("runs/<int:pk>/assumptions/", runs.assumptions, name="run-assumptions"),
+    path("runs/<int:pk>/report/", report.report, name="run-report"),
     path("runs/<int:pk>/stop/", runs.stop, name="stop-run"),
     path("runs/<int:pk>/cancel/", runs.cancel, name="cancel-run"),
     path("runs/<int:pk>/delete/", runs.delete, name="delete-run"),
@@ -24,3 +25,13 @@ urlpatterns = [
     path("catalogue/", catalogue.catalogue, name="catalogue"),
     path("catalogue/<slug:table>/<str:name>/", catalogue.copy_entry, name="copy-entry"),
 ]
+
+# The same views look at a site as it is today and at a plan.
+for owner in ("site", "run"):
+    at, of = f"{owner}s/<int:pk>", {"owner": owner}
+    urlpatterns += [
+        path(f"{at}/position/", rack_panel.position, of, name=f"{owner}-position"),
+        path(f"{at}/power/", trees.tree_page, of | {"kind": "power"}, name=f"{owner}-power"),
+        path(f"{at}/cooling/", trees.tree_page, of | {"kind": "cooling"}, name=f"{owner}-cooling"),
+        path(f"{at}/drill/", drills.drill_page, of, name=f"{owner}-drill"),
+    ]

@@ -5,6 +5,7 @@ from typing import Any
 
 from inventory.sitefile.fields import Document
 from planner.cluster.slices import cluster_overview, cluster_slices
+from planner.layout.naming import Place, name_new_racks, place_of
 
 LIMITS_IN_OVERVIEW = 10
 HALL_TABLES = ("rows", "positions", "obstacles", "racks", "reservations")
@@ -12,7 +13,7 @@ HALL_TABLES = ("rows", "positions", "obstacles", "racks", "reservations")
 
 def slices(document: Document, plan: Document) -> dict[str, Any]:
     """`overview`, `limits`, and `hall/N` for the hall at index N of the overview's halls."""
-    by_hall = hall_slices(document, plan)
+    by_hall = named_hall_slices(document, plan)
     pieces = {f"hall/{index}": by_hall[hall["hall"]] for index, hall in enumerate(plan["halls"])}
     pieces |= cluster_slices(plan)
     return pieces | {"overview": overview(document, plan), "limits": plan["limits"]}
@@ -34,6 +35,19 @@ def overview(document: Document, plan: Document) -> Document:
     }
 
 
+def new_rack_names(document: Document, plan: Document) -> dict[Place, str]:
+    """As in the layout workbook. Only a run of one position can stand for a named, empty rack."""
+    firsts = {(run["hall"], run["row"], run["first"]): run for run in document.get("positions", ())}
+    return name_new_racks(document, plan, firsts)
+
+
+def named_hall_slices(document: Document, plan: Document) -> dict[str, Document]:
+    """With a `name` on each new rack, for the floor plan's search."""
+    names = new_rack_names(document, plan)
+    named = [rack | {"name": names[place_of(rack)]} for rack in plan.get("racks", ())]
+    return hall_slices(document, plan | {"racks": named})
+
+
 def hall_slices(document: Document, plan: Document) -> dict[str, Document]:
     """For each hall, a `document` and a `plan` in their usual shapes that hold that hall alone."""
     pieces: dict[str, Document] = {
@@ -51,9 +65,10 @@ def hall_slices(document: Document, plan: Document) -> dict[str, Document]:
     racks = {rack["name"]: rack for rack in document.get("racks", ())}
     for move in plan.get("moves", ()):
         rack = racks[move["rack"]]
+        figures = {"gpus": 0} | {key: rack[key] for key in ("power_kw", "weight_kg", "gpus") if key in rack}
         # A move belongs to both its halls, and the rack's own record is only in the first.
         for hall in {move["hall"], rack["hall"]}:
-            pieces[hall]["plan"]["moves"].append(move | {"power_kw": rack["power_kw"], "gpus": rack.get("gpus", 0)})
+            pieces[hall]["plan"]["moves"].append(move | figures)
     return pieces
 
 

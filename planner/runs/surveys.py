@@ -34,8 +34,9 @@ def load(site: Site, name: str) -> Any:
     parts = packed({prefix + key: piece for key, piece in pieces.items()}, site_id=site.pk)
     with transaction.atomic():
         if Site.objects.filter(pk=site.pk, revision=site.revision).exists():
-            stored.delete()
-            Part.objects.bulk_create(parts)
+            stored.exclude(name__startswith=prefix).only("pk").delete()
+            # Two people may open a changed site at once.
+            Part.objects.bulk_create(parts, ignore_conflicts=True)
     return pieces.get(name)
 
 

@@ -1,0 +1,95 @@
+"""How many more kW one position could draw, or give off, and which limit it would meet first.
+
+Positions share their limits, so these figures do not add up.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import NamedTuple
+
+from optimizer import words
+from optimizer.amounts import AIR, AIRFLOW, LIQUID, PARTS, POWER, Amount, as_float
+from optimizer.hardware import ESTIMATED_CFM_PER_KW
+from optimizer.loads import normal_terms
+from optimizer.problem import Hookup, LimitKey, Place
+from optimizer.report.drills import Drills
+
+# A limit, and how many of PARTS of a further kW arrive there.
+Share = tuple[LimitKey, int]
+
+
+class Room(NamedTuple):
+    """`kw` is negative past a limit, and None where no limit is given or the position is not connected."""
+
+    kw: float | None
+    cause: str
+
+
+class Headroom:
+    """`air_factor` is the site's, from hardware.thin_air_factor."""
+
+    def __init__(self, site: Drills, air_factor: Fraction = Fraction(1)) -> None:
+        self.site, self.problem, self.loads = site, site.problem, site.loads
+        self._cfm_per_kw = ESTIMATED_CFM_PER_KW * air_factor
+        self._failures: dict[str, list[str]] = defaultdict(list)
+        for node, failed in self.loads.shifts:
+            self._failures[node].append(failed)
+        self._rooms: dict[tuple[Hookup, int], Room] = {}
+
+    def power(self, place: Place) -> Room:
+        """Normally and in every single failure, within the position's own limit."""
+        hookup, rack = self._hookup(place), self.site.racks.get(place)
+        if self.problem.power and not hookup.feeds:
+            return Room(None, "the position has no power feed")
+        shared, most = self._room(hookup, POWER), self.problem.positions[place].max_power
+        if most is None:
+            return shared
+        own = as_float(most - (rack.load.power if rack else 0))
+        return shared if shared.kw is not None and shared.kw < own else Room(own, "the position's power limit")
+
+    def air(self, place: Place) -> Room:
+        hookup = self._hookup(place)
+        if self.problem.zone_paths and not hookup.air_zone:
+            return Room(None, "the position is in no air zone")
+        return self._room(hookup, AIR)
+
+    def liquid(self, place: Place) -> Room:
+        hookup = self._hookup(place)
+        return self._room(hookup, LIQUID) if hookup.liquid_zone else Room(None, "the position has no liquid cooling")
+
+    def _hookup(self, place: Place) -> Hookup:
+        return (self.site.racks.get(place) or self.problem.positions[place]).hookup
+
+    def _room(self, hookup: Hookup, field: int) -> Room:
+        if (hookup, field) not in self._rooms:
+            rooms = [(self._left(key) * PARTS // parts, key) for key, parts in self._shares(hookup, field) if parts]
+            room = Room(None, "no limit is given")
+            if rooms:
+                least, key = min(rooms, key=lambda pair: pair[0])
+                room = Room(as_float(least), words.label(key) + words.condition(key))
+            self._rooms[hookup, field] = room
+        return self._rooms[hookup, field]
+
+    def _left(self, key: LimitKey) -> Amount:
+        return self.problem.rating(key) - self.loads.on(key)
+
+    def _shares(self, hookup: Hookup, field: int) -> Iterator[Share]:
+        for key, pressed_by, parts in normal_terms(self.problem, hookup):
+            if pressed_by == field:
+                yield key, parts
+            elif (field, pressed_by) == (AIR, AIRFLOW):
+                yield key, int(parts * self._cfm_per_kw)
+        if field == POWER:
+            yield from self._shares_in_failures(hookup)
+
+    def _shares_in_failures(self, hookup: Hookup) -> Iterator[Share]:
+        """A node may be at its fullest when a node fails that this position does not even hang on."""
+        spread = self.problem.power.spread(hookup.feeds)
+        others = ((node, failed) for node in spread.normal for failed in self._failures.get(node, ()))
+        # Among equals the higher node is named: the UPS rather than its busway.
+        for node, failed in sorted({*spread.shifts, *others}, key=self._height_of_failure):
+            yield LimitKey("power", node, None, failed), spread.normal[node] + spread.shifts.get((node, failed), 0)
+
+    def _height_of_failure(self, case: tuple[str, str]) -> tuple[int, tuple[str, str]]:
+        return len(self.problem.power.paths[case[1]]), case

@@ -1,0 +1,50 @@
+"""A plan on paper, for a design review."""
+
+from collections import Counter
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from inventory.sitefile.fields import Document, Record
+from planner.pages import floor
+from planner.pages.answers import first_screen
+from planner.pages.lookups import run_for
+from planner.pages.results import has_budgets
+from planner.pages.runs import options_of, result_context
+from planner.pages.sources import build_names
+from planner.pages.studies import study_cards
+from planner.runs import parts
+from planner.runs.models import Kind, State
+from planner.runs.slices import named_hall_slices
+
+FLOORS_UNLESS_ASKED = 8
+DISCIPLINES = ("Capacity planning", "Electrical", "Mechanical", "Structural", "Network")
+RACK_KIND = ("build", "support", "servers", "gpu_cap_watts")
+
+
+def report(request: HttpRequest, pk: int) -> HttpResponse:
+    run = run_for(request, pk, kind=Kind.PLAN, state=State.DONE)
+    context, plan = result_context(run), parts.load(run, "answer")
+    overview = context["plan"]
+    pieces = named_hall_slices(parts.load(run, "input"), plan).values()
+    changed = [piece for piece in pieces if piece["plan"]["racks"] or piece["plan"]["moves"]]
+    drawn = changed if request.GET.get("floors") == "all" else changed[:FLOORS_UNLESS_ASKED]
+    note = {"note": "A number is a new rack's servers."}
+    context |= {
+        "answers": first_screen(overview),
+        "kinds": rack_kinds(plan),
+        "has_budgets": has_budgets(overview["halls"]),
+        "floors": [(floor.draw(piece, build_names(overview)) | note, piece["plan"]["moves"]) for piece in drawn],
+        "floors_left_out": len(changed) - len(drawn),
+        "studies": [card for card in study_cards(run) if card["answer"]],
+        "options": options_of(overview["scenario"]),
+        "disciplines": DISCIPLINES,
+    }
+    return render(request, "runs/report.html", context)
+
+
+def rack_kinds(plan: Document) -> list[tuple[Record, int]]:
+    """One of each kind of new rack, with how many there are."""
+    kinds = [tuple(rack.get(key) for key in RACK_KIND) for rack in plan["racks"]]
+    samples = dict(zip(kinds, plan["racks"], strict=True))
+    return [(samples[kind], count) for kind, count in Counter(kinds).most_common()]

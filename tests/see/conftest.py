@@ -1,0 +1,15 @@
+import pytest
+
+from planner import importing
+from tests.see import sites
+from tests.web.conftest import done, queued, work  # noqa: F401
+
+
+@pytest.fixture
+def scenario(db):
+    return importing.apply(sites.site()).scenario
+
+
+@pytest.fixture
+def site_url(scenario):
+    return f"/sites/{scenario.site_id}/"
