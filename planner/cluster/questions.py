@@ -27,7 +27,8 @@ def answer(question: Question, control: dict[str, Any]) -> Document:
             case Question(kind="fabrics", plan=dict(plan)):
                 return compare_fabrics(document, plan, centres, **control)
             case Question(kind="replay", plan=dict(plan)):
-                return replay_jobs(outcome_of(document, plan), **(control | (question.options or {})))
+                options: dict[str, Any] = question.options or {}
+                return replay_jobs(outcome_of(document, plan), **control, **options)
         return _study(question, control)
     except Unbuildable as error:
         raise jobs.Unplannable(str(error)) from error
