@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from optimizer.check import DEMANDS, find_faults, unknown_names
+from optimizer.crew import ALONE, Crew
 from optimizer.floor import Floor
 from optimizer.hardware import Record
 from optimizer.ledger import Ledger
@@ -21,7 +22,17 @@ from optimizer.solve import Solver
 from optimizer.studies import advice, caps, target
 from optimizer.studies.study import Study, for_most_gpus
 
-__all__ = ["Progress", "Unplannable", "advise", "plan_site", "reach_target", "review_plan", "survey_site", "sweep_caps"]
+__all__ = [
+    "Progress",
+    "Unplannable",
+    "advise",
+    "do_step",
+    "plan_site",
+    "reach_target",
+    "review_plan",
+    "survey_site",
+    "sweep_caps",
+]
 
 Document = dict[str, Any]
 UNPROVEN = {"bound": None, "gap": None, "objective": None, "shortfalls": []}
@@ -67,7 +78,7 @@ def survey_site(document: Record) -> Document:
 
 
 def review_plan(document: Record, plan: Record) -> Document:
-    """Any plan with its figures worked out again, and `faults`: the rules that it breaks. It is never called optimal."""
+    """Any plan with its figures worked out again, and `faults`: the rules that it breaks. Never called optimal."""
     problem, layout = _read(document), read_plan(plan)
     faults = find_faults(problem, layout)
     if any(unknown_names(problem, layout)):
@@ -80,12 +91,18 @@ def review_plan(document: Record, plan: Record) -> Document:
 
 
 def advise(
-    document: Record, plan: Record, *, time_limit: float, on_progress: OnProgress = None, should_stop: ShouldStop = None
+    document: Record,
+    plan: Record,
+    *,
+    time_limit: float,
+    on_progress: OnProgress = None,
+    should_stop: ShouldStop = None,
+    crew: Crew = ALONE,
 ) -> Document:
     """The few upgrades that buy the most GPUs, each with a checked plan."""
     if plan["status"] not in ("optimal", "feasible"):
         raise Unplannable("Upgrade advice starts from a plan, and this run has none. Ask what a target would take.")
-    study, document = Study(Clock.running_for(time_limit)), for_most_gpus(document, plan)
+    study, document = Study(Clock.running_for(time_limit), crew), for_most_gpus(document, plan)
     work = partial(advice.advise, study, document, plannable(document), read_plan(plan))
     return supervise(work, study.clock, study.look, on_progress, should_stop)
 
@@ -106,15 +123,34 @@ def reach_target(
 
 
 def sweep_caps(
-    document: Record, *, time_limit: float, on_progress: OnProgress = None, should_stop: ShouldStop = None
+    document: Record,
+    *,
+    time_limit: float,
+    on_progress: OnProgress = None,
+    should_stop: ShouldStop = None,
+    crew: Crew = ALONE,
 ) -> Document:
     """GPUs and total throughput at each GPU power cap."""
-    study = Study(Clock.running_for(time_limit))
+    study = Study(Clock.running_for(time_limit), crew)
     points = caps.points(document)
     if len(points) < 2:
         raise Unplannable("No build's server profile has a cap curve. Give one a cap_curve to compare power caps.")
-    work = partial(caps.sweep, study, points, lambda point: plannable(caps.at_caps(document, point)))
+    work = partial(caps.sweep, study, document, points, plannable)
     return supervise(work, study.clock, study.look, on_progress, should_stop)
+
+
+def do_step(step: Record, *, should_stop: ShouldStop = None) -> Record:
+    """Carries out a step that another worker's study has handed to its crew."""
+    if step["kind"] == "replay":
+        from optimizer.cluster.replay_report import play
+
+        return play(step, should_stop)
+    study, problem = Study(Clock.running_for(math.inf)), plannable(step["document"])
+    if step["kind"] == "caps":
+        work = partial(caps.plan_point, study, problem, step, study.clock.within(step["seconds"]))
+    else:
+        work = partial(advice.try_upgrade, study, problem, step)
+    return supervise(work, study.clock, study.look, None, should_stop)
 
 
 def plannable(document: Record) -> Problem:

@@ -77,6 +77,15 @@ def read_plan(document: Record) -> Plan:
     )
 
 
+def plan_record(plan: Plan) -> Record:
+    """What `read_plan` reads, and no figures."""
+    racks = [{key: value for key, value in vars(rack).items() if key != "place"} for rack in plan.racks]
+    return {
+        "racks": [record | rack.place._asdict() for record, rack in zip(racks, plan.racks, strict=True)],
+        "moves": [{"rack": move.rack, **move.place._asdict()} for move in plan.moves],
+    }
+
+
 def _place(record: Record) -> Place:
     return Place(record["hall"], record["row"], record["number"])
 

@@ -3,11 +3,13 @@
 import os
 
 from celery import Celery
-from kombu.transport.sqlalchemy import Transport
+from kombu.transport.virtual import Transport
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "planner.settings")
+# Django's checks import every page, which a worker never serves.
+os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
-# The default is one second, and this transport takes no option for it.
+# For the embedded queue. The default is one second, and its transport takes no option for it. Redis does not poll.
 Transport.polling_interval = 0.1
 
 app = Celery("hallplan")

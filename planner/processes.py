@@ -10,13 +10,14 @@ import sys
 from pathlib import Path
 
 
-def start(module: str, *, stdout: int | None = None) -> subprocess.Popen[bytes]:
+def start(module: str, *arguments: str, output: int | None = None) -> subprocess.Popen[bytes]:
     """Run a module of this copy of Hallplan, whatever the working folder holds, out of reach of Ctrl-C."""
     return subprocess.Popen(
-        [sys.executable, "-m", module],
+        [sys.executable, "-m", module, *arguments],
         cwd=Path(__file__).resolve().parents[1],
         stdin=subprocess.PIPE,
-        stdout=stdout,
+        stdout=output,
+        stderr=output,
         start_new_session=True,
     )
 

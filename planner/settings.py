@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from inventory.sitefile.limits import MAX_UPLOAD_BYTES
+from planner import environment
 from planner.accounts.sso_settings import provider_from
 from planner.data_folder import data_folder, secret_key
 
@@ -14,6 +15,24 @@ SECRET_KEY = os.environ.get("HALLPLAN_SECRET_KEY") or secret_key(DATA_FOLDER)
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 ALLOWED_HOSTS += os.environ.get("HALLPLAN_ALLOWED_HOSTS", "").replace(",", " ").split()
+
+_public = environment.public_url()
+PUBLIC_URL = f"{_public.scheme}://{_public.netloc.lower()}" if _public else ""
+BEHIND_TLS = PUBLIC_URL.startswith("https:")
+# `hallplan serve` takes the client's address and the scheme from this peer's headers, and from nobody else's.
+TRUSTED_PROXY = os.environ.get("HALLPLAN_TRUSTED_PROXY") or ("127.0.0.1" if _public else "")
+if _public:
+    ALLOWED_HOSTS.append(f"[{_public.hostname}]" if "[" in _public.netloc else str(_public.hostname))
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+if BEHIND_TLS:
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
+    SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 86_400
+    # Whether a domain joins the browsers' preload list, which is hard to leave, is for its owner to say.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
+
+SOLVER_MEMORY_MB = environment.megabytes("HALLPLAN_SOLVER_MEMORY_MB")
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -30,6 +49,7 @@ INSTALLED_APPS = [
     "planner.imports",
     "planner.netbox",
     "planner.runs",
+    "planner.operations",
     "planner.drafts",
     "planner.approvals",
     "planner.accounts",
@@ -42,6 +62,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "planner.pages.middleware.browser_policy",
+    "planner.operations.middleware.DatabaseErrors",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -73,18 +94,7 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": DATA_FOLDER / "hallplan.sqlite3",
-        # Without IMMEDIATE, a transaction that reads and then writes fails when another process wrote in between.
-        "OPTIONS": {
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 60,
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL",
-        },
-    }
-}
+DATABASES = {"default": environment.database(os.environ.get("DATABASE_URL"), DATA_FOLDER)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 AUTH_PASSWORD_VALIDATORS = [
@@ -139,9 +149,13 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
 }
 
-QUEUE_FILE = DATA_FOLDER / "queue.sqlite3"
-CELERY_BROKER_URL = f"sqla+sqlite:///{QUEUE_FILE}"
-CELERY_BROKER_TRANSPORT_OPTIONS = {"connect_args": {"timeout": 20}}
+CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS, _progress = environment.broker(
+    os.environ.get("CELERY_BROKER_URL"), DATA_FOLDER
+)
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}, "progress": _progress}
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+# A job goes on through an outage of the broker. If its message comes again, there is nothing left to claim.
+CELERY_WORKER_CANCEL_LONG_RUNNING_TASKS_ON_CONNECTION_LOSS = False
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_TASK_ACKS_LATE = True
 CELERY_TASK_IGNORE_RESULT = True

@@ -8,11 +8,16 @@ from inventory.sitefile.fields import Document
 from inventory.sitefile.problems import InvalidSite, Problem
 from inventory.sitefile.resolution import resolve
 from optimizer.cluster.settings import Unbuildable, has_cluster
+from optimizer.crew import ALONE, Crew
 
 DEFAULT_SECONDS = 30
 MOST_SECONDS = 86_400
 # Their answers are attached to a plan under these keys.
 STUDIES = ("advice", "target", "caps", "fabrics", "replay")
+# These are made of steps that other workers can take.
+SHARED_STUDIES = ("advice", "caps", "replay")
+# The kind of a question whose document is one such step.
+STEP = "step"
 STATUSES_WITH_A_PLAN = ("optimal", "feasible")
 
 
@@ -67,12 +72,15 @@ def answer(
     question: Question,
     on_progress: Callable[[Any], None] | None = None,
     should_stop: Callable[[], bool] | None = None,
+    crew: Crew = ALONE,
 ) -> Document:
     control: dict[str, Any] = {
         "time_limit": question.time_limit,
         "on_progress": on_progress,
         "should_stop": should_stop,
     }
+    if question.kind in SHARED_STUDIES:
+        control["crew"] = crew
     if question.kind in ("fabrics", "replay") or has_cluster(question.document):
         from planner.cluster import questions
 

@@ -8,6 +8,7 @@ urlpatterns = [
     path("netbox/", include("planner.netbox.urls")),
     path("", include("planner.accounts.urls")),
     path("", include("planner.history.urls")),
+    path("", include("planner.operations.urls")),
     path("", include("planner.pages.urls")),
     path("sites/", include("planner.wizard.urls")),
     path("sites/<int:pk>/inventory/", include("planner.tables.urls")),

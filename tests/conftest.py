@@ -4,14 +4,31 @@ from pathlib import Path
 
 import pytest
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+from tests.services import POSTGRESQL
 
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+DATABASE_FIXTURES = {"db", "transactional_db", "django_db_setup", "server", "new_install"}
 
 pytest_plugins = ["tests.live"]
 
 
 def pytest_addoption(parser):
     parser.addoption("--fail-on-skip", action="store_true", help="count a skipped test as a failure")
+
+
+def pytest_collection_modifyitems(config, items):
+    """On PostgreSQL, only what touches a database. The rest is the same on both, and the run on SQLite covers it."""
+
+    def is_wanted(item):
+        if item.get_closest_marker("postgresql"):
+            return bool(POSTGRESQL)
+        if not POSTGRESQL:
+            return True
+        uses = item.get_closest_marker("django_db") or DATABASE_FIXTURES.intersection(item.fixturenames)
+        return bool(uses) and not item.get_closest_marker("embedded")
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
 
 
 def pytest_sessionfinish(session):

@@ -5,6 +5,7 @@ The server has a database of its own, so set a test up through `server.import_si
 
 import os
 import shutil
+from contextlib import ExitStack
 
 import pytest
 
@@ -33,6 +34,19 @@ def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("server")) as running:
         running.create_first_admin()
         yield running
+
+
+@pytest.fixture
+def new_install(tmp_path):
+    """`new_install(name, **options)` gives a Server that is prepared but not started, for a test to treat roughly."""
+    with ExitStack() as stack:
+
+        def make(name="install", **options):
+            install = Server(tmp_path / name, **options)
+            stack.push(install)
+            return install.prepare()
+
+        yield make
 
 
 @pytest.fixture(scope="module")

@@ -1,17 +1,25 @@
-"""A real `hallplan serve` with its worker, on a free port and a data folder of its own."""
+"""A real `hallplan serve` with its worker, on a free port and a data folder of its own.
+
+With TEST_DATABASE_URL it has a database of its own there, a Redis of its own, and two workers that share no folder.
+"""
 
 import os
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import requests
 
+from tests import services
+
 HALLPLAN = (sys.executable, "-m", "planner")
 ROOT = Path(__file__).resolve().parents[1]
+SETTINGS = ("HALLPLAN_", "DJANGO_", "DATABASE_URL", "CELERY_")
 
 
 def wait_for(probe, seconds=90):
@@ -27,39 +35,78 @@ class Server:
     username = "ada"
     password = "three feeds make two"
 
-    def __init__(self, folder, command=HALLPLAN, cwd=ROOT):
-        self.command, self.cwd = command, cwd
-        self.data, self.log = Path(folder) / "data", Path(folder) / "serve.log"
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("HALLPLAN_", "DJANGO_"))}
-        self.environment = inherited | {"HALLPLAN_DATA": str(self.data)}
+    def __init__(self, folder, command=HALLPLAN, cwd=ROOT, *, team=bool(services.POSTGRESQL), **variables):
+        self.command, self.cwd, self.folder, self.team = command, cwd, Path(folder), team
+        self.folder.mkdir(exist_ok=True)
+        self.data, self.log = self.folder / "data", self.folder / "serve.log"
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(SETTINGS)}
+        self.environment = inherited | {"HALLPLAN_DATA": str(self.data)} | variables
+        self.process, self.redis, self.workers = None, None, []
         self.http = requests.Session()
         self.http.trust_env = False
+        self._cleanup = ExitStack()
 
     def __enter__(self):
-        token = self.run("token", self.username)
-        assert token.returncode == 0, token.stderr
-        self.http.headers["Authorization"] = f"Token {token.stdout.strip()}"
         try:
+            self.prepare()
+            self.sign_in()
             self.start()
         except BaseException:
-            self.stop()
+            self.__exit__()
             raise
         return self
 
     def __exit__(self, *_):
-        self.stop()
-        self.http.close()
+        with self._cleanup, self.http:
+            self.stop()
+
+    def prepare(self):
+        """An empty install, with nothing of Hallplan's running."""
+        if self.team:
+            self.redis = self._cleanup.enter_context(services.Redis(self.folder))
+            database = self._cleanup.enter_context(services.new_database())
+            self.environment |= {"DATABASE_URL": database, "CELERY_BROKER_URL": self.redis.url}
+        return self
+
+    def sign_in(self):
+        token = self.run("token", self.username)
+        assert token.returncode == 0, token.stderr
+        self.http.headers["Authorization"] = f"Token {token.stdout.strip()}"
 
     def run(self, *arguments):
         """Another `hallplan` command on the same install."""
         command = [*self.command, *map(str, arguments)]
         return subprocess.run(command, env=self.environment, cwd=self.cwd, capture_output=True, text=True, timeout=120)
 
-    def start(self):
-        with self.log.open("w") as log:
-            command = [*self.command, "serve", "--port", "0"]
-            self.process = subprocess.Popen(command, env=self.environment, cwd=self.cwd, stdout=log, stderr=log)
+    def start(self, *, workers=None):
+        """With a number of `workers`, they run apart from the server, as a team's two do."""
+        workers = 2 if workers is None and self.team else workers
+        self.process = self._launch(self.log, "serve", "--port", "0", *["--no-worker"] * (workers is not None))
+        for _ in range(workers or 0):
+            self.start_worker()
         self.url = wait_for(self._address)
+
+    def start_worker(self):
+        name = self.folder / f"worker-{len(self.workers)}"
+        own = {"HALLPLAN_DATA": str(name)} if self.team else {}
+        self.workers.append(self._launch(name.with_suffix(".log"), "worker", "--jobs", "1", **own))
+        return self.workers[-1]
+
+    def _launch(self, log, *arguments, **variables):
+        with log.open("w") as file:
+            environment = self.environment | variables
+            return subprocess.Popen(
+                [*self.command, *arguments], env=environment, cwd=self.cwd, stdout=file, stderr=file
+            )
+
+    def logs(self):
+        return "".join(log.read_text() for log in sorted(self.folder.glob("*.log")))
+
+    def sql(self, query):
+        if self.team:
+            return services.query(self.environment["DATABASE_URL"], query)
+        with closing(sqlite3.connect(self.data / "hallplan.sqlite3", timeout=60)) as database, database:
+            return database.execute(query).fetchall()
 
     def _address(self):
         assert self.process.poll() is None, self.log.read_text()
@@ -67,11 +114,15 @@ class Server:
         return found and found[1]
 
     def stop(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
+        """Ends the server and its workers, and returns their exit codes."""
+        started = [process for process in (self.process, *self.workers) if process]
+        for process in started:
+            process.send_signal(how)
         try:
-            return self.process.wait(30)
+            return [process.wait(30) for process in started]
         finally:
-            self.process.kill()
+            for process in started:
+                process.kill()
 
     @property
     def first_admin_link(self):
@@ -85,6 +136,16 @@ class Server:
             form = {"username": self.username, "password1": self.password, "password2": self.password}
             form["csrfmiddlewaretoken"] = visitor.cookies["hallplan_csrf"]
             assert visitor.post(self.first_admin_link, form, allow_redirects=False).status_code == 302
+
+    def browser(self):
+        """A session that is signed in through the form, after `create_first_admin`."""
+        visitor = requests.Session()
+        visitor.trust_env = False
+        visitor.get(f"{self.url}/sign-in/")
+        form = {"username": self.username, "password": self.password}
+        form["csrfmiddlewaretoken"] = visitor.cookies["hallplan_csrf"]
+        assert visitor.post(f"{self.url}/sign-in/", form, allow_redirects=False).status_code == 302
+        return visitor
 
     def api(self, method, path, **options):
         return self.http.request(method, f"{self.url}/api/v1/{path}", timeout=120, **options)

@@ -3,21 +3,26 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
 
-from optimizer.cluster.goodput import MINUTES_PER_DAY, minutes_between_failures
+from optimizer.cluster.goodput import MINUTES_PER_DAY, Recovery, minutes_between_failures
 from optimizer.cluster.outcome import Outcome
 from optimizer.cluster.replay import History, Replay, Task
-from optimizer.cluster.settings import Unbuildable
+from optimizer.cluster.settings import FailureMode, Unbuildable
+from optimizer.crew import ALONE, Crew, one_round
+from optimizer.hardware import Record
 from optimizer.running import OnProgress, Progress, ShouldStop
 from optimizer.words import counted
 
 QUANTILES = {"low": 0.1, "median": 0.5, "high": 0.9}
 MOST_FAILURES_IN_A_RUN = 2_000_000
 MOST_FAILURES_DRAWN = 400
+
+OnRun = Callable[[int, int], None] | None
 
 
 def replay_jobs(
@@ -30,6 +35,7 @@ def replay_jobs(
     time_limit: float = math.inf,
     on_progress: OnProgress = None,
     should_stop: ShouldStop = None,
+    crew: Crew = ALONE,
 ) -> dict[str, Any]:
     """`spares` are held back in each pool of like servers. Stopped or out of time, it reports the runs that it has."""
     cluster, reliability = outcome.cluster, outcome.reliability
@@ -46,15 +52,19 @@ def replay_jobs(
         pool: reliability.spares(servers * cluster.profiles[pool]["gpus"]) if spares is None else spares
         for pool, servers in pools.items()
     }
-    played: list[list[History]] = []
+    setting = {"kind": "replay", "days": days, "pools": dict(pools), "spares": held}
+    setting |= {"tasks": [asdict(task) for task in tasks], "modes": [asdict(mode) for mode in reliability.modes]}
+    seeds = [seed * 1_000_003 + number for number in range(runs)]
     began = time.monotonic()
-    for number in range(runs):
-        seconds = time.monotonic() - began
-        if played and (seconds > time_limit or (should_stop and should_stop())):
-            break
+
+    def on_run(number: int, of: int) -> None:
         if on_progress:
-            on_progress(Progress(cluster.gpus, None, seconds, f"playing run {number + 1} of {runs}"))
-        played.append(Replay(tasks, pools, held, reliability.modes, seed * 1_000_003 + number).run(days))
+            on_progress(Progress(cluster.gpus, None, time.monotonic() - began, f"playing run {number} of {of}"))
+
+    played = [
+        [History(task, **record) for task, record in zip(tasks, run, strict=True)]
+        for run in _play_shared(crew, setting, seeds, time_limit, should_stop, on_run)
+    ]
     capacity = cluster.gpus * days * MINUTES_PER_DAY
     useful = [sum(each.saved * each.task.gpus for each in run) / capacity for run in played]
     busy = [sum(_held(each) * each.task.gpus for each in run) / capacity for run in played]
@@ -74,6 +84,41 @@ def replay_jobs(
         "left_out": [placed.job.name for placed in outcome.placements if placed.job.name not in names],
         "timeline": [_timeline(history, days) for history in typical],
     }
+
+
+def _play_shared(
+    crew: Crew, setting: Record, seeds: list[int], seconds: float, should_stop: ShouldStop, on_run: OnRun
+) -> list[list[Record]]:
+    """Each worker plays a stretch of the seeds. Given the time, the result is the same however many there are."""
+    deadline = time.monotonic() + seconds
+    size = math.ceil(len(seeds) / (1 + crew.free()))
+
+    def step(first: int) -> Record:
+        return {**setting, "seeds": seeds[first : first + size], "seconds": max(0, deadline - time.monotonic())}
+
+    def here(first: int) -> Record:
+        return play(step(first), should_stop, on_run)
+
+    done, undone = one_round(crew, range(0, len(seeds), size), here, step)
+    results = dict(done) | {first: here(first) for first in undone}
+    return [run for first in sorted(results) for run in results[first]["runs"]]
+
+
+def play(step: Record, should_stop: ShouldStop, on_run: OnRun = None) -> Record:
+    """One run for each seed, and one at the least."""
+    tasks = [Task(**task | {"recovery": Recovery(**task["recovery"])}) for task in step["tasks"]]
+    modes = [FailureMode(**mode) for mode in step["modes"]]
+    kept = [field.name for field in fields(History) if field.name != "task"]
+    runs: list[list[Record]] = []
+    deadline = time.monotonic() + step["seconds"]
+    for seed in step["seeds"]:
+        if runs and (time.monotonic() > deadline or (should_stop and should_stop())):
+            break
+        if on_run:
+            on_run(len(runs) + 1, len(step["seeds"]))
+        histories = Replay(tasks, step["pools"], step["spares"], modes, seed).run(step["days"])
+        runs.append([{name: getattr(history, name) for name in kept} for history in histories])
+    return {"runs": runs}
 
 
 def _sentence(jobs: Sequence[dict[str, Any]], days: int, useful: float) -> str:

@@ -4,16 +4,19 @@ A relaxation suggests sets of limits to raise. Each suggestion is then planned f
 same time as the site without it, and only the difference between those two checked plans is claimed.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from optimizer.crew import one_round, pace
 from optimizer.floor import Floor
 from optimizer.hardware import Record
 from optimizer.ledger import Ledger
 from optimizer.problem import LimitKey, Plan, Problem
+from optimizer.reading import plan_record, read_plan
 from optimizer.search import highs
 from optimizer.search.clock import Clock, default_threads, side_by_side
 from optimizer.studies.changes import checked_upgrade, things_changed
@@ -29,12 +32,21 @@ MOST_TRIED = 8
 MOST_SHOWN = 6
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Suggestion:
+    """With nothing raised or loosened, it is the focus as it is, against which its upgrades are measured."""
+
     focus: Focus
-    problem: Problem  # the focus, upgraded
+    raised: tuple[LimitKey, ...] = ()
+    looser: int | None = None  # which of the looser rules
     promise: float = 0  # GPUs gained in the relaxation
     size: int = 0  # limits raised; 0 for an upgrade of another kind
+
+    def upgraded(self) -> Problem:
+        problem = self.focus.problem
+        if self.looser is not None:
+            return list(looser_rules(problem, self.focus.inside, RAISE))[self.looser]
+        return with_limits_raised(problem, dict.fromkeys(self.raised, RAISE)) if self.raised else problem
 
 
 def advise(study: Study, document: Record, problem: Problem, plan: Plan) -> dict[str, Any]:
@@ -47,21 +59,56 @@ def advise(study: Study, document: Record, problem: Problem, plan: Plan) -> dict
     study.gpus = gpus = _gpus(problem, plan)
     study.phase = "Looking for upgrades"
     suggestions = _suggestions(problem, plan, study.clock.share(0.35))
-    bases, upgrades = dict[int, int](), []
-    solves = len(suggestions) + len({id(suggestion.focus) for suggestion in suggestions})
-    seconds = study.clock.left * 0.85 / max(1, solves)
-    for number, suggestion in enumerate(suggestions, 1):
-        focus = suggestion.focus
-        if study.clock.left < seconds * (1 + (id(focus) not in bases)):
-            break
-        study.phase = f"Checking upgrade {number} of {len(suggestions)}"
-        if id(focus) not in bases:
-            bases[id(focus)] = max(gpus, _gpus(problem, _replanned(study, focus, focus.problem, seconds)))
-        better = _replanned(study, focus, suggestion.problem, seconds)
-        if _gpus(problem, better) > bases[id(focus)] and not study.clock.stop.is_set():
-            upgrades.append(checked_upgrade(document, problem, better, bases[id(focus)]))
+    bases: dict[int, int] = {}
+    waiting, upgrades = list[tuple[Focus, Plan]](), []
+    for suggestion, tried in _trials(study, document, problem, plan, suggestions):
+        if suggestion in suggestions:
+            waiting.append((suggestion.focus, tried))
+        else:
+            bases[id(suggestion.focus)] = max(gpus, _gpus(problem, tried))
+        for focus, better in waiting:
+            if id(focus) in bases and _gpus(problem, better) > bases[id(focus)]:
+                upgrades.append(checked_upgrade(document, problem, better, bases[id(focus)]))
+        waiting = [(focus, better) for focus, better in waiting if id(focus) not in bases]
     shown = _worth_showing([upgrade for upgrade in upgrades if upgrade and upgrade["changes"]])
     return {"base_gpus": max([gpus, *bases.values()]), "upgrades": shown, "sentence": _sentence(shown, study)}
+
+
+def _trials(
+    study: Study, document: Record, problem: Problem, plan: Plan, suggestions: list[Suggestion]
+) -> Iterator[tuple[Suggestion, Plan]]:
+    """Plans each suggestion, and each focus as it is, all for the same time, for as long as the clock allows."""
+    pending: list[Suggestion] = []
+    for suggestion in suggestions:
+        is_new = all(earlier.focus is not suggestion.focus for earlier in pending)
+        pending += [Suggestion(suggestion.focus), suggestion] if is_new else [suggestion]
+    total = len(pending)
+    most, seconds = pace(study.crew, max(1, total), study.clock.left * 0.85)
+
+    def here(trial: Suggestion) -> Record:
+        return plan_record(_replanned(study, trial.focus, trial.upgraded(), seconds))
+
+    def step(trial: Suggestion) -> Record:
+        halls = None if trial.focus.problem is problem else list(trial.focus.problem.halls)
+        upgrade = {"halls": halls, "raised": [list(key) for key in trial.raised], "looser": trial.looser}
+        return {"kind": "advice", "document": document, "plan": plan_record(plan), "seconds": seconds, **upgrade}
+
+    while pending and study.clock.left >= seconds:
+        study.phase = f"Checking upgrades: plan {total - len(pending) + 1} of {total}"
+        width = min(most, 1 + study.crew.free())
+        done, undone = one_round(study.crew, pending[:width], here, step)
+        if study.clock.stop.is_set():
+            return  # These plans were cut short, so they cannot be compared.
+        pending = undone + pending[width:]
+        yield from ((trial, read_plan(result)) for trial, result in done)
+
+
+def try_upgrade(study: Study, problem: Problem, step: Record) -> Record:
+    """One of the trials, on another worker."""
+    plan = read_plan(step["plan"])
+    focus = whole_site(problem, plan) if step["halls"] is None else focus_on(problem, plan, frozenset(step["halls"]))
+    trial = Suggestion(focus, tuple(LimitKey(*key) for key in step["raised"]), step["looser"])
+    return plan_record(_replanned(study, focus, trial.upgraded(), step["seconds"]))
 
 
 def _gpus(problem: Problem, plan: Plan) -> int:
@@ -84,11 +131,11 @@ def _suggestions(problem: Problem, plan: Plan, clock: Clock) -> list[Suggestion]
         return _limit_sets(focus, clock.within(max(1.5, clock.left * threads / (len(parts) - index))))
 
     found = [each for suggestions in side_by_side(within, range(len(parts)), threads) for each in suggestions]
-    others = [Suggestion(site, looser) for looser in looser_rules(problem, plan, RAISE)]
+    others = [Suggestion(site, looser=index) for index, _ in enumerate(looser_rules(problem, plan, RAISE))]
     if len(parts) > 1:
         # A hall on its own understates what a limit that all halls share is worth.
         shared = _shared_and_tight(problem, plan)
-        others += [Suggestion(site, with_limits_raised(problem, dict.fromkeys(shared, RAISE)))] if shared else []
+        others += [Suggestion(site, tuple(shared))] if shared else []
     # The best of each size first, then the runners-up.
     ranked = sorted(found, key=lambda each: -each.promise)
     ranked.sort(key=lambda each: sum(other.size == each.size and other.promise > each.promise for other in found))
@@ -119,17 +166,13 @@ def _limit_sets(focus: Focus, clock: Clock) -> list[Suggestion]:
         if size > SET_SIZES[-1] and found:
             break
         part = matrix.with_rows(sparse.csr_array(count[None, :]), np.array([size], float))
-        x = highs.solve_mixed(part, goal, whole, clock.share(1 / (len(sizes) - index)), start)
+        x = highs.solve_mixed(part, goal, whole, clock.share(1 / (len(sizes) - index)), start).x
         if x is None:
             continue
         start, gpus = x, float(elastic.gpus @ x)
         if reached and gpus > max(reached) + 1:
             keys = [key for key, on in zip(elastic.keys, x[elastic.raises] > 0.5, strict=True) if on]
-            found.append(
-                Suggestion(
-                    focus, with_limits_raised(focus.problem, dict.fromkeys(keys, RAISE)), gpus - reached[0], size
-                )
-            )
+            found.append(Suggestion(focus, tuple(keys), promise=gpus - reached[0], size=size))
         reached.append(gpus)
     return found
 
@@ -150,8 +193,8 @@ def _worth_showing(upgrades: list[dict[str, Any]]) -> list[dict[str, Any]]:
 def _sentence(upgrades: list[dict[str, Any]], study: Study) -> str:
     if upgrades:
         return (
-            f"The best upgrade found buys {upgrades[0]['gain']:,} GPUs. Each shared limit was offered {RAISE:.0%} more, "
-            "or room for one more rack. The upgrades are alternatives: their gains do not add up."
+            f"The best upgrade found buys {upgrades[0]['gain']:,} GPUs. Each shared limit was offered {RAISE:.0%} "
+            "more, or room for one more rack. The upgrades are alternatives: their gains do not add up."
         )
     if study.clock.left < 0.5:
         return "No upgrade was found in the time. Try a longer time limit."

@@ -1,11 +1,16 @@
 """The power-cap sweep: a lower cap fits more GPUs, and each trains more slowly."""
 
+import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
+from optimizer.crew import one_round, pace
 from optimizer.hardware import Record, cap_choices
-from optimizer.problem import Plan, Problem
+from optimizer.problem import Problem
+from optimizer.reading import plan_record, read_plan
 from optimizer.report.verdict import verdict
+from optimizer.search.clock import Clock
 from optimizer.studies.study import Study
 
 MOST_POINTS = 8
@@ -43,22 +48,45 @@ def at_caps(document: Record, point: Point) -> dict[str, Any]:
     return {**document, "scenario": scenario}
 
 
-def sweep(study: Study, wanted: list[Point], problem_at: Callable[[Point], Problem]) -> dict[str, Any]:
-    """From the TDP down: each plan still fits at the next cap, and is its start."""
-    found, start, unit = list[dict[str, Any]](), Plan(), ""
-    for index, point in enumerate(wanted):
-        if study.clock.over and found:
-            break
-        study.phase = f"Planning at {point.share:.0%} of full power"
-        clock, problem = study.clock.share(1 / (len(wanted) - index)), problem_at(point)
-        outcome = study.replan(problem, start, clock)
-        result, unit = verdict(problem, outcome, stopped=False), problem.scenario.throughput_unit
-        if result["objective"]:
-            start, study.gpus = outcome.plan, result["gpus"]
-            figures = {"gpus": result["gpus"], "bound": result["bound"], "gap": result["gap"]}
-            found.append(
-                {"caps": point.caps, "share": point.share, **figures, "throughput": result["objective"]["value"]}
-            )
+def sweep(study: Study, document: Record, wanted: list[Point], read: Callable[[Record], Problem]) -> dict[str, Any]:
+    """From the TDP down: each plan still fits at the next caps, and is their start."""
+    results: dict[int, Record] = {}
+    pending, clock = list(range(len(wanted))), study.clock
+
+    def step(seconds: float, index: int) -> Record:
+        plans = [results[higher]["plan"] for higher in sorted(results) if higher < index and results[higher]["figures"]]
+        start = plans[-1] if plans else {}
+        return {"kind": "caps", "document": at_caps(document, wanted[index]), "start": start, "seconds": seconds}
+
+    def here(seconds: float, index: int) -> Record:
+        own, until = step(seconds, index), clock.within(seconds)
+        return plan_point(study, read(own["document"]), own, until)
+
+    while pending and not (clock.over and any(result["figures"] for result in results.values())):
+        study.phase = f"Planning at {wanted[pending[0]].share:.0%} of full power"
+        began, (width, seconds) = time.monotonic(), pace(study.crew, len(pending), clock.left)
+        done, undone = one_round(study.crew, pending[:width], partial(here, seconds), partial(step, seconds))
+        results.update(done)
+        pending = undone + pending[width:]
+        study.gpus = next((result["figures"]["gpus"] for _, result in done if result["figures"]), study.gpus)
+        if undone:
+            # A point left out may be the best one, so the time that was lost is made up.
+            clock = Clock(max(clock.end, time.monotonic()), clock.stop).after(min(seconds, time.monotonic() - began))
+    return _compared([(wanted[index], results[index]) for index in sorted(results)])
+
+
+def plan_point(study: Study, problem: Problem, step: Record, clock: Clock) -> Record:
+    """`figures` is None if there is no plan at these caps."""
+    outcome = study.replan(problem, read_plan(step["start"]), clock)
+    result, figures = verdict(problem, outcome, stopped=False), None
+    if result["objective"]:
+        figures = {key: result[key] for key in ("gpus", "bound", "gap")} | {"throughput": result["objective"]["value"]}
+    return {"figures": figures, "plan": plan_record(outcome.plan), "unit": problem.scenario.throughput_unit}
+
+
+def _compared(results: list[tuple[Point, Record]]) -> dict[str, Any]:
+    found = [{"caps": at.caps, "share": at.share, **result["figures"]} for at, result in results if result["figures"]]
+    unit = results[0][1]["unit"]
     best = max(found, key=lambda point: point["throughput"], default=None)
     for each in found:
         each["relative"] = round(each["throughput"] / found[0]["throughput"], 4) if found[0]["throughput"] else None

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from optimizer.crew import ALONE, Crew
 from optimizer.hardware import Record
 from optimizer.problem import Plan, Problem
 from optimizer.search.clock import Clock
@@ -12,6 +13,7 @@ from optimizer.solve import Outcome, Solver
 @dataclass
 class Study:
     clock: Clock
+    crew: Crew = ALONE
     gpus: int = 0
     phase: str = "Reading the site"
 

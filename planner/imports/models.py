@@ -25,6 +25,7 @@ class Upload(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     applying = models.BooleanField(default=False)
     attempt = models.PositiveIntegerField(default=0)
+    worker = models.TextField(blank=True)
     report = models.JSONField(default=dict)
     message = models.TextField(blank=True)
     requested = models.DateTimeField(auto_now_add=True)

@@ -1,44 +1,46 @@
 """How far an upload's work has come.
 
-It is kept in a file, because saving holds the database's write lock and no other process could see a row change.
-Where the worker shares no disk with the web server, the page shows the elapsed time alone.
+It is kept beside the queue, in Redis or in the data folder. The database would not do: saving is one transaction, and
+no other process could see a row change.
 """
 
 import contextlib
-import json
 import time
-from pathlib import Path
 
-from django.conf import settings
+from django.core.cache import caches
 
 INTERVAL = 0.2  # seconds
+KEPT_SECONDS = 3600
+# After a failure, so that a broker that is out of reach does not slow the import.
+REST_SECONDS = 30
 
 
-def _path(upload_id: int) -> Path:
-    return settings.DATA_FOLDER / f"import-{upload_id}.progress"
+def _key(upload_id: int) -> str:
+    return f"import-{upload_id}"
 
 
 class Reporter:
     def __init__(self, upload_id: int) -> None:
-        self.path = _path(upload_id)
-        self.phase, self.due = "", 0.0
+        self.key = _key(upload_id)
+        self.phase, self.due, self.rests_until = "", 0.0, 0.0
 
     def __call__(self, phase: str, share: float | None = None) -> None:
-        if phase != self.phase or time.monotonic() >= self.due:
-            self.phase, self.due = phase, time.monotonic() + INTERVAL
-            with contextlib.suppress(OSError):
-                partial = self.path.with_suffix(".partial")
-                partial.write_text(json.dumps({"phase": phase, "share": share}))
-                partial.replace(self.path)
+        now = time.monotonic()
+        if now >= self.rests_until and (phase != self.phase or now >= self.due):
+            self.phase, self.due = phase, now + INTERVAL
+            try:
+                caches["progress"].set(self.key, {"phase": phase, "share": share}, KEPT_SECONDS)
+            except Exception:
+                self.rests_until = now + REST_SECONDS
 
 
 def current(upload_id: int) -> dict[str, str | float | None]:
-    try:
-        return json.loads(_path(upload_id).read_text())
-    except (OSError, ValueError):
-        return {"phase": "Working", "share": None}
+    with contextlib.suppress(Exception):
+        if known := caches["progress"].get(_key(upload_id)):
+            return known
+    return {"phase": "Working", "share": None}
 
 
 def clear(upload_id: int) -> None:
-    with contextlib.suppress(OSError):
-        _path(upload_id).unlink()
+    with contextlib.suppress(Exception):
+        caches["progress"].delete(_key(upload_id))

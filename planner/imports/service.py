@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
@@ -15,12 +16,13 @@ from django.utils import timezone
 from inventory.files.model import Options, Reading, SourceFile
 from inventory.files.sources import check_size, unzipped_size
 from inventory.models import Site
-from planner.celery import app
 from planner.changes import StaleSite
 from planner.history.actor import acting_as
 from planner.imports import progress
 from planner.imports.models import SavedMapping, Upload, UploadedFile
 from planner.imports.pipeline import Import, Report, title_of
+from planner.operations import presence, queues
+from planner.operations.models import Lane
 
 logger = logging.getLogger(__name__)
 State = Upload.State
@@ -28,9 +30,12 @@ State = Upload.State
 # Smaller uploads are read at once, so that they never wait behind a solve.
 LARGE_BYTES = 500_000
 KEPT_FOR = timedelta(days=7)
+# By then a message is overdue, and a small upload has lost the web server that was reading it.
+OVERDUE = timedelta(seconds=10)
+SMALL_ONES_END_BY = timedelta(minutes=2)
 TASK = "planner.imports.tasks.process_upload"
 CRASHED = "The import stopped on an internal error, which is in the server's log. Nothing was changed."
-INTERRUPTED = "The import was interrupted when the worker stopped. Nothing was changed."
+INTERRUPTED = "The import was interrupted when the worker or the server stopped. Nothing was changed."
 STALE = "The site changed after the preview, so nothing was imported. This preview is up to date."
 
 
@@ -56,22 +61,37 @@ def request_work(upload: Upload, *, applying: bool, **changes: Any) -> None:
 
 def _dispatch(upload: Upload) -> None:
     if upload.is_large:
-        transaction.on_commit(lambda: app.send_task(TASK, [upload.pk]))
+        transaction.on_commit(lambda: queues.send(TASK, [upload.pk], Lane.SHORT))
     else:
         process(upload.pk)
 
 
 def recover() -> None:
-    """When a worker starts. What was under way is not tried again by itself: it may be what stopped the last one."""
-    Upload.objects.filter(state=State.WORKING, is_large=True).update(state=State.FAILED, message=INTERRUPTED)
-    for upload in Upload.objects.filter(state=State.QUEUED, is_large=True):
-        _dispatch(upload)
+    """Every worker looks. What was under way is not tried again by itself: it may be what stopped the last one."""
+    now, busy = timezone.now(), Upload.objects.filter(state__in=(State.QUEUED, State.WORKING))
+    small = busy.filter(is_large=False, requested__lt=now - SMALL_ONES_END_BY)
+    for lost in (presence.abandoned(busy.filter(is_large=True, state=State.WORKING)), small):
+        if lost.exists():
+            with transaction.atomic():
+                # One that is locked is being saved.
+                ids = list(lost.select_for_update(skip_locked=True).values_list("pk", flat=True))
+                busy.filter(pk__in=ids).update(state=State.FAILED, message=INTERRUPTED)
+    overdue = list(busy.filter(is_large=True, state=State.QUEUED, requested__lt=now - OVERDUE).values_list("pk"))
+    with suppress(queues.BrokerDown):
+        if overdue and len(overdue) > queues.lengths()[Lane.SHORT]:
+            queues.send(TASK, [pk for (pk,) in overdue], Lane.SHORT)
 
 
 def process(upload_id: int) -> None:
     """Do what was asked of an upload. A second delivery finds nothing to claim."""
+    with presence.holding(Upload, upload_id):
+        _process(upload_id)
+
+
+def _process(upload_id: int) -> None:
     with transaction.atomic():
-        if not Upload.objects.filter(pk=upload_id, state=State.QUEUED).update(state=State.WORKING):
+        waiting = Upload.objects.filter(pk=upload_id, state=State.QUEUED)
+        if not waiting.update(state=State.WORKING, worker=presence.NAME):
             return
         upload = Upload.objects.get(pk=upload_id)
     try:

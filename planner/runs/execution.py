@@ -1,74 +1,73 @@
 """Carry out one run: claim it, watch its solver, store its answer."""
 
 import logging
-import time
+from collections.abc import Sequence
 
-from django.db import OperationalError, transaction
+from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from inventory.sitefile.fields import Document
+from planner.operations import presence, queues
 from planner.runs import parts
 from planner.runs.models import NO_FIGURES, Kind, Part, Run, State
 from planner.runs.slices import slices, study_overview
 from planner.runs.solver_process import SolverProcess
+from planner.runs.steps import Foreman
+from planner.runs.watching import DATABASE_DOWN, RunFailed, RunLost, watch
 from planner.solving import STATUSES_WITH_A_PLAN, Question
 
 log = logging.getLogger(__name__)
 
-BEAT_SECONDS = 0.25
-# A solver that is still silent this long after twice its time limit has hung.
-GRACE_SECONDS = 60
-
-# The runs of this process. Their heartbeat stalls while a long import holds the database, yet they are alive.
-in_hand: set[int] = set()
+TASK = "runs.execute"
 
 
-class RunFailed(Exception):
-    """Its message is for the user."""
-
-
-class RunLost(Exception):
-    """The run was cancelled, deleted or handed to another worker."""
+def enqueue(runs: Sequence[Run]) -> None:
+    """If the broker is out of reach, the runs are accepted all the same, and recovery sends them again."""
+    for lane in sorted({run.lane for run in runs}):
+        queues.send(TASK, [run.pk for run in runs if run.lane == lane], lane)
 
 
 def execute(run_id: int) -> None:
     """Does nothing unless the run is queued, so a message may be delivered any number of times."""
-    run = claim(run_id)
-    if run is None:
-        return
-    log.info("Run %s started.", run.pk)
+    with presence.holding(Run, run_id):
+        try:
+            if run := claim(run_id):
+                carry_out(run)
+        except DATABASE_DOWN as error:
+            log.warning("Run %s is left for another attempt, as the database failed: %s", run_id, error)
+
+
+def carry_out(run: Run) -> None:
+    log.info("Run %s started on %s, attempt %s.", run.pk, run.worker, run.attempts)
     try:
         question = question_of(run)
         finish(run, question.document, solve(run, question))
         log.info("Run %s is done.", run.pk)
     except RunLost:
-        log.info("Run %s was cancelled.", run.pk)
+        log.info("Run %s was cancelled, deleted or queued again, so this attempt ends.", run.pk)
     except RunFailed as error:
         log.warning("Run %s failed. %s", run.pk, error)
         fail(held(run), str(error))
+    except DATABASE_DOWN:
+        raise
     except Exception:
         log.exception("Run %s crashed.", run.pk)
         fail(held(run), "The run crashed. The server's log has the details.")
-    finally:
-        in_hand.discard(run.pk)
 
 
 def claim(run_id: int) -> Run | None:
     now = timezone.now()
     with transaction.atomic():
         claimed = Run.objects.filter(pk=run_id, state=State.QUEUED).update(
-            state=State.RUNNING, attempts=F("attempts") + 1, started=now, heartbeat=now
+            state=State.RUNNING, worker=presence.NAME, attempts=F("attempts") + 1, started=now, heartbeat=now
         )
-        if not claimed:
-            return None
-        in_hand.add(run_id)
-        return Run.objects.get(pk=run_id)
+        return Run.objects.get(pk=run_id) if claimed else None
 
 
 def held(run: Run) -> QuerySet[Run]:
     """The run's row, for as long as this attempt owns it."""
-    return Run.objects.filter(pk=run.pk, state=State.RUNNING, attempts=run.attempts)
+    return Run.objects.filter(pk=run.pk, state=State.RUNNING, worker=run.worker, attempts=run.attempts)
 
 
 def fail(runs: QuerySet[Run], reason: str) -> None:
@@ -81,37 +80,25 @@ def question_of(run: Run) -> Question:
 
 
 def previous_plan(run: Run) -> Document | None:
-    """The scenario's latest plan, from which a re-run starts."""
+    """The plan that the run was given to start from, or else the scenario's latest."""
+    if given := run.parts.filter(name="start").first():
+        return parts.unpacked(given)
     earlier = Run.objects.filter(scenario=run.scenario_id, status__in=STATUSES_WITH_A_PLAN, scenario__isnull=False)
     part = Part.objects.filter(run__in=earlier, name="answer").order_by("-run_id").first()
     return parts.unpacked(part) if part else None
 
 
 def solve(run: Run, question: Question) -> Document:
-    deadline = time.monotonic() + 2 * run.time_limit + GRACE_SECONDS
-    with SolverProcess(question) as solver:
-        while not solver.has_ended(wait=BEAT_SECONDS):
-            beat(run, solver.news.get("progress", {}))
-            if held(run).filter(stop_requested=True).exists():
-                solver.ask_to_stop()
-            if time.monotonic() > deadline and not solver.has_ended(wait=0):
-                raise RunFailed("The solver overran its time limit, and was ended. Try fewer halls at a time.")
-    if "answer" in solver.news:
-        return solver.news["answer"]
-    crash = (
-        f"The solver crashed (exit code {solver.exit_code}). It may have run out of memory; "
-        "otherwise the server's log has the details."
-    )
-    raise RunFailed(solver.news.get("refusal", crash))
+    foreman = Foreman(run)
 
-
-def beat(run: Run, progress: Document) -> None:
-    try:
-        if not held(run).update(heartbeat=timezone.now(), **progress):
+    def beat(solver: SolverProcess) -> None:
+        if not held(run).update(heartbeat=timezone.now(), **solver.news.get("progress", {})):
             raise RunLost
-    except OperationalError as error:
-        # A very large import can hold the database past its time-out. That is no reason to lose the search.
-        log.warning("Run %s could not report its progress: %s", run.pk, error)
+        if held(run).filter(stop_requested=True).exists():
+            solver.ask_to_stop()
+        foreman.attend(solver)
+
+    return watch(question, str(run), beat)
 
 
 def finish(run: Run, document: Document, answer: Document) -> None:

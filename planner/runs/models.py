@@ -5,6 +5,7 @@ from django.db import models
 from django.urls import reverse
 
 from inventory.models import Site
+from planner.operations.models import Lane
 from planner.scenarios.models import Scenario
 from planner.solving import STATUSES_WITH_A_PLAN
 
@@ -47,6 +48,8 @@ class Run(models.Model):
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
 
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
+    lane = models.CharField(max_length=10, choices=Lane, default=Lane.SHORT)
+    worker = models.TextField(blank=True, help_text="The name of the worker that took it last.")
     stop_requested = models.BooleanField(default=False)
     attempts = models.PositiveIntegerField(default=0)
     created = models.DateTimeField(auto_now_add=True)
@@ -108,3 +111,16 @@ class Part(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Step(models.Model):
+    """A piece of a running study, offered to other workers. It lasts for one round. Both texts are compressed JSON."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    state = models.CharField(max_length=20, choices=State, default=State.QUEUED)
+    worker = models.TextField(blank=True)
+    work = models.BinaryField()
+    result = models.BinaryField(default=b"")
+
+    def __str__(self) -> str:
+        return f"Run {self.run_id}, step {self.pk}"

@@ -17,14 +17,26 @@ FASTEST = 1
 
 def packed(values: Mapping[str, Any], *, site_id: int, run: Run | None = None) -> list[Part]:
     """Unsaved parts. Pack before a transaction, as every transaction holds SQLite's write lock."""
-    return [
-        Part(site_id=site_id, run=run, name=name, data=zlib.compress(json.dumps(value).encode(), FASTEST))
-        for name, value in values.items()
-    ]
+    return [Part(site_id=site_id, run=run, name=name, data=compressed(value)) for name, value in values.items()]
+
+
+def attach(pieces: list[Part], run: Run) -> None:
+    """Saves parts that were packed before their run existed."""
+    for piece in pieces:
+        piece.run = run
+    Part.objects.bulk_create(pieces)
 
 
 def unpacked(part: Part) -> Any:
-    return json.loads(zlib.decompress(part.data))
+    return expanded(part.data)
+
+
+def compressed(value: Any) -> bytes:
+    return zlib.compress(json.dumps(value).encode(), FASTEST)
+
+
+def expanded(data: bytes | memoryview) -> Any:
+    return json.loads(zlib.decompress(data))
 
 
 def load(run: Run, name: str) -> Any:

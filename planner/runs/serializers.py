@@ -8,6 +8,7 @@ from rest_framework import serializers
 from inventory.sitefile.limits import MAX_NUMBER
 from planner.access import visible
 from planner.cluster.replay_options import ReplayOptions
+from planner.operations.status import why_waiting
 from planner.runs import parts
 from planner.runs.models import Kind, Run, State
 from planner.scenarios.models import Scenario
@@ -69,10 +70,14 @@ class RunDetailSerializer(RunSerializer):
     result = serializers.SerializerMethodField(
         help_text="Once done: a plan's figures and explanations without its racks, or a study's answer."
     )
+    waiting = serializers.SerializerMethodField(help_text="While it is queued: why it has not started.")
 
     class Meta:
         model = Run
-        fields = read_only_fields = (*RunSerializer.Meta.fields, "result")
+        fields = read_only_fields = (*RunSerializer.Meta.fields, "waiting", "result")
+
+    def get_waiting(self, run: Run) -> str | None:
+        return why_waiting(run.created) if run.state == State.QUEUED else None
 
     def get_result(self, run: Run) -> dict[str, Any] | None:
         if run.state != State.DONE:

@@ -1,42 +1,60 @@
 """Start, stop, cancel and delete runs. Pages and the API both come here."""
 
+import logging
+from typing import Any
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
+from inventory.sitefile.fields import Document
 from planner import importing
 from planner.access import Role, Visitor, require
+from planner.changes import locked
+from planner.operations.models import Lane
 from planner.runs import parts
+from planner.runs.execution import enqueue
 from planner.runs.models import ACTIVE, NO_FIGURES, Kind, Run, State
-from planner.runs.tasks import enqueue
 from planner.scenarios.models import Scenario
 from planner.solving import require_builds, with_cluster_racks
+
+log = logging.getLogger(__name__)
+
+SHORT_SECONDS = 60
+# More short runs than this from one person at a time are a batch.
+SHORT_RUNS_EACH = 2
 
 
 class WrongState(Exception):
     """The run is not at a point where this can be done. The message says why."""
 
 
-def start_plan(user: Visitor, scenario: Scenario, *, time_limit: float) -> Run:
+def start_plan(user: Visitor, scenario: Scenario, *, time_limit: float, start: Document | None = None) -> Run:
     """Queue a plan of the scenario as it is now. Raises InvalidSite if the site cannot be planned as it is."""
     require(user, Role.PLANNER, scenario.site_id)
     # Read before the snapshot, so that an edit in between makes the run look out of date, not current.
     revision = scenario.site.revision
     document = importing.snapshot(scenario)
     require_builds(document)
-    document = with_cluster_racks(document)
-    [snapshot] = parts.packed({"input": document}, site_id=scenario.site_id)
+    return queue_plan(
+        user,
+        with_cluster_racks(document),
+        start,
+        site_id=scenario.site_id,
+        scenario=scenario,
+        scenario_name=scenario.name,
+        site_revision=revision,
+        time_limit=time_limit,
+    )
+
+
+def queue_plan(user: Visitor, document: Document, start: Document | None, *, site_id: int, **fields: object) -> Run:
+    """`start` is a plan for the search to start from, in place of the scenario's latest."""
+    pieces = parts.packed({"input": document} | ({"start": start} if start else {}), site_id=site_id)
     with transaction.atomic():
-        snapshot.run = queue(
-            user,
-            site_id=scenario.site_id,
-            scenario=scenario,
-            scenario_name=scenario.name,
-            site_revision=revision,
-            time_limit=time_limit,
-        )
-        snapshot.save()
-    return snapshot.run
+        run = queue(user, site_id=site_id, **fields)
+        parts.attach(pieces, run)
+    return run
 
 
 def start_study(
@@ -66,11 +84,19 @@ def start_study(
     )
 
 
-def queue(user: Visitor, **fields: object) -> Run:
-    run = Run.objects.create(created_by=user if isinstance(user, User) else None, heartbeat=timezone.now(), **fields)
-    # If the queue is out of reach, the run is accepted all the same, and recovery sends it again.
-    transaction.on_commit(lambda: enqueue(run.pk), robust=True)
+def queue(user: Visitor, **fields: Any) -> Run:
+    author = user if isinstance(user, User) else None
+    lane = lane_for(author, fields["time_limit"])
+    run = Run.objects.create(created_by=author, lane=lane, heartbeat=timezone.now(), **fields)
+    log.info("Run %s is queued in the %s lane.", run.pk, lane)
+    transaction.on_commit(lambda: enqueue([run]))
     return run
+
+
+def lane_for(author: User | None, time_limit: float) -> Lane:
+    """Every worker keeps a place for the short lane, so neither a long run nor a batch can starve it."""
+    ahead = Run.objects.filter(created_by=author, lane=Lane.SHORT, state__in=ACTIVE)
+    return Lane.SHORT if time_limit <= SHORT_SECONDS and ahead.count() < SHORT_RUNS_EACH else Lane.LONG
 
 
 def cancel(user: Visitor, run: Run) -> None:
@@ -94,4 +120,7 @@ def change_active(user: Visitor, run: Run, **changes: object) -> None:
 def delete(user: Visitor, run: Run) -> None:
     """Delete the run with its studies. Whatever of them is running ends, as if cancelled."""
     require(user, Role.PLANNER, run.site_id)
-    run.delete()
+    with locked(run.site):
+        if run.approvals.exclude(stage="withdrawn").exists():
+            raise WrongState(f"Run {run.pk} is an approved plan, so it is kept as the record of those racks.")
+        run.delete()

@@ -38,6 +38,7 @@ class Migration(migrations.Migration):
                 ),
                 ("applying", models.BooleanField(default=False)),
                 ("attempt", models.PositiveIntegerField(default=0)),
+                ("worker", models.TextField(blank=True)),
                 ("report", models.JSONField(default=dict)),
                 ("message", models.TextField(blank=True)),
                 ("requested", models.DateTimeField(auto_now_add=True)),

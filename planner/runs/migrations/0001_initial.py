@@ -58,6 +58,11 @@ class Migration(migrations.Migration):
                         max_length=20,
                     ),
                 ),
+                (
+                    "lane",
+                    models.CharField(choices=[("short", "Short"), ("long", "Long")], default="short", max_length=10),
+                ),
+                ("worker", models.TextField(blank=True, help_text="The name of the worker that took it last.")),
                 ("stop_requested", models.BooleanField(default=False)),
                 ("attempts", models.PositiveIntegerField(default=0)),
                 ("created", models.DateTimeField(auto_now_add=True)),
@@ -131,6 +136,33 @@ class Migration(migrations.Migration):
                     models.ForeignKey(
                         null=True, on_delete=django.db.models.deletion.CASCADE, related_name="parts", to="runs.run"
                     ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Step",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
+                        ],
+                        default="queued",
+                        max_length=20,
+                    ),
+                ),
+                ("worker", models.TextField(blank=True)),
+                ("work", models.BinaryField()),
+                ("result", models.BinaryField(default=b"")),
+                (
+                    "run",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="runs.run"),
                 ),
             ],
         ),

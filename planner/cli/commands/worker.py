@@ -1,0 +1,45 @@
+"""Start a worker, for a server that was started with --no-worker, or beside its own.
+
+On another machine it needs the server's DATABASE_URL and CELERY_BROKER_URL, and no shared disk. When it is stopped,
+its runs go back to the queue.
+"""
+
+import argparse
+import signal
+import threading
+from contextlib import suppress
+
+from planner.cli.install import open_install, warn_if_root
+
+
+def job_count(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 256):
+        raise argparse.ArgumentTypeError("give a number from 1 to 256")
+    return int(text)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--jobs",
+        type=job_count,
+        metavar="N",
+        help="jobs at a time, besides one place that is kept for short ones (default: one for every four cores)",
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    open_install()
+    from django.db import connection
+
+    from planner.cli.workers import running_worker
+    from planner.operations import queues, status
+
+    queues.prepare()
+    connection.close()
+    with suppress(KeyboardInterrupt), running_worker(arguments.jobs) as jobs:
+        print(f"The worker takes {jobs + 1} jobs at a time, of which {jobs} may be long (Ctrl-C stops it)")
+        print(f"Database: {status.database_place()}\nBroker: {status.broker_place()}", flush=True)
+        warn_if_root()
+        threading.Event().wait()
+    return 0

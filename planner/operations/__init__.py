@@ -1,0 +1,1 @@
+"""Running an install: its workers and queues, its health, and its backups."""

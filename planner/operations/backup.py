@@ -1,0 +1,115 @@
+"""A backup: a zip of `manifest.json` and, for each table, a line of JSON for each row. It suits either database."""
+
+import base64
+import io
+import json
+import os
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date, time, timedelta
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from django.db import connection, transaction
+from django.db.models import AutoField, BinaryField, Model
+from django.utils import timezone
+from django.utils.duration import duration_iso_string
+
+from planner.operations import schema
+
+FORMAT = "hallplan-backup/1"
+MANIFEST = "manifest.json"
+# Sessions would let the file's reader sign in. Workers and their steps belong to processes, not to the data.
+LEFT_OUT = ("django_session", "operations_worker", "runs_step")
+
+Manifest = dict[str, Any]
+
+
+def write(path: Path) -> Manifest:
+    """The database at one instant, without holding up those who write. The file appears whole or not at all."""
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive, _snapshot():
+                manifest = _write_tables(archive)
+                archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
+            file.flush()
+            os.fsync(file.fileno())
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    return manifest
+
+
+def describe(manifest: Manifest) -> str:
+    rows = {name: table["rows"] for name, table in manifest["tables"].items()}
+    counts = {"site": "inventory_site", "run": "runs_run", "user": "auth_user"}
+    shown = [f"{rows[table]:,} {noun}{'s' * (rows[table] != 1)}" for noun, table in counts.items() if table in rows]
+    return ", ".join([*shown, f"{sum(rows.values()):,} rows in all"])
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    if connection.vendor == "sqlite":
+        # atomic() would take the write lock.
+        connection.cursor().execute("BEGIN DEFERRED")
+        try:
+            yield
+        finally:
+            connection.connection.rollback()
+    else:
+        with transaction.atomic():
+            connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            yield
+
+
+def _write_tables(archive: zipfile.ZipFile) -> Manifest:
+    migrations = schema.applied()
+    if not migrations:
+        raise schema.Refused("There is no install here to back up. Check HALLPLAN_DATA and DATABASE_URL.")
+    schema.require_known(migrations, "The database")
+    tables = {name: model for name, model in schema.tables(migrations).items() if name not in LEFT_OUT}
+    return {
+        "format": FORMAT,
+        "version": metadata.version("hallplan"),
+        "taken": timezone.now().isoformat(timespec="seconds"),
+        "migrations": migrations,
+        "tables": {name: _write_table(archive, name, model) for name, model in tables.items()},
+    }
+
+
+def _write_table(archive: zipfile.ZipFile, name: str, model: type[Model]) -> dict[str, Any]:
+    fields = model._meta.local_concrete_fields  # type: ignore[attr-defined]
+    columns, count = [field.attname for field in fields], 0
+    # One binary value may be a whole upload.
+    chunk = 8 if any(isinstance(field, BinaryField) for field in fields) else 2000
+    with io.TextIOWrapper(archive.open(f"{name}.jsonl", "w", force_zip64=True), encoding="ascii") as lines:
+        for row in model._base_manager.order_by("pk").values_list(*columns).iterator(chunk):
+            print(json.dumps(row, default=_as_text), file=lines)
+            count += 1
+    return {"columns": columns, "rows": count, "last_id": _last_id(model)}
+
+
+def _as_text(value: object) -> str:
+    """In the form that a field's `to_python` reads."""
+    if isinstance(value, bytes | memoryview):
+        return base64.b64encode(value).decode()
+    if isinstance(value, timedelta):
+        return duration_iso_string(value)
+    return value.isoformat() if isinstance(value, date | time) else str(value)
+
+
+def _last_id(model: type[Model]) -> int | None:
+    """Kept so that the id of a deleted record, which links and history may still name, is never given out again."""
+    if not isinstance(model._meta.pk, AutoField):
+        return None
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
+        else:
+            query = "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))"
+            cursor.execute(query, [model._meta.db_table, model._meta.pk.column])
+        return cursor.fetchone()[0]
