@@ -92,7 +92,7 @@ class Recheck:
             after, added = self._after.on(key) + more.on(key), self._added.on(key) + more_added.on(key)
             if text := _excess(problem, key, self._today.on(key), after, added):
                 worst = problem.rating(key) - after, text
-                broken[key.normal] = min(worst, broken.get(key.normal, worst), key=lambda case: case[0])
+                broken[key.normal] = min(broken.get(key.normal, worst), worst, key=lambda case: case[0])
         for key, (_, text) in sorted(broken.items(), key=lambda pair: pair[1][0]):
             yield key.kind, f"{words.label(key)} {text}"
 

@@ -1,0 +1,1 @@
+"""Enter a plan into the inventory, mark it installed, or take it out again."""

@@ -1,0 +1,1 @@
+"""Clone a scenario, and plan it with other budgets and ratings than the inventory has."""
