@@ -6,8 +6,8 @@ from planner.pages.charts import plan_bars
 
 # How the search ended, and what the reader can do about it.
 ENDINGS = {
-    "time": "The time limit ended the search, so a longer one may narrow the gap.",
-    "stopped": "The search was stopped early, so running again may narrow the gap.",
+    "time": "The time limit ended the search, so a longer one may do better.",
+    "stopped": "The search was stopped early, so running again may do better.",
     "gap": "The search ended at the gap that the scenario accepts.",
     "stalled": "The search found nothing more to try.",
 }

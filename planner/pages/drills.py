@@ -45,6 +45,7 @@ def drill_page(request: HttpRequest, owner: str, pk: int) -> HttpResponse:
     context["halls"] = [(each, hit[each]) for each in halls]
     if drill and hall:
         context["floor"] = drill_floor(source, overview, halls.index(hall), drill) | {"subject": f"if {name} fails"}
+        context |= {"position_url": source.url("position"), "hall_index": halls.index(hall)}
     if not drill:
         context["suggestions"] = suggestions(source, overview)
     return render(request, "explore/drill.html", context)

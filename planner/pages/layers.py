@@ -89,6 +89,8 @@ def figure(value: float) -> str:
 
 def short(value: float) -> str:
     """To fit on a position."""
+    if value < 10:
+        return figure(value)
     return f"{value / 1000:.2g}k" if 1000 <= value < 99_500 else f"{value:.0f}"
 
 
@@ -117,7 +119,7 @@ def headroom(way: str, hall: Hall) -> Marks:
     # Rounded down, so that no position seems to take more than it can.
     spare = {place: math.floor(kw * 10 + 1e-6) / 10 for place, (kw, _) in rooms.items() if kw is not None and kw >= 0}
     marks = by_amount(spare, "kW", lambda place: f" left, set by {rooms[place].cause}")
-    marks = {place: mark._replace(label=short(math.floor(spare[place]))) for place, mark in marks.items()}
+    marks |= {place: marks[place]._replace(label=f"{kw // 1:.0f}") for place, kw in spare.items() if kw >= 10}
     for place, (kw, cause) in rooms.items():
         if kw is None:
             marks[place] = Contents("muted-rack", cause.capitalize(), cause.capitalize())
@@ -179,7 +181,7 @@ LAYERS = {
         "Weight", "Each rack with its contents.", partial(rack_figures, "weight_kg", "kg", "Weight unknown")
     ),
     "pod": Layer("Pod", "The network domain of each position.", pods),
-    "empty": Layer("Why empty", "What keeps a rack off each empty position. Click one for the figures.", why_empty),
+    "empty": Layer("Why empty", "What keeps a rack off each empty position.", why_empty),
 }
 
 

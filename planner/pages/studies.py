@@ -6,13 +6,17 @@ from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from inventory.sitefile.fields import Record
 from inventory.sitefile.limits import MAX_NUMBER
+from optimizer.words import listed
 from planner.pages import charts
+from planner.pages.detail import TREES
 from planner.pages.forms import TimeLimitForm
 from planner.pages.lookups import run_for
 from planner.runs import parts, service
 from planner.runs.models import Kind, Run, State
 
+NAMES_IN_A_TITLE = 4
 # Each study's question, and its button.
 WORDING = {
     "advice": (
@@ -45,11 +49,19 @@ def study_card(base: Run, kind: str, form: forms.Form | None = None) -> dict[str
         "button": WORDING[kind][1],
         "latest": latest,
         "answer": answer,
-        "upgrades": charts.with_widths(answer.get("upgrades", []), "gain"),
+        "upgrades": [titled(upgrade) for upgrade in charts.with_widths(answer.get("upgrades", []), "gain")],
         "points": answer.get("points", []),
         "curve": charts.cap_curve(answer.get("points", [])),
         "form": form or form_for(base, kind),
     }
+
+
+def titled(upgrade: Record) -> Record:
+    """A line that names what is raised. The figures are in the list under it."""
+    things = (change["name" if change["table"] in TREES.values() else "label"] for change in upgrade["changes"])
+    names = list(dict.fromkeys(things))
+    more = [f"{len(names) - NAMES_IN_A_TITLE:,} more"] if len(names) > NAMES_IN_A_TITLE else []
+    return upgrade | {"title": f"Raise {listed(names[:NAMES_IN_A_TITLE] + more)}."}
 
 
 def study_cards(base: Run) -> list[dict[str, Any]]:

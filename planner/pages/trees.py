@@ -15,6 +15,8 @@ from planner.pages.sources import Source
 OPEN_MEMBERS = 24
 # Under one member. A larger family is cut to its fullest, and the page says so.
 MOST_CHILDREN = 200
+# A tree with more levels gets narrower cards.
+ROOMY_LEVELS = 3
 
 
 @dataclass
@@ -99,6 +101,7 @@ def chosen_hall(request: HttpRequest, source: Source, kind: str, halls: list[str
 def tally(diagram: Diagram) -> dict[str, Any]:
     limits = diagram.limits.values()
     return {
+        "deep": any(len(diagram.tree.paths[name]) > ROOMY_LEVELS for name in diagram.shown),
         "member_count": len(limits),
         "fullest": max(limits, key=lambda limit: limit["used"], default=None),
         "overloaded": sum(limit["used"] > 1 for limit in limits),

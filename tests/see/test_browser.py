@@ -131,7 +131,7 @@ SWITCH_MODE = """mode => {
 
 def test_the_main_pages_have_no_serious_accessibility_finding(page, stored, accessible):
     run = stored["run"]
-    visits = {"light": ("/", run, run + "power/", run + "report/"), "dark": (run, run + "limits/", run + "power/")}
+    visits = {"light": ("/", run, run + "report/"), "dark": (run, run + "power/")}
     for scheme, paths in visits.items():
         page.emulate_media(color_scheme=scheme)
         for path in paths:

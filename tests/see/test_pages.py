@@ -10,6 +10,7 @@ from planner.pages.answers import against_first_fit, stranded
 from planner.pages.charts import cap_curve
 from planner.pages.floor import draw
 from planner.pages.layers import LAYERS, scale
+from planner.pages.studies import titled
 from planner.runs import service
 from planner.runs.slices import hall_slices
 from tests.see import sites
@@ -83,7 +84,7 @@ def test_the_panel_shows_devices_and_both_trees(web, site_url):
     assert (front, rear) == ({"gpu-1": 34 * 8}, {"gpu-1": 34 * 8, "tor-1": 0})
     text = words(response)
     assert "Draw 20.0 kW" in text
-    assert re.search("Feed 2 of 2 Bus B 30.0 of 50.0 kW 120.0% UPS B .* Grid .* Air cooling Air .* Plant", text)
+    assert re.search("Bus B 30.0 of 50.0 kW 60.0 of 50.0 if UPS A fails 120.0% UPS B .* Grid .* Air .* Plant", text)
 
 
 def test_the_panel_of_a_new_rack_has_its_servers(web, done):
@@ -100,7 +101,7 @@ def test_what_is_not_there_is_not_found(web, site_url, query):
 
 def test_the_tree_shows_normal_and_worst_failure_load(web, site_url):
     text = words(web.get(f"{site_url}power/"))
-    assert "Bus B 120% 30.0 of 50.0 kW 60.0 of 50.0 kW if UPS A fails" in text
+    assert "Bus B 120.0% 30.0 of 50.0 kW 60.0 of 50.0 kW if UPS A fails" in text
     assert "1 overloaded" in text
     assert "Bus A" not in words(web.get(f"{site_url}power/", {"hall": "South"}))
 
@@ -130,7 +131,7 @@ def test_a_site_with_an_unknown_draw_keeps_its_floor_and_says_what_to_do(web):
 
 
 def test_an_empty_site_says_what_to_add(web):
-    url = f"/sites/{editing.create_site({'name': 'Blank'}).pk}/"
+    url = f"/sites/{editing.create_site({'site': 'Blank'}).pk}/"
     for page in PAGES[1:]:
         assert "inventory" in words(web.get(url + page))
 
@@ -206,3 +207,10 @@ def test_queries_do_not_grow_with_racks_or_halls(web, user, work):
         return counts
 
     assert query_counts(0) == query_counts(4)
+
+
+def test_an_upgrade_of_many_ratings_is_titled_by_what_it_raises():
+    changes = [{"table": "power_nodes", "name": name, "label": "a rating"} for name in "AABCDE"]
+    budget = {"table": "halls", "name": "H", "label": "the power budget of hall H"}
+    assert titled({"changes": [*changes[:2], budget]})["title"] == "Raise A and the power budget of hall H."
+    assert titled({"changes": changes})["title"] == "Raise A, B, C, D and 1 more."

@@ -15,8 +15,8 @@ function cellUnder(floor, event) {
 }
 
 // What a drag from this press does: `move` at each step, then `end`, with null if it is called off.
-function gesture(floor, press, cell) {
-  const start = floor.view.pointOf(press), plain = press.button === 0 && !press.altKey;
+function gesture(floor, press, cell, start) {
+  const plain = press.button === 0 && !press.altKey;
   if (plain && cell && floor.canLift(cell)) {
     floor.lift(cell);
     return {
@@ -54,16 +54,16 @@ function click(floor, press, cell) {
 
 function watchPointer(floor) {
   const { frame, view } = floor;
-  let press = null, cell = null, drag = null;
+  let press = null, cell = null, start = null, drag = null;
   frame.addEventListener("pointerdown", (event) => {
-    if (event.button < 2) [press, cell, drag] = [event, cellUnder(floor, event), null];
+    if (event.button < 2) [press, cell, start, drag] = [event, cellUnder(floor, event), view.pointOf(event), null];
   });
   frame.addEventListener("pointermove", (event) => {
     if (!press || !event.buttons) return;
     if (!drag && Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) >= LEAST_DRAG_PX) {
       if (floor.lifted) floor.drop(null);
       frame.setPointerCapture(event.pointerId);
-      drag = gesture(floor, press, cell);
+      drag = gesture(floor, press, cell, start);
     }
     drag?.move(event);
   });
