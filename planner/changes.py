@@ -109,7 +109,8 @@ class Changeset:
 def locked(site: Site, expected_revision: int | None = None) -> Iterator[Site]:
     """A transaction in which nobody else writes the site. Gives the site as it now is, and refreshes `site` after."""
     with transaction.atomic():
-        current = Site.objects.select_for_update().get(pk=site.pk)
+        # no_key: on PostgreSQL, runs of the site can still be queued and stored meanwhile.
+        current = Site.objects.select_for_update(no_key=True).get(pk=site.pk)
         if expected_revision is not None and current.revision != expected_revision:
             raise StaleSite(f"The site '{current}' has changed in the meantime. Look at it again, and retry.")
         yield current

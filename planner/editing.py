@@ -41,6 +41,8 @@ def delete_site(site: Site) -> None:
     with locked(site) as current:
         counts = {table: count for table in TABLES if (count := getattr(current, table).count())}
         log.record(Kind.EDIT, f"Deleted the site '{current}'", site=current, before={"name": current.name} | counts)
+        # Locked, so that no worker adds an answer to what is being deleted.
+        list(current.runs.select_for_update().values_list("pk"))
         current.delete()
 
 

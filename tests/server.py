@@ -52,11 +52,14 @@ class Server:
             self.sign_in()
             self.start()
         except BaseException:
-            self.__exit__()
+            self.close()
             raise
         return self
 
     def __exit__(self, *_):
+        self.close()
+
+    def close(self):
         with self._cleanup, self.http:
             self.stop()
 
@@ -137,12 +140,12 @@ class Server:
             form["csrfmiddlewaretoken"] = visitor.cookies["hallplan_csrf"]
             assert visitor.post(self.first_admin_link, form, allow_redirects=False).status_code == 302
 
-    def browser(self):
+    def browser(self, username=None):
         """A session that is signed in through the form, after `create_first_admin`."""
         visitor = requests.Session()
         visitor.trust_env = False
         visitor.get(f"{self.url}/sign-in/")
-        form = {"username": self.username, "password": self.password}
+        form = {"username": username or self.username, "password": self.password}
         form["csrfmiddlewaretoken"] = visitor.cookies["hallplan_csrf"]
         assert visitor.post(f"{self.url}/sign-in/", form, allow_redirects=False).status_code == 302
         return visitor

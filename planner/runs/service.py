@@ -5,6 +5,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from inventory.sitefile.fields import Document
@@ -12,6 +13,7 @@ from planner import importing
 from planner.access import Role, Visitor, require
 from planner.changes import locked
 from planner.operations.models import Lane
+from planner.history import log
 from planner.runs import parts
 from planner.runs.execution import enqueue
 from planner.runs.models import ACTIVE, NO_FIGURES, Kind, Run, State
@@ -123,4 +125,9 @@ def delete(user: Visitor, run: Run) -> None:
     with locked(run.site):
         if run.approvals.exclude(stage="withdrawn").exists():
             raise WrongState(f"Run {run.pk} is an approved plan, so it is kept as the record of those racks.")
+        with transaction.atomic():
+        before = {"scenario": run.scenario_name, "kind": run.kind, "state": run.state, "gpus": run.gpus}
+        log.record("plan", f"Deleted run {run.pk}", site=run.site, before=before)
+        # Locked, so that no worker adds an answer to what is being deleted.
+        list(Run.objects.select_for_update().filter(Q(pk=run.pk) | Q(base=run)).only("pk"))
         run.delete()

@@ -18,6 +18,8 @@ from optimizer.hardware import Record
 from planner import processes
 from planner.solving import STEP, Question, answer
 
+# Pages and heartbeats on the same machine come before the search.
+NICENESS = 5
 OUT_OF_MEMORY = "The solver ran out of memory. Plan fewer halls at a time, or use a larger machine."
 
 
@@ -67,6 +69,8 @@ class Conversation(Crew):
 
 
 def main() -> None:
+    if sys.platform != "win32":
+        os.nice(NICENESS)
     with suppress(OSError):
         # Should the machine run out of memory before the worker notices, Linux ends this process and no other.
         Path("/proc/self/oom_score_adj").write_text("1000")

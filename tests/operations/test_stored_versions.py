@@ -1,0 +1,62 @@
+"""What each released version stored must open in this one. `python -m scripts.make_fixtures` adds a version."""
+
+import gzip
+import json
+from importlib import metadata
+from pathlib import Path
+
+import pytest
+
+from inventory.files import load_site
+from planner.solving import Question, answer, planning_document
+
+FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
+each_version = pytest.mark.parametrize("stored", sorted(FIXTURES.glob("[0-9]*")), ids=lambda path: path.name)
+
+
+def facts_of(stored):
+    return json.loads((stored / "facts.json").read_text())
+
+
+def check_install(server, stored):
+    facts = facts_of(stored)
+    server.sign_in()
+    server.start()
+    assert server.api("GET", f"sites/{facts['site']}/site.json").json() == json.loads(
+        (stored / "site.json").read_text()
+    )
+    plan = server.api("GET", f"runs/{facts['run']}/plan.json").json()
+    assert (plan["gpus"], plan["replay"]["runs"]) == (facts["gpus"], 2)
+    assert server.api("GET", f"runs/{facts['run']}/layout.xlsx").content.startswith(b"PK")
+    with server.browser() as browser:
+        for page in (f"sites/{facts['site']}/", f"runs/{facts['run']}/", "history/"):
+            assert browser.get(f"{server.url}/{page}", allow_redirects=False).status_code == 200
+    assert server.wait_for_run(server.start_run(scenario=facts["scenario"]))["gpus"] == facts["gpus"]
+
+
+def test_this_version_is_stored():
+    assert (FIXTURES / metadata.version("hallplan")).is_dir(), "Run: python -m scripts.make_fixtures"
+
+
+@each_version
+def test_a_stored_site_file_gives_the_same_plan(stored):
+    plan = answer(Question("plan", planning_document(load_site(stored / "site.json")), 30))
+    assert plan["gpus"] == facts_of(stored)["gpus"]
+
+
+@each_version
+@pytest.mark.embedded
+def test_a_stored_database_opens_after_all_migrations(stored, new_install):
+    server = new_install()
+    server.data.mkdir()
+    (server.data / "hallplan.sqlite3").write_bytes(gzip.decompress((stored / "hallplan.sqlite3.gz").read_bytes()))
+    check_install(server, stored)
+
+
+@each_version
+@pytest.mark.postgresql
+def test_a_stored_backup_of_sqlite_moves_to_postgresql(stored, new_install):
+    server = new_install()
+    restored = server.run("restore", stored / "backup.zip")
+    assert restored.returncode == 0, restored.stderr
+    check_install(server, stored)
