@@ -136,7 +136,7 @@ def _change_positions(inventory: Edit, hall: str, places: Places, changes: Recor
     for row, numbers in places.items():
         old = {entry.record["first"]: entry for entry in stored if entry.record["row"] == row}
         runs, doomed = changed_row((entry.record for entry in old.values()), numbers, changes), set(old.values())
-        new = [old.get(run["first"]) or Entry(run) for run in runs]
+        new = [old.get(run["first"]) or Entry(run, source=0) for run in runs]
         for entry, run in zip(new, runs, strict=True):
             if entry.record != run:
                 entry.record, entry.source = run, 0

@@ -10,7 +10,7 @@ from planner.wizard.design import halls_of, site_of
 
 def create_site(answers: Record) -> Scenario:
     """Returns the new site's scenario."""
-    scenario = importing.apply(site_of(answers)).scenario
+    scenario = importing.apply(site_of(answers), source="the wizard").scenario
     assert scenario is not None
     return scenario
 

@@ -70,6 +70,8 @@
     }
   }
 
+  // The new form arrives while the old one is still there, and the browser closes the second open part of a group.
+  document.addEventListener("htmx:afterSwap", ({ target }) => target.querySelector("[data-open]")?.setAttribute("open", ""));
   document.addEventListener("htmx:afterSettle", ({ target }) => {
     if (target.id === "preview") markFields();
     // The button that had the focus is gone, and the next thing to do is to select again.
