@@ -12,15 +12,15 @@ from inventory.sitefile.fields import Document
 from planner import importing
 from planner.access import Role, Visitor, require
 from planner.changes import locked
-from planner.operations.models import Lane
 from planner.history import log
+from planner.operations.models import Lane
 from planner.runs import parts
 from planner.runs.execution import enqueue
 from planner.runs.models import ACTIVE, NO_FIGURES, Kind, Run, State
 from planner.scenarios.models import Scenario
 from planner.solving import require_builds, with_cluster_racks
 
-log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 SHORT_SECONDS = 60
 # More short runs than this from one person at a time are a batch.
@@ -90,7 +90,7 @@ def queue(user: Visitor, **fields: Any) -> Run:
     author = user if isinstance(user, User) else None
     lane = lane_for(author, fields["time_limit"])
     run = Run.objects.create(created_by=author, lane=lane, heartbeat=timezone.now(), **fields)
-    log.info("Run %s is queued in the %s lane.", run.pk, lane)
+    logger.info("Run %s is queued in the %s lane.", run.pk, lane)
     transaction.on_commit(lambda: enqueue([run]))
     return run
 
@@ -125,7 +125,6 @@ def delete(user: Visitor, run: Run) -> None:
     with locked(run.site):
         if run.approvals.exclude(stage="withdrawn").exists():
             raise WrongState(f"Run {run.pk} is an approved plan, so it is kept as the record of those racks.")
-        with transaction.atomic():
         before = {"scenario": run.scenario_name, "kind": run.kind, "state": run.state, "gpus": run.gpus}
         log.record("plan", f"Deleted run {run.pk}", site=run.site, before=before)
         # Locked, so that no worker adds an answer to what is being deleted.
