@@ -84,7 +84,8 @@ class Item:
         nested = self.values.get(name)
         netbox_id = nested.get("id") if isinstance(nested, dict) else None
         if isinstance(netbox_id, int | str):
-            return Ref(self.text(name), str(netbox_id))
+            # Names become those of halls, racks and panels, so none may be empty.
+            return Ref(self.text(name) or f"#{netbox_id}", str(netbox_id))
         text = self.text(name)
         return Ref(text) if text else None
 

@@ -53,7 +53,7 @@ def approve(user: Visitor, run: Run) -> Approval:
             raise Refused(refusal, found.faults)
         touched = _enter(changeset, found, f"run {run.pk}")
         changeset.check()
-        changeset.save()
+        changeset.save(kind="approval", lead=f"Approved run {run.pk}")
         totals = found.plan["summary"]
         approval = Approval.objects.create(
             site=site,
@@ -114,7 +114,7 @@ def _closing(user: Visitor, approval: Approval, stage: Stage) -> Iterator[tuple[
         entries = changeset.inventory.entries["racks"]
         yield changeset, [(entry, origins[entry.pk]) for entry in entries if entry.pk in origins]
         approval.racks.all().delete()
-        changeset.save()
+        changeset.save(kind="approval", lead=f"Marked {approval} as {stage}")
         approval.stage, approval.closed, approval.closed_by = stage, timezone.now(), _person(user)
         approval.save()
         _record(approval, Stage.APPROVED)

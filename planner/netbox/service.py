@@ -1,9 +1,11 @@
 """Setting NetBox's address and calling it. Planners can only ever reach the address that an administrator chose."""
 
+from django.db import transaction
 from django.views.decorators.debug import sensitive_variables
 
 from inventory.netbox.client import Client, PullError, clean_address
 from planner import access
+from planner.history import log
 from planner.netbox.models import ONLY_ROW, Connection
 
 
@@ -14,7 +16,11 @@ def address() -> str:
 def set_address(user: access.Visitor, new_address: str) -> None:
     """An empty address turns pulls off. Raises PullError for one that is not plain."""
     access.require(user, access.Role.ADMINISTRATOR)
-    Connection(pk=ONLY_ROW, address=clean_address(new_address) if new_address.strip() else "").save()
+    before, after = address(), clean_address(new_address) if new_address.strip() else ""
+    if after != before:
+        with transaction.atomic():
+            Connection(pk=ONLY_ROW, address=after).save()
+            log.record("access", "Changed NetBox's address", before={"address": before}, after={"address": after})
 
 
 @sensitive_variables("token")

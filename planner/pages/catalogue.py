@@ -13,7 +13,7 @@ from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.schema import TABLES, Record, Table
 from inventory.sitefile.sources import sources_of
 from planner import editing
-from planner.access import Role, holding, require
+from planner.access import Role, holding, require, require_importer
 from planner.pages.forms import RecordForm
 
 
@@ -54,6 +54,7 @@ def entry(table: Table, record: Record) -> dict[str, Any]:
 
 
 def copy_entry(request: HttpRequest, table: str, name: str) -> HttpResponse:
+    require_importer(request.user)
     if name not in CATALOGUE.get(table, ()):
         raise Http404
     sites = holding(request.user, Role.PLANNER, Site.objects.order_by("name"), "pk")

@@ -10,7 +10,7 @@ from django.utils.cache import patch_vary_headers
 
 CONTENT_SECURITY_POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "
-    "frame-ancestors 'none'"
+    "frame-src 'none'; worker-src 'none'; frame-ancestors 'none'"
 )
 
 View = Callable[[HttpRequest], HttpResponse]

@@ -10,7 +10,8 @@ from inventory.models import Site
 from inventory.sitefile.fields import Record
 from inventory.sitefile.problems import InvalidSite
 from planner import editing
-from planner.access import Role, require
+from planner.access import Role
+from planner.changes import StaleSite
 from planner.pages.forms import TimeLimitForm
 from planner.pages.lookups import scenario_for, site_for
 from planner.pages.scenario_form import ScenarioForm
@@ -37,10 +38,13 @@ def edit_scenario(request: HttpRequest, pk: int) -> HttpResponse:
 def scenario_page(request: HttpRequest, site: Site, scenario: Scenario | None, stored: Record) -> HttpResponse:
     data = request.POST if request.method == "POST" else None
     form, timing = ScenarioForm(site, stored, data), TimeLimitForm(data)
+    revision, overtaken = revision_seen(request, scenario), False
     if data is not None and form.is_valid() and timing.is_valid():
-        require(request.user, Role.PLANNER, site.pk)
         try:
-            saved = editing.save_scenario(site, form.scenario(), scenario)
+            saved = editing.save_scenario(site, form.scenario(), scenario, revision=revision)
+        except StaleSite:
+            # The form keeps what was typed. Its user has now been told, so a second save goes through.
+            revision, overtaken = scenario.revision if scenario else None, True
         except InvalidSite as error:
             form.show_problems(error.problems)
         else:
@@ -49,7 +53,16 @@ def scenario_page(request: HttpRequest, site: Site, scenario: Scenario | None, s
             messages.success(request, f"The scenario '{saved.name}' is saved.")
             return redirect("site", site.pk)
     context = {"site": site, "scenario": scenario, "form": form, "timing": timing, "refused": data is not None}
-    return render(request, "scenarios/form.html", context)
+    context |= {"revision": revision, "overtaken": overtaken}
+    return render(request, "scenarios/form.html", context, status=409 if overtaken else 200)
+
+
+def revision_seen(request: HttpRequest, scenario: Scenario | None) -> int | None:
+    """That of the scenario from which the form was first drawn."""
+    if scenario is None:
+        return None
+    sent = request.POST.get("revision", "")
+    return int(sent) if sent.isdecimal() and len(sent) < 20 else scenario.revision
 
 
 @require_POST

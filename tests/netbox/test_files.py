@@ -68,11 +68,19 @@ def test_leaves_other_files_to_the_other_readers(text):
         ({"types": "manufacturer: [a\nmodel: b"}, "not valid YAML"),
         ({"types": "manufacturer: &a [x]\nmodel: *a"}, "aliases"),
         ({"types": "manufacturer: " + "[" * 30 + "]" * 30}, "nested too deeply"),
+        ({"types": "manufacturer: !!timestamp x"}, "has the tag"),
+        ({"types": "manufacturer: !!bool x"}, "has the tag"),
         ({"types": "- 1\n"}, "not a NetBox device type"),
     ],
 )
 def test_names_the_place_and_cause_of_bad_input(changed, message):
     assert message in problems(read(**changed))
+
+
+def test_a_reference_without_a_name_is_named_by_its_id():
+    lists = api_lists()
+    lists["racks"][1] = lists["racks"][1] | {"location": {"id": 77}}
+    assert "#77" in [hall["name"] for hall in files.read(api_files(lists), {}).document["halls"]]
 
 
 def test_a_missing_page_is_refused_and_an_overlapping_one_counts_once():
