@@ -60,7 +60,17 @@ def measure(site: Path, methods: list[str], judge: str | None, folder: Path, lim
         out = folder / f"{site.stem}.{method}.plan.json"
         command = [sys.executable, "-m", "benchmarks.textbook", method, str(site), str(out), str(limit)]
         if method == "hallplan":
-            command = [sys.executable, "-m", "planner", "plan", str(site), "--out", str(out), "--time-limit", str(limit)]
+            command = [
+                sys.executable,
+                "-m",
+                "planner",
+                "plan",
+                str(site),
+                "--out",
+                str(out),
+                "--time-limit",
+                str(limit),
+            ]
         seconds, megabytes = run(command, max(limit, 10))
         plan = json.loads(out.read_text()) if out.exists() else None
         if plan and (faults := find_faults(problem, read_plan(plan))):
@@ -78,7 +88,8 @@ def row(result: Result) -> str:
     gpus, bound = (result.plan["gpus"], result.plan["bound"]) if result.plan else (None, None)
     figures = ["none" if gpus is None else f"{gpus:,}", f"{bound:,}" if bound else ""]
     gap = f"{1 - gpus / bound:.2%}" if bound else ""
-    return f"| {result.site} | {result.method} | {' | '.join(figures)} | {gap} | {result.seconds:.1f} | {result.megabytes:,.0f} |"
+    cells = [result.site, result.method, *figures, gap, f"{result.seconds:.1f}", f"{result.megabytes:,.0f}"]
+    return f"| {' | '.join(cells)} |"
 
 
 def print_growth(results: list[Result]) -> None:

@@ -63,7 +63,7 @@ class Floor:
 
     def item_of(self, rack: NewRack) -> Item | None:
         group, fill = self.ledger.group_at.get(rack.place), self.scenario.fill_of(rack)
-        if fill is None and rack.build in self.scenario.builds:
+        if fill is None and rack.build and rack.build in self.scenario.builds:
             fill = self.scenario.builds[rack.build].fills[0]  # An earlier plan may have had another power cap.
         support = self.scenario.support.get(rack.support or "")
         if group is None or (fill is None) == (support is None):

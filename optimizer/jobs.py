@@ -35,7 +35,7 @@ __all__ = [
 ]
 
 Document = dict[str, Any]
-UNPROVEN = {"bound": None, "gap": None, "objective": None, "shortfalls": []}
+UNPROVEN: Document = {"bound": None, "gap": None, "objective": None, "shortfalls": []}
 
 
 class Unplannable(ValueError):

@@ -14,7 +14,7 @@ from optimizer.model.assembly import Model
 from optimizer.model.goals import Goal
 from optimizer.search import highs
 from optimizer.search.clock import Clock
-from optimizer.search.matrix import Matrix, Vector
+from optimizer.search.matrix import Vector
 from optimizer.search.maximise import maximise
 from optimizer.search.settings import Settings
 from optimizer.search.state import State
@@ -51,7 +51,8 @@ class Stages:
 
     @property
     def gpus(self) -> int:
-        return int(self.gpus_vector @ (self._state.x if self._state else self.x))
+        state = self._gpus_state or self._state
+        return int(self.gpus_vector @ (state.x if state else self.x))
 
     @property
     def bound(self) -> int | None:
@@ -100,7 +101,7 @@ class Stages:
         return x if matrix.admits(x) else None
 
     def _tighten_gates(self, goal: Goal, clock: Clock) -> None:
-        """A pod that is half in use holds half of the most that it could. Without that, the bound says next to nothing."""
+        """A pod that is half in use holds half of the most that it could. Without that, the bound says little."""
         rows = []
         for switch, groups in goal.gates:
             free = np.flatnonzero(np.isin(self.matrix.homes, [-1, *(group.index for group in groups)]))

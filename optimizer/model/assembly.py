@@ -14,6 +14,7 @@ from optimizer.model.choices import Choice, Program, Terms, add_new_racks, add_p
 from optimizer.model.goals import goals
 from optimizer.model.limits import LimitRows
 from optimizer.model.moves import add_moves, read_moves
+from optimizer.model.slots import slots_of
 from optimizer.problem import Fill, NewRack, Plan
 from optimizer.search.clock import Clock
 from optimizer.search.matrix import Matrix, Vector
@@ -41,7 +42,10 @@ class Model:
         self.movers = add_moves(program, start, most_arrivals)
         clock.check()
         limits = limit_rows(program)
-        for rule in [*(partial(r, limits) for r in rules.LIMIT_RULES), *(partial(r, program) for r in rules.OTHER_RULES)]:
+        for rule in [
+            *(partial(r, limits) for r in rules.LIMIT_RULES),
+            *(partial(r, program) for r in rules.OTHER_RULES),
+        ]:
             clock.check()
             rule()
         self.goals, self.gpus = goals(program), gpus_of(program.choices)
@@ -55,6 +59,7 @@ class Model:
             homes=[group.index if group else -1 for group in program.homes],
             halls=_numbered([group.hookup.hall for group in groups]),
             pods=_numbered([(group.hookup.hall, group.hookup.pod) for group in groups]),
+            slots=slots_of(program, self.column),
             switches=program.switches,
             arrivals=[choice.variable for choice in program.choices if choice.kind == "arrive"],
             lumps=[choice.variable for choice in program.choices if _is_lump(choice)],

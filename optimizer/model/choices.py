@@ -31,6 +31,7 @@ class Choice:
     servers: int = 0
     support: Support | None = None
     order: Order | None = None
+    total: pulp.LpVariable | None = None  # of the support racks in its pod or hall
 
     @property
     def gpus(self) -> int:

@@ -48,13 +48,17 @@ def goals(program: Program) -> list[Goal]:
         found.append(Goal("gpus", gpus_of(choices), 100 if objective == "gpus" else 25))
     found.append(Goal("fewest moves", {c.variable: -1 for c in choices if c.kind == "leave"}, 4, tie_break=True))
     new_racks = {c.variable: -1 for c in choices if c.kind in ("racks", "support")}
-    found.append(Goal("fewest racks", new_racks, 30) if objective == "target" else Goal("fewest racks", new_racks, 5, tie_break=True))
+    found.append(
+        Goal("fewest racks", new_racks, 30)
+        if objective == "target"
+        else Goal("fewest racks", new_racks, 5, tie_break=True)
+    )
     return [goal for goal in found if goal.terms or goal.name in ("gpus", objective)]
 
 
 def _order_goals(program: Program) -> list[Goal]:
     """For each priority, the most GPUs in orders that are placed."""
-    scenario, levels = program.scenario, []
+    scenario, levels = program.scenario, list[Terms]()
     for _, orders in groupby(scenario.orders, key=lambda order: order.priority):
         levels.append({})
         for order in orders:

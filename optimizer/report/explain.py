@@ -47,7 +47,7 @@ def next_server(reasons: Reasons) -> list[Record]:
                 floor.items[i] for i in reasons.items.get(group, ()) if i.fill and i.servers < group.most.get(i.fill, 0)
             )
             hall = group.hookup.hall
-            stop = {"hall": hall, "positions": 0, "kind": reason.kind, "sentence": words.sentence(reason.text)}
+            stop: Record = {"hall": hall, "positions": 0, "kind": reason.kind, "sentence": words.sentence(reason.text)}
             stops.setdefault((hall, reason.kind, reason.cause), stop)["positions"] += floor.free[group.index] + partial
     shown, found = Counter[str](), []
     for stop in sorted(stops.values(), key=lambda stop: -stop["positions"]):
@@ -56,7 +56,9 @@ def next_server(reasons: Reasons) -> list[Record]:
             found.append(stop)
     for hall in _planned_halls(floor.ledger.problem):
         if not shown[hall]:
-            text = words.sentence(f"{words.named('hall', hall)} has no free position, and each new rack is as full as it may be")
+            text = words.sentence(
+                f"{words.named('hall', hall)} has no free position, and each new rack is as full as it may be"
+            )
             found.append({"hall": hall, "positions": 0, "kind": "space", "sentence": text})
     return found
 

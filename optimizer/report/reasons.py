@@ -111,7 +111,8 @@ class Reasons:
 def unfit(problem: Problem, position: Position, fill: Fill) -> Reason:
     """Why not even the smallest rack of a build may stand on a position."""
     if fill.max_servers < fill.min_servers:
-        text = f"the rack type of build {fill.build} is too low, or rated too low, for {words.counted(fill.min_servers, 'server')}"
+        servers = words.counted(fill.min_servers, "server")
+        text = f"the rack type of build {fill.build} is too low, or rated too low, for {servers}"
         return Reason("rack_type", fill.build, text)
     found = misfit(problem, position, fill.rack(fill.min_servers), fill.feeds_needed)
     if found is None:

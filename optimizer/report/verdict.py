@@ -18,7 +18,9 @@ def verdict(problem: Problem, outcome: Outcome, *, stopped: bool) -> Record:
     bound = scenario.target_gpus or (int(reached.bound) if reached and reached.bound is not None else None)
     objective = _objective(problem, outcome)
     gap = gap_of(objective["value"], objective["bound"])
-    main_goals = [goal for goal in outcome.goals if not goal.tie_break and goal.name not in ("fewest halls", "fewest racks")]
+    main_goals = [
+        goal for goal in outcome.goals if not goal.tie_break and goal.name not in ("fewest halls", "fewest racks")
+    ]
     settled = objective["proven"] and all(goal.proven for goal in main_goals)
     out_of_time = not main_goals or any(goal.out_of_time for goal in main_goals)
     optimal = bound == gpus and settled
@@ -68,9 +70,9 @@ def _objective(problem: Problem, outcome: Outcome) -> Record:
     name, floor = problem.scenario.objective, outcome.floor
     if name == "target":
         pods = outcome.goal("fewest pods")
-        value = len(+floor.gpus["pod"])
-        reached = Reached(name, value, -pods.bound if pods and pods.bound is not None else None)
-        return _record(reached, "pods", proven=reached.bound == value)
+        used = len(+floor.gpus["pod"])
+        reached = Reached(name, used, -pods.bound if pods and pods.bound is not None else None)
+        return _record(reached, "pods", proven=reached.bound == used)
     value = {
         "gpus": floor.total_gpus,
         "racks": sum(count for item, count in floor.items.items() if item.fill),

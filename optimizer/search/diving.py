@@ -1,20 +1,21 @@
-"""Makes the lumpy columns whole, such as moves and racks that come only full, while the rest can still give way."""
+"""Makes the coarse columns whole while the rest can still give way: moves, racks that come only full, and totals."""
 
 import threading
 
 import numpy as np
 
 from optimizer.search.clock import Clock, side_by_side
-from optimizer.search.highs import Relaxation
+from optimizer.search.highs import Relaxation, solve_mixed
 from optimizer.search.matrix import Indices, Part, Vector
 from optimizer.search.pricing import Box
 from optimizer.search.settings import Settings
 from optimizer.search.structure import Structure
 
 TOLERANCE = 1e-5
+LONGEST_SOLVE = 0.5  # seconds for one block's totals
 
 
-def dive(structure: Structure, goal: Vector, x: Vector, box: Box, settings: Settings, clock: Clock) -> Vector:
+def settle_lumps(structure: Structure, goal: Vector, x: Vector, box: Box, settings: Settings, clock: Clock) -> Vector:
     """District by district. Each keeps to what it used of the links in x, and to its share of what others left."""
     matrix, x, lock = structure.matrix, x.copy(), threading.Lock()
     blocks = np.unique(structure.block_of_group)
@@ -26,13 +27,37 @@ def dive(structure: Structure, goal: Vector, x: Vector, box: Box, settings: Sett
         lumps = np.flatnonzero(np.isin(free, matrix.lumps))
         if _fractions(x[free][lumps]).any():
             with lock:
-                part = structure.share_of_room(free, x, 1 / lanes)
+                part, _ = structure.share_of_room(free, x, 1 / lanes)
             part = Part(part.rows, part.low - TOLERANCE, part.high + TOLERANCE, box.least[free], box.most[free])
             if (values := _make_whole(part, goal[free], lumps, clock)) is not None:
                 with lock:
                     x[free] = values
 
     side_by_side(settle, districts, lanes)
+    return x
+
+
+def settle_totals(structure: Structure, goal: Vector, x: Vector, box: Box, settings: Settings, clock: Clock) -> Vector:
+    """Makes the support racks of each pod or hall a whole number, block by block, with the lumps held."""
+    matrix, x, lock = structure.matrix, x.copy(), threading.Lock()
+    held = matrix.lumps[_fractions(x[matrix.lumps]) == 0]
+    least, most = box.least.copy(), box.most.copy()
+    least[held] = most[held] = np.round(x[held])
+    lanes = min(settings.threads, len(structure.blocks))
+
+    def settle(block: int) -> None:
+        free = structure.blocks[block]
+        whole = (matrix.homes[free] < 0) & (least[free] < most[free])
+        if _fractions(x[free][whole]).any() and not clock.over:
+            with lock:
+                part, _ = structure.share_of_room(free, x, 1 / lanes)
+            part = Part(part.rows, part.low - TOLERANCE, part.high + TOLERANCE, least[free], most[free])
+            share = clock.share(min(1, 2 * lanes / (len(structure.blocks) - block))).within(LONGEST_SOLVE)
+            if (values := solve_mixed(part, goal[free], whole, share).x) is not None:
+                with lock:
+                    x[free] = values
+
+    side_by_side(settle, range(len(structure.blocks)), lanes)
     return x
 
 

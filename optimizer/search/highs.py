@@ -100,7 +100,7 @@ def solve(
         highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
     if watch:
         highs.cbMipInterrupt += lambda event: event.interrupt(watch(-event.data_out.mip_dual_bound, None))
-        highs.cbMipImprovingSolution += lambda event: watch(np.inf, np.round(event.data_out.mip_solution))
+        highs.cbMipImprovingSolution += lambda event: _pass_on(event, watch)
     if best:
         highs.cbMipUserSolution += lambda event: _hand_over(event, best(), goal)
     x, bound = _run(highs)
@@ -117,21 +117,26 @@ def solve(
 
 
 def solve_mixed(
-    part: Part, goal: Vector, whole: NDArray[np.bool_], clock: Clock, start: Vector | None
-) -> Vector | None:
-    """Maximises with only some columns whole. The answer is a hint, and is not checked."""
-    highs, _ = _load(
-        part, goal, whole=whole, options=THOROUGH | {"time_limit": max(clock.left, 0.001), "mip_rel_gap": 2e-4}
-    )
+    part: Part, goal: Vector, whole: NDArray[np.bool_], clock: Clock, start: Vector | None = None
+) -> Answer:
+    """Maximises with only some columns whole. The solution is a hint, and is not checked."""
+    options = PROVE | {"time_limit": max(clock.left, 0.001), "mip_rel_gap": 2e-4, "mip_pscost_minreliable": 0}
+    highs, _ = _load(part, goal, whole=whole, options=options)
     if start is not None:
         highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
     highs.cbMipInterrupt += lambda event: event.interrupt(clock.over)
-    highs.run()
-    return np.array(highs.getSolution().col_value) if highs.getInfo().primal_solution_status == 2 else None
+    x, bound = _run(highs)
+    if not whole.any():  # HiGHS then solves a linear program, and leaves its bound on whole solutions at zero.
+        bound = -highs.getInfo().objective_function_value if highs.getModelStatus() == Status.kOptimal else np.inf
+    return Answer(None if x is None else np.array(highs.getSolution().col_value), bound)
+
+
+def _pass_on(event: highspy.HighsCallbackEvent, watch: Callable[[float, Vector | None], bool]) -> None:
+    watch(np.inf, np.round(event.data_out.mip_solution))
 
 
 def _hand_over(event: highspy.HighsCallbackEvent, x: Vector, goal: Vector) -> None:
-    if goal @ x > -event.data_out.mip_primal_bound + 0.5:
+    if event.data_in and goal @ x > -event.data_out.mip_primal_bound + 0.5:
         event.data_in.setSolution(x)
 
 

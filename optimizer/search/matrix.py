@@ -1,7 +1,7 @@
 """A PuLP model as sparse arrays, read once, so that thousands of parts of it can be cut out and solved quickly."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -48,10 +48,33 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Slots:
+    """The columns seen as counts of servers or support racks in a group. Each row and entry describes one count."""
+
+    unit: sparse.csr_array  # how the columns change with one more
+    rack: sparse.csr_array  # and how they change besides, when that one starts a rack
+    count: sparse.csr_array  # the count, from the columns
+    column: Indices  # the racks' column
+    group: Indices
+    kind: Indices  # 0 for servers, and a number of its own for each support rule
+    full: Indices  # how many fill a rack
+    most: Indices
+    size: Vector  # of one, in kW
+
+    def counts(self, x: Vector) -> Indices:
+        return (self.count @ x).astype(np.intp)
+
+    def chosen(self, slots: Indices, columns: Indices) -> "Slots":
+        values = (getattr(self, field.name)[slots] for field in fields(self))
+        return Slots(*(value[:, columns] if value.ndim == 2 else value for value in values))
+
+
+@dataclass(frozen=True)
 class Matrix(Part):
     homes: Indices  # each column's group of positions, or -1 for one that only ties others together
     halls: Indices  # of each group
     pods: Indices
+    slots: Slots
     switches: tuple[Indices, ...]
     arrivals: Indices  # the columns that choose where racks move to
     lumps: Indices  # columns too coarse to round down without much loss: the arrivals, and racks that come only full
@@ -66,6 +89,7 @@ class Matrix(Part):
         homes: Sequence[int],
         halls: Sequence[int],
         pods: Sequence[int],
+        slots: Slots,
         switches: Sequence[Sequence[pulp.LpVariable]],
         arrivals: Sequence[pulp.LpVariable],
         lumps: Sequence[pulp.LpVariable],
@@ -87,7 +111,10 @@ class Matrix(Part):
             np.array(high, float),
             np.zeros(len(column)),
             np.array([variable.upBound for variable in column], float),
-            *(np.array(numbers, np.intp) for numbers in (homes, halls, pods)),  # type: ignore[arg-type]
+            homes=np.array(homes, np.intp),
+            halls=np.array(halls, np.intp),
+            pods=np.array(pods, np.intp),
+            slots=slots,
             switches=tuple(np.array([column[variable] for variable in each], np.intp) for each in switches),
             arrivals=np.array([column[variable] for variable in arrivals], np.intp),
             lumps=np.array([column[variable] for variable in lumps], np.intp),
@@ -97,6 +124,10 @@ class Matrix(Part):
     @cached_property
     def columns(self) -> sparse.csc_array:
         return self.rows.tocsc()
+
+    @cached_property
+    def is_switch(self) -> NDArray[np.bool_]:
+        return np.isin(np.arange(len(self.homes)), np.concatenate([[], *self.switches]))
 
     @cached_property
     def most_in_plans(self) -> Vector:
@@ -116,7 +147,9 @@ class Matrix(Part):
         others = np.ones(len(self.most))
         others[free] = 0
         least, most = self.rows.minimum(0) @ (self.most * others), self.rows.maximum(0) @ (self.most * others)
-        part = Part(self.columns[:, free].tocsr(), self.low - most, self.high - least, self.least[free], self.most[free])
+        part = Part(
+            self.columns[:, free].tocsr(), self.low - most, self.high - least, self.least[free], self.most[free]
+        )
         return part.without_slack_rows()
 
     def around(self, free: Indices, x: Vector, activity: Vector) -> tuple[Part, Indices]:

@@ -3,14 +3,15 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.random import Generator
 
 from optimizer.search import highs
 from optimizer.search.bounding import BlockBounds
 from optimizer.search.clock import Clock, side_by_side
-from optimizer.search.diving import dive
+from optimizer.search.diving import settle_lumps, settle_totals
 from optimizer.search.highs import Relaxed
 from optimizer.search.matrix import Vector
-from optimizer.search.neighbourhoods import Neighbourhoods, E
+from optimizer.search.neighbourhoods import Neighbourhoods
 from optimizer.search.pricing import Pricing
 from optimizer.search.settings import Settings
 from optimizer.search.state import State
@@ -20,13 +21,16 @@ from optimizer.search.switches import settle_switches
 # Makes a valid solution near a fractional one.
 Repair = Callable[[Vector], Vector | None]
 
+# The most seconds for one cell in the sweep that walks, and in the sweep that solves.
+LONGEST_WALK, LONGEST_SOLVE = 0.3, 1.5
+
 
 def maximise(state: State, settings: Settings, seed: int, repair: Repair | None) -> None:
     """Without `repair`, only polishes: for tie-breaks, where a solution rounded afresh would lose an earlier goal."""
     if not state.done and len(state.goal) <= settings.tiny_columns:
         _solve_whole(state, state.clock.share(0.5))
     if not state.done:
-        _Search(state, settings, seed, repair).run()
+        _Search(state, settings, seed).run(repair)
 
 
 def _solve_whole(state: State, clock: Clock) -> None:
@@ -36,81 +40,67 @@ def _solve_whole(state: State, clock: Clock) -> None:
             state.offer(x)
         return state.done
 
-    answer = highs.solve(
-        state.matrix,
-        state.goal,
-        seconds=clock.left,
-        start=state.x,
-        options=highs.WHOLE,
-        watch=watch,
-        best=lambda: state.x,
-    )
+    answer = highs.solve(state.matrix, state.goal, seconds=clock.left, start=state.x, watch=watch, best=lambda: state.x)
     watch(answer.bound, answer.x)
 
 
 class _Search:
-    def __init__(self, state: State, settings: Settings, seed: int, repair: Repair | None) -> None:
-        self.state, self.settings, self.repair, self.clock = state, settings, repair, state.clock
-        self.structure, self.threads = Structure(state.matrix, settings), settings.threads
-        self.random = np.random.default_rng(seed)
+    def __init__(self, state: State, settings: Settings, seed: int) -> None:
+        self.state, self.settings, self.clock, self.threads = state, settings, state.clock, settings.threads
+        self.structure, self.random = Structure(state.matrix, settings), np.random.default_rng(seed)
+        self.link_prices = np.zeros(len(self.structure.links))
 
-    def run(self) -> None:
+    def run(self, repair: Repair | None) -> None:
         state, structure = self.state, self.structure
-        relaxed = guide = None
-        if self.repair:
-            pricing = Pricing(structure, state.goal, self.threads, state)
-            relaxed = pricing.relax(self.clock.share(0.5))
-            if relaxed and not state.done and structure.groups:
-                guide = self._round(pricing, relaxed, self.repair)
+        guide = self._round(repair) if repair else None
         if state.done or not structure.groups:
             return
-        near = Neighbourhoods(state, structure, guide)
-        patience = self.settings.patience * (1 + structure.groups // 12)
-        if structure.groups <= self.settings.whole_groups:
-            self._each_thread(
-                lambda index, random: (
-                    near.wander(self.clock, random, patience) if index else _solve_whole(state, self.clock)
-                )
-            )
-        else:
-            if relaxed:
-                self._sweep(near)
-                self._prove(relaxed)
-            self._each_thread(lambda _, random: near.wander(self.clock, random, patience))
-        if E("V", 0) and state.step > 1:
-            print([(s.groups, s.n, s.total, round(s.time, 1)) for s in near.shapes])
+        near, small = Neighbourhoods(state, structure, guide), structure.groups <= self.settings.whole_groups
+        if not small or guide:
+            self._sweep(near.walk, self.clock.share(0.2 if guide else 1), LONGEST_WALK)
+        if guide and not small:
+            self._prove(self.clock.share(0.3))
+            self._sweep(near.solve_thoroughly, self.clock.share(0.5), LONGEST_SOLVE)
 
-    def _each_thread(self, work: Callable[[int, np.random.Generator], None]) -> None:
-        side_by_side(lambda job: work(*job), enumerate(self.random.spawn(self.threads)), self.threads)
+        def work(job: tuple[int, Generator]) -> None:
+            if small and job[0] == 0:
+                _solve_whole(state, self.clock)
+            near.wander(self.clock, job[1], self.settings.patience * (1 + structure.groups // 12))
 
-    def _round(self, pricing: Pricing, relaxed: Relaxed, repair: Repair) -> Relaxed:
-        """Offers a solution near the relaxation, and returns the relaxation of the switches that it chose."""
-        guide, box = settle_switches(pricing, relaxed, self.clock.share(E("SWI", 0.5)))
-        if E("V", 0) and self.state.step > 1:
-            print("lp", self.state.goal @ relaxed.x, "sw", self.state.goal @ guide.x, self.clock.left)
-        x = dive(self.structure, self.state.goal, guide.x, box, self.settings, self.clock.share(0.15))
-        if E("V", 0) and self.state.step > 1:
-            print("dive", self.state.goal @ x, self.clock.left)
-        if not self.clock.over and (mended := repair(x)) is not None:
-            self.state.offer(mended)
+        side_by_side(work, enumerate(self.random.spawn(self.threads)), self.threads)
+
+    def _round(self, repair: Repair) -> Relaxed | None:
+        """Offers a solution near the relaxation. Returns the relaxation with the switches as chosen, for its prices."""
+        state, structure, clock = self.state, self.structure, self.clock
+        pricing = Pricing(structure, state.goal, self.threads, state)
+        relaxed = pricing.relax(clock.share(0.5))
+        if relaxed is None or state.done or not structure.groups:
+            return relaxed
+        guide, box, link_prices = settle_switches(pricing, relaxed, clock.share(0.5))
+        self.link_prices = relaxed.prices[structure.links] if link_prices is None else link_prices
+        x = settle_lumps(structure, state.goal, guide.x, box, self.settings, clock.share(0.15))
+        x = settle_totals(structure, state.goal, x, box, self.settings, clock.share(0.15))
+        if not clock.over and (mended := repair(x)) is not None:
+            state.offer(mended)
         return guide
 
-    def _sweep(self, near: Neighbourhoods) -> None:
-        cells, clock = self.structure.cells(self.settings.sweep_groups), self.clock.share(E("SW", 0.45))
+    def _sweep(self, improve: Callable[..., float], clock: Clock, longest: float) -> None:
+        """Visits every cell once. Each may take only its share of the links' room."""
+        cells = self.structure.cells(self.settings.sweep_groups)
 
-        def solve(job: tuple[int, np.random.Generator]) -> None:
-            index, random = job
-            waiting = len(cells) - index
-            seconds = min(E("SWS", 1.5), clock.left * min(1, self.threads / waiting))
-            near.sweep(cells[index], 1 / max(waiting, self.threads), clock.within(seconds), random)
+        def visit(job: tuple[int, Generator]) -> None:
+            waiting = len(cells) - job[0]
+            seconds = min(longest, clock.left * min(1, self.threads / waiting))
+            if seconds and not self.state.done:
+                improve(cells[job[0]], clock.within(seconds), job[1], room_share=1 / waiting)
 
-        side_by_side(solve, enumerate(self.random.spawn(len(cells))), self.threads)
+        side_by_side(visit, enumerate(self.random.spawn(len(cells))), self.threads)
 
-    def _prove(self, relaxed: Relaxed) -> None:
-        bounds, count = BlockBounds(self.state, self.structure, relaxed.prices), len(self.structure.blocks)
-        clock = self.clock.share(E("PR", 0.35))
-        side_by_side(
-            lambda block: bounds.tighten(block, clock.share(min(1, self.threads / (count - block)))),
-            range(count),
-            self.threads,
-        )
+    def _prove(self, clock: Clock) -> None:
+        """Whole switches, or else whole totals, account for most of what the relaxation overstates."""
+        matrix = self.state.matrix
+        coarse = matrix.is_switch if matrix.switches else matrix.homes < 0
+        bounds = BlockBounds(self.state, self.structure, self.threads)
+        prices = bounds.search_prices(self.link_prices, coarse, clock) if coarse.any() else self.link_prices
+        if clock.left * self.threads > LONGEST_SOLVE * len(self.structure.blocks) or not coarse.any():
+            bounds.prove(prices, np.ones(len(coarse), bool), clock)

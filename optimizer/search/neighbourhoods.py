@@ -1,42 +1,40 @@
-"""Improves the best solution by solving a few groups again while the rest stay as they are."""
+"""Improves the best solution by walking or solving a few groups again while the rest stay as they are."""
 
 import threading
 import time
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from optimizer.search import highs
 from optimizer.search.clock import Clock
-from optimizer.search.cuts import with_cuts
 from optimizer.search.highs import Relaxed
 from optimizer.search.matrix import Indices, Part, Vector
 from optimizer.search.pricing import usable
 from optimizer.search.state import State
 from optimizer.search.structure import Structure
-import os
-
-E = lambda k, d: float(os.environ.get(k, d))
+from optimizer.search.walking import Walk
 
 CLUSTER_GROUPS = 4
 FREE_ARRIVALS = 60
 FREE_TIES = 60
 # Among equally good answers, those that leave room on scarce limits are preferred, at this share of their price.
-THRIFT = E("TH", 0.3)
+THRIFT = 0.3
+FAR_SHARE = 0.15  # of the neighbourhoods reach into a second hall
 
 
 @dataclass
 class Shape:
-    """A kind of neighbourhood, and what it has earned lately."""
+    """A kind of step, and what it has earned lately."""
 
+    improve: Callable[[Indices, Clock, Generator], float]
     groups: int
-    seconds: float  # the most that one solve may take
+    seconds: float  # the most that one step may take
     gain: float = 0
     spent: float = 0
-    n: int = 0
-    total: float = 0
-    time: float = 0
 
 
 class Neighbourhoods:
@@ -45,32 +43,55 @@ class Neighbourhoods:
         self.prices = usable(self.matrix, relaxed.prices) if relaxed else np.zeros(len(self.matrix.high))
         self.profit = state.goal - self.matrix.rows.T @ self.prices
         self.is_arrival = np.isin(np.arange(len(state.goal)), self.matrix.arrivals)
-        self.switches = np.concatenate([np.zeros(0, np.intp), *self.matrix.switches])
         self.cluster = structure.clusters(CLUSTER_GROUPS)
-        self.shapes = [Shape(*a) for a in eval(os.environ.get("SH", "[(8,.1),(12,.15),(24,.4),(48,1)]"))]
+        self.shapes = [
+            Shape(self._solve_thriftily, 12, 0.1),
+            Shape(self.solve_thoroughly, 24, 0.4),
+            Shape(self.solve_thoroughly, 48, 1),
+            Shape(self.walk, 72, 0.2),
+        ]
         self.visits = np.zeros(structure.groups)
         self.fruitless = 0
         self._lock = threading.Lock()
 
-    def sweep(self, groups: Indices, room_share: float, clock: Clock, random: Generator) -> None:
-        """One long solve of many groups, which may take only its share of the links' room."""
-        if self.state.done or clock.over:
-            return
-        x = self.state.x
-        free = self._columns(groups, x, random, switches=False)
-        part = self.structure.share_of_room(free, x, room_share, whole=True)
-        self._solve(part, free, x, self.state.goal[free], clock, highs.THOROUGH)
-
     def wander(self, clock: Clock, random: Generator, patience: int) -> None:
         while not (self.state.done or clock.over or self.fruitless > patience):
             began, shape = time.monotonic(), self._next_shape(random)
-            gain = self._step(shape, clock, random)
+            gain = shape.improve(self._pick(shape.groups, random), clock.within(shape.seconds), random)
             self.fruitless = 0 if gain else self.fruitless + 1
             shape.gain = 0.95 * shape.gain + gain
             shape.spent = 0.95 * shape.spent + time.monotonic() - began
-            shape.n += 1
-            shape.total += gain
-            shape.time += time.monotonic() - began
+
+    def walk(self, groups: Indices, clock: Clock, random: Generator, room_share: float = 1) -> float:
+        matrix, x, free = self.matrix, self.state.x, self.structure.columns_of(groups)
+        free = free[~matrix.is_switch[free]]
+        part, rows = self.structure.share_of_room(free, x, room_share, whole=True)
+        # A switch that is off leaves a row with no room, and nothing in it that could make any.
+        shut = part.rows[(part.high <= 0) & (part.rows.minimum(0).sum(axis=1) == 0)]
+        slots = matrix.slots.chosen(np.flatnonzero(np.isin(matrix.slots.column, np.delete(free, shut.indices))), free)
+        if not np.any(slots.kind == 0):
+            return 0
+        places = [self.cluster[slots.group], matrix.pods[slots.group], np.zeros_like(slots.group)]
+        walk = Walk(part, slots, x[free], self.state.goal[free], self.prices[rows], places)
+        return self._keep(free, walk.run(clock, random))
+
+    def solve_thoroughly(
+        self, groups: Indices, clock: Clock, random: Generator, room_share: float | None = None
+    ) -> float:
+        """In a sweep, which gives a share of the links' room, the switches stay as they are."""
+        x = self.state.x
+        free = self._columns(groups, x, random, switches=room_share is None and random.random() < 0.3)
+        part, _ = self.structure.share_of_room(free, x, room_share or 1, whole=True)
+        options = highs.THOROUGH | {"random_seed": int(random.integers(2**30))}
+        return self._solve(part, free, x, self.state.goal[free], clock, options)
+
+    def _solve_thriftily(self, groups: Indices, clock: Clock, random: Generator) -> float:
+        x, structure = self.state.x, self.structure
+        free = self._columns(groups, x, random, switches=random.random() < 0.3)
+        part, rows = self.matrix.around(free, x, self.matrix.rows @ x)
+        shared = np.diff(structure.row_groups[rows][:, groups].indptr) < structure.span[rows]
+        goal = self.state.goal[free] - THRIFT * (part.rows.T @ (self.prices[rows] * shared))
+        return self._solve(part, free, x, goal, clock, highs.QUICK | {"mip_abs_gap": self.state.step / 8})
 
     def _next_shape(self, random: Generator) -> Shape:
         """Time goes to each shape in proportion to its recent gain for each second, and some to all."""
@@ -78,42 +99,22 @@ class Neighbourhoods:
         odds = (rates + rates.max() / 4 + 1e-9) / [shape.seconds for shape in self.shapes]
         return self.shapes[random.choice(len(odds), p=odds / odds.sum())]
 
-    def _step(self, shape: Shape, clock: Clock, random: Generator) -> float:
-        matrix, x = self.matrix, self.state.x
-        activity = matrix.rows @ x
-        groups = self._pick(shape.groups, x, activity, random)
-        free = self._columns(groups, x, random, switches=random.random() < 0.3)
-        part, rows = matrix.around(free, x, activity)
-        goal, large = self.state.goal[free], shape.groups > E("LARGE", 30)
-        if not large:
-            inside = np.asarray(self.structure.row_groups[rows][:, groups].astype(bool).sum(axis=1)).ravel()
-            goal = goal - THRIFT * (part.rows.T @ (self.prices[rows] * (inside < self.structure.span[rows])))
-        options = highs.THOROUGH if shape.groups > E("TORO", 20) else highs.QUICK
-        return self._solve(
-            part,
-            free,
-            x,
-            goal,
-            clock.within(shape.seconds),
-            options | {"mip_abs_gap": self.state.step / 8, "random_seed": int(random.integers(2**30))},
-        )
-
-    def _pick(self, size: int, x: Vector, activity: Vector, random: Generator) -> Indices:
+    def _pick(self, size: int, random: Generator) -> Indices:
         """Whole clusters, near a group where the solution wastes much by the relaxation's prices."""
-        matrix, structure = self.matrix, self.structure
-        waste = np.maximum(self.prices, 0) * (matrix.high - activity) * (structure.block_of_row >= 0)
+        matrix, structure, x = self.matrix, self.structure, self.state.x
+        waste = np.maximum(self.prices, 0) * (matrix.high - matrix.rows @ x) * (structure.block_of_row >= 0)
         regret = (structure.group_rows > 0) @ (waste / np.maximum(structure.span, 1))
         regret += structure.residents @ (
             np.maximum(-self.profit, 0) * x + np.maximum(self.profit, 0) * (matrix.most_in_plans - x)
         )
-        odds = (regret + regret.mean() * E("FLAT", 0.5) + 1e-9) / (1 + self.visits)
+        odds = (regret + regret.mean() / 2 + 1e-9) / (1 + self.visits)
         first = random.choice(len(odds), p=odds / odds.sum())
         # Each cluster, or in some steps each pod, draws its distance from the first group.
         unit = matrix.pods if random.random() < 0.3 else self.cluster
         distance = random.random(unit.max() + 1)[unit] + random.random(self.cluster.max() + 1)[self.cluster] / 100
         distance += (matrix.pods != matrix.pods[first]) * random.choice([0, 0.5, 2])
         far = matrix.halls != matrix.halls[first]
-        if far.any() and random.random() < E("FAR", 0.15):
+        if far.any() and random.random() < FAR_SHARE:
             far &= matrix.halls != matrix.halls[random.choice(len(odds), p=odds / odds.sum())]
         distance += far * 4 - (unit == unit[first]) * 8
         groups = np.argsort(distance, kind="stable")[:size]
@@ -125,7 +126,7 @@ class Neighbourhoods:
         free = self.structure.columns_of(groups)
         free = free[self.matrix.most_in_plans[free] > 0]
         if not switches:
-            free = np.setdiff1d(free, self.switches, assume_unique=True)
+            free = free[~self.matrix.is_switch[free]]
         unused = free[self.is_arrival[free] & (x[free] == 0)]
         if len(unused) > FREE_ARRIVALS:
             appeal = self.profit[unused] + random.random(len(unused)) * self.state.step
@@ -138,24 +139,27 @@ class Neighbourhoods:
             free = np.setdiff1d(free, ties[np.argsort(away)[FREE_TIES + len(groups) :]], assume_unique=True)
         return free
 
-    def _solve(self, part: Part, free: Indices, x: Vector, goal: Vector, clock: Clock, options: dict) -> float:
-        state, gains, base = self.state, [0.0], x[free]
-        part = part.without_slack_rows()
-        if len(free) > 100 and E("CUT", 1):
-            part = with_cuts(part, goal, clock)
+    def _solve(
+        self, part: Part, free: Indices, x: Vector, goal: Vector, clock: Clock, options: dict[str, Any]
+    ) -> float:
+        gains = [0.0]
 
-        def keep(bound: float, values: Vector | None) -> bool:
-            nonlocal base
+        def watch(_: float, values: Vector | None) -> bool:
             if values is not None:
-                with self._lock:
-                    merged, before = state.x.copy(), state.value
-                    merged[free] = values
-                    if state.goal @ merged >= before and state.offer(merged):
-                        gains.append(state.value - before)
-            return state.done
+                gains.append(self._keep(free, values))
+            return self.state.done
 
         answer = highs.solve(
-            part, goal, seconds=clock.left, start=base, options=options, watch=keep if clock.left > 0.5 else None
+            part, goal, seconds=clock.left, start=x[free], options=options, watch=watch if clock.left > 0.5 else None
         )
-        keep(answer.bound, answer.x)
+        watch(answer.bound, answer.x)
         return sum(gains)
+
+    def _keep(self, free: Indices, values: Vector) -> float:
+        """Puts the values into the best solution, which another thread may have changed, and returns the gain."""
+        with self._lock:
+            merged, before = self.state.x.copy(), self.state.value
+            merged[free] = values
+            if self.state.goal @ merged >= before:
+                self.state.offer(merged)
+            return self.state.value - before

@@ -8,22 +8,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from optimizer.search.clock import Clock, side_by_side
 from optimizer.search.highs import Relaxation, Relaxed
+from optimizer.search.master import Master, Proposal
 from optimizer.search.matrix import Matrix, Part, Vector
 from optimizer.search.state import State
 from optimizer.search.structure import Structure
 
 MOST_ROUNDS = 40
 CLOSE_ENOUGH = 5e-5
-OVERDRAFT_COST = 100
-
-
-class Proposal(NamedTuple):
-    block: int
-    x: Vector
 
 
 class Box(NamedTuple):
@@ -48,6 +42,9 @@ class Pricing:
         for solver, columns in zip(self.solvers, self.blocks, strict=True):
             solver.set_bounds(np.arange(len(columns)), box.least[columns], box.most[columns])
 
+    def proposals_of(self, x: Vector) -> list[Proposal]:
+        return [Proposal(block, x[columns]) for block, columns in enumerate(self.blocks)]
+
     def priced_goal(self) -> Vector:
         return self.goal - self.link_rows.T @ self.link_prices
 
@@ -55,11 +52,10 @@ class Pricing:
         """With a box, solves a narrower model, whose bounds say nothing of the whole."""
         if not self.blocks:
             return Relaxed(np.zeros(0), np.zeros(len(self.matrix.high)))
-        matrix, goal, master = self.matrix, self.goal, Master(self)
+        matrix, goal, master = self.matrix, self.goal, Master(self.structure, self.goal)
         self.set_box(within := box or Box(matrix.least, matrix.most))
         state = self.state
-        lent = [Proposal(block, state.x[columns]) for block, columns in enumerate(self.blocks)] if state else []
-        for block, x in [*known, *lent]:
+        for block, x in [*known, *(self.proposals_of(state.x) if state else ())]:
             columns = self.blocks[block]
             if np.all(x <= within.most[columns] + 1e-6) and np.all(x >= within.least[columns] - 1e-6):
                 master.add([Proposal(block, x)])
@@ -76,8 +72,8 @@ class Pricing:
             master.add(proposals)
             if (mix := master.solve(clock)) is None:
                 break
-            best, self.link_prices = Relaxed(master.mixed(mix.x), best_prices), mix.prices
-            if abs(lowest - goal @ best.x) <= CLOSE_ENOUGH * max(1, abs(lowest)) or (state and state.done):
+            best, self.link_prices = Relaxed(master.mixed(mix.weights), best_prices), mix.prices
+            if lowest - mix.value <= CLOSE_ENOUGH * max(1, abs(lowest)) or (state and state.done):
                 break
         return best
 
@@ -89,7 +85,7 @@ class Pricing:
             self.solvers[block].set_goal(priced[self.blocks[block]])
             return self.solvers[block].solve(clock)
 
-        proposals = []
+        proposals: list[Proposal] = []
         for block, answer in enumerate(side_by_side(solve, range(len(self.blocks)), self.threads)):
             if answer is None:
                 return None
@@ -112,42 +108,3 @@ def bound_from_prices(matrix: Matrix, goal: Vector, prices: Vector, box: Box) ->
     prices = usable(matrix, prices)
     profit = goal - matrix.rows.T @ prices
     return worth_of_rows(matrix, prices) + float(profit @ np.where(profit > 0, box.most, box.least))
-
-
-class Master:
-    """Mixes the blocks' proposals so that the links hold."""
-
-    def __init__(self, pricing: Pricing) -> None:
-        matrix, links = pricing.matrix, pricing.structure.links
-        self.goal, self.blocks, self.proposals = pricing.goal, pricing.blocks, list[Proposal]()
-        self.low, self.high = matrix.low[links], matrix.high[links]
-        dense = pricing.link_rows.toarray()
-        self._link_rows = [dense[:, columns] for columns in self.blocks]
-        self._link_scale = np.abs(dense).max(axis=1, initial=1)
-        self._uses: list[Vector] = []
-        self._values: list[float] = []
-
-    def add(self, proposals: list[Proposal]) -> None:
-        self.proposals += proposals
-        for block, x in proposals:
-            self._uses.append(np.concatenate([self._link_rows[block] @ x, np.arange(len(self.blocks)) == block]))
-            self._values.append(self.goal[self.blocks[block]] @ x)
-
-    def solve(self, clock: Clock, barred: Sequence[int] = ()) -> Relaxed | None:
-        """The proposals' weights and the links' prices. A link may be overdrawn at a high cost, so a mix always exists."""
-        ones, links = np.ones(len(self.blocks)), len(self.high)
-        overdrafts = np.eye(links + len(ones), links) * self._link_scale
-        rows = sparse.csr_array(np.hstack([np.array(self._uses).T, overdrafts, -overdrafts]))
-        most = np.full(rows.shape[1], np.inf)
-        most[list(barred)] = 0
-        part = Part(rows, np.append(self.low, ones), np.append(self.high, ones), np.zeros(len(most)), most)
-        cost = np.full(2 * links, -OVERDRAFT_COST * np.abs(self.goal).max(initial=1))
-        answer = Relaxation(part, np.concatenate([self._values, cost])).solve(clock)
-        return answer and Relaxed(answer.x[: len(self.proposals)], answer.prices[:links])
-
-    def mixed(self, weights: Vector) -> Vector:
-        x = np.zeros(len(self.goal))
-        for index in np.flatnonzero(weights):
-            block, proposed = self.proposals[index]
-            x[self.blocks[block]] += weights[index] * proposed
-        return x

@@ -47,12 +47,12 @@ class Structure:
         ties = np.unique(self.row_ties[rows].indices)
         return np.sort(np.concatenate([self.residents[groups].indices, self.ties[ties]]))
 
-    def share_of_room(self, free: Indices, x: Vector, share: float, *, whole: bool = False) -> Part:
+    def share_of_room(self, free: Indices, x: Vector, share: float, *, whole: bool = False) -> tuple[Part, Indices]:
         """What is left to decide around x, if these columns may take only a share of the room on each link."""
         activity = self.matrix.rows @ x
         part, rows = self.matrix.around(free, x, activity)
         kept = (self.block_of_row[rows] < 0) * np.maximum(self.matrix.high[rows] - activity[rows], 0) * (1 - share)
-        return replace(part, high=part.high - (np.floor(kept) if whole else kept))
+        return replace(part, high=part.high - (np.floor(kept) if whole else kept)), rows
 
     def wide_switches(self) -> list[Indices]:
         """The sets of switches that act on several blocks at once."""

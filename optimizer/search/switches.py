@@ -8,15 +8,17 @@ import numpy as np
 
 from optimizer.search.clock import Clock, side_by_side
 from optimizer.search.highs import Relaxation, Relaxed
+from optimizer.search.master import Master, Proposal
 from optimizer.search.matrix import Indices, Vector
-from optimizer.search.pricing import Box, Master, Pricing, Proposal
+from optimizer.search.pricing import Box, Pricing
 
 MOST_ROUNDS = 12
-CLOSE_ENOUGH = 3e-4
+CLOSE_ENOUGH = 5e-4
+CHOOSING_SECONDS = 0.5
 
 
-def settle_switches(pricing: Pricing, relaxed: Relaxed, clock: Clock) -> tuple[Relaxed, Box]:
-    """The relaxation of what a plan may use, which excludes ghosts, and the bounds that hold its switches."""
+def settle_switches(pricing: Pricing, relaxed: Relaxed, clock: Clock) -> tuple[Relaxed, Box, Vector | None]:
+    """The relaxation of what a plan may use, the box that holds its switches, and the links' prices with whole ones."""
     matrix, structure = pricing.matrix, pricing.structure
     box, wide = Box(matrix.least.copy(), matrix.most_in_plans.copy()), structure.wide_switches()
     if len(matrix.ghosts):
@@ -24,9 +26,10 @@ def settle_switches(pricing: Pricing, relaxed: Relaxed, clock: Clock) -> tuple[R
     for switches in wide:
         relaxed = _settle_wide(pricing, switches, box, clock) or relaxed
     local = [switches for switches in matrix.switches if not any(switches is each for each in wide)]
-    if local and (known := _settle_local(pricing, local, relaxed.x, box, clock.share(0.75))):
-        relaxed = pricing.relax(clock, box, known) or relaxed
-    return relaxed, box
+    if not local or not (settled := _settle_local(pricing, local, relaxed.x, box, clock.share(0.75))):
+        return relaxed, box, None
+    link_prices = pricing.link_prices
+    return pricing.relax(clock, box, settled) or relaxed, box, link_prices
 
 
 def _options(switches: Indices) -> list[Vector]:
@@ -47,7 +50,7 @@ def _settle_wide(pricing: Pricing, switches: Indices, box: Box, clock: Clock) ->
 def _settle_local(pricing: Pricing, sets: list[Indices], x: Vector, box: Box, clock: Clock) -> list[Proposal]:
     """Narrows the box to the best switches found, and returns the proposals that were tried."""
     pricing.set_box(box)
-    master, block_of = Master(pricing), pricing.structure.block_of_column
+    master, block_of = Master(pricing.structure, pricing.goal), pricing.structure.block_of_column
     trials = [
         _Trials(
             solver,
@@ -66,32 +69,17 @@ def _settle_local(pricing: Pricing, sets: list[Indices], x: Vector, box: Box, cl
         )
         master.add([Proposal(block, each) for block, solutions in enumerate(found) for each in solutions])
         before = value
-        if len({block for block, _ in master.proposals}) < len(trials) or not (mix := master.solve(clock.after(1))):
+        answered = len({block for block, _ in master.proposals}) == len(trials)
+        if not answered or (mix := master.solve(clock.after(1))) is None:
             return []
-        pricing.link_prices, value = mix.prices, pricing.goal @ master.mixed(mix.x)
+        pricing.link_prices, value = mix.prices, mix.value
         if clock.over or abs(value - before) <= CLOSE_ENOUGH * abs(value):
             break
-    for block, setting in _one_setting_each(master, trials, clock.after(1)).items():
-        columns = pricing.blocks[block][trials[block].switches]
-        box.least[columns] = box.most[columns] = setting
+    for block, chosen in master.one_each(mix, clock.after(1).within(CHOOSING_SECONDS)) if mix else ():
+        switches = trials[block].switches
+        columns = pricing.blocks[block][switches]
+        box.least[columns] = box.most[columns] = np.round(chosen[switches])
     return master.proposals
-
-
-def _one_setting_each(master: Master, trials: list["_Trials"], clock: Clock) -> dict[int, Vector]:
-    """A few blocks mix settings. One at a time, the surest first, each keeps its main one and the rest adjust."""
-    settings = [(block, np.round(x[trials[block].switches]).astype(int).tobytes()) for block, x in master.proposals]
-    chosen: dict[int, bytes] = {}
-    while len(chosen) < len(trials):
-        barred = [index for index, (block, key) in enumerate(settings) if chosen.get(block, key) != key]
-        if (mix := master.solve(clock, barred)) is None:
-            break
-        weights: dict[tuple[int, bytes], float] = {}
-        for index in np.flatnonzero(mix.x > 1e-9):
-            if settings[index][0] not in chosen:
-                weights[settings[index]] = weights.get(settings[index], 0) + mix.x[index]
-        mixed = {setting: weight for setting, weight in weights.items() if weight < 1 - 1e-6}
-        chosen.update([max(mixed, key=mixed.__getitem__)] if mixed else weights.keys())
-    return {block: np.frombuffer(key, int).astype(float) for block, key in chosen.items()}
 
 
 class _Trials:
@@ -102,7 +90,10 @@ class _Trials:
         self.switches = np.concatenate([np.zeros(0, np.intp), *sets])
         self.setting = np.zeros(len(x))
         for each in sets:
-            self.setting[each] = min(self._allowed(each), key=lambda on, each=each: np.abs(on - x[each]).sum())
+            self.setting[each] = self._nearest(each, x)
+
+    def _nearest(self, switches: Indices, x: Vector) -> Vector:
+        return min(self._allowed(switches), key=lambda on: np.abs(on - x[switches]).sum())
 
     def _allowed(self, switches: Indices) -> list[Vector]:
         return [on for on in _options(switches) if np.all(on <= self.most[switches])] or [np.zeros(len(switches))]

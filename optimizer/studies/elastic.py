@@ -17,7 +17,7 @@ MOST_ARRIVALS = 1_000
 
 
 class _RaisableRows(LimitRows):
-    """Each limit has today's room, and the raised room if its switch is on. Twins each get a row: both must be raised."""
+    """Each limit has today's room, or more if its switch is on. Twins each get a row: both must be raised."""
 
     def __init__(self, program: Program, today: Ledger, switches: dict[LimitKey, pulp.LpVariable]) -> None:
         self.today, self.switches = today, switches

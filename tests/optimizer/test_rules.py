@@ -19,7 +19,11 @@ CURVED = {"cap_curve": [[450, 0.7], [700, 1]]}
 # The model's function for the rule (None where the rule decides which variables exist), the site, and its optimum.
 CASES = {
     "space": ("space", paper_site(scenario={"builds": [BUILD, BUILD | {"name": "c"}]}), 128),
-    "taken and blocked": (None, paper_site(positions=[RUN | {"last": 3}, RUN | {"first": 4, "blocked": True}], racks=[rack(1, 5)]), 64),
+    "taken and blocked": (
+        None,
+        paper_site(positions=[RUN | {"last": 3}, RUN | {"first": 4, "blocked": True}], racks=[rack(1, 5)]),
+        64,
+    ),
     "rack height": (None, paper_site(frame={"overhead_u": 11}), 96),
     "rack power": (None, paper_site(frame={"max_kw": 30, "overhead_watts": 1}), 64),
     "rack payload": (None, paper_site(frame={"max_payload_kg": 300}), 96),
@@ -36,17 +40,51 @@ CASES = {
     "power": ("power", paper_site(run=PAIR, power_nodes=[node("a", 30, failover_kw=99), node("b", 99)]), 48),
     "failover": ("failover", paper_site(run=PAIR, power_nodes=[node("a", 60, failover_kw=70), node("b", 99)]), 56),
     "redundancy": (None, paper_site(run={"feeds": ["a"]}, power_nodes=[node("a", 999)]), 0),
-    "no redundancy": (None, paper_site(run={"feeds": ["a"]}, power_nodes=[node("a", 999)], scenario={"redundancy": False}), 128),
-    "feeds needed": (None, paper_site(run=PAIR, power_nodes=[node("a", 999), node("b", 999)], server={"feeds_needed": 2}), 0),
-    "cooling": ("cooling", paper_site(run={"air_zone": "z"}, cooling_zones=[node("plant", 50), node("z", 99, parent="plant")]), 40),
-    "airflow at altitude": ("cooling", paper_site(run={"air_zone": "z"}, server={"airflow_cfm": 1000}, altitude_m=1500, cooling_zones=[node("z", 999, capacity_cfm=12000)]), 80),
-    "pod size": ("pod_size", paper_site(run={"pod": "p"}, pods=[{"name": "p", "max_gpus": 50}], racks=[rack(1, 5, gpus=8)]), 40),
+    "no redundancy": (
+        None,
+        paper_site(run={"feeds": ["a"]}, power_nodes=[node("a", 999)], scenario={"redundancy": False}),
+        128,
+    ),
+    "feeds needed": (
+        None,
+        paper_site(run=PAIR, power_nodes=[node("a", 999), node("b", 999)], server={"feeds_needed": 2}),
+        0,
+    ),
+    "cooling": (
+        "cooling",
+        paper_site(run={"air_zone": "z"}, cooling_zones=[node("plant", 50), node("z", 99, parent="plant")]),
+        40,
+    ),
+    "airflow at altitude": (
+        "cooling",
+        paper_site(
+            run={"air_zone": "z"},
+            server={"airflow_cfm": 1000},
+            altitude_m=1500,
+            cooling_zones=[node("z", 999, capacity_cfm=12000)],
+        ),
+        80,
+    ),
+    "pod size": (
+        "pod_size",
+        paper_site(run={"pod": "p"}, pods=[{"name": "p", "max_gpus": 50}], racks=[rack(1, 5, gpus=8)]),
+        40,
+    ),
     "uniform pods": ("uniform_pods", paper_site(scenario={"builds": BOTH, "uniform_pods": True}, **TWO_PROFILES), 80),
     "blocks": ("whole_blocks", paper_site(scenario={"block_gpus": 48}), 96),
     "support": ("support_racks", paper_site(scenario={"support": [NET]}), 64),
     "supply": ("supply", paper_site(build={"supply": 7}), 56),
     "at least": ("supply", paper_site(scenario={"builds": [BUILD, BOTH[1] | {"at_least": 5}]}, **TWO_PROFILES), 96),
-    "profile supply": ("supply", paper_site(scenario={"builds": [BUILD, BUILD | {"name": "c"}], "profile_supply": [{"server_profile": "s", "servers": 9}]}), 72),
+    "profile supply": (
+        "supply",
+        paper_site(
+            scenario={
+                "builds": [BUILD, BUILD | {"name": "c"}],
+                "profile_supply": [{"server_profile": "s", "servers": 9}],
+            }
+        ),
+        72,
+    ),
     "moves": (
         "move_limit",
         paper_site(
@@ -57,11 +95,27 @@ CASES = {
         96,
     ),
     "today's overload": (None, paper_site(hall={"power_kw": 50}, racks=[rack(1, 51)]), 0),
-    "own feeds": (None, paper_site(run=PAIR, power_nodes=[node("a", 100), node("b", 60)], racks=[rack(1, 40, feeds=["a"])]), 48),
-    "reserved positions": (None, paper_site(reservations=[{"name": "r", "hall": "H", "row": "A", "first": 2, "last": 3}]), 64),
-    "reserved power": (None, paper_site(hall={"power_kw": 100}, reservations=[{"name": "r", "hall": "H", "power_kw": 30}]), 56),
+    "own feeds": (
+        None,
+        paper_site(run=PAIR, power_nodes=[node("a", 100), node("b", 60)], racks=[rack(1, 40, feeds=["a"])]),
+        48,
+    ),
+    "reserved positions": (
+        None,
+        paper_site(reservations=[{"name": "r", "hall": "H", "row": "A", "first": 2, "last": 3}]),
+        64,
+    ),
+    "reserved power": (
+        None,
+        paper_site(hall={"power_kw": 100}, reservations=[{"name": "r", "hall": "H", "power_kw": 30}]),
+        56,
+    ),
     "power cap": (None, paper_site(hall={"power_kw": 80}, build={"gpu_cap_watts": 450}), 80),
-    "typical draw": (None, paper_site(hall={"power_kw": 80}, server={"typical_watts": 8000}, scenario={"draw": "typical"}), 80),
+    "typical draw": (
+        None,
+        paper_site(hall={"power_kw": 80}, server={"typical_watts": 8000}, scenario={"draw": "typical"}),
+        80,
+    ),
     "one cap for a build": (
         "one_cap_per_build",
         paper_site(
@@ -77,7 +131,7 @@ CASES = {
         56,
     ),
     "target": ("exact_target", paper_site(scenario={"objective": "target", "target_gpus": 72}), 72),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -105,5 +159,7 @@ def test_every_rule_has_a_case():
 
 
 def test_awkward_decimals_cannot_tip_a_plan_over_a_limit():
-    site = paper_site(hall={"power_kw": 100.0000003}, server={"other_watts": 4400.000001}, frame={"overhead_watts": 0.0001})
+    site = paper_site(
+        hall={"power_kw": 100.0000003}, server={"other_watts": 4400.000001}, frame={"overhead_watts": 0.0001}
+    )
     assert plan_site(site, time_limit=30)["gpus"] == 72
