@@ -29,6 +29,11 @@ class Recheck:
         self._failures: dict[str, list[str]] = defaultdict(list)
         for node, failed in dict.fromkeys([*self._today.shifts, *self._after.shifts]):
             self._failures[node].append(failed)
+        # For each node, its load in its worst failure, today or with the plan.
+        self._worst = {
+            node: max(loads.on(LimitKey("power", node, None, f)) for loads in (self._today, self._after) for f in each)
+            for node, each in self._failures.items()
+        }
         self._ordered = [rack for rack in plan.racks if rack.order is not None]
         self._stand_ins: dict[tuple[object, ...], NewRack] = {}
         self._totals = self._add_up(plan.racks, self._stand_ins)
@@ -87,28 +92,29 @@ class Recheck:
         arrivals = [*arriving(problem, come), *_taken_off(arriving(problem, gone))]
         more_added = Loads(problem, arrivals)
         more = Loads(problem, [*arrivals, *self._at_origins(gone), *_taken_off(self._at_origins(come))])
-        broken: dict[LimitKey, tuple[Amount, str]] = {}
+        broken = []
         for key in self._cases(more):
+            today, rating = self._today.on(key), problem.rating(key)
             after, added = self._after.on(key) + more.on(key), self._added.on(key) + more_added.on(key)
-            if text := _excess(problem, key, self._today.on(key), after, added):
-                worst = problem.rating(key) - after, text
-                broken[key.normal] = min(broken.get(key.normal, worst), worst, key=lambda case: case[0])
-        for key, (_, text) in sorted(broken.items(), key=lambda pair: pair[1][0]):
-            yield key.kind, f"{words.label(key)} {text}"
+            if text := _excess(problem, key, today, after, added):
+                # The worst case of each limit is told. Among equals, the plainest.
+                broken.append(((rating - after, key.failed is not None, today <= rating), key, text))
+        reported = set()
+        for _, key, text in sorted(broken, key=lambda case: case[0]):
+            if key.normal not in reported:
+                reported.add(key.normal)
+                yield key.kind, f"{words.label(key)} {text}"
 
     def _at_origins(self, plan: Plan) -> Iterator[tuple[Hookup, Load]]:
         racks = (self.problem.racks[name] for name in dict.fromkeys(move.rack for move in plan.moves))
         return ((rack.hookup, rack.load) for rack in racks)
 
     def _cases(self, more: Loads) -> Iterator[LimitKey]:
-        """Each limit that the changes reach, and each failure that shifts load on such a node."""
+        """Each limit that the changes reach, and the failures that could overload such a node."""
         yield from more.normal
-        known = (
-            (key.name, failed)
-            for key in more.normal
-            if key.kind == "power"
-            for failed in self._failures.get(key.name, ())
-        )
+        rises = {key.name: max(rise, 0) for key, rise in more.normal.items() if key.kind == "power"}
+        tight = (node for node, rise in rises.items() if self._worst.get(node, 0) + rise > self.problem.failover[node])
+        known = ((node, failed) for node in tight for failed in self._failures.get(node, ()))
         for node, failed in dict.fromkeys([*known, *more.shifts]):
             yield LimitKey("power", node, None, failed)
 

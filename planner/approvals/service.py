@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.contrib.auth.models import User
-from django.urls import reverse
 from django.utils import timezone
 
 from inventory.sitefile.problems import InvalidSite
@@ -16,7 +15,6 @@ from planner.approvals.models import Approval, PlannedRack, Stage
 from planner.approvals.records import planned_racks
 from planner.approvals.review import Review, review
 from planner.changes import Changeset, locked
-from planner.history import log
 from planner.runs import parts
 from planner.runs.models import Run
 
@@ -67,7 +65,6 @@ def approve(user: Visitor, run: Run) -> Approval:
         )
         rows = (PlannedRack(approval=approval, rack_id=entry.pk or 0, origin=origin) for entry, origin in touched)
         PlannedRack.objects.bulk_create(rows)
-        _record(approval, None)
     return approval
 
 
@@ -117,18 +114,6 @@ def _closing(user: Visitor, approval: Approval, stage: Stage) -> Iterator[tuple[
         changeset.save(kind="approval", lead=f"Marked {approval} as {stage}")
         approval.stage, approval.closed, approval.closed_by = stage, timezone.now(), _person(user)
         approval.save()
-        _record(approval, Stage.APPROVED)
-
-
-def _record(approval: Approval, before: Stage | None) -> None:
-    log.record(
-        "approval",
-        f"Marked {approval} as {approval.stage}: {approval.gpus:,} GPUs in {approval.new_racks:,} new racks",
-        site=approval.site,
-        link=reverse("approvals:run", args=[approval.run_id]) if approval.run_id else "",
-        before={"stage": before},
-        after={"stage": approval.stage},
-    )
 
 
 @contextmanager

@@ -1,0 +1,119 @@
+"""Times hand edits of a planned site: python -m benchmarks.editing [SITE]
+
+With no file, it uses the generator's campus. An edit is timed twice: its check alone, and its whole request, from the
+session to the redrawn floor. The edits are seeded moves, additions, removals and changes of a rack's servers.
+"""
+
+import argparse
+import os
+import random
+import statistics
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import django
+
+from inventory.files import load_site
+from inventory.generator.synthetic import synthetic_site
+from inventory.sitefile.fields import Document
+
+Timing = tuple[float, float]
+
+
+def timed(work: Callable[[], object]) -> Timing:
+    wall, cpu = time.perf_counter(), time.process_time()
+    work()
+    return time.perf_counter() - wall, time.process_time() - cpu
+
+
+def show(name: str, timings: list[Timing]) -> None:
+    wall, cpu = (sorted(1000 * seconds for seconds in column) for column in zip(*timings, strict=True))
+    line = f"  {name:<24}{statistics.median(wall):8.0f} ms ({statistics.median(cpu):.0f} ms CPU)"
+    print(line + (f", slowest {wall[-1]:.0f} ms ({cpu[-1]:.0f} ms CPU)" if len(timings) > 1 else ""))
+
+
+def planned_run(site: Document, user: Any, time_limit: float) -> Any:
+    from planner import importing
+    from planner.runs import execution, service
+
+    scenario = importing.apply(site).scenario
+    assert scenario
+    run = service.start_plan(user, scenario, time_limit=time_limit)
+    execution.execute(run.pk)
+    run.refresh_from_db()
+    assert run.gpus, run.error or "The plan is empty."
+    return run
+
+
+def random_edit(dice: random.Random, sketch: Any) -> dict[str, Any]:
+    rack = dice.choice(
+        [rack for rack in sketch.bench.recheck.plan.racks if rack.build and rack.place not in sketch.changes]
+    )
+    vacant = [
+        place
+        for place in sketch.problem.positions
+        if place.hall == rack.place.hall and not (sketch.new_rack_at(place) or sketch.existing_rack_at(place))
+    ]
+    here, there = rack.place._asdict(), dice.choice(vacant) if vacant else None
+    edits = [here | {"action": "remove"}, here | {"action": "refill", "servers": rack.servers + 1}]
+    if there:
+        edits.append(here | {"action": "move", "to_row": there.row, "to_number": there.number})
+        edits.append(there._asdict() | {"action": "add", "contents": f"build:{rack.build}", "servers": rack.servers})
+    return dice.choice(edits)
+
+
+def measure(site: Document, time_limit: float, edits: int) -> None:
+    from django.contrib.auth.models import User
+    from django.test import Client
+
+    from planner.drafts.service import draft_of, sketch_of
+
+    user, client, dice = User.objects.create_superuser("benchmark"), Client(SERVER_NAME="localhost"), random.Random(1)
+    client.force_login(user)
+    run = planned_run(site, user, time_limit)
+    print(f"{run.site}: {run.gpus:,} new GPUs")
+
+    def request(method: str, path: str, status: int = 200, **fields: Any) -> None:
+        assert getattr(client, method)(f"/runs/{run.pk}/{path}", fields).status_code == status, path
+
+    request("get", "limits/")
+    show("open the editor, first", [timed(partial(request, "get", "draft/"))])
+    show("open it again", [timed(partial(request, "get", "draft/")) for _ in range(3)])
+    requests, checks, draft = [], [], draft_of(run)
+    for _ in range(edits):
+        # Every edit is kept, so the last is checked together with all before it.
+        fields = random_edit(dice, sketch_of(run, draft)) | {"revision": draft.revision, "anyway": 1}
+        requests.append(timed(partial(request, "post", "draft/edit/", **fields)))
+        draft = draft_of(run)
+        checks.append(timed(sketch_of(run, draft).faults))
+    assert draft.done == edits
+    show("check an edit", checks)
+    show("whole request", requests)
+    show("approve", [timed(partial(request, "post", "approval/", 302))])
+    show("withdraw", [timed(partial(request, "post", "approval/withdraw/", 302))])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("site", nargs="?", type=Path)
+    parser.add_argument("--time-limit", type=float, default=5, help="seconds for the plan")
+    parser.add_argument("--edits", type=int, default=50)
+    arguments = parser.parse_args()
+    site = load_site(arguments.site) if arguments.site else synthetic_site("campus")
+    with tempfile.TemporaryDirectory() as folder:
+        for name in [name for name in os.environ if name.startswith("HALLPLAN_")]:
+            del os.environ[name]
+        os.environ.update(HALLPLAN_DATA=folder, DJANGO_SETTINGS_MODULE="planner.settings")
+        django.setup()
+        from django.core.management import call_command
+
+        call_command("migrate", verbosity=0)
+        measure(site, arguments.time_limit, arguments.edits)
+
+
+if __name__ == "__main__":
+    main()
