@@ -59,12 +59,23 @@ class _Filler:
             self._place(item)
 
     def _repeat_previous(self) -> None:
-        items = [item for item in self.floor.items_of(self.previous) if not item.group.pinned]
-        for item in sorted(items, key=lambda item: item.support is None):
+        """Large racks that come only full go first, lest a support rack take their room. Then support, then the rest."""
+        items = [item for item in self.floor.items_of(self.previous) if not item.group.pinned and item.order is None]
+        mark, lumps = len(self.log), [item for item in items if item.fill and item.fill.is_lumpy]
+        placed = [item for item in lumps if self._put(item)]
+        for item in items:
             if item.support:
-                self._place(item)
-            elif item.fill and item.order is None:
+                self._put(item)
+        if all(self._place_support(rule, item.group) for item in placed for rule in self.scenario.support.values()):
+            items = [item for item in items if item.fill and not item.fill.is_lumpy]
+        else:
+            self._undo(mark)
+            self.full_until.clear()
+        for item in sorted(items, key=lambda item: item.support is None):
+            if item.fill:
                 self._place_fullest(item.group, item.fill, item.servers)
+            else:
+                self._put(item)
 
     def _place_order(self, order: Order) -> None:
         fill = self.scenario.builds[order.build].fills[0]
@@ -102,15 +113,19 @@ class _Filler:
 
     def _place(self, item: Item) -> bool:
         """Places a rack with the support racks that it makes due, or nothing."""
-        if not self._allowed(item) or not self.floor.has_room(item):
-            return False
         mark = len(self.log)
-        self.floor.add(item)
-        self.log.append(item)
+        if not self._put(item):
+            return False
         if item.fill and not all(self._place_support(rule, item.group) for rule in self.scenario.support.values()):
             self._undo(mark)
             return False
         return True
+
+    def _put(self, item: Item) -> bool:
+        if fits := self._allowed(item) and self.floor.has_room(item):
+            self.floor.add(item)
+            self.log.append(item)
+        return fits
 
     def _allowed(self, item: Item) -> bool:
         floor, fill, target = self.floor, item.fill, self.scenario.target_gpus

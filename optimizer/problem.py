@@ -87,6 +87,11 @@ class Fill:
     min_servers: int
     max_servers: int  # within the rack type's height and power
 
+    @property
+    def is_lumpy(self) -> bool:
+        """Whether its smallest rack is too large to be fitted in last."""
+        return self.min_servers >= 4
+
     def rack(self, servers: int) -> Load:
         return self.frame.plus(self.server, servers)
 

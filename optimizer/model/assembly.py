@@ -20,7 +20,6 @@ from optimizer.search.clock import Clock
 from optimizer.search.matrix import Matrix, Vector
 from optimizer.tidy import fill_racks, fullest_first
 
-LUMP_SERVERS = 4
 Tally = Counter[tuple[Group, Fill]]
 
 
@@ -128,9 +127,7 @@ class Model:
 
 
 def _is_lump(choice: Choice) -> bool:
-    return choice.kind == "arrive" or (
-        choice.kind == "racks" and choice.fill is not None and choice.fill.min_servers >= LUMP_SERVERS
-    )
+    return choice.kind == "arrive" or (choice.kind == "racks" and choice.fill is not None and choice.fill.is_lumpy)
 
 
 def _item(choice: Choice) -> Item:

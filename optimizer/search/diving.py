@@ -5,13 +5,14 @@ import threading
 import numpy as np
 
 from optimizer.search.clock import Clock, side_by_side
-from optimizer.search.highs import Relaxation, solve_mixed
+from optimizer.search.highs import THOROUGH, Relaxation, solve_mixed
 from optimizer.search.matrix import Indices, Part, Vector
 from optimizer.search.pricing import Box
 from optimizer.search.settings import Settings
 from optimizer.search.structure import Structure
 
 TOLERANCE = 1e-5
+MOST_LOSS = 0.012
 LONGEST_SOLVE = 0.5  # seconds for one block's totals
 
 
@@ -53,7 +54,9 @@ def settle_totals(structure: Structure, goal: Vector, x: Vector, box: Box, setti
                 part, _ = structure.share_of_room(free, x, 1 / lanes)
             part = Part(part.rows, part.low - TOLERANCE, part.high + TOLERANCE, least[free], most[free])
             share = clock.share(min(1, 2 * lanes / (len(structure.blocks) - block))).within(LONGEST_SOLVE)
-            if (values := solve_mixed(part, goal[free], whole, share).x) is not None:
+            values, floor = solve_mixed(part, goal[free], whole, share, options=THOROUGH).x, goal[free] @ x[free]
+            # A solve that ran out of time may have found little. First fit then rounds the totals better.
+            if values is not None and goal[free] @ values >= floor - MOST_LOSS * abs(floor):
                 with lock:
                     x[free] = values
 

@@ -37,6 +37,7 @@ PROVE = WHOLE | {
     "mip_heuristic_run_rens": False,
     "mip_heuristic_run_rins": False,
     "mip_heuristic_run_root_reduced_cost": False,
+    "mip_pscost_minreliable": 0,
 }
 
 
@@ -117,10 +118,15 @@ def solve(
 
 
 def solve_mixed(
-    part: Part, goal: Vector, whole: NDArray[np.bool_], clock: Clock, start: Vector | None = None
+    part: Part,
+    goal: Vector,
+    whole: NDArray[np.bool_],
+    clock: Clock,
+    start: Vector | None = None,
+    options: Mapping[str, Any] = PROVE,
 ) -> Answer:
     """Maximises with only some columns whole. The solution is a hint, and is not checked."""
-    options = PROVE | {"time_limit": max(clock.left, 0.001), "mip_rel_gap": 2e-4, "mip_pscost_minreliable": 0}
+    options = {**options, "time_limit": max(clock.left, 0.001), "mip_rel_gap": 2e-4}
     highs, _ = _load(part, goal, whole=whole, options=options)
     if start is not None:
         highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)

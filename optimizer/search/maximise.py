@@ -21,8 +21,9 @@ from optimizer.search.switches import settle_switches
 # Makes a valid solution near a fractional one.
 Repair = Callable[[Vector], Vector | None]
 
-# The most seconds for one cell in the sweep that walks, and in the sweep that solves.
-LONGEST_WALK, LONGEST_SOLVE = 0.3, 1.5
+LONGEST_WALK = 0.3  # seconds for one cell in the first sweep
+SECONDS_FOR_A_WHOLE_BLOCK = 1.5  # with less, a bound with every column whole proves no more than a coarse one
+LEAST_WORTH_PROVING = 0.006
 
 
 def maximise(state: State, settings: Settings, seed: int, repair: Repair | None) -> None:
@@ -49,6 +50,7 @@ class _Search:
         self.state, self.settings, self.clock, self.threads = state, settings, state.clock, settings.threads
         self.structure, self.random = Structure(state.matrix, settings), np.random.default_rng(seed)
         self.link_prices = np.zeros(len(self.structure.links))
+        self.switch_loss = 0.0  # the share of the relaxation that whole switches cost
 
     def run(self, repair: Repair | None) -> None:
         state, structure = self.state, self.structure
@@ -57,15 +59,15 @@ class _Search:
             return
         near, small = Neighbourhoods(state, structure, guide), structure.groups <= self.settings.whole_groups
         if not small or guide:
-            self._sweep(near.walk, self.clock.share(0.2 if guide else 1), LONGEST_WALK)
+            self._sweep(near, self.clock.share(0.2 if guide else 1))
         if guide and not small:
             self._prove(self.clock.share(0.3))
-            self._sweep(near.solve_thoroughly, self.clock.share(0.5), LONGEST_SOLVE)
 
         def work(job: tuple[int, Generator]) -> None:
             if small and job[0] == 0:
                 _solve_whole(state, self.clock)
-            near.wander(self.clock, job[1], self.settings.patience * (1 + structure.groups // 12))
+            # Walks need the interpreter's lock and solves do not, so one thread walks while the others solve.
+            near.wander(self.clock, job[1], self.settings.patience * (1 + structure.groups // 12), walks=job[0] == 1)
 
         side_by_side(work, enumerate(self.random.spawn(self.threads)), self.threads)
 
@@ -78,29 +80,32 @@ class _Search:
             return relaxed
         guide, box, link_prices = settle_switches(pricing, relaxed, clock.share(0.5))
         self.link_prices = relaxed.prices[structure.links] if link_prices is None else link_prices
+        self.switch_loss = float(state.goal @ (relaxed.x - guide.x)) / max(1, abs(state.bound))
         x = settle_lumps(structure, state.goal, guide.x, box, self.settings, clock.share(0.15))
         x = settle_totals(structure, state.goal, x, box, self.settings, clock.share(0.15))
         if not clock.over and (mended := repair(x)) is not None:
             state.offer(mended)
         return guide
 
-    def _sweep(self, improve: Callable[..., float], clock: Clock, longest: float) -> None:
-        """Visits every cell once. Each may take only its share of the links' room."""
+    def _sweep(self, near: Neighbourhoods, clock: Clock) -> None:
+        """Walks every cell once. Each may take only its share of the links' room."""
         cells = self.structure.cells(self.settings.sweep_groups)
 
         def visit(job: tuple[int, Generator]) -> None:
             waiting = len(cells) - job[0]
-            seconds = min(longest, clock.left * min(1, self.threads / waiting))
+            seconds = min(LONGEST_WALK, clock.left * min(1, self.threads / waiting))
             if seconds and not self.state.done:
-                improve(cells[job[0]], clock.within(seconds), job[1], room_share=1 / waiting)
+                near.walk(cells[job[0]], clock.within(seconds), job[1], room_share=1 / waiting)
 
         side_by_side(visit, enumerate(self.random.spawn(len(cells))), self.threads)
 
     def _prove(self, clock: Clock) -> None:
         """Whole switches, or else whole totals, account for most of what the relaxation overstates."""
         matrix = self.state.matrix
+        if matrix.switches and self.switch_loss < LEAST_WORTH_PROVING and clock.left < 4 * len(self.structure.blocks):
+            return
         coarse = matrix.is_switch if matrix.switches else matrix.homes < 0
         bounds = BlockBounds(self.state, self.structure, self.threads)
         prices = bounds.search_prices(self.link_prices, coarse, clock) if coarse.any() else self.link_prices
-        if clock.left * self.threads > LONGEST_SOLVE * len(self.structure.blocks) or not coarse.any():
+        if clock.left * self.threads > SECONDS_FOR_A_WHOLE_BLOCK * len(self.structure.blocks) or not coarse.any():
             bounds.prove(prices, np.ones(len(coarse), bool), clock)

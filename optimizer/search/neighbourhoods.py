@@ -23,6 +23,7 @@ FREE_ARRIVALS = 60
 FREE_TIES = 60
 # Among equally good answers, those that leave room on scarce limits are preferred, at this share of their price.
 THRIFT = 0.3
+SWITCH_SHARE = 0.3  # of the solves may change switches, which makes them slower
 FAR_SHARE = 0.15  # of the neighbourhoods reach into a second hall
 
 
@@ -37,6 +38,13 @@ class Shape:
     spent: float = 0
 
 
+def _next_shape(shapes: list[Shape], random: Generator) -> Shape:
+    """Time goes to each shape in proportion to its recent gain for each second, and some to all."""
+    rates = np.array([shape.gain / (shape.spent + 0.1) for shape in shapes])
+    odds = (rates + rates.max() / 8 + 1e-9) / [shape.seconds for shape in shapes]
+    return shapes[random.choice(len(odds), p=odds / odds.sum())]
+
+
 class Neighbourhoods:
     def __init__(self, state: State, structure: Structure, relaxed: Relaxed | None) -> None:
         self.state, self.structure, self.matrix = state, structure, state.matrix
@@ -46,17 +54,18 @@ class Neighbourhoods:
         self.cluster = structure.clusters(CLUSTER_GROUPS)
         self.shapes = [
             Shape(self._solve_thriftily, 12, 0.1),
-            Shape(self.solve_thoroughly, 24, 0.4),
-            Shape(self.solve_thoroughly, 48, 1),
-            Shape(self.walk, 72, 0.2),
+            Shape(self._solve_thoroughly, 24, 0.4),
+            Shape(self._solve_thoroughly, 60, 1),
+            Shape(self.walk, 72, 0.2, gain=state.step),
         ]
         self.visits = np.zeros(structure.groups)
         self.fruitless = 0
         self._lock = threading.Lock()
 
-    def wander(self, clock: Clock, random: Generator, patience: int) -> None:
+    def wander(self, clock: Clock, random: Generator, patience: int, *, walks: bool) -> None:
+        shapes = self.shapes if walks else self.shapes[:-1]
         while not (self.state.done or clock.over or self.fruitless > patience):
-            began, shape = time.monotonic(), self._next_shape(random)
+            began, shape = time.monotonic(), _next_shape(shapes, random)
             gain = shape.improve(self._pick(shape.groups, random), clock.within(shape.seconds), random)
             self.fruitless = 0 if gain else self.fruitless + 1
             shape.gain = 0.95 * shape.gain + gain
@@ -75,29 +84,20 @@ class Neighbourhoods:
         walk = Walk(part, slots, x[free], self.state.goal[free], self.prices[rows], places)
         return self._keep(free, walk.run(clock, random))
 
-    def solve_thoroughly(
-        self, groups: Indices, clock: Clock, random: Generator, room_share: float | None = None
-    ) -> float:
-        """In a sweep, which gives a share of the links' room, the switches stay as they are."""
+    def _solve_thoroughly(self, groups: Indices, clock: Clock, random: Generator) -> float:
         x = self.state.x
-        free = self._columns(groups, x, random, switches=room_share is None and random.random() < 0.3)
-        part, _ = self.structure.share_of_room(free, x, room_share or 1, whole=True)
+        free = self._columns(groups, x, random)
+        part, _ = self.matrix.around(free, x, self.matrix.rows @ x)
         options = highs.THOROUGH | {"random_seed": int(random.integers(2**30))}
         return self._solve(part, free, x, self.state.goal[free], clock, options)
 
     def _solve_thriftily(self, groups: Indices, clock: Clock, random: Generator) -> float:
         x, structure = self.state.x, self.structure
-        free = self._columns(groups, x, random, switches=random.random() < 0.3)
+        free = self._columns(groups, x, random)
         part, rows = self.matrix.around(free, x, self.matrix.rows @ x)
         shared = np.diff(structure.row_groups[rows][:, groups].indptr) < structure.span[rows]
         goal = self.state.goal[free] - THRIFT * (part.rows.T @ (self.prices[rows] * shared))
         return self._solve(part, free, x, goal, clock, highs.QUICK | {"mip_abs_gap": self.state.step / 8})
-
-    def _next_shape(self, random: Generator) -> Shape:
-        """Time goes to each shape in proportion to its recent gain for each second, and some to all."""
-        rates = np.array([shape.gain / (shape.spent + 0.1) for shape in self.shapes])
-        odds = (rates + rates.max() / 4 + 1e-9) / [shape.seconds for shape in self.shapes]
-        return self.shapes[random.choice(len(odds), p=odds / odds.sum())]
 
     def _pick(self, size: int, random: Generator) -> Indices:
         """Whole clusters, near a group where the solution wastes much by the relaxation's prices."""
@@ -121,11 +121,11 @@ class Neighbourhoods:
         self.visits[groups] += 1 / 4
         return groups
 
-    def _columns(self, groups: Indices, x: Vector, random: Generator, *, switches: bool) -> Indices:
+    def _columns(self, groups: Indices, x: Vector, random: Generator) -> Indices:
         """The groups' columns, thinned where they are so many that they would slow the solve."""
         free = self.structure.columns_of(groups)
         free = free[self.matrix.most_in_plans[free] > 0]
-        if not switches:
+        if random.random() > SWITCH_SHARE:
             free = free[~self.matrix.is_switch[free]]
         unused = free[self.is_arrival[free] & (x[free] == 0)]
         if len(unused) > FREE_ARRIVALS:
