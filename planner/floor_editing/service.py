@@ -39,7 +39,7 @@ def unblock(selection: Selection) -> int:
         places = ((run["row"], number) for run in runs if run.get("blocked") for number in numbers_of(run))
         blocked = by_row(filter(selection.holds, places))
         if not blocked:
-            raise _refusal("None of the selected positions is blocked.", "An obstacle is removed under Obstacles.")
+            raise _refusal("None of the selected positions is blocked.", "For an obstacle, use Remove obstacles.")
         _change_positions(inventory, selection.hall, blocked, {"blocked": None})
     return count(blocked)
 

@@ -1,5 +1,6 @@
 """Forms made from the site file's schema. They only convert: the schema's validation judges the result."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
@@ -76,11 +77,19 @@ class CurveField(ListField):
             raise forms.ValidationError("Write pairs of watts and throughput, such as 600:0.97|700:1.") from error
 
 
+def help_of(field: Field) -> str:
+    """A form takes a share in per cent. Someone who copied 0.8 from the help would give a hundredth of it."""
+    text = field.help.replace("`", "").replace("_", " ")
+    if field.kind is Kind.SHARE:
+        return re.sub(r"(?<![\w.])(0\.\d+|1)(?![\w%]|\.\d)", lambda share: f"{float(share[0]) * 100:g}%", text)
+    return text
+
+
 def form_field(field: Field, names: Names) -> forms.Field:
     unit = "%" if field.kind is Kind.SHARE else field.unit
     options: dict[str, Any] = {
         "label": f"{field.label} ({unit})" if unit else field.label,
-        "help_text": field.help.replace("`", "").replace("_", " "),
+        "help_text": help_of(field),
         "required": False,
     }
     if field.kind is Kind.BOOL:

@@ -205,7 +205,7 @@ class BulkEditor(SiteForm):
 
     def show_at_field(self, problem: Problem, sentence: str) -> None:
         """One wrong value is wrong in every record, and is said once."""
-        if not any(error.endswith(sentence) for error in self.errors.get(problem.field or "", ())):
+        if not any(str(error).endswith(sentence) for error in self.errors.get(problem.field or "", ())):
             self.add_error(problem.field, f"{problem.record}: {sentence}")
 
 

@@ -20,7 +20,7 @@ MOST_WORDS = 10
 
 
 def rows_of(site: Site, table: Table) -> Rows:
-    return MODELS[table.name]._default_manager.filter(site=site).order_by("ordinal")
+    return getattr(site, table.name).order_by("ordinal")
 
 
 def entries_of(site: Site, table: Table, pks: list[int]) -> list[Entry]:

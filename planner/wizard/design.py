@@ -33,7 +33,7 @@ def halls_of(answers: Record) -> list[Tables]:
 def site_of(answers: Record) -> Document:
     """With a scenario, if the answers name a server."""
     scenario = {"scenario": _scenario(answers)} if "server_profile" in answers else {}
-    return assemble(answers.get("site", answers["hall"]), halls_of(answers), **scenario)
+    return assemble(answers.get("site") or answers["hall"], halls_of(answers), **scenario)
 
 
 def _scenario(answers: Record) -> Record:

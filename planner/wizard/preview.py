@@ -68,7 +68,8 @@ def _hall(answers: Record, document: Document) -> Record:
 
 def _marks(document: Document) -> dict[tuple[str, int], floor.Contents]:
     """Neighbouring pods differ in colour, and liquid cooling shows as a letter."""
-    pods, marks = {pod["name"]: index for index, pod in enumerate(document.get("pods", ()))}, {}
+    pods = {pod["name"]: index for index, pod in enumerate(document.get("pods", ()))}
+    marks: dict[tuple[str, int], floor.Contents] = {}
     for run in document["positions"]:
         about = ", ".join([*run["feeds"], *(run[name] for name in ("air_zone", "liquid_zone", "pod") if name in run)])
         odd, liquid = pods.get(run.get("pod"), 0) % 2, "liquid_zone" in run

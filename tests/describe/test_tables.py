@@ -215,3 +215,9 @@ def test_saving_returns_only_to_a_page_of_this_install(web, site):
     url = at(site, f"racks/{site.racks.get().pk}/")
     assert submit(web, f"{url}?next=/runs/").url == "/runs/"
     assert submit(web, f"{url}?next=//example.org/").url == at(site, "racks/")
+
+
+def test_a_share_is_explained_in_per_cent_as_it_is_typed(web, site):
+    form = web.get(at(site, "power_nodes/add/")).context["form"]
+    assert form["power_factor"].help_text.endswith("such as 95%.")
+    assert "80% on most North American circuits, 100% on IEC" in form["derating"].help_text
