@@ -1,15 +1,24 @@
-"""Make docs/images/result.png from a real run of a demo: `.venv/bin/python -m scripts.screenshot`."""
+"""Make the pictures in docs/images from real runs: `.venv/bin/python -m scripts.screenshot`."""
 
 import sys
 import tempfile
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
 from inventory.generator.demos import DEMOS
+from scripts.walkthrough import walk
 from tests.live import QUIET, find_chromium, sign_in
 from tests.server import ROOT, Server
 
-IMAGE = ROOT / "docs" / "images" / "result.png"
+IMAGES = ROOT / "docs" / "images"
+
+
+def capture(page: Page, name: str) -> None:
+    """The page down to its floor plan's legend."""
+    legend = page.locator(".floor-plan .legend").bounding_box()
+    page.set_viewport_size({"width": 1366, "height": round(legend["y"] + legend["height"] + 8)})
+    page.screenshot(path=IMAGES / name)
+    print(f"Wrote {(IMAGES / name).relative_to(ROOT)}.")
 
 
 def main() -> None:
@@ -22,10 +31,14 @@ def main() -> None:
         page = browser.new_page(viewport={"width": 1366, "height": 1000}, device_scale_factor=1.5)
         sign_in(page, server)
         page.goto(f"{server.url}/runs/{run['id']}/")
-        legend = page.locator(".legend").bounding_box()
-        page.set_viewport_size({"width": 1366, "height": round(legend["y"] + legend["height"] + 12)})
-        page.screenshot(path=IMAGE)
-    print(f"Wrote {IMAGE.relative_to(ROOT)}.")
+        capture(page, "result.png")
+        page.get_by_role("link", name="Failure drill").click()
+        page.locator(".empty a").first.click()
+        capture(page, "drill.png")
+        page = browser.new_page(viewport={"width": 1366, "height": 900}, device_scale_factor=0.75)
+        page.set_default_timeout(120_000)
+        sign_in(page, server)
+        walk(page)
 
 
 if __name__ == "__main__":
