@@ -133,3 +133,11 @@ def test_a_run_without_a_plan_has_nothing_to_edit_or_approve(web, planned):
     assert "no plan to edit" in web.get(f"/runs/{run.pk}/draft/").text
     assert "no plan to approve" in web.post(f"/runs/{run.pk}/approval/").text
     assert web.post(f"/runs/{run.pk}/draft/save/", {"revision": 0}).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("number", "offer"),
+    [(1, "Existing rack old"), (2, "Unpin"), (4, "Add rack"), (7, "is blocked"), (99, "Pick a position")],
+)
+def test_each_kind_of_position_offers_what_can_be_done_there(editor, number, offer):
+    assert offer in editor.client.get(f"/runs/{editor.run.pk}/draft/position/", at(number)).text
