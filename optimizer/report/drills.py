@@ -69,10 +69,9 @@ class Drills:
         shifts = []
         for key in before.normal:
             if key.kind == "power" and key.name not in dead and (change := after.on(key) - before.on(key)):
-                normal, limit = self.loads.on(key), problem.failover[key.name]
-                shifts.append(
-                    Shift(key.name, *map(as_float, (normal, normal + change, limit)), normal + change > limit)
-                )
+                was, limit = self.loads.on(key), problem.failover[key.name]
+                now = was + change
+                shifts.append(Shift(key.name, as_float(was), as_float(now), as_float(limit), overloaded=now > limit))
         return Drill(
             load_kw=as_float(self.loads.on(LimitKey("power", node))),
             lost_kw=as_float(sum(load.power for hookup, load in rewired if not hookup.feeds)),

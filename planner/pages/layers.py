@@ -72,7 +72,7 @@ def scale(values: list[float], unit: str) -> Callable[[float], tuple[str, str]]:
         return lambda value: (f"step-{spread[value]}", f"{figure(value)} {unit}")
     least = (distinct[-1] - distinct[0]) / STEPS
     decade = 10 ** math.floor(math.log10(least))
-    widths = (size * decade for size in (1, 2, 2.5, 4, 5, 10, 20))
+    widths = (size * decade for size in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15))
     width = next(w for w in widths if (distinct[0] // w + STEPS) * w >= distinct[-1])
     edges = [round((distinct[0] // width + step) * width, 6) for step in range(STEPS + 1)]
 

@@ -34,7 +34,7 @@ class Source:
     def of_run(cls, run: Run) -> "Source":
         return cls("run", run.pk, (run.created, run.finished), partial(parts.load, run))
 
-    def url(self, page: str = "", **query: object) -> str:
+    def url(self, page: str = "", **query: str) -> str:
         path = reverse(f"{self.owner}-{page}" if page else self.owner, args=[self.pk])
         return f"{path}?{urlencode(query)}" if query else path
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import cast
 
+from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -34,6 +36,6 @@ def preferred_units(get_response: View) -> View:
 def choose_units(request: HttpRequest) -> HttpResponse:
     if request.POST.get("system") not in System.values:
         return HttpResponseBadRequest("Choose metric or us.", content_type="text/plain")
-    Preference.objects.update_or_create(user_id=request.user.pk, defaults={"system": request.POST["system"]})
+    Preference.objects.update_or_create(user=cast(User, request.user), defaults={"system": request.POST["system"]})
     back = request.headers.get("Referer", "")
     return redirect(back if url_has_allowed_host_and_scheme(back, request.get_host()) else "/")
