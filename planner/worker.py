@@ -71,6 +71,8 @@ def main(lane: str, slots: int) -> None:
     repeat(sweep, SWEEP_SECONDS)
     # It tells root to pass an option that Hallplan's commands do not have. They warn in their own words.
     warnings.filterwarnings("ignore", "You're running the worker with superuser", SecurityWarning)
+    # Celery says at length that a default will change, though the settings choose for themselves.
+    warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced")
     lanes = ",".join(Lane.values) if lane == Lane.LONG else lane
     app.start(["--quiet", "worker", f"--queues={lanes}", f"--concurrency={slots}", *OPTIONS])
 

@@ -30,7 +30,9 @@ TRIAL = {
     "site": "Trial",
     "halls": [{"name": "H", "power_kw": 25}],
     "positions": [{"hall": "H", "row": "A", "first": 1, "last": 2}],
-    "server_profiles": [{"name": "S", "gpus": 8, "gpu_watts": 700, "other_watts": 4400, "height_u": 8}],
+    "server_profiles": [
+        {"name": "S", "gpus": 8, "gpu_watts": 700, "other_watts": 4400, "height_u": 8, "weight_kg": 100}
+    ],
     "rack_types": [{"name": "R", "height_u": 42}],
     "scenario": {"builds": [{"name": "B", "server_profile": "S", "rack_type": "R"}]},
 }

@@ -12,7 +12,7 @@ from planner import solving
 from planner.solving import Question
 from tests.cluster.sites import everything
 from tests.operations.faults import family, has_ended
-from tests.optimizer.sites import RUN, paper_site, rack, random_site
+from tests.optimizer.sites import RUN, paper_site, rack
 from tests.optimizer.test_studies import TWO_FEEDS
 from tests.server import wait_for
 from tests.web.samples import site, slow_site
@@ -66,14 +66,11 @@ def test_shared_advice_finds_the_same_gains(document, reliable):
     assert shared == alone != []
 
 
-def test_shared_advice_on_several_halls_finds_the_same_gains():
-    crew = Others()
-    for document in map(random_site, range(12)):
-        if jobs.plan_site(document, time_limit=30)["status"] == "optimal":
-            alone, shared = (
-                sorted(each["gain"] for each in one["upgrades"]) for one in answers("advice", document, crew)
-            )
-            assert shared == alone
+def test_a_trial_in_one_hall_of_several_is_planned_elsewhere():
+    raw, crew = site(), Others()
+    raw["halls"][0]["power_kw"], raw["power_nodes"] = 35, [{"name": f"UPS {side}", "capacity_kw": 600} for side in "AB"]
+    alone, shared = ([each["gain"] for each in one["upgrades"]] for one in answers("advice", planning(raw), crew))
+    assert shared == alone != []
     assert any(step["halls"] for step in crew.steps)
 
 

@@ -11,7 +11,6 @@ from contextlib import closing
 import psutil
 import pytest
 
-from inventory.generator.synthetic import synthetic_site
 from tests.operations.faults import (
     attempts,
     family,
@@ -101,7 +100,12 @@ def test_a_long_batch_does_not_starve_a_short_run(server):
 def test_a_killed_import_leaves_the_site_as_it_was(server):
     site_id = server.import_site(site())["site"]
     before = server.api("GET", f"sites/{site_id}/site.json").json()
-    large = synthetic_site("campus") | {"site": before["site"]}
+    large, rows = site(), [{"hall": "North", "row": f"R{index}"} for index in range(400)]
+    large["halls"][0]["power_kw"] = 9000
+    large["positions"] += [row | {"first": 1, "last": 100} for row in rows]
+    large["racks"] += [
+        row | {"name": f"{row['row']}-{n}", "number": n, "power_kw": 1} for row in rows for n in range(1, 101)
+    ]
     with server.browser() as browser:
         files = {"file": ("site.json", json.dumps(large))}
         page = post(browser, f"{server.url}/import/", {"site": site_id}, files=files).url
