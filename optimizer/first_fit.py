@@ -9,10 +9,12 @@ from optimizer.problem import Fill, Order, Plan, Support
 from optimizer.tidy import drop_spare_support
 
 
-def first_fit(ledger: Ledger, previous: Plan | None = None) -> Floor:
+def first_fit(ledger: Ledger, previous: Plan | None = None, *, spare_support: bool = False) -> Floor:
     """Keeps what still fits of a previous plan. Pins, `at_least` and a target may be left unmet."""
     for keep_pins in (True, False):
         floor = _Filler(ledger, previous or Plan()).fill(keep_pins)
+        if not spare_support:
+            drop_spare_support(floor)
         # Pinned racks cannot be trimmed to whole blocks, so only they can leave the floor invalid.
         if not ledger.problem.scenario.pins or _valid(ledger, floor.plan()):
             break
@@ -45,7 +47,6 @@ class _Filler:
             self._place_everywhere(fill, math.inf)
         for groups in self.ledger.areas("pod").values() if self.scenario.block_gpus > 1 else ():
             self._trim_to_blocks(groups)
-        drop_spare_support(self.floor)
         return self.floor
 
     def _may_repeat_moves(self) -> bool:
@@ -90,11 +91,20 @@ class _Filler:
             self._undo(mark)
 
     def _place_everywhere(self, fill: Fill, until_servers: float) -> None:
-        for group in self.ledger.groups:
+        for group in self._groups_to_fill():
             servers = 0 if group.pinned else group.most.get(fill, 0)
             while servers and self.floor.free[group.index] and self.floor.servers[fill] < until_servers:
                 wanted = max(fill.min_servers, min(servers, until_servers - self.floor.servers[fill]))
                 servers = self._place_fullest(group, fill, int(wanted))
+
+    def _groups_to_fill(self) -> list[Group]:
+        """Toward a target, pods and halls that are in use come first."""
+        if self.scenario.target_gpus is None:
+            return self.ledger.groups
+        gpus = self.floor.gpus
+        return sorted(
+            self.ledger.groups, key=lambda g: [not gpus[scope][g.hookup.within(scope)] for scope in ("pod", "hall")]
+        )
 
     def _place_fullest(self, group: Group, fill: Fill, most: int) -> int:
         """Places one rack with as many servers as fit, and says how many."""

@@ -9,6 +9,7 @@ from optimizer.first_fit import first_fit
 from optimizer.floor import Floor
 from optimizer.ledger import Ledger
 from optimizer.model.assembly import Model
+from optimizer.packing import pack_tightly
 from optimizer.problem import Plan, Problem
 from optimizer.search.clock import Clock, OutOfTime
 from optimizer.search.settings import Settings
@@ -75,12 +76,19 @@ class Solver:
 
     def _search(self, start: Floor, clock: Clock, tidy: bool, enough_gpus: float) -> Floor:
         self._phase = "Building the model"
+        target = self.problem.scenario.target_gpus
         try:
-            model = Model(start.ledger, start, self.settings.most_arrivals, clock=clock)
+            stages = self._stages_from(start, clock, enough_gpus)
+            if target and (packed := pack_tightly(stages, target, clock.share(0.6), self.settings)):
+                stages = self._stages_from(start := packed, clock, enough_gpus)
         except OutOfTime:
             return start
-        self._stages, self._phase = Stages(model, start, self.settings, enough_gpus), None
-        return self._stages.run(clock, tie_breaks=tidy)
+        self._stages, self._phase = stages, None
+        return stages.run(clock, tie_breaks=tidy)
+
+    def _stages_from(self, start: Floor, clock: Clock, enough_gpus: float) -> Stages:
+        model = Model(start.ledger, start, self.settings.most_arrivals, clock=clock)
+        return Stages(model, start, self.settings, enough_gpus)
 
 
 def _merit(floor: Floor) -> tuple[int, int, int]:

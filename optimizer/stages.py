@@ -10,8 +10,10 @@ from scipy import sparse
 
 from optimizer.first_fit import first_fit
 from optimizer.floor import Floor
+from optimizer.ledger import Group
 from optimizer.model.assembly import Model
 from optimizer.model.goals import Goal
+from optimizer.model.rough import rough_plan
 from optimizer.search import highs
 from optimizer.search.clock import Clock
 from optimizer.search.matrix import Vector
@@ -65,18 +67,34 @@ class Stages:
             if goal.tie_break:
                 # A plan that was proven in a moment should not take the whole time limit to tidy.
                 stage = stage.within(max(LEAST_TIE_BREAK_SECONDS, (time.monotonic() - began) / 4))
-            if not self._pursue(goal, stage) or clock.over:
+            if not self._pursue(goal, stage, self.enough_gpus if goal.name == "gpus" else math.inf) or clock.over:
                 break
         return self.model.decode(self.x)
 
-    def _pursue(self, goal: Goal, clock: Clock) -> bool:
+    def meet_demands(self, clock: Clock) -> Reached | None:
+        """Pursues the shortfall alone, and gives up as soon as some is proven."""
+        self._pursue(self.model.goals[0], clock, enough=0)
+        return self.reached[0] if self.reached else None
+
+    def most_gpus_in(self, groups: list[Group], clock: Clock) -> int | None:
+        """A ceiling on what these groups hold, with the site to themselves."""
+        free = np.flatnonzero(np.isin(self.matrix.homes, [-1, *(group.index for group in groups)]))
+        gpus = self.gpus_vector[free]
+        if not gpus.any():
+            return 0
+        answer, step = (
+            highs.Relaxation(self.matrix.alone(free), gpus).solve(clock),
+            int(np.gcd.reduce(gpus.astype(int))),
+        )
+        return None if answer is None else step * math.floor(gpus @ answer.x / step + 1e-4)
+
+    def _pursue(self, goal: Goal, clock: Clock, enough: float = math.inf) -> bool:
         """Says whether the next goal may follow."""
         vector, self.phase = self.model.vector(goal.terms), goal.phase
         self._tighten_gates(goal, clock.share(0.3))
         if (x := self._with_ties(self.x, vector)) is None:
             return False
         stop_gap = self.scenario.stop_gap if goal.name in ("gpus", "throughput", "racks") else 0
-        enough = self.enough_gpus if goal.name == "gpus" else math.inf
         state = self._state = State(self.matrix, vector, x, clock, stop_gap, enough)
         if goal.name == "gpus":
             self._gpus_state = state
@@ -87,15 +105,16 @@ class Stages:
         return goal.name != "shortfall" or state.value == 0
 
     def _repair(self, goal: Vector, rough: Vector) -> Vector | None:
-        mended = first_fit(self.model.ledger, self.model.decode_roughly(rough))
+        mended = first_fit(self.model.ledger, rough_plan(self.model, rough), spare_support=True)
         return self._with_ties(self.model.encode(mended), goal)
 
     def _with_ties(self, x: Vector, goal: Vector) -> Vector | None:
-        """Keeps the racks of x, and works out the columns that tie them together."""
+        """Keeps the racks of x, and works out the columns that tie them together, on the highest step that they allow."""
         matrix, ties = self.matrix, np.flatnonzero(self.matrix.homes < 0)
         if len(ties) and (goal[ties].any() or not matrix.admits(x)):
             part, _ = matrix.around(ties, x, matrix.rows @ x)
-            if (values := highs.solve(part, goal[ties], seconds=highs.LONGEST_SILENCE).x) is not None:
+            wish = goal[ties] if goal[ties].any() else 1.0 * ~matrix.is_switch[ties]
+            if (values := highs.solve(part, wish, seconds=highs.LONGEST_SILENCE).x) is not None:
                 x = x.copy()
                 x[ties] = values
         return x if matrix.admits(x) else None
@@ -104,12 +123,9 @@ class Stages:
         """A pod that is half in use holds half of the most that it could. Without that, the bound says little."""
         rows = []
         for switch, groups in goal.gates:
-            free = np.flatnonzero(np.isin(self.matrix.homes, [-1, *(group.index for group in groups)]))
-            if answer := highs.Relaxation(self.matrix.alone(free), self.gpus_vector[free]).solve(clock):
-                row = np.zeros(len(self.x))
-                row[free] = self.gpus_vector[free]
-                step = np.gcd.reduce(row.astype(np.int64)) or 1
-                row[self.model.column[switch]] = -step * math.floor(row[free] @ answer.x / step + 1e-4)
-                rows.append(sparse.csr_array(row[None, :] / step))
+            if (most := self.most_gpus_in(groups, clock)) is not None:
+                row = self.gpus_vector * np.isin(self.matrix.homes, [group.index for group in groups])
+                row[self.model.column[switch]] = -most
+                rows.append(sparse.csr_array(row[None, :]))
         if rows:
             self.matrix = self.matrix.with_rows(sparse.vstack(rows), np.zeros(len(rows)))

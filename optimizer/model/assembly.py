@@ -15,7 +15,7 @@ from optimizer.model.goals import goals
 from optimizer.model.limits import LimitRows
 from optimizer.model.moves import add_moves, read_moves
 from optimizer.model.slots import slots_of
-from optimizer.problem import Fill, NewRack, Plan
+from optimizer.problem import Fill
 from optimizer.search.clock import Clock
 from optimizer.search.matrix import Matrix, Vector
 from optimizer.tidy import fill_racks, fullest_first
@@ -107,23 +107,6 @@ class Model:
             for item, count in fullest_first(floor, group, fill, racks[group, fill], total).items():
                 floor.add(item, count)
         return floor
-
-    def decode_roughly(self, values: Vector) -> Plan:
-        """Whole racks near a fractional solution, for first fit to mend. The plan itself may break limits."""
-        racks, servers = list[NewRack](), Tally()
-        for choice in self.program.choices:
-            value, group = values[self.column[choice.variable]], choice.group
-            if choice.kind in ("racks", "servers") and group and choice.fill:
-                servers[group, choice.fill] += choice.servers * value
-            elif choice.support and group and group.empty and not group.pinned:
-                racks += [NewRack(group.empty[0], support=choice.support.name)] * round(value)
-        for (group, fill), total in sorted(servers.items(), key=lambda entry: -entry[1]):
-            full, rest = divmod(int(total + 1e-3), group.most[fill])
-            for count in [group.most[fill]] * full + [rest] * (rest > 0) if group.empty else ():
-                racks.append(NewRack(group.empty[0], fill.build, count, None, fill.gpu_cap_watts))
-        moving = {c: round(values[self.column[c.variable]]) for c in self.program.choices if c.kind == "arrive"}
-        leaving = {c: values[self.column[c.variable]] for c in self.program.choices if c.kind == "leave"}
-        return Plan(tuple(racks), read_moves(self.movers, moving | leaving))
 
 
 def _is_lump(choice: Choice) -> bool:

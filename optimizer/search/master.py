@@ -10,7 +10,7 @@ from optimizer.search.clock import Clock
 from optimizer.search.matrix import Indices, Part, Vector
 from optimizer.search.structure import Structure
 
-# A link may be overdrawn, so that a mix always exists. This many of the dearest column is what that costs.
+# A link may be overdrawn, so that a mix always exists. Each of its least factors costs this many dearest columns.
 OVERDRAFT_COST = 100
 # When each block takes one proposal, overdrawing a link that using less would mend costs this many times its price.
 MENDING_COST = 3
@@ -35,7 +35,7 @@ class Master:
         self.low, self.high = matrix.low[links], matrix.high[links]
         dense = matrix.rows[links].toarray()
         self._link_rows = [dense[:, columns] for columns in self.blocks]
-        self._link_scale = np.abs(dense).max(axis=1, initial=1)
+        self._link_scale = np.where(dense != 0, np.abs(dense), np.inf).min(axis=1, initial=np.inf)
         self._overdraft_cost = np.full(len(links), OVERDRAFT_COST * np.abs(goal).max(initial=1))
         self._uses: list[Vector] = []
         self._values: list[float] = []
