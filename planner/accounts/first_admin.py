@@ -10,6 +10,8 @@ from django.utils.crypto import salted_hmac
 def is_needed() -> bool:
     """True until an administrator can sign in. One that `hallplan token` made has no password, and cannot."""
     administrators = User.objects.filter(is_superuser=True, is_active=True)
+    if settings.OIDC and administrators.filter(account__issuer=settings.OIDC.issuer).exists():
+        return False
     return not administrators.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists()
 
 

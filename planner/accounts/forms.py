@@ -85,7 +85,7 @@ class UserForm(forms.Form):
         label="Administrator of the install", required=False, help_text="Manages users, and may do all on every site."
     )
     is_active = forms.BooleanField(
-        label="Active", required=False, help_text="Turning this off ends the user's sessions and stops their tokens."
+        label="Active", required=False, help_text="While this is off, the user's sessions and tokens do not work."
     )
     seen = forms.JSONField(required=False, widget=forms.HiddenInput)
 

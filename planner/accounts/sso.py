@@ -106,7 +106,7 @@ def _user_for(provider: Provider, claims: Mapping[str, Any]) -> User:
         user = matches[0].user
     elif provider.new_users in NEW_ROLES and not matches:
         role = NEW_ROLES[provider.new_users]
-        name = _free_name(str(claims.get("preferred_username") or email or "user"))
+        name = _free_name(str(claims.get("preferred_username") or claims.get("email") or "user"))
         may_create = role == Role.PLANNER
         user = create_user(Profile(username=name, email=email[:254], role_everywhere=role, may_create_sites=may_create))
     else:
