@@ -57,4 +57,7 @@ def _value(holder: Any, path: tuple[str, ...]) -> float | None:
 
 
 def _change(value: float | None, first: float | None, places: int) -> float | None:
-    return None if value is None or first is None else round(value - first, places) or None
+    """Between the figures as they are shown."""
+    if value is None or first is None:
+        return None
+    return round(round(value, places) - round(first, places), places) or None

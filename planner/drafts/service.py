@@ -107,9 +107,7 @@ def _origin(run: Run) -> Document:
 
 def _verdict(plan: Document, run: Run, draft: Draft) -> Document:
     headline = f"{counted(plan['gpus'], 'new GPU')}, edited by hand. It keeps every rule, and more may fit."
-    note = (
-        f"This is run {run.pk}, which has {counted(run.gpus or 0, 'GPU')}, with {counted(draft.done, 'edit')} by hand."
-    )
+    note = f"Made with {counted(draft.done, 'hand edit')} from run {run.pk}, which has {counted(run.gpus or 0, 'GPU')}."
     unsolved = dict.fromkeys(("first_fit_gpus", "seconds", "solver", "ended"))
     return unsolved | {"headline": headline, "notes": [note, *plan["notes"]]}
 

@@ -70,10 +70,13 @@ def _limits_today(request: HttpRequest, scenario: Scenario) -> dict[str, Any]:
     limits = [limit | {"used": used.get(_key(limit), limit["used"])} for limit in surveys.load(scenario.site, "limits")]
     context = limits_context(request, sorted(limits, key=lambda limit: -(limit["used"] or 0)))
     page = Paginator(context["page"].paginator.object_list, LIMITS_SHOWN).get_page(request.GET.get("page"))
-    return context | {"page": page, "latest": latest, "limits": [limit | {"fields": _fields(limit)} for limit in page]}
+    nodes = scenario.site.power_nodes.filter(name__in=[limit["name"] for limit in page if limit["kind"] == "power"])
+    failover = {("power", name, None): kw for name, kw in nodes.values_list("name", "failover_kw")}
+    rows = [limit | {"fields": _fields(limit), "failover_kw": failover.get(_key(limit))} for limit in page]
+    return context | {"page": page, "latest": latest, "limits": rows}
 
 
-def _key(limit: Record) -> tuple[str, ...]:
+def _key(limit: Record) -> tuple[Any, Any, Any]:
     return limit["kind"], limit["name"], limit["hall"]
 
 

@@ -27,6 +27,7 @@ def test_an_edit_that_breaks_a_limit_is_refused_with_its_amount(editor):
 def test_a_draft_that_breaks_a_limit_is_marked_and_goes_nowhere_until_mended(editor, api):
     assert "Draft: breaks 2 rules" in editor("refill", at(3), servers=3, anyway=1)
     assert editor.save() is None
+    assert "optimal" not in editor.client.get(f"/runs/{editor.run.pk}/draft/").text
     assert "breaks a rule" in editor.client.get(editor.run.get_absolute_url()).text
     assert api.get(f"/api/v1/runs/{editor.run.pk}/plan.json").json()["gpus"] == samples.GPUS
     assert "keeps every rule" in editor("refill", at(2), servers=2)
@@ -51,7 +52,7 @@ def test_a_version_is_a_run_of_its_own_and_never_optimal(editor, api, user, work
     service.delete(user, original)
     for tab in ("", "limits/", "assumptions/", "draft/", "approval/"):
         page = editor.client.get(f"/runs/{version.pk}/{tab}").text
-        assert "Edited by hand" in page
+        assert "by hand from run" in page
         assert "optimal" not in page.lower()
         assert "None" not in page
     for name in ("plan.json", "layout.xlsx", "netbox.zip"):
