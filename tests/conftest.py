@@ -7,7 +7,8 @@ import pytest
 from tests.services import POSTGRESQL
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-DATABASE_FIXTURES = {"db", "transactional_db", "django_db_setup", "server", "new_install"}
+SERVER_FIXTURES = {"server", "new_install"}
+DATABASE_FIXTURES = {"db", "transactional_db", "django_db_setup", *SERVER_FIXTURES}
 
 pytest_plugins = ["tests.live"]
 
@@ -16,6 +17,7 @@ def pytest_addoption(parser):
     parser.addoption("--fail-on-skip", action="store_true", help="count a skipped test as a failure")
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     """On PostgreSQL, only what touches a database. The rest is the same on both, and the run on SQLite covers it."""
 
@@ -29,6 +31,9 @@ def pytest_collection_modifyitems(config, items):
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)
+    # Files with real servers spend much of their time waiting. Begun first, they leave no core idle at the end.
+    slow = {item.path for item in items if SERVER_FIXTURES.intersection(item.fixturenames)}
+    items.sort(key=lambda item: item.path not in slow)
 
 
 def pytest_sessionfinish(session):

@@ -120,12 +120,10 @@ def _empty_database() -> Iterator[None]:
 
 def _build(migrations: list[schema.Migration]) -> None:
     executor = MigrationExecutor(connection)
-    graph = executor.loader.graph
-    executor.migrate([key for key in migrations if not any(child.key in migrations for child in _after(graph, key))])
-
-
-def _after(graph: Any, key: schema.Migration) -> Any:
-    return graph.node_map[key].children
+    nodes = executor.loader.graph.node_map
+    # Naming an app's earlier migration too would undo its later ones.
+    followed = {parent.key for key in migrations for parent in nodes[key].parents}
+    executor.migrate([key for key in migrations if key not in followed])
 
 
 def _fill(archive: zipfile.ZipFile, manifest: Manifest) -> None:
