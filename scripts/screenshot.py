@@ -29,6 +29,7 @@ def main() -> None:
         run = server.wait_for_run(server.start_run(scenario=server.import_site(partly_filled_hall.make())["scenario"]))
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
         page = browser.new_page(viewport={"width": 1366, "height": 1000}, device_scale_factor=1.5)
+        page.set_default_timeout(120_000)
         sign_in(page, server)
         page.goto(f"{server.url}/runs/{run['id']}/")
         capture(page, "result.png")

@@ -30,7 +30,7 @@ def with_fabric_checked(document: Record, upgrade: Record) -> dict[str, Any]:
         caveat = (
             f"Its fabric needs {counted(missing, 'more network rack')} than this allows for, which may lower the gain."
         )
-        return {**upgrade, "sentence": f"{upgrade['sentence']} {caveat}"}
+        return {**upgrade, "sentence": f"{upgrade['sentence']} {caveat}", "caveat": caveat}
     return dict(upgrade)
 
 

@@ -46,7 +46,13 @@ class Source:
 # Reading a campus takes most of a second, and a user who clicks on one rack clicks on more.
 @lru_cache(maxsize=2)
 def _detail(source: Source) -> Detail:
-    return Detail(source.load("input"), source.load("answer"))
+    document, plan = source.load("input"), source.load("answer")
+    if "fabric" in plan:
+        # Imported here, as it loads SciPy. A fabric may have been planned with other support racks than it began with.
+        from optimizer.cluster.support import document_of
+
+        document = dict(document_of(document, plan))
+    return Detail(document, plan)
 
 
 def source_for(request: HttpRequest, owner: str, pk: int) -> Source:

@@ -5,14 +5,17 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from optimizer.amounts import as_float
 from planner import editing, importing
 from planner.pages.answers import against_first_fit, stranded
 from planner.pages.charts import cap_curve
 from planner.pages.floor import draw
 from planner.pages.layers import LAYERS, scale
+from planner.pages.sources import Source
 from planner.pages.studies import titled
 from planner.runs import service
 from planner.runs.slices import hall_slices
+from tests.cluster import sites as cluster_sites
 from tests.see import sites
 from tests.web import samples
 
@@ -214,3 +217,12 @@ def test_an_upgrade_of_many_ratings_is_titled_by_what_it_raises():
     budget = {"table": "halls", "name": "H", "label": "the power budget of hall H"}
     assert titled({"changes": [*changes[:2], budget]})["title"] == "Raise A and the power budget of hall H."
     assert titled({"changes": changes})["title"] == "Raise A, B, C, D and 1 more."
+
+
+def test_drills_weigh_a_fabric_as_it_was_planned(user, work, db):
+    document = cluster_sites.site(pods=2, rows=4, pod_gpus=1024, hall_kw=9000, fabric={"kind": "infiniband"})
+    run = work(service.start_plan(user, importing.apply(document).scenario, time_limit=20))
+    detail = Source.of_run(run).detail
+    assert detail.plan["fabric"]["two_tiers"]
+    weighed = {tuple(rack.place): as_float(rack.load.power) for rack in detail.drills.racks.values()}
+    assert weighed == {(rack["hall"], rack["row"], rack["number"]): rack["power_kw"] for rack in detail.plan["racks"]}
