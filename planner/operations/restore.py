@@ -130,6 +130,8 @@ def _fill(archive: zipfile.ZipFile, manifest: Manifest) -> None:
     models = schema.tables(manifest["migrations"])
     # References are checked at the end, so the tables may come in any order.
     with transaction.atomic():
+        if connection.vendor != "sqlite":
+            connection.cursor().execute("SET CONSTRAINTS ALL DEFERRED")  # Migrating has made some immediate.
         for name, table in manifest["tables"].items():
             with archive.open(f"{name}.jsonl") as lines:
                 if _fill_table(models[name], table["columns"], lines) != table["rows"]:

@@ -13,7 +13,8 @@ from planner.runs.models import Run
 from planner.runs.watching import RunLost
 
 
-def worker(name="elsewhere", *, silent=timedelta(0), lane="long", slots=1):
+def worker(name="elsewhere", *, silent=timedelta(hours=-1), lane="long", slots=1):
+    """By default it stays alive, however long the test takes."""
     times = {"started": Now(), "seen": Now() - silent}
     return Worker.objects.create(name=name, host=name, pid=1, version="0", lane=lane, slots=slots, **times)
 
