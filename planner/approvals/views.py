@@ -32,7 +32,8 @@ def approval_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _page(request: HttpRequest, run: Run, refusal: service.Refused | None = None) -> HttpResponse:
-    context = result_context(run) | {"approving": True, "refusal": refusal}
+    context = result_context(run)
+    context |= {"approving": True, "refusal": refusal}
     context |= {"approvals": run.approvals.select_related(*PEOPLE), "approval": run.approvals.standing().first()}
     context["must_check"] = run.site_revision != run.site.revision or "overrides" in context["plan"]["scenario"]
     return render(request, "approvals/run.html", context)

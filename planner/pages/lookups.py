@@ -28,7 +28,7 @@ def scenario_for(request: HttpRequest, pk: int, role: Role | None = None) -> Sce
     return scenario
 
 
-def run_for(request: HttpRequest, pk: int, role: Role | None = None, **conditions: str) -> Run:
+def run_for(request: HttpRequest, pk: int, role: Role | None = None, **conditions: object) -> Run:
     run = get_object_or_404(visible(request.user, Run.objects.select_related("site")), pk=pk, **conditions)
     require(request.user, role or role_for(request), run.site_id)
     return run

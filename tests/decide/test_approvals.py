@@ -186,16 +186,17 @@ def test_of_approvals_sent_at_once_only_one_takes_the_capacity(server):
     assert server.api("PATCH", f"scenarios/{stored['scenario']}/", json=pins).status_code == 200
     runs.append(server.start_run(scenario=stored["scenario"]))
     assert [server.wait_for_run(run)["gpus"] for run in runs] == [40, 40]
-    together = Barrier(4)
+    together, browser = Barrier(4), signed_in(server)
 
     def approve(run):
-        with signed_in(server) as session:
+        with requests.Session() as session:
+            session.trust_env, session.cookies, session.headers = False, browser.cookies.copy(), browser.headers
             together.wait(60)
             answer = session.post(f"{server.url}/runs/{run}/approval/", allow_redirects=False)
         found = re.search("already been approved|49 kW over", html.unescape(answer.text))
         return found[0] if found else str(answer.status_code)
 
-    with ThreadPoolExecutor(4) as pool:
+    with browser, ThreadPoolExecutor(4) as pool:
         outcomes = sorted(pool.map(approve, runs * 2))
     assert outcomes == ["302", "49 kW over", "49 kW over", "already been approved"]
     assert server.api("GET", f"racks/?site={stored['site']}&status=planned").json()["count"] == 1
