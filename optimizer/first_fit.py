@@ -60,7 +60,7 @@ class _Filler:
             self._place(item)
 
     def _repeat_previous(self) -> None:
-        """Large racks that come only full go first, lest a support rack take their room. Then support, then the rest."""
+        """Large racks that come only full go first, lest a support rack take their room. Support goes next."""
         items = [item for item in self.floor.items_of(self.previous) if not item.group.pinned and item.order is None]
         mark, lumps = len(self.log), [item for item in items if item.fill and item.fill.is_lumpy]
         placed = [item for item in lumps if self._put(item)]

@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -94,6 +94,8 @@ class Stages:
         self._tighten_gates(goal, clock.share(0.3))
         if (x := self._with_ties(self.x, vector)) is None:
             return False
+        if goal.name == "gpus":
+            self._climb_to(float(vector @ x))
         stop_gap = self.scenario.stop_gap if goal.name in ("gpus", "throughput", "racks") else 0
         state = self._state = State(self.matrix, vector, x, clock, stop_gap, enough)
         if goal.name == "gpus":
@@ -109,15 +111,22 @@ class Stages:
         return self._with_ties(self.model.encode(mended), goal)
 
     def _with_ties(self, x: Vector, goal: Vector) -> Vector | None:
-        """Keeps the racks of x, and works out the columns that tie them together, on the highest step that they allow."""
-        matrix, ties = self.matrix, np.flatnonzero(self.matrix.homes < 0)
+        """Keeps the racks of x, and works out the columns that tie them together."""
+        matrix, steps = self.matrix, self.model.vector(dict.fromkeys(self.model.program.steps, 1))
+        ties = np.flatnonzero((matrix.homes < 0) & (steps == 0))
         if len(ties) and (goal[ties].any() or not matrix.admits(x)):
             part, _ = matrix.around(ties, x, matrix.rows @ x)
-            wish = goal[ties] if goal[ties].any() else 1.0 * ~matrix.is_switch[ties]
-            if (values := highs.solve(part, wish, seconds=highs.LONGEST_SILENCE).x) is not None:
+            if (values := highs.solve(part, goal[ties], seconds=highs.LONGEST_SILENCE).x) is not None:
                 x = x.copy()
                 x[ties] = values
         return x if matrix.admits(x) else None
+
+    def _climb_to(self, gpus: float) -> None:
+        """Every better plan is past these site-wide steps. Left open, the cheap early ones flatter the relaxation."""
+        steps = self.model.program.steps.items()
+        passed = {on: 1 for on, step in steps if step.rule.scope == "site" and step.beyond_gpus < gpus}
+        if passed:
+            self.matrix = replace(self.matrix, least=self.model.vector(passed))
 
     def _tighten_gates(self, goal: Goal, clock: Clock) -> None:
         """A pod that is half in use holds half of the most that it could. Without that, the bound says little."""

@@ -71,14 +71,15 @@ class Model:
         return values
 
     def encode(self, floor: Floor) -> Vector:
-        """The floor's racks as values of the choices. Every other variable is left at zero."""
+        """The floor as values of the choices, on the highest steps that its support allows. All else is zero."""
         fill_racks(floor)
         items, racks, servers = floor.items, Tally(), Tally()
         for item, count in items.items():
             if item.fill and item.order is None:
                 racks[item.group, item.fill] += count
                 servers[item.group, item.fill] += item.servers * count
-        values: Terms = {}
+        steps = self.program.steps.items()
+        values = {on: int(floor.support[step.rule, step.area] >= step.racks) for on, step in steps}
         for choice in self.program.choices:
             group, fill = choice.group, choice.fill
             if choice.kind in ("racks", "servers") and group and fill:

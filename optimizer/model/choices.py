@@ -4,7 +4,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pulp
 
@@ -42,6 +42,15 @@ class Choice:
         return self.variable.upBound
 
 
+class Step(NamedTuple):
+    """One step of a support rule that is given as a table."""
+
+    rule: Support
+    area: Area
+    beyond_gpus: int
+    racks: int
+
+
 class Program:
     """A PuLP problem under construction, with what each variable stands for."""
 
@@ -53,6 +62,7 @@ class Program:
         self.choices: list[Choice] = []
         self.in_group: dict[Group | None, list[Choice]] = defaultdict(list)
         self.switches: list[list[pulp.LpVariable]] = []  # sets of binaries of which one at most is on
+        self.steps: dict[pulp.LpVariable, Step] = {}
         self.shortfall: Terms = {}
         self.placed: dict[Order, Terms] = {}
         self.ghosts: list[pulp.LpVariable] = []  # count in bounds only, and are zero in every plan

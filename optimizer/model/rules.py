@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import pulp
 
-from optimizer.ledger import Group
-from optimizer.model.choices import Choice, Program, Terms, gpus_of, greatest
+from optimizer.ledger import Area, Group
+from optimizer.model.choices import Choice, Program, Step, Terms, gpus_of, greatest
 from optimizer.model.limits import LimitRows, whole_numbers
 from optimizer.problem import Support
 
@@ -96,7 +96,7 @@ def whole_blocks(program: Program) -> None:
 def support_racks(program: Program) -> None:
     """Rule 7: each pod, hall or the site holds the support racks that its new GPUs need."""
     for rule in program.scenario.support.values():
-        for _, choices in program.areas(rule.scope):
+        for area, choices in program.areas(rule.scope):
             gpus, racks = gpus_of(choices), [choice.variable for choice in choices if choice.support is rule]
             if gpus and rule.per_gpus and rule.scope == "site":
                 program.at_most(*whole_numbers(gpus | dict.fromkeys(racks, -min(rule.per_gpus, greatest(gpus))), 0))
@@ -108,14 +108,15 @@ def support_racks(program: Program) -> None:
                 for choice in choices:
                     choice.total = total if choice.support is rule else choice.total
             elif gpus:
-                _stepped_support(program, rule, gpus, dict.fromkeys(racks, -1))
+                _stepped_support(program, rule, area, gpus, dict.fromkeys(racks, -1))
 
 
-def _stepped_support(program: Program, rule: Support, gpus: Terms, racks: Terms) -> None:
+def _stepped_support(program: Program, rule: Support, area: Area, gpus: Terms, racks: Terms) -> None:
     most, steps = greatest(gpus), []
     for (gpus_before, racks_before), (gpus_after, racks_after) in pairwise([(0, 0), *rule.steps]):
         if gpus_before < most:
             steps.append(program.add_variable("step", 1))
+            program.steps[steps[-1]] = Step(rule, area, gpus_before, racks_after)
             gpus[steps[-1]], racks[steps[-1]] = gpus_before - min(gpus_after, most), racks_after - racks_before
     for lower, higher in pairwise(steps):
         program.at_most({higher: 1, lower: -1}, 0)

@@ -12,7 +12,7 @@ from optimizer.search.settings import Settings
 from optimizer.search.structure import Structure
 
 TOLERANCE = 1e-5
-MOST_LOSS = 0.012
+MOST_GAP = 0.02
 LONGEST_SOLVE = 0.5  # seconds for one block's totals
 
 
@@ -54,9 +54,9 @@ def settle_totals(structure: Structure, goal: Vector, x: Vector, box: Box, setti
                 part, _ = structure.share_of_room(free, x, 1 / lanes)
             part = Part(part.rows, part.low - TOLERANCE, part.high + TOLERANCE, least[free], most[free])
             share = clock.share(min(1, 2 * lanes / (len(structure.blocks) - block))).within(LONGEST_SOLVE)
-            values, floor = solve_mixed(part, goal[free], whole, share, options=THOROUGH).x, goal[free] @ x[free]
+            values, bound = solve_mixed(part, goal[free], whole, share, options=THOROUGH)
             # A solve that ran out of time may have found little. First fit then rounds the totals better.
-            if values is not None and goal[free] @ values >= floor - MOST_LOSS * abs(floor):
+            if values is not None and goal[free] @ values >= bound - MOST_GAP * abs(bound):
                 with lock:
                     x[free] = values
 

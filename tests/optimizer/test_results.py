@@ -32,7 +32,12 @@ def test_every_empty_position_has_a_reason():
         reservations=[{"name": "lab", "hall": "H", "row": "A", "first": 4}],
     )
     empty = [(run["row"], run["first"], run["last"], run["kind"]) for run in plan(site)["empty"]]
-    assert empty == [("A", 2, 3, "hall_power"), ("A", 4, 4, "reserved"), ("B", 1, 4, "blocked"), ("C", 1, 4, "position_power")]
+    assert empty == [
+        ("A", 2, 3, "hall_power"),
+        ("A", 4, 4, "reserved"),
+        ("B", 1, 4, "blocked"),
+        ("C", 1, 4, "position_power"),
+    ]
 
 
 def test_stranded_power_counts_failures_and_unknown_cooling_is_not_zero():
@@ -42,7 +47,10 @@ def test_stranded_power_counts_failures_and_unknown_cooling_is_not_zero():
 
 
 def test_a_plan_of_no_gpus_says_why():
-    assert plan(paper_site(run={"max_kw": 9}))["headline"] == "No new GPU fits. The position takes 9 kW and the rack would draw 10."
+    assert (
+        plan(paper_site(run={"max_kw": 9}))["headline"]
+        == "No new GPU fits. The position takes 9 kW and the rack would draw 10."
+    )
 
 
 def test_an_infeasible_scenario_says_what_falls_short_and_by_how_much():
@@ -53,15 +61,22 @@ def test_an_infeasible_scenario_says_what_falls_short_and_by_how_much():
 
 
 def test_without_redundancy_the_gpus_that_go_dark_are_counted():
-    site = paper_site(run={"feeds": ["a"]}, power_nodes=[node("a", 50)], racks=[rack(1, 10, gpus=4)], scenario={"redundancy": False})
+    site = paper_site(
+        run={"feeds": ["a"]}, power_nodes=[node("a", 50)], racks=[rack(1, 10, gpus=4)], scenario={"redundancy": False}
+    )
     assert plan(site)["dark"] == {"node": "a", "gpus": 36, "new_gpus": 32}
     assert plan(TWO_FEEDS)["dark"]["gpus"] == 0
 
 
 def test_a_survey_reports_overloads_unconnected_racks_and_missing_limits():
-    site = TWO_FEEDS | {"positions": [*TWO_FEEDS["positions"], RUN | {"row": "B"}], "racks": [rack(1, 70), rack(1, 5, "B")]}
+    site = TWO_FEEDS | {
+        "positions": [*TWO_FEEDS["positions"], RUN | {"row": "B"}],
+        "racks": [rack(1, 70), rack(1, 5, "B")],
+    }
     survey = survey_site(site)
-    assert survey["overloads"] == ["Power node a is overloaded today if b fails, with 70 kW against a limit of 63.1 kW, and takes no new load."]
+    assert survey["overloads"] == [
+        "Power node a is overloaded today if b fails, with 70 kW against a limit of 63.1 kW, and takes no new load."
+    ]
     assert "B1" in survey["notes"][0]
     assert "No cooling zones." in survey["not_given"]
     assert not any("power nodes" in sentence for sentence in survey["not_given"])
@@ -88,6 +103,18 @@ def test_the_order_of_higher_priority_wins():
     orders = [order | {"name": "big", "racks": 4, "priority": 2}, order | {"name": "urgent", "racks": 1, "priority": 1}]
     placed = {each["name"]: each["placed"] for each in plan(paper_site(scenario={"orders": orders}))["orders"]}
     assert placed == {"urgent": True, "big": False}
+
+
+def test_a_target_goes_into_the_roomiest_pods():
+    sizes = {"p": 1, "q": 4, "r": 2, "s": 3}
+    site = paper_site(
+        positions=[RUN | {"row": pod, "pod": pod, "last": size} for pod, size in sizes.items()],
+        pods=[{"name": pod} for pod in sizes],
+        scenario={"objective": "target", "target_gpus": 200},
+    )
+    found = plan(site)
+    assert {each["row"] for each in found["racks"]} == {"q", "s"}
+    assert found["headline"] == "Exactly 200 new GPUs fit in 2 pods. No plan uses fewer."
 
 
 def test_a_name_is_not_said_twice():
