@@ -82,7 +82,7 @@ def _write_tables(archive: zipfile.ZipFile) -> Manifest:
 
 
 def _write_table(archive: zipfile.ZipFile, name: str, model: type[Model]) -> dict[str, Any]:
-    fields = model._meta.local_concrete_fields  # type: ignore[attr-defined]
+    fields = model._meta.local_concrete_fields
     columns, count = [field.attname for field in fields], 0
     # One binary value may be a whole upload.
     chunk = 8 if any(isinstance(field, BinaryField) for field in fields) else 2000
