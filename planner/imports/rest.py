@@ -133,7 +133,7 @@ def _job(user: User, files: list[SourceFile], options: dict[str, Any]) -> Import
         site = access.visible(user, Site.objects.filter(pk=options["site"]), "pk").first()
         if site is None:
             raise serializers.ValidationError({"site": f"There is no site {options['site']}."})
-    access.require(user, access.Role.PLANNER, site and site.pk)
+    access.require(user, access.Role.PLANNER, site.pk if site else None)
     reading = Options(options.get("answers", {}), site_name="" if files[0].stem != "body" else "Imported site")
     return Import(files=files, options=reading, user=user, site=site, delete_missing=options["delete_missing"])
 

@@ -43,7 +43,7 @@ def figures(layout: Layout) -> list[Figure]:
         Figure("Site", plan["site"]),
         Figure("Scenario", layout.scenario.get("name")),
         Figure("Status", STATUSES.get(plan.get("status", ""))),
-        Figure("Limits", "What-if figures, not the inventory's: see Assumptions" if what_ifs(plan) else None),
+        Figure("Limits", "What-if figures, not the inventory's: see Assumptions" if what_ifs(dict(plan)) else None),
         Figure("Data", "Synthetic, not a real site" if layout.document.get("synthetic") else None),
         Figure("Objective", OBJECTIVES[layout.scenario.get("objective", "gpus")] if layout.scenario else None),
         Figure("Planned at", DRAWS.get(plan.get("draw", ""))),

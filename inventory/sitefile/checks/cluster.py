@@ -32,9 +32,9 @@ def check_switch_models(draft: Draft) -> None:
 
 def check_cluster(draft: Draft) -> None:
     _check_ranges(draft, {"fabric", "failures", "failure_modes", "jobs"})
-    for table, most in MOST_RECORDS.items():
-        if len(draft.tables[table]) > most:
-            draft.report(table, most, None, f"A scenario holds at most {most} of these.", "Merge or remove some.")
+    for name, most in MOST_RECORDS.items():
+        if len(draft.tables[name]) > most:
+            draft.report(name, most, None, f"A scenario holds at most {most} of these.", "Merge or remove some.")
     for index, rule in draft.each("support", "name"):
         if rule["name"] in RESERVED_SUPPORT_NAMES and (draft.tables["fabric"] or draft.tables["storage"]):
             draft.report("support", index, "name", "The fabric's or storage's own racks have this name.", "Rename it.")
