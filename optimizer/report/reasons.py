@@ -84,7 +84,7 @@ class Reasons:
             text = f"{words.label(key)} is overloaded today{words.condition(key)}, and takes no new load"
         else:
             left = f"{words.label(key)} has {words.quantity(room, key)} left{words.condition(key)}"
-            text = f"{left}; {what} needs {words.number(need)}{' of it' if key.kind == 'power' else ''}"
+            text = f"{left}; {what} needs {words.quantity(need, key)}{' there' if key.kind == 'power' else ''}"
         return Reason(key.kind, words.label(key), text, 3, limit)
 
     def _side_effects(self, group: Group, gpus: int) -> Iterator[Reason]:

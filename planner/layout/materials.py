@@ -1,8 +1,7 @@
 """The bill of materials. Its GPUs and power add up to the plan's."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from planner.layout.floor import Kind, Layout, Rack
 from planner.layout.table import AMOUNT, COUNT, FINE_AMOUNT, Row, Table, numbers, text, tidy
@@ -17,8 +16,7 @@ COLUMNS = [
 NOTHING = "The plan adds nothing."
 
 
-@dataclass(frozen=True, slots=True)
-class Item:
+class Item(NamedTuple):
     category: str
     name: str
     description: str
@@ -28,35 +26,28 @@ class Item:
 
 
 def bill_of_materials(layout: Layout) -> Table:
-    return Table(COLUMNS, list(_lines(layout.racks.values())), NOTHING)
+    return Table(COLUMNS, _lines(layout, by=[]), NOTHING)
 
 
 def materials_by_hall(layout: Layout) -> Table:
-    halls = groupby(layout.racks.values(), key=lambda rack: rack.place[0])
-    return Table([*text("Hall"), *COLUMNS], [(hall, *line) for hall, racks in halls for line in _lines(racks)], NOTHING)
+    return Table([*text("Hall"), *COLUMNS], _lines(layout, by=["hall"]), NOTHING)
 
 
-def _lines(racks: Iterable[Rack]) -> Iterator[Row]:
-    counts: dict[Item, int] = {}
-    for rack in racks:
-        for item, count in _items(rack):
-            counts[item] = counts.get(item, 0) + count
-    for item in sorted(counts, key=lambda item: (CATEGORIES.index(item.category), item.name, item.description)):
-        count = counts[item]
-        gpus, power_kw, weight_kg = (
-            None if each is None else tidy(each * count) for each in (item.gpus, item.power_kw, item.weight_kg)
-        )
-        yield (
-            item.category,
-            item.name,
-            item.description,
-            count,
-            gpus,
-            item.power_kw,
-            power_kw,
-            item.weight_kg,
-            weight_kg,
-        )
+def _lines(layout: Layout, by: list[str]) -> list[Row]:
+    """An unknown figure stays unknown in its total."""
+    import pandas as pd  # Only here: it takes longer to load than a small hall takes to plan.
+
+    parts = [(rack.place[0], *item, count) for rack in layout.racks.values() for item, count in _items(rack)]
+    frame = pd.DataFrame(parts, columns=["hall", *Item._fields, "quantity"])
+    frame["hall"] = pd.Categorical(frame["hall"], frame["hall"].unique())
+    frame["category"] = pd.Categorical(frame["category"], CATEGORIES)
+    lines = frame.groupby([*by, *Item._fields], dropna=False, observed=True, as_index=False)["quantity"].sum()
+    for each in ("gpus", "power_kw", "weight_kg"):
+        lines[f"all_{each}"] = (lines[each].astype(float) * lines["quantity"]).round(6)
+    lines["all_gpus"] = lines["all_gpus"].astype("Int64")
+    figures = ["quantity", "all_gpus", "power_kw", "all_power_kw", "weight_kg", "all_weight_kg"]
+    shown = lines[[*by, "category", "name", "description", *figures]].astype(object)
+    return list(shown.where(shown.notna(), None).itertuples(index=False, name=None))
 
 
 def _items(rack: Rack) -> Iterator[tuple[Item, int]]:

@@ -1,6 +1,6 @@
 """The lists that an installer ticks off: racks, their connections, their contents, and moves."""
 
-from openpyxl.utils import get_column_letter
+from xlsxwriter.utility import xl_col_to_name
 
 from planner.layout.floor import Kind, Layout, Rack
 from planner.layout.naming import place_of
@@ -57,7 +57,7 @@ def connections(layout: Layout) -> Table:
         *text("Rack", "Status"),
         *PLACE,
         *numbers(FINE_AMOUNT, "Power (kW)"),
-        *text(*(f"Feed {get_column_letter(number)}" for number in range(1, feed_count + 1))),
+        *text(*(f"Feed {xl_col_to_name(index)}" for index in range(feed_count))),
         *numbers(FINE_AMOUNT, "On each feed (kW)", "On each with one feed lost (kW)"),
         *text("Air zone"),
         *numbers(FINE_AMOUNT, "Heat to air (kW)"),

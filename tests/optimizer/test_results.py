@@ -16,7 +16,7 @@ def plan(site):
 
 def test_the_next_server_is_stopped_by_a_named_failure_with_amounts():
     [stop] = plan(TWO_FEEDS)["next_server"]
-    assert stop["sentence"] == "Power node a has 3.1 kW left if b fails; a server needs 10 of it."
+    assert stop["sentence"] == "Power node a has 3.1 kW left if b fails; a server needs 10 kW there."
 
 
 def test_limits_give_normal_and_worst_failure_load_with_the_tightest_first():

@@ -27,7 +27,7 @@ from planner.solving import DEFAULT_SECONDS, MOST_SECONDS, STATUSES_WITH_A_PLAN,
 NO_PLAN = 1
 NOTICES_SHOWN = 5
 # Time held back to write the file: a fixed part, and a part for each position.
-WRITING_SECONDS = {".json": (0.05, 0.00002), ".xlsx": (0.3, 0.0004), ".zip": (0.1, 0.0001)}
+WRITING_SECONDS = {".json": (0.05, 0.00002), ".xlsx": (0.8, 0.0004), ".zip": (0.1, 0.0001)}
 # For a workbook's cable list: for each position, and at most.
 CABLE_SECONDS = 0.003, 8
 # However slow reading and writing are, the search gets this share of the time limit.
