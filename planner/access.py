@@ -1,6 +1,6 @@
 """Who may do what. Every page, route and download asks here, and nowhere else. See docs/access.md."""
 
-from typing import TypeVar
+from typing import TypeGuard, TypeVar
 
 from django.contrib.auth import get_user_model
 from django.contrib.auth.base_user import AbstractBaseUser
@@ -80,7 +80,7 @@ def visible(user: Visitor, rows: QuerySet[Row], site_lookup: str = "site") -> Qu
     return holding(user, Role.VIEWER, rows, site_lookup)
 
 
-def _is_signed_in(user: Visitor) -> bool:
+def _is_signed_in(user: Visitor) -> TypeGuard[AbstractBaseUser]:
     return user.is_authenticated and user.is_active
 
 

@@ -179,8 +179,9 @@ def _load_yaml(file: SourceFile) -> list[Any]:
             if depth > DEEPEST_YAML or isinstance(event, yaml.AliasEvent):
                 refuse(file.name, "This YAML has aliases or is nested too deeply.", "Write each type out in full.")
             # PyYAML raises all sorts of errors for a value that does not suit its tag, and NetBox writes none.
-            if getattr(event, "tag", None):
-                refuse(file.name, f"This YAML has the tag {event.tag}.", "Remove it.", row=event.start_mark.line + 1)
+            if tag := getattr(event, "tag", None):
+                row = event.start_mark.line + 1 if event.start_mark else None
+                refuse(file.name, f"This YAML has the tag {tag}.", "Remove it.", row=row)
         return [part for part in yaml.load_all(text, LOADER) if part is not None]
     except (yaml.YAMLError, ValueError) as error:
         mark = getattr(error, "problem_mark", None)

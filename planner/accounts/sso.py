@@ -35,13 +35,19 @@ def is_on() -> bool:
     return settings.OIDC is not None
 
 
+def _provider() -> Provider:
+    if settings.OIDC is None:
+        raise Refused("Single sign-on is not set up.")
+    return settings.OIDC
+
+
 def send_to_provider(request: HttpRequest, callback: str) -> HttpResponse:
     with _talking_to_provider() as client:
         return client.authorize_redirect(request, callback)
 
 
 def user_from_callback(request: HttpRequest) -> User:
-    provider: Provider = settings.OIDC
+    provider = _provider()
     with _talking_to_provider() as client:
         expected = {
             "iss": {"essential": True, "value": client.server_metadata["issuer"]},
@@ -63,7 +69,7 @@ def user_from_callback(request: HttpRequest) -> User:
 
 @contextmanager
 def _talking_to_provider() -> Iterator[Any]:
-    provider: Provider = settings.OIDC
+    provider = _provider()
     try:
         client = _client(provider)
         if (issuer := client.load_server_metadata().get("issuer", "")).rstrip("/") != provider.issuer:

@@ -58,7 +58,7 @@ def change_user(by: Visitor, user: User, profile: Profile, password: str = "", *
     """`seen` is the profile that the administrator started from. A new password ends the user's sessions."""
     # As they are now, and locked: two administrators must not be able to demote each other at once.
     locked = {each.pk: each for each in User.objects.select_for_update().filter(pk__in=[by.pk, user.pk]).order_by("pk")}
-    require(locked[by.pk], Role.ADMINISTRATOR)
+    require(locked.get(by.pk or 0, by), Role.ADMINISTRATOR)
     user = locked[user.pk]
     before = profile_of(user)
     if before != seen:

@@ -8,7 +8,7 @@ from typing import Any
 from inventory.models import Site
 from inventory.sitefile.fields import Record
 from inventory.sitefile.problems import printable
-from inventory.sitefile.schema import SCENARIO
+from inventory.sitefile.schema import SCENARIO, SITE
 from inventory.store.edits import Change
 from inventory.store.mapping import batches
 from planner.history import actor
@@ -85,13 +85,13 @@ def _of_scenario(name: str, changes: Sequence[Change]) -> str:
 
 
 def _noun(change: Change) -> str:
-    return f"{change.table.label} '{change.title}'" if change.table.key else f"the {change.table.label}"
+    return f"{change.table.label} '{change.title}'" if change.table is not SITE else "the site"
 
 
 def _counted(count: int, example: Change) -> str:
     table = example.table
-    if not table.key:
-        return f"the {table.label}"
+    if table is SITE:
+        return "the site"
     return f"1 {table.label}" if count == 1 else f"{count:,} {table.name.replace('_', ' ')}"
 
 

@@ -8,8 +8,10 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from inventory.sitefile.fields import Field, Record, Table
-from inventory.sitefile.schema import ALL_TABLES
+from inventory.sitefile.schema import ALL_TABLES, SCENARIO, SITE
 from planner.history.models import Batch, Event
+
+TABLES = {**ALL_TABLES, SITE.name: SITE, SCENARIO.name: SCENARIO}
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ class Changes:
         batch = Batch.objects.defer("titles").get(pk=pk)
         for title, before, after in batch.unpack():
             if self.search.matches(title):
-                yield ShownChange(ALL_TABLES.get(batch.table), batch.scenario, title, before, after)
+                yield ShownChange(TABLES.get(batch.table), batch.scenario, title, before, after)
 
 
 def _label(name: str, field: Field | None) -> str:

@@ -53,8 +53,8 @@ def scenario_page(request: HttpRequest, site: Site, scenario: Scenario | None, s
             messages.success(request, f"The scenario '{saved.name}' is saved.")
             return redirect("site", site.pk)
     context = {"site": site, "scenario": scenario, "form": form, "timing": timing, "refused": data is not None}
-    context |= {"revision": revision, "overtaken": overtaken}
-    return render(request, "scenarios/form.html", context, status=409 if overtaken else 200)
+    version = {"revision": revision, "overtaken": overtaken}
+    return render(request, "scenarios/form.html", {**context, **version}, status=409 if overtaken else 200)
 
 
 def revision_seen(request: HttpRequest, scenario: Scenario | None) -> int | None:
