@@ -83,7 +83,10 @@ class User:
 
     def add_record(self) -> None:
         name = f"{self.name}-{self.random.getrandbits(48):x}"
-        path, table = f"imports/?site={self.stage.shared['site']}", {"rack_types": [{"name": name, "height_u": 42}]}
+        path, table = (
+            f"imports/?site={self.stage.shared['site']}",
+            {"rack_types": [{"name": name, "height_u": 42, "weight_kg": 150}]},
+        )
         if self.post("import: one record", path, table, 201):
             self.stage.tally.records.append(name)
 

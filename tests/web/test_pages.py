@@ -129,7 +129,7 @@ def test_an_infeasible_result_says_why_and_offers_no_layout(web, user, work):
 
 def test_a_waiting_run_can_be_cancelled_and_deleted(web, queued):
     url = queued.get_absolute_url()
-    assert "Waiting for the worker" in web.get(url).text
+    assert "Waiting for a free worker" in web.get(url).text
     assert "was cancelled" in web.post(url + "cancel/", follow=True).text
     assert web.get(url + "progress/").headers["HX-Refresh"] == "true"
     web.post(url + "delete/")
