@@ -1,8 +1,8 @@
 import pytest
-from optimizer.jobs import review_plan
 
 from inventory.sitefile.resolution import resolve
 from inventory.sitefile.validation import validate
+from optimizer.jobs import review_plan
 
 
 def make_site(hall="Hall 1", profile="hgx"):

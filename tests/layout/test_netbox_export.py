@@ -3,7 +3,6 @@ import io
 import zipfile
 
 from optimizer.jobs import plan_site
-
 from planner.layout import netbox_export
 from planner.layout.netbox_export import netbox_zip
 from tests.layout.conftest import make_plan, make_site
