@@ -1,7 +1,10 @@
+import json
+
 import pytest
 
 from planner import importing
 from tests.fuzzing.api import fuzz
+from tests.fuzzing.mutations import VALUES, WORDS
 from tests.web import samples
 
 HUGE = "9" * 30
@@ -44,3 +47,14 @@ def test_no_body_gives_a_server_error(api, db, content_type, body):
     routes = ("runs", "imports", "failure-fits", "netbox/pulls", "sites", "scenarios", "racks")
     answers = {route: api.generic("POST", f"/api/v1/{route}/", body, content_type).status_code for route in routes}
     assert {route: status for route, status in answers.items() if status >= 500} == {}
+
+
+def test_no_netbox_address_gives_a_server_error(api, admin_user):
+    """Schemathesis leaves this route out. Setting an address calls nothing."""
+    api.force_authenticate(admin_user)
+    addresses = [*VALUES, *(f"http://{word}" for word in WORDS), *(f"https://[{word}]:{word}" for word in WORDS)]
+    bodies = [json.dumps({"address": address}) for address in addresses]
+    assert {api.generic("PUT", "/api/v1/netbox/", body, "application/json").status_code for body in bodies} == {
+        200,
+        400,
+    }
