@@ -31,12 +31,10 @@ class Movers:
 
 def add_moves(program: Program, start: Floor, most_arrivals: int) -> list[Movers]:
     ledger = program.ledger
-    alike: dict[tuple[Load, str | None], list[ExistingRack]] = defaultdict(list)
-    for rack in ledger.movers:
-        alike[rack.load, rack.hookup.pod if rack.gpus else None].append(rack)
-    kinds = [Movers(racks) for racks in alike.values()]
     vacant = [group for group in ledger.groups if group.empty and not group.pinned]
-    complete = len(kinds) * len(vacant) <= most_arrivals
+    complete = len(_kinds(ledger.movers, by_hall=False)) * len(vacant) <= most_arrivals
+    # With shortlists, a kind keeps to its hall, so that the halls can still be solved apart.
+    kinds = _kinds(ledger.movers, by_hall=not complete)
     shortlists = None if complete else _Shortlists(start, vacant, max(1, most_arrivals // len(kinds)))
     for kind in kinds:
         _add_kind(program, kind, shortlists.of(kind) if shortlists else vacant)
@@ -45,6 +43,13 @@ def add_moves(program: Program, start: Floor, most_arrivals: int) -> list[Movers
         share = by_power[index * len(kinds) // GHOST_CLASSES : (index + 1) * len(kinds) // GHOST_CLASSES]
         _conserve_racks(program, share, [] if complete else vacant)
     return kinds
+
+
+def _kinds(racks: list[ExistingRack], *, by_hall: bool) -> list[Movers]:
+    alike: dict[tuple[object, ...], list[ExistingRack]] = defaultdict(list)
+    for rack in racks:
+        alike[rack.load, rack.gpus and rack.hookup.pod, by_hall and rack.hookup.hall].append(rack)
+    return [Movers(each) for each in alike.values()]
 
 
 def _add_kind(program: Program, kind: Movers, destinations: list[Group]) -> None:

@@ -33,7 +33,7 @@ _CAUSES = {
     "no_pod": "being in no pod",
     "rack_type": "the rack type",
     "out_of_scope": "not being planned",
-    "fits": "nothing",
+    "fits": "no limit, as this plan leaves room unused",
 }
 _UNAVAILABLE = ("blocked", "reserved")
 
