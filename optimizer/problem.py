@@ -70,6 +70,7 @@ class ExistingRack:
     load: Load
     gpus: int
     movable: bool
+    feeds_needed: int  # for full speed, which only reports look at
 
 
 @dataclass(frozen=True, eq=False)

@@ -142,7 +142,8 @@ def _read_rack(record: Record, positions: Mapping[Place, Position], air_factor: 
     if record.get("feeds"):
         hookup = hookup._replace(feeds=tuple(sorted(record["feeds"])))
     load = make_load(exact(record["power_kw"]), record, air_factor)
-    return ExistingRack(record["name"], place, hookup, load, record.get("gpus", 0), record.get("movable", False))
+    traits = record.get("gpus", 0), record.get("movable", False), record.get("feeds_needed", 1)
+    return ExistingRack(record["name"], place, hookup, load, *traits)
 
 
 def _covered_places(reservations: list[Record], positions: Mapping[Place, Position]) -> dict[str, list[Place]]:

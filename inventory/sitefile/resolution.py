@@ -67,6 +67,9 @@ def _resolved_rack(document: Document, contents: Contents, rack: Record) -> Reco
         derived["weight_kg"] = _number(decimal(cabinet) + contents.total(rack, "weight_kg", default_kg or 0))
     if gpus := contents.total(rack, "gpus"):
         derived["gpus"] = int(gpus)
+    feeds_needed = max(contents.figure(device, "feeds_needed") or 1 for device in contents.mounted[rack["name"]])
+    if feeds_needed > 1:
+        derived["feeds_needed"] = feeds_needed
     return rack | {name: value for name, value in derived.items() if name not in rack}
 
 

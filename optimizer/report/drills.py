@@ -1,6 +1,6 @@
 """Failure drills: where the load goes when one power node fails, and which racks a failed cooling zone leaves hot."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from optimizer.amounts import ONE, Load, as_float
@@ -51,11 +51,11 @@ class Drill(NamedTuple):
 
 
 class Drills:
-    """A site with a plan carried out. `feeds_needed` gives the existing racks that need more than one live feed."""
+    """A site with a plan carried out."""
 
-    def __init__(self, problem: Problem, plan: Plan, feeds_needed: Mapping[str, int] | None = None) -> None:
+    def __init__(self, problem: Problem, plan: Plan) -> None:
         self.problem = problem
-        self.racks = {rack.place: rack for rack in _racks(problem, plan, feeds_needed or {})}
+        self.racks = {rack.place: rack for rack in _racks(problem, plan)}
         self._all_loads = [*standing(problem, plan), *arriving(problem, plan)]
         self.loads = Loads(problem, self._all_loads)
 
@@ -103,12 +103,12 @@ def _power_hit(rack: Rack, dead: set[str]) -> Hit:
     return Hit(rack, "degraded" if live < rack.feeds_needed else "carried", lost, 0)
 
 
-def _racks(problem: Problem, plan: Plan, feeds_needed: Mapping[str, int]) -> Iterator[Rack]:
+def _racks(problem: Problem, plan: Plan) -> Iterator[Rack]:
     moves = {move.rack: move.place for move in plan.moves}
     for rack in problem.racks.values():
         place = moves.get(rack.name, rack.place)
         hookup = problem.positions[place].hookup if rack.name in moves else rack.hookup
-        yield Rack(place, hookup, rack.load, feeds_needed.get(rack.name, 1))
+        yield Rack(place, hookup, rack.load, rack.feeds_needed)
     # The new racks come first among those that arrive.
     for new, (hookup, load) in zip(plan.racks, arriving(problem, plan), strict=False):
         fill = problem.scenario.fill_of(new)

@@ -4,8 +4,8 @@ from collections import Counter
 from typing import Any
 
 from optimizer import words
-from optimizer.amounts import ONE, Amount, as_float
-from optimizer.loads import arriving, loads_after, loads_today, standing
+from optimizer.amounts import Amount, as_float
+from optimizer.loads import loads_after, loads_today
 from optimizer.problem import LimitKey, Plan, Problem
 
 Record = dict[str, Any]
@@ -58,14 +58,13 @@ def darkest_failure(problem: Problem, plan: Plan) -> Record | None:
     """The one failure that leaves the most GPUs with no feed, or with fewer than their servers need."""
     if not problem.power:
         return None
-    fills = [problem.scenario.fill_of(rack) for rack in plan.racks]
-    new: Counter[tuple[tuple[str, ...], int]] = Counter()
-    old: Counter[tuple[tuple[str, ...], int]] = Counter()
-    for hookup, load in standing(problem, plan):
-        old[hookup.feeds, 1] += load.gpus // ONE
-    for index, (hookup, load) in enumerate(arriving(problem, plan)):
-        fill = fills[index] if index < len(fills) else None
-        (new if fill else old)[hookup.feeds, fill.feeds_needed if fill else 1] += load.gpus // ONE
+    new, old = Counter[tuple[tuple[str, ...], int]](), Counter[tuple[tuple[str, ...], int]]()
+    moved_to = {move.rack: problem.positions[move.place].hookup for move in plan.moves}
+    for existing in problem.racks.values():
+        old[moved_to.get(existing.name, existing.hookup).feeds, existing.feeds_needed] += existing.gpus
+    for rack in plan.racks:
+        if fill := problem.scenario.fill_of(rack):
+            new[problem.positions[rack.place].hookup.feeds, fill.feeds_needed] += fill.gpus * rack.servers
     lost, lost_new = _gpus_lost(problem, old + new), _gpus_lost(problem, new)
     node = max(lost, key=lambda node: (lost[node], -len(problem.power.paths[node])), default=None)
     return {"node": node, "gpus": lost[node or ""], "new_gpus": lost_new[node or ""]}

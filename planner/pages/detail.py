@@ -45,7 +45,7 @@ class Detail:
 
     @cached_property
     def drills(self) -> Drills:
-        return Drills(read_problem(self.document), read_plan(self.plan), self._feeds_needed())
+        return Drills(read_problem(self.document), read_plan(self.plan))
 
     @cached_property
     def headroom(self) -> Headroom:
@@ -87,10 +87,3 @@ class Detail:
             return self.trees[kind].above({feed for record in records for feed in record.get("feeds", ())})
         zones = {record[key] for record in records for key in ("air_zone", "liquid_zone") if key in record}
         return self.trees[kind].above(zones)
-
-    def _feeds_needed(self) -> dict[str, int]:
-        contents = self.contents
-        return {
-            rack: max(contents.figure(device, "feeds_needed") or 1 for device in devices)
-            for rack, devices in contents.mounted.items()
-        }

@@ -68,6 +68,11 @@ def test_without_redundancy_the_gpus_that_go_dark_are_counted():
     assert plan(TWO_FEEDS)["dark"]["gpus"] == 0
 
 
+def test_existing_gpus_count_as_dark_with_fewer_feeds_than_they_need():
+    site = TWO_FEEDS | {"racks": [rack(1, 10, gpus=8, feeds_needed=2)]}
+    assert survey_site(site)["dark"]["gpus"] == 8
+
+
 def test_a_survey_reports_overloads_unconnected_racks_and_missing_limits():
     site = TWO_FEEDS | {
         "positions": [*TWO_FEEDS["positions"], RUN | {"row": "B"}],

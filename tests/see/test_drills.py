@@ -17,7 +17,7 @@ NO_PLAN = Plan()
 
 
 def drills(document=None, plan=NO_PLAN):
-    return Drills(read_problem(resolve(validate(document or site()))), plan, {"hungry": 2})
+    return Drills(read_problem(resolve(validate(document or site()))), plan)
 
 
 def fates(drill):
