@@ -76,14 +76,16 @@ def check_plan(site: Document, plan: Document) -> list[str]:
 
 def advise(site: Document, plan: Document, *, time_limit: float = DEFAULT_SECONDS) -> Document:
     """The few upgrades that buy the most GPUs, each with a checked plan of the upgraded site."""
-    return answer(Question("advice", _prepared(site), _seconds(time_limit), plan))
+    document = _prepared(site)
+    return answer(Question("advice", document, _seconds(time_limit), _base_of_study(document, plan)))
 
 
 def reach_target(site: Document, plan: Document, gpus: int, *, time_limit: float = DEFAULT_SECONDS) -> Document:
     """A small set of upgrades with which the site takes this many new GPUs."""
     if gpus < 1 or gpus != int(gpus):
         raise ValueError("gpus must be a whole number above 0.")
-    return answer(Question("target", _prepared(site), _seconds(time_limit), plan, int(gpus)))
+    document = _prepared(site)
+    return answer(Question("target", document, _seconds(time_limit), _base_of_study(document, plan), int(gpus)))
 
 
 def sweep_caps(site: Document, *, time_limit: float = DEFAULT_SECONDS) -> Document:
@@ -94,14 +96,27 @@ def sweep_caps(site: Document, *, time_limit: float = DEFAULT_SECONDS) -> Docume
 def save_plan(site: Document, plan: Document, path: str | Path) -> None:
     """Write .json, .xlsx (the layout) or .zip (NetBox import files). Raises ValueError if the plan breaks a rule."""
     write = plan_files.writer_for(Path(path))
+    document = with_cluster_racks(resolve(validate(site)))
+    plan_files.write_whole(Path(path), write(document, _checked(document, plan)))
+
+
+def _base_of_study(document: Document, plan: Document) -> Document:
+    """A result that says it has no plan has nothing to check, and is where the question of a target begins."""
+    placed = plan_files.placements(plan)
+    if plan.get("status") in ("infeasible", "unknown") and not (placed["racks"] or placed["moves"]):
+        return plan
+    return _checked(document, plan)
+
+
+def _checked(document: Document, plan: Document) -> Document:
+    """Raises InvalidSite if it is no plan, and ValueError if it breaks a rule."""
     plan_files.placements(plan)
-    document, plan = with_cluster_racks(resolve(validate(site))), from_plan_file(plan)
+    plan = from_plan_file(plan)
     reviewed = review(document, plan)
     if reviewed["faults"]:
         raise ValueError(f"The plan breaks a rule. {' '.join(reviewed['faults'])}")
     # A bound, a status or a study holds only for the site and the plan that it was found for.
-    unchanged = plan.get("fingerprint") == _fingerprint(document, plan)
-    plan_files.write_whole(Path(path), write(document, plan if unchanged else reviewed))
+    return plan if plan.get("fingerprint") == _fingerprint(document, plan) else reviewed
 
 
 def _fingerprint(document: Document, plan: Document) -> str:

@@ -1,11 +1,12 @@
 import json
 import re
+from functools import partial
 
 import pytest
 
 from planner import api
 from tests.server import ROOT
-from tests.web.samples import GPUS, site
+from tests.web.samples import GPUS, impossible_site, site
 
 
 def test_load_plan_check_and_save(tmp_path):
@@ -49,6 +50,24 @@ def test_studies():
     assert api.advise(site(), plan, time_limit=5)["upgrades"][0]["gpus"] > GPUS
     assert api.reach_target(site(), plan, 56, time_limit=5)["upgrades"][0]["gpus"] >= 56
     assert sum(point["best"] for point in api.sweep_caps(site(), time_limit=5)["points"]) == 1
+
+
+@pytest.mark.parametrize("study", [api.advise, partial(api.reach_target, gpus=GPUS)])
+def test_a_study_checks_the_plan_that_it_starts_from(study):
+    plan = api.plan_site(site())
+    smaller = site() | {"power_nodes": [{"name": name, "capacity_kw": 30} for name in ("UPS A", "UPS B")]}
+    with pytest.raises(ValueError, match=r"breaks a rule.*UPS"):
+        study(smaller, plan, time_limit=5)
+    for no_plan in ([], plan | {"racks": [{"hall": "North"}]}):
+        with pytest.raises(api.InvalidSite):
+            study(site(), no_plan, time_limit=5)
+    assert study(site(), {"racks": plan["racks"]}, time_limit=5)["base_gpus"] == GPUS
+
+
+def test_a_target_may_start_from_a_result_with_no_plan():
+    result = api.plan_site(impossible_site())
+    assert result["status"] == "infeasible"
+    assert api.reach_target(impossible_site(), result, 48, time_limit=5)["upgrades"][0]["gpus"] >= 48
 
 
 def test_bad_input_is_refused():
