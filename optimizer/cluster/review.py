@@ -9,6 +9,7 @@ from optimizer.cluster.report import cluster_assumptions, cluster_faults, cluste
 from optimizer.cluster.settings import scenario_of
 from optimizer.cluster.support import with_support
 from optimizer.hardware import Record
+from optimizer.report.estimates import switch_estimates
 from optimizer.words import counted
 
 
@@ -43,4 +44,6 @@ def _review(document: Record, plan: Record, centres: Centres) -> dict[str, Any]:
         return reviewed | {"faults": faults, "headline": f"{reviewed['gpus']:,} new GPUs. This draft breaks a rule."}
     keys = describe_cluster(outcome)
     assumptions = [*reviewed["assumptions"], *cluster_assumptions(outcome)]
-    return reviewed | keys | {"notes": [*reviewed["notes"], *cluster_notes(keys)], "assumptions": assumptions}
+    switches = (model["name"] for model in keys.get("fabric", {}).get("switch_models", ()))
+    notes = [*cluster_notes(keys), *reviewed["notes"], *switch_estimates(document, switches)]
+    return reviewed | keys | {"notes": notes, "assumptions": assumptions}

@@ -5,7 +5,7 @@ from typing import Any
 from optimizer.floor import Floor
 from optimizer.hardware import Record
 from optimizer.problem import Plan, Problem
-from optimizer.report import caveats, explain, figures, limits
+from optimizer.report import caveats, estimates, explain, figures, limits
 from optimizer.report.reasons import Reasons
 
 FORMAT = 1
@@ -24,7 +24,7 @@ def describe(document: Record, problem: Problem, plan: Plan, verdict: Record, fl
         "dark": limits.darkest_failure(problem, plan),
         "assumptions": caveats.assumptions(document, problem),
         "not_given": caveats.not_given(document),
-        "notes": caveats.unconnected_racks(problem),
+        "notes": [*caveats.unconnected_racks(problem), *estimates.hardware_estimates(document, racks)],
         "overloads": limits.overloads(problem),
         "orders": figures.order_records(problem, plan),
         **explanations(floor, plan),

@@ -9,6 +9,7 @@ from optimizer.crew import one_round, pace
 from optimizer.hardware import Record, cap_choices
 from optimizer.problem import Problem
 from optimizer.reading import plan_record, read_plan
+from optimizer.report.estimates import cap_curve_estimates
 from optimizer.report.verdict import verdict
 from optimizer.search.clock import Clock
 from optimizer.studies.study import Study
@@ -72,7 +73,8 @@ def sweep(study: Study, document: Record, wanted: list[Point], read: Callable[[R
         if undone:
             # A point left out may be the best one, so the time that was lost is made up.
             clock = Clock(max(clock.end, time.monotonic()), clock.stop).after(min(seconds, time.monotonic() - began))
-    return _compared([(wanted[index], results[index]) for index in sorted(results)])
+    answer = _compared([(wanted[index], results[index]) for index in sorted(results)])
+    return answer | {"sentence": " ".join([answer["sentence"], *cap_curve_estimates(document)])}
 
 
 def plan_point(study: Study, problem: Problem, step: Record, clock: Clock) -> Record:

@@ -50,7 +50,7 @@ def summary(plan: Document) -> Iterator[str]:
     yield from section("What stops the next server", list(dict.fromkeys(stops)))
     halls = sorted(plan.get("stranded", []), key=lambda hall: -(hall["power_kw"] or 0))
     yield from section("Stranded", [line for hall in halls if (line := stranded(hall))])
-    yield from section("Notes", plan.get("notes", []))
+    yield from section("Notes", plan.get("notes", []), most=8)
     yield from section("Limits not given", textwrap.wrap(" ".join(plan.get("not_given", [])), WIDTH), most=None)
     for key, title in STUDY_TITLES.items():
         if key in plan:
