@@ -67,7 +67,8 @@ def test_shared_advice_finds_the_same_gains(document, reliable):
 
 
 def test_a_trial_in_one_hall_of_several_is_planned_elsewhere():
-    raw, crew = site(), Others()
+    raw, crew = site() | {"pods": [{"name": "North"}, {"name": "South"}]}, Others()
+    raw["positions"] = [run | {"pod": run["hall"]} for run in raw["positions"]]
     raw["halls"][0]["power_kw"], raw["power_nodes"] = 35, [{"name": f"UPS {side}", "capacity_kw": 600} for side in "AB"]
     alone, shared = ([each["gain"] for each in one["upgrades"]] for one in answers("advice", planning(raw), crew))
     assert shared == alone != []
