@@ -104,7 +104,7 @@ def support_racks(program: Program) -> None:
                 # A variable for the total lets the solver branch on it, which proves bounds far sooner.
                 total = program.add_variable("support_total", greatest(dict.fromkeys(racks, 1)))
                 program.at_most(*whole_numbers(gpus | {total: -min(rule.per_gpus, greatest(gpus))}, 0))
-                program.exactly(dict.fromkeys(racks, -1) | {total: 1}, 0)
+                program.at_most(dict.fromkeys(racks, -1) | {total: 1}, 0)  # Presolve would remove an equation.
                 for choice in choices:
                     choice.total = total if choice.support is rule else choice.total
             elif gpus:

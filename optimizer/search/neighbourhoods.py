@@ -38,10 +38,10 @@ class Shape:
     spent: float = 0
 
 
-def _next_shape(shapes: list[Shape], random: Generator) -> Shape:
+def _next_shape(shapes: list[Shape], least_rate: float, random: Generator) -> Shape:
     """Time goes to each shape in proportion to its recent gain for each second, and some to all."""
     rates = np.array([shape.gain / (shape.spent + 0.1) for shape in shapes])
-    odds = (rates + rates.max() / 8 + 1e-9) / [shape.seconds for shape in shapes]
+    odds = (rates + rates.max() / 8 + least_rate) / [shape.seconds for shape in shapes]
     return shapes[random.choice(len(odds), p=odds / odds.sum())]
 
 
@@ -58,6 +58,8 @@ class Neighbourhoods:
             Shape(self._solve_thoroughly, 60, 1),
             Shape(self.walk, 72, 0.2, gain=state.step),
         ]
+        # A shape's record fades over about as many steps as it takes to cover the site twice.
+        self.memory = 1 - 1 / (2 + structure.groups / 72)
         self.visits = np.zeros(structure.groups)
         self.fruitless = 0
         self._lock = threading.Lock()
@@ -65,11 +67,11 @@ class Neighbourhoods:
     def wander(self, clock: Clock, random: Generator, patience: int, *, walks: bool) -> None:
         shapes = self.shapes if walks else self.shapes[:-1]
         while not (self.state.done or clock.over or self.fruitless > patience):
-            began, shape = time.monotonic(), _next_shape(shapes, random)
+            began, shape = time.monotonic(), _next_shape(shapes, self.state.step / 8, random)
             gain = shape.improve(self._pick(shape.groups, random), clock.within(shape.seconds), random)
             self.fruitless = 0 if gain else self.fruitless + 1
-            shape.gain = 0.95 * shape.gain + gain
-            shape.spent = 0.95 * shape.spent + time.monotonic() - began
+            shape.gain = self.memory * shape.gain + gain
+            shape.spent = self.memory * shape.spent + time.monotonic() - began
 
     def walk(self, groups: Indices, clock: Clock, random: Generator, room_share: float = 1) -> float:
         matrix, x, free = self.matrix, self.state.x, self.structure.columns_of(groups)
