@@ -33,6 +33,11 @@ class Question:
     options: dict[str, int] | None = None  # of a replay
 
 
+def seeks_gpus(plan: Document) -> bool:
+    """Under any other objective, a plan's `bound` and its proof say nothing of how many GPUs the site could take."""
+    return (plan.get("objective") or {}).get("name", "gpus") == "gpus"
+
+
 def require_builds(site: Document) -> None:
     if not site.get("scenario", {}).get("builds"):
         remedy = "Give it a scenario with at least one build: a server profile in a rack type."

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from inventory.sitefile.fields import Document
-from planner.solving import STATUSES_WITH_A_PLAN
+from planner.solving import STATUSES_WITH_A_PLAN, seeks_gpus
 
 
 class Figure(NamedTuple):
@@ -37,7 +37,7 @@ FIGURES = (
 
 def figure_rows(overviews: list[Document]) -> list[dict[str, Any]]:
     """Without the figures that no plan has."""
-    rows = []
+    overviews, rows = [plan if seeks_gpus(plan) else plan | {"bound": None} for plan in overviews], []
     for figure in FIGURES:
         values = [_value(plan, figure.path) if plan["status"] in STATUSES_WITH_A_PLAN else None for plan in overviews]
         if any(value is not None for value in values):

@@ -7,13 +7,17 @@ from typing import NamedTuple
 from inventory.sitefile.overrides import what_ifs
 from planner.layout.floor import Kind, Layout
 from planner.layout.table import AMOUNT, COUNT, Row, Table, Value, numbers, text, tidy
-from planner.solving import STUDIES
+from planner.solving import STUDIES, seeks_gpus
 
 STATUSES = {
     "optimal": "Optimal: no plan has more GPUs",
     "feasible": "Valid, not proven to have the most GPUs",
     "infeasible": "No plan: the scenario cannot be met",
     "unknown": "No plan was found in the time allowed",
+}
+STATUSES_OF_OTHER_OBJECTIVES = STATUSES | {
+    "optimal": "Optimal: no plan meets the objective better",
+    "feasible": "Valid, not proven to meet the objective best",
 }
 OBJECTIVES = {
     "gpus": "The most GPUs",
@@ -39,16 +43,17 @@ class Figure(NamedTuple):
 def figures(layout: Layout) -> list[Figure]:
     plan = layout.plan
     totals, dark = plan.get("summary", {}), plan.get("dark") or {}
+    most_gpus = seeks_gpus(dict(plan))
     found = [
         Figure("Site", plan["site"]),
         Figure("Scenario", layout.scenario.get("name")),
-        Figure("Status", STATUSES.get(plan.get("status", ""))),
+        Figure("Status", (STATUSES if most_gpus else STATUSES_OF_OTHER_OBJECTIVES).get(plan.get("status", ""))),
         Figure("Limits", "What-if figures, not the inventory's: see Assumptions" if what_ifs(dict(plan)) else None),
         Figure("Data", "Synthetic, not a real site" if layout.document.get("synthetic") else None),
         Figure("Objective", OBJECTIVES[layout.scenario.get("objective", "gpus")] if layout.scenario else None),
         Figure("Planned at", DRAWS.get(plan.get("draw", ""))),
         Figure("New GPUs", plan.get("gpus")),
-        Figure("Proven ceiling (GPUs)", plan.get("bound")),
+        Figure("Proven ceiling (GPUs)", plan.get("bound") if most_gpus else None),
         Figure("Gap", plan.get("gap"), "0.00%"),
         Figure("First fit places (GPUs)", plan.get("first_fit_gpus")),
         Figure("New servers", totals.get("servers")),

@@ -3,6 +3,7 @@
 import math
 
 from inventory.sitefile.fields import Document, Record
+from planner.solving import seeks_gpus
 
 # The plot inside templates/runs/cap_curve.html.
 LEFT, RIGHT, TOP, BOTTOM = 52, 548, 26, 236
@@ -19,7 +20,7 @@ def plan_bars(plan: Document) -> list[Record]:
     bars = [
         {"label": "First fit", "gpus": plan.get("first_fit_gpus"), "style": "plain"},
         {"label": "This plan", "gpus": plan["gpus"], "style": "strong"},
-        {"label": "Proven ceiling", "gpus": plan["bound"], "style": "faint"},
+        {"label": "Proven ceiling", "gpus": plan["bound"] if seeks_gpus(plan) else None, "style": "faint"},
     ]
     return with_widths([bar for bar in bars if bar["gpus"] is not None], "gpus")
 

@@ -7,12 +7,16 @@ import pytest
 from inventory.sitefile.resolution import resolve
 from inventory.sitefile.validation import validate
 from optimizer.jobs import advise, plan_site, reach_target, survey_site, sweep_caps
+from planner.compare.figures import figure_rows
 from planner.layout.contents import TABLES
 from planner.layout.csv_tables import table_csv, tables_of
 from planner.layout.floor import UncheckedPlan
 from planner.layout.netbox_export import netbox_zip
 from planner.layout.workbook import layout_workbook
+from planner.pages.charts import plan_bars
 from tests.layout.conftest import make_plan, make_site
+from tests.web.samples import GPUS
+from tests.web.samples import site as paper_site
 
 
 def opened(document, plan):
@@ -37,6 +41,17 @@ def test_the_summary_gives_the_answer_and_what_it_rests_on(book, planned):
     figures = dict(book["Summary"].values)
     assert (figures["New GPUs"], figures["Planned at"], figures["New power (kW)"]) == (72, "Peak draw", 101)
     assert {*planned[1]["assumptions"], *planned[1]["not_given"], *book.sheetnames[1:]} <= figures.keys()
+
+
+@pytest.mark.parametrize("objective", [{}, {"objective": "target", "target_gpus": 16}])
+def test_only_a_plan_for_the_most_gpus_claims_a_ceiling(objective):
+    document = resolve(validate(paper_site(**objective)))
+    plan = plan_site(document, time_limit=10)
+    figures = dict(opened(document, plan)["Summary"].values)
+    bars = {bar["label"]: bar["gpus"] for bar in plan_bars(plan)}
+    assert figures.get("Proven ceiling (GPUs)") == bars.get("Proven ceiling") == (None if objective else GPUS)
+    assert any("ceiling" in row["label"] for row in figure_rows([plan])) == (not objective)
+    assert figures["Status"].startswith("Optimal") and ("more GPUs" in figures["Status"]) == (not objective)
 
 
 def test_lists_have_real_numbers_frozen_headers_filters_and_print_set_up(book):
