@@ -26,7 +26,7 @@ class ClusterFiles(Runs):
     )
     def files(self, request: Request, pk: int) -> HttpResponse:
         if "failures" not in parts.load(self.finished_plan_run(), "overview"):
-            raise Conflict(f"Run {pk} has no cluster. Its scenario needs a fabric, storage, failures or jobs.")
+            raise Conflict(f"Run {pk} has no cluster. That takes GPUs, and a fabric, storage, failures or jobs.")
         return self.export("cluster.zip", cluster_zip)
 
 

@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from planner.cli.main import main
 from tests.cluster.sites import everything, site
+from tests.web.samples import site as paper_site
 
 
 def records(content):
@@ -93,3 +94,12 @@ def test_the_command_plans_compares_replays_and_writes(tmp_path, monkeypatch, ca
     assert "topology.conf" in zipfile.ZipFile("files.zip").namelist()
     assert main(["plan", "site.json", "--start", "plan.json", "--fabric", "infiniband", "--out", "plan.xlsx"]) == 0
     assert main(["plan", "site.json", "--cluster-files", "files.txt"]) == 2
+
+
+def test_the_command_says_whether_it_wrote_the_cluster_files(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "site.json").write_text(json.dumps(paper_site(failures={"restart_minutes": 8})))
+    assert main(["plan", "site.json", "--cluster-files", "none.zip", "--power-margin", "80%"]) == 0
+    assert "none.zip was not written" in capsys.readouterr().err
+    assert main(["plan", "site.json", "--cluster-files", "files.zip"]) == 0
+    assert capsys.readouterr().out.splitlines()[-1].startswith("Wrote files.zip (")

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from inventory.sitefile.fields import Document
 from inventory.sitefile.notices import notices
+from inventory.sitefile.positions import numbers_of
 from inventory.sitefile.validation import validate
 from optimizer.cluster.settings import has_cluster
 from planner import plan_files
@@ -81,15 +82,19 @@ def run(arguments: argparse.Namespace) -> int:
     with interruptible() as should_stop:
         plan = solve(document, arguments, deadline, should_stop)
     has_plan = plan["status"] in STATUSES_WITH_A_PLAN
+    written = []
     # A plan file can say that there is no plan. An empty layout would only mislead.
-    written = arguments.out and (has_plan or arguments.out.suffix.lower() == ".json")
-    if written:
+    if arguments.out and (has_plan or arguments.out.suffix.lower() == ".json"):
         plan_files.write_whole(arguments.out, plan_files.writer_for(arguments.out)(document, plan))
+        written.append(arguments.out)
     print("\n".join(summary(plan)))
     if arguments.cluster_files and "failures" in plan:
         plan_files.write_whole(arguments.cluster_files, plan_files.cluster_files(document, plan))
-        print(f"Wrote {arguments.cluster_files}.")
-    print(f"{f'Wrote {arguments.out}' if written else 'No file written'} ({time.monotonic() - started:.1f} s).")
+        written.append(arguments.cluster_files)
+    elif arguments.cluster_files:
+        print_note(f"{arguments.cluster_files} was not written: a plan with no GPUs has no cluster.")
+    outcome = f"Wrote {' and '.join(map(str, written))}" if written else "No file written"
+    print(f"{outcome} ({time.monotonic() - started:.1f} s).")
     return 0 if has_plan else NO_PLAN
 
 
@@ -134,7 +139,7 @@ def read_document(arguments: argparse.Namespace) -> Document:
 
 def writing_seconds(document: Document, out: Path | None) -> float:
     fixed, each = WRITING_SECONDS[out.suffix.lower() if out else ".json"]
-    positions = sum(run.get("last", run["first"]) - run["first"] + 1 for run in document.get("positions", []))
+    positions = sum(len(numbers_of(run)) for run in document.get("positions", []))
     if out and out.suffix.lower() == ".xlsx" and "fabric" in document["scenario"]:
         fixed += min(positions * CABLE_SECONDS[0], CABLE_SECONDS[1])
     return fixed + each * positions
