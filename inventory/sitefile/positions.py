@@ -9,12 +9,12 @@ from inventory.sitefile.fields import Record
 Span = tuple[int, int]
 
 
-def span_of(run: Record) -> Span:
+def span_of(run: Mapping[str, Any]) -> Span:
     first: int = run["first"]
     return first, run.get("last", first)
 
 
-def numbers_of(run: Record) -> range:
+def numbers_of(run: Mapping[str, Any]) -> range:
     first, last = span_of(run)
     return range(first, last + 1)
 

@@ -29,11 +29,6 @@ def daly_interval(between: float, save: float) -> float:
     return young_interval(between, save) * (1 + math.sqrt(x) / 3 + x / 9) - save
 
 
-def first_order_goodput(between: float, save: float, recovery: float, interval: float) -> float:
-    """The effective training time ratio. It goes negative at large scale, where `Recovery.shares` does not."""
-    return (1 - (recovery + interval / 2) / between) / (1 + save / interval)
-
-
 @dataclass(frozen=True)
 class Recovery:
     """How often jobs fail, and what each failure and checkpoint costs."""

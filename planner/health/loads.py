@@ -6,23 +6,14 @@ from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import RunIndex
 from inventory.sitefile.resolution import unknown_draws
 from inventory.sitefile.schema import POSITIONS
+from optimizer.reading import LIMIT_FIELDS
 from planner.health.finding import Finding
-
-RATINGS = {
-    "hall_power": ("halls", "power_kw"),
-    "hall_cooling": ("halls", "cooling_kw"),
-    "row_weight": ("rows", "max_kg"),
-    "power": ("power_nodes", "capacity_kw"),
-    "cooling": ("cooling_zones", "capacity_kw"),
-    "airflow": ("cooling_zones", "capacity_cfm"),
-    "pod_gpus": ("pods", "max_gpus"),
-}
 
 
 def overloads(limits: list[Record]) -> Iterator[Finding]:
     """From the limits of a survey."""
     for limit in limits:
-        table, field = RATINGS[limit["kind"]]
+        table, field = LIMIT_FIELDS[limit["kind"]]
         title = f"{limit['hall']} / {limit['name']}" if table == "rows" else limit["name"]
         failure = limit["failure"]
         if limit["headroom"] < 0:

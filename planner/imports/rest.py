@@ -26,6 +26,7 @@ from planner import access, importing
 from planner.imports.downloads import MEDIA_TYPES, attachment
 from planner.imports.forms import source_files
 from planner.imports.pipeline import Import
+from planner.records.filters import LARGEST_ID
 from planner.rest.errors import invalid
 from planner.rest.schema import ErrorProblemSerializer
 
@@ -45,7 +46,7 @@ class BodyParser(BaseParser):
 class ImportOptionsSerializer(serializers.Serializer):
     dry_run = serializers.BooleanField(default=False, help_text="Report what would happen, and write nothing.")
     site = serializers.IntegerField(
-        required=False, min_value=1, max_value=2**63 - 1, help_text="Update this site. If absent, a new one is made."
+        required=False, min_value=1, max_value=LARGEST_ID, help_text="Update this site. If absent, a new one is made."
     )
     delete_missing = serializers.BooleanField(default=False, help_text="Delete what the files lack. Needs `site`.")
     revision = serializers.IntegerField(
@@ -140,7 +141,7 @@ def _job(user: User, files: list[SourceFile], options: dict[str, Any]) -> Import
 
 class ExportOptionsSerializer(serializers.Serializer):
     scenario = serializers.IntegerField(
-        required=False, min_value=1, max_value=2**63 - 1, help_text="The scenario to include, if not the usual one."
+        required=False, min_value=1, max_value=LARGEST_ID, help_text="The scenario to include, if not the usual one."
     )
 
 

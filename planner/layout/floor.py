@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from inventory.sitefile.positions import numbers_of
 from planner.layout.elevations import Slot, elevation
 from planner.layout.naming import Place, Record, device_names, name_new_racks, place_of
 
@@ -69,10 +70,6 @@ class Rack:
 
 def by_name(document: Record, table: str) -> dict[str, Record]:
     return {record["name"]: record for record in document.get(table, ())}
-
-
-def numbers_of(run: Record) -> range:
-    return range(run["first"], run.get("last", run["first"]) + 1)
 
 
 class Layout:

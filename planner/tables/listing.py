@@ -54,7 +54,7 @@ def listing(site: Site, table: Table, query: Mapping[str, Any]) -> dict[str, Any
             {
                 "pk": entry.pk,
                 "title": table.title_of(entry.record),
-                "cells": [_cell(site, table, field, entry.record) for field in fields],
+                "cells": [_cell(site, field, entry.record) for field in fields],
             }
             for entry in entries
         ],
@@ -78,7 +78,7 @@ def _column(field: Field, sort: str) -> Record:
     }
 
 
-def _cell(site: Site, table: Table, field: Field, record: Record) -> Cell:
+def _cell(site: Site, field: Field, record: Record) -> Cell:
     style = "num" if field.kind in NUMERIC_KINDS else "prose" if field.kind is Kind.TEXT else ""
     value = record.get(field.name)
     if value is None:

@@ -16,13 +16,13 @@ from inventory.store.sites import SITE_MAPPING
 from planner import editing
 from planner.access import Role, allowed
 from planner.pages.lookups import site_for
+from planner.records.filters import LARGEST_ID
 from planner.tables import queries
 from planner.tables.forms import RecordEditor
 from planner.tables.links import counted, list_url, title_of
 from planner.tables.listing import listing, menu
 
 NAMES_SUGGESTED = 20
-LARGEST_ID = 2**63 - 1
 FLOOR_TABLES = ("positions", "rows", "obstacles", "reservations")
 
 

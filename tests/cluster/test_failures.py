@@ -23,14 +23,11 @@ def test_default_modes_give_the_419_interruptions_of_llama_3():
     assert describe_failures(reliability(), 16_384)["hours_between_interruptions"] == pytest.approx(54 * 24 / 419)
 
 
-@pytest.mark.parametrize(
-    ("save", "interval", "first_order", "full"), [(5, 32.9, 0.696, 0.692), (1 / 6, 6, 0.901, 0.903)]
-)
-def test_gives_the_checkpoint_test_values(save, interval, first_order, full):
+@pytest.mark.parametrize(("save", "interval", "full"), [(5, 32.9, 0.692), (1 / 6, 6, 0.903)])
+def test_gives_the_checkpoint_test_values(save, interval, full):
     between = goodput.minutes_between_failures(16_384, 6.5)
     young = goodput.young_interval(between, save)
     assert (round(between, 1), round(young, 1)) == (108.2, interval)
-    assert round(goodput.first_order_goodput(between, save, 5, young), 3) == first_order
     assert round(Recovery(6.5, save, 1, 1, 3, young).goodput(16_384), 3) == full
 
 
