@@ -1,4 +1,4 @@
-"""Exact amounts. Every kW, kg and CFM is a whole number of tiny ticks, so ten 10.2 kW servers fit 102 kW."""
+"""Exact amounts. Every kW, kg and CFM is a whole number of tiny ticks, so a load that equals its limit fits."""
 
 import math
 from fractions import Fraction

@@ -13,7 +13,7 @@ class Misfit(NamedTuple):
 
 
 def misfit(problem: Problem, position: Position, load: Load, feeds_needed: int = 1) -> Misfit | None:
-    """Why a new or moved rack may not stand here (rules 2 and 5), or None if it may."""
+    """What keeps an arriving rack off the position: its limits, cooling or feeds. None if nothing does."""
     hookup = position.hookup
     if problem.power and not hookup.feeds:
         return Misfit("no_feed", "the position has no power feed")

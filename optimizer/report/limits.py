@@ -37,7 +37,7 @@ def _share(load: Amount, rating: Amount) -> float:
 
 
 def overloads(problem: Problem) -> list[str]:
-    """Rule 9: the limits that are exceeded today, each in its worst case."""
+    """The limits that are exceeded today, each in its worst case."""
     today = loads_today(problem)
     cases = [*problem.ratings, *(LimitKey("power", node, None, by) for node, by in today.worst_failures().items())]
     sentences, seen = [], set()
