@@ -1,6 +1,6 @@
 """The hardware figures behind a plan that are estimates, so that nobody orders on them unawares."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from optimizer import words
 from optimizer.hardware import Record
@@ -25,7 +25,7 @@ def _estimated_fields(record: Record) -> set[str]:
     return {note.partition("=")[0] for note in record.get("sources", ()) if note.partition(" (")[2][:8] == "estimate"}
 
 
-def hardware_estimates(document: Record, racks: list[Record]) -> list[str]:
+def hardware_estimates(document: Record, racks: Sequence[Record]) -> list[str]:
     """For the servers and rack types that the plan's racks use."""
     scenario = document.get("scenario") or {}
     used = {rack.get("build") for rack in racks}
