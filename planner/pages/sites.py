@@ -19,12 +19,13 @@ from planner.pages.sources import Source
 from planner.runs import surveys
 from planner.runs.models import Kind, Run, State
 from planner.scenarios.models import Scenario
+from planner.solving import STATUSES_WITH_A_PLAN
 
 RUNS_SHOWN = 5
 
 
 def site_list(request: HttpRequest) -> HttpResponse:
-    latest = Run.objects.filter(site=OuterRef("pk"), kind=Kind.PLAN, state=State.DONE)
+    latest = Run.objects.filter(site=OuterRef("pk"), kind=Kind.PLAN, state=State.DONE, status__in=STATUSES_WITH_A_PLAN)
     sites = visible(request.user, Site.objects.order_by("name", "pk"), "pk").annotate(
         hall_count=count_of(Hall),
         rack_count=count_of(Rack),
@@ -61,6 +62,7 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
     context |= {
         "scenarios": site.scenarios.order_by("name").prefetch_related("builds"),
         "health": [check for check in summary(site) if check["count"]],
+        "planned_racks": site.racks.filter(status="planned").count(),
         "runs": site.runs.filter(kind=Kind.PLAN)[:RUNS_SHOWN],
         "time_limit": TimeLimitForm(auto_id=False)["time_limit"],
     }
