@@ -254,13 +254,19 @@ def comparison(layout: Layout) -> Table:
 
 
 def replay(layout: Layout) -> Table:
-    columns = [*text("Of", "Figure"), *numbers(PLAIN, "10th percentile", "Median", "90th percentile")]
+    columns = [*text("Of", "Figure"), *numbers(AMOUNT, "10th percentile", "Median", "90th percentile")]
     if not (study := layout.plan.get("replay")):
         return Table(columns, [])
     whole = "{runs} runs of {days} days, seed {seed}, {spares} spares".format(**study)
-    of_cluster = {"utilisation": "Share of GPU time held", "useful": "Share kept", "interruptions": "Interruptions"}
-    of_job = {"wait_days": "Days waiting", "finish_day": "Finish day (blank: later)", "done": "Share done"}
-    of_job |= {"goodput": "Goodput", "interruptions": "Interruptions", "requeues": "Requeued"}
+    of_cluster = {"utilisation": "Utilisation (%)", "useful": "Training that is kept (%)"}
+    of_cluster |= {"interruptions": "Interruptions"}
+    of_job = {"wait_days": "Days waiting", "finish_day": "Finish day (blank: later)", "done": "Done (%)"}
+    of_job |= {"goodput": "Goodput (%)", "interruptions": "Interruptions", "requeues": "Requeued"}
     spreads = [(whole, label, study[key]) for key, label in of_cluster.items()]
     spreads += [(job["name"], label, job[key]) for job in study["jobs"] for key, label in of_job.items() if job[key]]
-    return Table(columns, [(name, label, each["low"], each["median"], each["high"]) for name, label, each in spreads])
+    return Table(columns, [(name, label, *_range(each, label)) for name, label, each in spreads])
+
+
+def _range(spread: dict, label: str) -> list[float | None]:
+    scale = 100 if label.endswith("(%)") else 1
+    return [None if spread[key] is None else tidy(scale * spread[key]) for key in ("low", "median", "high")]

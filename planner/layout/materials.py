@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from optimizer.cluster.support import CLUSTER_RACKS
 from planner.layout.floor import Kind, Layout, Rack
 from planner.layout.table import AMOUNT, COUNT, FINE_AMOUNT, Row, Table, numbers, text, tidy
 
@@ -69,7 +70,9 @@ def _items(rack: Rack) -> Iterator[tuple[Item, int]]:
         yield Item("Rack", frame["name"], description, None, overhead_kw, frame.get("weight_kg")), 1
     elif rack.is_new:
         weight_kg = rack.record.get("weight_kg")
-        yield Item("Support rack", rack.record["support"], "Complete rack", None, rack.power_kw, weight_kg), 1
+        name = rack.record["support"]
+        description = "Order its parts from Cluster materials" if name in CLUSTER_RACKS else "Complete rack"
+        yield Item("Support rack", name, description, None, rack.power_kw, weight_kg), 1
     if rack.kind is not Kind.EXISTING:
         if rack.feeds:
             yield Item("Connection", "Power", "One for each feed of a new or moved rack"), len(rack.feeds)

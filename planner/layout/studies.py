@@ -2,7 +2,7 @@
 
 from planner.layout.floor import Layout
 from planner.layout.naming import Record
-from planner.layout.table import AMOUNT, COUNT, PLAIN, SHARE, Row, Table, numbers, text
+from planner.layout.table import COUNT, PLAIN, SHARE, Row, Table, numbers, text
 
 
 def advice(layout: Layout) -> Table:
@@ -19,7 +19,7 @@ def _upgrades(study: Record) -> Table:
         *numbers("0", "Option"),
         *text("Upgrade"),
         *numbers(COUNT, "GPUs gained", "New GPUs in all"),
-        *text("Change to", "Hall", "Field"),
+        *text("Raise"),
         *numbers(PLAIN, "From", "To"),
         *text("Unit"),
     ]
@@ -27,7 +27,7 @@ def _upgrades(study: Record) -> Table:
     for option, upgrade in enumerate(study.get("upgrades", ()), 1):
         outcome = upgrade["sentence"], upgrade["gain"], upgrade["gpus"]
         for change in upgrade["changes"] or [{}]:
-            details = (change.get(key) for key in ("name", "hall", "field", "before", "after", "unit"))
+            details = (change.get(key) for key in ("label", "before", "after", "unit"))
             rows.append((option, *outcome, *details))
             outcome = None, None, None
     return Table(columns, rows, study.get("sentence"))
@@ -40,8 +40,8 @@ def caps(layout: Layout) -> Table:
     columns = [
         *numbers(SHARE, "Share of TDP"),
         *numbers(COUNT, *(f"Cap of {build} (W)" for build in builds), "New GPUs", "Proven ceiling (GPUs)"),
-        *numbers(AMOUNT, "Throughput"),
-        *numbers(SHARE, "Against no cap"),
+        *numbers(COUNT, f"Throughput ({study['unit']})" if study.get("unit") else "Throughput"),
+        *numbers(SHARE, "Against the highest cap"),
         *text("Best"),
     ]
     rows = [
