@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from contextvars import ContextVar
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from typing import Any
 
 UNKNOWN = "–"
@@ -33,8 +34,13 @@ def amount(value: Any, unit: str) -> str:
         return UNKNOWN
     if 0 < abs(value) < 1:
         return f"{value:.2g}"
-    places = DECIMALS.get(unit, 0)
-    return f"{round(value, places) + 0:,.{places}f}"
+    return rounded(value, DECIMALS.get(unit, 0))
+
+
+def rounded(value: float, places: int) -> str:
+    """Halves go up, as in a spreadsheet, so that a page and the workbook show the same figure."""
+    with localcontext(rounding=ROUND_HALF_UP):
+        return f"{Decimal(str(value + 0)):z,.{places}f}"
 
 
 def quantity(value: Any, unit: str) -> str:

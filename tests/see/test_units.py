@@ -1,6 +1,7 @@
 import pytest
 from django.test import Client
 
+from planner.pages.templatetags.ui import number
 from planner.units import conversion
 
 
@@ -14,6 +15,16 @@ def us():
 def test_us_units(us):
     figures = (1000, "kg"), (3.048, "m"), (500, "CFM"), (12.34, "kW"), (None, "kg")
     assert [conversion.quantity(*figure) for figure in figures] == ["2,205 lb", "10.0 ft", "500 CFM", "12.3 kW", "–"]
+
+
+def test_halves_round_as_in_a_spreadsheet():
+    assert [conversion.amount(kw, "kW") for kw in (1176.25, 1158.45, 2.675, -1.25)] == [
+        "1,176.3",
+        "1,158.5",
+        "2.7",
+        "-1.3",
+    ]
+    assert [number(value) for value in (94.5, -0.2, 1e22, True)] == ["95", "0", f"{10**22:,}", "1"]
 
 
 def test_metric_airflow():

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from inventory.sitefile.fields import Field, Kind
-from planner.units.conversion import UNKNOWN, amount, current_system, quantity, shown, with_units
+from planner.units.conversion import UNKNOWN, amount, current_system, quantity, rounded, shown, with_units
 
 register = template.Library()
 register.filter(amount)
@@ -38,7 +38,7 @@ def nav_link(context: Context, route: str, label: str, symbol: str, *also: str) 
 @register.filter
 def number(value: Any, places: int = 0) -> str:
     """With thousands separators. An unknown figure is a dash, never zero."""
-    return f"{round(value, places) + 0:,.{places}f}" if isinstance(value, int | float) else UNKNOWN
+    return rounded(value, places) if isinstance(value, int | float) else UNKNOWN
 
 
 @register.filter
