@@ -98,7 +98,9 @@ def solve(lp: pulp.LpProblem, solver: str, seconds: float) -> tuple[bool, float 
         lp.solve(pulp.PULP_CBC_CMD(msg=False, timeLimit=seconds, logPath=str(log)))
         bound = re.search(r"^Upper bound:\s+(\S+)", log.read_text(), re.MULTILINE)
     found = lp.sol_status in (pulp.LpSolutionOptimal, pulp.LpSolutionIntegerFeasible)
-    return found, float(bound[1]) if bound else lp.objective.value() if lp.sol_status == pulp.LpSolutionOptimal else None
+    if lp.sol_status == pulp.LpSolutionOptimal and not bound:
+        return found, lp.objective.value()
+    return found, float(bound[1]) if bound else None
 
 
 def main(method: str, site: str, out: str, seconds: str) -> None:

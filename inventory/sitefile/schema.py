@@ -17,7 +17,7 @@ FORMAT = 1
 
 NAME = Field("name", Kind.NAME, "Name", "Unique within its table.", required=True)
 EXTERNAL_ID = Field("external_id", Kind.NAME, "External ID",
-                    "Its id in another system. An import matches on it first, so a rename stays a rename.")
+                    "Its id in another system. Imports look it up before the name, so records can be renamed.")
 DESCRIPTION = Field("description", Kind.TEXT, "Description", "Free text.")
 SOURCES = Field("sources", Kind.LIST, "Sources",
                 "Where figures come from, each as `field=value (note)`. A note is dropped once its figure changes.")
@@ -63,7 +63,7 @@ HALLS = Table("halls", "hall", "Rooms with their whole-hall budgets and floor di
     EXTERNAL_ID,
 ))
 
-ROWS = Table("rows", "row", "Only needed for a row with properties of its own.", (
+ROWS = Table("rows", "row", "Give a row a record only to set its weight limit or its place.", (
     HALL,
     Field("name", Kind.NAME, "Name", "Unique within its hall.", required=True),
     Field("max_kg", Kind.NUMBER, "Weight limit", "For all the row's racks together.", "kg"),
@@ -83,7 +83,7 @@ POWER_NODES = Table("power_nodes", "power node", "The power tree: substation, UP
           required=True, unless="amps"),
     Field("parent", Kind.NAME, "Parent", "The node that supplies it.", reference="power_nodes"),
     Field("failover_kw", Kind.NUMBER, "Failover capacity",
-          "What it can carry until a failure elsewhere is repaired. Never below the capacity, which is its default.",
+          "Its rating while another node is down, for hours. At least the capacity, which is its default.",
           "kW"),
     Field("common", Kind.BOOL, "Common", "An accepted common point, whose failure is not planned for.", default=False),
     Field("volts", Kind.NUMBER, "Voltage", "The circuit's voltage.", "V", positive=True),
@@ -103,7 +103,7 @@ POWER_NODES = Table("power_nodes", "power node", "The power tree: substation, UP
 COOLING_ZONES = Table("cooling_zones", "cooling zone", "The cooling tree: plant, air-handler zone, CDU loop.", (
     NAME,
     Field("capacity_kw", Kind.NUMBER, "Capacity",
-          "What remains with the spare units off. If units are given too, the lower of the two counts.", "kW",
+          "Heat that it removes, not counting spare units. If units are given too, the lower of the two counts.", "kW",
           required=True, unless="units"),
     Field("parent", Kind.NAME, "Parent", "The zone that takes its heat.", reference="cooling_zones"),
     Field("capacity_cfm", Kind.NUMBER, "Airflow capacity", "The air that it supplies with the spare units off.", "CFM"),
@@ -114,7 +114,7 @@ COOLING_ZONES = Table("cooling_zones", "cooling zone", "The cooling tree: plant,
     EXTERNAL_ID,
 ))
 
-PODS = Table("pods", "pod", "Network domains. A site without pods is one pod.", (
+PODS = Table("pods", "pod", "Network domains. With none, the whole site is one.", (
     NAME,
     Field("max_gpus", Kind.COUNT, "GPU limit", "Existing GPUs count toward it."),
     DESCRIPTION,
@@ -175,7 +175,7 @@ SERVER_PROFILES = Table("server_profiles", "server profile", "The GPU servers th
     EXTERNAL_ID,
 ))
 
-RACK_TYPES = Table("rack_types", "rack type", "The empty rack with its switch and power shelves.", (
+RACK_TYPES = Table("rack_types", "rack type", "Cabinets, with the switches and power shelves that each needs.", (
     NAME,
     Field("height_u", Kind.HALVES, "Height", "Usable height, overhead included.", "U", required=True, positive=True),
     Field("weight_kg", Kind.NUMBER, "Weight", "The cabinet with its overhead equipment.", "kg"),
@@ -289,15 +289,15 @@ RESERVATIONS = Table("reservations", "reservation", "Positions, power or weight 
 
 SCENARIO = Table("scenario", "scenario", "The question to plan.", (
     Field("name", Kind.NAME, "Name", "Unique within the site.", default="Scenario"),
-    Field("redundancy", Kind.BOOL, "Redundancy", "New and moved racks stay up through any one power failure.",
+    Field("redundancy", Kind.BOOL, "Redundancy", "No single power failure may darken a new or moved rack.",
           default=True),
     Field("power_margin", Kind.SHARE, "Power margin", "The share held back of every power budget and node.", default=0),
     Field("cooling_margin", Kind.SHARE, "Cooling margin", "The share held back of every cooling budget and zone.",
           default=0),
-    Field("uniform_pods", Kind.BOOL, "Uniform pods", "The new servers of a pod share one profile.", default=False),
-    Field("block_gpus", Kind.COUNT, "Block size", "The new GPUs of a pod are a whole multiple of this.", default=1,
+    Field("uniform_pods", Kind.BOOL, "Uniform pods", "Each pod gains one server profile only.", default=False),
+    Field("block_gpus", Kind.COUNT, "Block size", "Each pod grows in steps of this many GPUs.", default=1,
           positive=True),
-    Field("max_moves", Kind.COUNT, "Moves allowed", "How many movable racks may go to another position.", default=0),
+    Field("max_moves", Kind.COUNT, "Moves allowed", "The most existing racks that a plan may relocate.", default=0),
     Field("objective", Kind.CHOICE, "Objective",
           "Most GPUs, most training throughput, most GPU racks, or `target_gpus` in the least space.",
           default="gpus", choices=("gpus", "throughput", "racks", "target")),
@@ -314,7 +314,7 @@ SCENARIO = Table("scenario", "scenario", "The question to plan.", (
     Field("seed", Kind.COUNT, "Seed", "Seeds the search."),
 ))
 
-BUILDS = Table("builds", "build", "Ways to fill a rack. The optimizer picks each rack's server count.", (
+BUILDS = Table("builds", "build", "A server profile in a rack type. Plans choose how many servers go in.", (
     NAME,
     Field("server_profile", Kind.NAME, "Server profile", "The site's own, or the catalogue's.", required=True,
           reference="server_profiles"),

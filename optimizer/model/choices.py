@@ -94,12 +94,12 @@ class Program:
             yield area, [choice for group in groups for choice in self.in_group[group]]
 
     def most_racks(self, group: Group, load: Load) -> int:
-        """How many such racks the group takes when it has the site to itself. Rule 9: none on an overloaded limit."""
+        """How many such racks the group takes when it has the site to itself. None on an overloaded limit."""
         fit = [self.most_room[limit] // need for limit, need in self.ledger.needs(group.hookup, load).items()]
         return max(0, min([len(group.empty) + len(group.movers), *fit]))
 
     def takes(self, group: Group, load: Load) -> bool:
-        """Rule 9: whether the load stays clear of every limit that is overloaded today."""
+        """Whether the load stays clear of every limit that is overloaded today."""
         overloaded = self.ledger.overloaded
         return not overloaded or overloaded.isdisjoint(self.ledger.needs(group.hookup, load))
 
@@ -127,7 +127,7 @@ def greatest(terms: Terms) -> int:
 
 
 def add_new_racks(program: Program) -> None:
-    """Rules 1 and 2, and the redundancy of rule 5: only what fits a group's positions gets a variable there."""
+    """Only what fits a group's positions, and keeps enough feeds there in any failure, gets a variable."""
     for group in program.ledger.groups:
         if group.pinned:
             continue

@@ -12,7 +12,7 @@ from optimizer.problem import Support
 
 
 def space(program: Program) -> None:
-    """Rule 1: one rack on a position. Rule 8: a moved rack takes only a position that is empty today."""
+    """One rack on a position. A moved rack takes only a position that is empty today."""
     for group in program.ledger.groups:
         choices = program.in_group[group]
         program.at_most({choice.variable: choice.positions for choice in choices if choice.positions}, len(group.empty))
@@ -21,32 +21,32 @@ def space(program: Program) -> None:
 
 
 def hall_and_row(limits: LimitRows) -> None:
-    """Rule 3: hall power, hall heat to air, and row weight."""
+    """Hall power, hall heat to air, and row weight."""
     limits.add(lambda key: key.kind in ("hall_power", "hall_cooling", "row_weight"))
 
 
 def power(limits: LimitRows) -> None:
-    """Rule 4: each node carries all that is below it."""
+    """Every power node, while nothing has failed."""
     limits.add(lambda key: key.kind == "power" and key.failed is None)
 
 
 def failover(limits: LimitRows) -> None:
-    """Rule 5: and does so when any one other node has failed."""
+    """Every power node, while any one other is down."""
     limits.add(lambda key: key.failed is not None)
 
 
 def cooling(limits: LimitRows) -> None:
-    """Rule 6: each zone takes the heat, and supplies the air, of all that is below it."""
+    """Each zone takes the heat, and supplies the air, of all that is below it."""
     limits.add(lambda key: key.kind in ("cooling", "airflow"))
 
 
 def pod_size(limits: LimitRows) -> None:
-    """Rule 7: `max_gpus`."""
+    """Each pod's `max_gpus`."""
     limits.add(lambda key: key.kind == "pod_gpus")
 
 
 def uniform_pods(program: Program) -> None:
-    """Rule 7: the new servers of a pod share one profile."""
+    """Each pod gains one server profile only."""
     for _, choices in program.areas("pod") if program.scenario.uniform_pods else ():
         by_profile: dict[str, list[Choice]] = defaultdict(list)
         for choice in choices:
@@ -85,7 +85,7 @@ def add_switch(program: Program, name: str, choices: list[Choice]) -> pulp.LpVar
 
 
 def whole_blocks(program: Program) -> None:
-    """Rule 7: the new GPUs of a pod are a multiple of `block_gpus`."""
+    """Each pod grows in steps of `block_gpus`."""
     block = program.scenario.block_gpus
     for _, choices in program.areas("pod"):
         gpus = gpus_of(choices)
@@ -94,7 +94,7 @@ def whole_blocks(program: Program) -> None:
 
 
 def support_racks(program: Program) -> None:
-    """Rule 7: each pod, hall or the site holds the support racks that its new GPUs need."""
+    """Each pod, hall or the site holds the support racks that its new GPUs need."""
     for rule in program.scenario.support.values():
         for area, choices in program.areas(rule.scope):
             gpus, racks = gpus_of(choices), [choice.variable for choice in choices if choice.support is rule]
@@ -125,7 +125,7 @@ def _stepped_support(program: Program, rule: Support, area: Area, gpus: Terms, r
 
 
 def supply(program: Program) -> None:
-    """Rule 8: `supply` and `at_least`. What is missing of the latter is a shortfall, which is minimised first."""
+    """`supply` and `at_least`. What is missing of the latter is a shortfall, which is minimised first."""
     scenario = program.scenario
     servers: dict[str, Terms] = defaultdict(dict)
     for choice in program.choices:
@@ -146,7 +146,7 @@ def supply(program: Program) -> None:
 
 
 def move_limit(program: Program) -> None:
-    """Rule 8: `max_moves`."""
+    """No more than `max_moves` racks leave their positions."""
     leaving = {choice.variable: 1 for choice in program.choices if choice.kind == "leave"}
     if len(leaving) > program.scenario.max_moves:
         program.at_most(leaving, program.scenario.max_moves)

@@ -28,7 +28,7 @@ def verdict(problem: Problem, outcome: Outcome, *, stopped: bool) -> Record:
     if not optimal and gap is not None and scenario.stop_gap and gap <= scenario.stop_gap:
         ended = "gap"
     status = "optimal" if optimal else "feasible"
-    headline = _headline(gpus, objective, gap)
+    headline = _headline(gpus, objective, gap, "plan that places these orders" if scenario.orders else "plan")
     return {
         "status": status,
         "gpus": gpus,
@@ -92,15 +92,15 @@ def _record(reached: Reached, unit: str, *, proven: bool) -> Record:
     return {"name": reached.name, "value": value, "bound": bound, "proven": proven, "unit": unit}
 
 
-def _headline(gpus: int, objective: Record, gap: float | None) -> str:
+def _headline(gpus: int, objective: Record, gap: float | None, rival: str) -> str:
     name, value, bound, unit = (objective[key] for key in ("name", "value", "bound", "unit"))
     new = words.counted(gpus, "new GPU")
     if name == "target":
-        proof = "No plan uses fewer." if objective["proven"] else "Fewer may be possible."
+        proof = f"No {rival} uses fewer." if objective["proven"] else "Fewer may be possible."
         return f"Exactly {new} fit in {words.counted(value, 'pod')}. {proof}"
-    found = f"{new} fit" if name == "gpus" else f"{new} give {value:,.0f} {unit}"
+    found = f"{new} fit" if name == "gpus" else f"{new} {'stand in' if name == 'racks' else 'give'} {value:,.0f} {unit}"
     if objective["proven"]:
-        return f"{found}, and no plan has more." if gpus else "No new GPU fits."
+        return f"{found}, and no {rival} has more." if gpus else "No new GPU fits."
     if bound is None or gap is None:
         return f"{found}. Time ran out before a ceiling was proven."
-    return f"{found}. No plan has more than {bound:,.0f}, so this is within {gap:.2%} of the best."
+    return f"{found}. No {rival} has more than {bound:,.0f}, so this is within {gap:.2%} of the best."

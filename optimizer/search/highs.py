@@ -22,8 +22,9 @@ DUAL_SIMPLEX, PRIMAL_SIMPLEX = 1, 4
 LONGEST_SILENCE = 1.0
 
 # Options for each kind of solve, chosen by measurement.
-WHOLE = {"mip_heuristic_run_feasibility_jump": False, "mip_find_analytic_centre": False}
-THOROUGH = WHOLE | {
+_LEAN = {"mip_heuristic_run_feasibility_jump": False, "mip_find_analytic_centre": False}
+WHOLE = _LEAN | {"mip_heuristic_effort": 0.3}
+THOROUGH = _LEAN | {
     "mip_allow_cut_separation_at_nodes": False,
     "mip_allow_restart": False,
     "mip_detect_symmetry": False,
@@ -31,7 +32,7 @@ THOROUGH = WHOLE | {
     "mip_pscost_minreliable": 0,
 }
 QUICK = THOROUGH | {"mip_heuristic_run_rins": False, "mip_max_nodes": 50, "mip_pool_soft_limit": 1}
-PROVE = WHOLE | {
+PROVE = _LEAN | {
     "mip_allow_restart": False,
     "mip_heuristic_effort": 0.0,
     "mip_heuristic_run_rens": False,
@@ -178,12 +179,6 @@ class Relaxation:
         self.highs.changeColsCost(len(goal), np.arange(len(goal), dtype=np.int32), -goal)
         # The last solution stays feasible, which suits the primal simplex method.
         self.highs.setOptionValue("simplex_strategy", PRIMAL_SIMPLEX if self.highs.getBasis().valid else DUAL_SIMPLEX)
-
-    def add_rows(self, rows: sparse.csr_array, high: Vector) -> None:
-        rows, scale = _scaled(rows)
-        starts, columns = rows.indptr.astype(np.int32), rows.indices.astype(np.int32)
-        self.highs.addRows(len(high), np.full(len(high), -np.inf), high * scale, rows.nnz, starts, columns, rows.data)
-        self.scale = np.concatenate([self.scale, scale])
 
     def set_bounds(self, columns: Indices, least: Vector, most: Vector) -> None:
         self.highs.changeColsBounds(len(columns), columns.astype(np.int32), least, most)

@@ -12,7 +12,7 @@ from optimizer.search.diving import settle_lumps, settle_totals
 from optimizer.search.highs import Relaxed
 from optimizer.search.matrix import Vector
 from optimizer.search.neighbourhoods import Neighbourhoods
-from optimizer.search.pricing import Pricing
+from optimizer.search.pricing import Box, Pricing
 from optimizer.search.settings import Settings
 from optimizer.search.state import State
 from optimizer.search.structure import Structure
@@ -24,6 +24,9 @@ Repair = Callable[[Vector], Vector | None]
 LONGEST_WALK = 0.3  # seconds for one cell in the first sweep
 SECONDS_FOR_A_WHOLE_BLOCK = 1.5  # with less, a bound with every column whole proves no more than a coarse one
 LEAST_WORTH_PROVING = 0.006
+# On one hall, improving the best solution and starting afresh take turns of this length.
+RESTART_SECONDS = 0.9
+SHAKE = 0.01  # of each group's worth
 
 
 def maximise(state: State, settings: Settings, seed: int, repair: Repair | None) -> None:
@@ -63,11 +66,16 @@ class _Search:
         if guide and not small:
             self._prove(self.clock.share(0.3))
 
+        patience = self.settings.patience * (1 + structure.groups // 12)
+
         def work(job: tuple[int, Generator]) -> None:
             if small and job[0] == 0:
                 _solve_whole(state, self.clock)
+            while small and repair and guide and not (state.done or near.fruitless > patience):
+                near.wander(self.clock.within(RESTART_SECONDS), job[1], patience, walks=True)
+                self._start_afresh(repair, guide, job[1])
             # Walks need the interpreter's lock and solves do not, so one thread walks while the others solve.
-            near.wander(self.clock, job[1], self.settings.patience * (1 + structure.groups // 12), walks=job[0] == 1)
+            near.wander(self.clock, job[1], patience, walks=job[0] == 1)
 
         side_by_side(work, enumerate(self.random.spawn(self.threads)), self.threads)
 
@@ -86,6 +94,26 @@ class _Search:
         if not clock.over and (mended := repair(x)) is not None:
             state.offer(mended)
         return guide
+
+    def _start_afresh(self, repair: Repair, guide: Relaxed, random: Generator) -> None:
+        """Rounds a slightly shaken relaxation and improves that, since other coarse decisions may lead further."""
+        state, structure, clock = self.state, self.structure, self.clock.within(RESTART_SECONDS)
+        matrix = state.matrix
+        shaken = state.goal * (1 + SHAKE * random.standard_normal(structure.groups + 1))[matrix.homes]
+        box = Box(
+            np.where(matrix.is_switch, state.x, matrix.least), np.where(matrix.is_switch, state.x, matrix.most_in_plans)
+        )
+        if state.done or not (relaxed := Pricing(structure, shaken, 1).relax(clock, box)):
+            return
+        x = settle_lumps(structure, shaken, relaxed.x, box, self.settings, clock.share(0.4))
+        start = repair(settle_totals(structure, shaken, x, box, self.settings, clock.share(0.3)))
+        if start is not None:
+            trial = State(matrix, state.goal, start, clock, enough=state.bound)
+            near, everywhere = Neighbourhoods(trial, structure, guide), np.arange(structure.groups)
+            near.walk(everywhere, clock.share(0.35), random)
+            near.solve_thoroughly(everywhere, clock.share(0.75), random)
+            near.walk(everywhere, clock, random)
+            state.offer(trial.x)
 
     def _sweep(self, near: Neighbourhoods, clock: Clock) -> None:
         """Walks every cell once. Each may take only its share of the links' room."""

@@ -54,8 +54,8 @@ class Neighbourhoods:
         self.cluster = structure.clusters(CLUSTER_GROUPS)
         self.shapes = [
             Shape(self._solve_thriftily, 12, 0.1),
-            Shape(self._solve_thoroughly, 24, 0.4),
-            Shape(self._solve_thoroughly, 60, 1),
+            Shape(self.solve_thoroughly, 24, 0.4),
+            Shape(self.solve_thoroughly, 60, 1),
             Shape(self.walk, 72, 0.2, gain=state.step),
         ]
         # A shape's record fades over about as many steps as it takes to cover the site twice.
@@ -86,7 +86,7 @@ class Neighbourhoods:
         walk = Walk(part, slots, x[free], self.state.goal[free], self.prices[rows], places)
         return self._keep(free, walk.run(clock, random))
 
-    def _solve_thoroughly(self, groups: Indices, clock: Clock, random: Generator) -> float:
+    def solve_thoroughly(self, groups: Indices, clock: Clock, random: Generator) -> float:
         x = self.state.x
         free = self._columns(groups, x, random)
         part, _ = self.matrix.around(free, x, self.matrix.rows @ x)

@@ -23,7 +23,6 @@ class Structure:
         self.span = np.diff(self.row_groups.indptr)
         self.ties = np.flatnonzero(matrix.homes < 0)
         self.row_ties = sparse.csr_array(self.pattern[:, self.ties])
-        self.tie_rows = sparse.csr_array(self.row_ties.T)
         self.block_of_column, self.block_of_row, self.block_of_group = self._find_blocks(settings.block_groups)
         self.links = np.flatnonzero(self.block_of_row < 0)
         self.blocks = [np.flatnonzero(self.block_of_column == block) for block in np.unique(self.block_of_column)]

@@ -28,7 +28,12 @@ def test_a_building_is_planned_to_the_gap_that_the_scenario_asks_for(kind):
 
 def test_a_stopped_run_keeps_its_best_plan_and_the_next_starts_from_it():
     site, seen = generated("building", "plain"), []
-    first = plan_site(site, time_limit=240, on_progress=seen.append, should_stop=lambda: seen[-1].gpus > 1.01 * min(each.gpus or 10**9 for each in seen))
+    first = plan_site(
+        site,
+        time_limit=240,
+        on_progress=seen.append,
+        should_stop=lambda: seen[-1].gpus > 1.01 * min(each.gpus or 10**9 for each in seen),
+    )
     assert first["ended"] == "stopped"
     assert first["gpus"] > first["first_fit_gpus"]
     assert plan_site(site, time_limit=0, previous=first)["gpus"] >= first["gpus"]
