@@ -163,4 +163,6 @@ def _sentence(changes: list[Change], gpus: int, base_gpus: int) -> str:
     parts = [f"{c.label} from {c.before:,.10g} to {c.after:,.10g} {c.unit}" for c in changes[:NAMED_CHANGES]]
     if len(changes) > NAMED_CHANGES:
         parts.append(words.counted(len(changes) - NAMED_CHANGES, "more rating"))
-    return f"For {gpus - base_gpus:,} more GPUs ({gpus:,} against {base_gpus:,}), raise {words.listed(parts)}."
+    # A run with no plan counts as 0 GPUs, though some may fit the site as it is.
+    gain = f"{gpus - base_gpus:,} more GPUs ({gpus:,} against {base_gpus:,})" if base_gpus else f"{gpus:,} GPUs"
+    return f"For {gain}, raise {words.listed(parts)}."

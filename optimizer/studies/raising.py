@@ -22,7 +22,7 @@ def with_limits_raised(problem: Problem, shares: Mapping[LimitKey, float]) -> Pr
     def grown(key: LimitKey, share: float) -> Amount:
         base = max(problem.rating(key), today.on(key)) if key.failed != "" else problem.failover[key.name]
         rack = max(getattr(load, _LOAD_FIELDS.get(key.kind, "power")) for load in racks)
-        return base + max(rack, int(base // PARTS * Fraction(share)) * PARTS)
+        return base + max(rack, int(max(base, rack) // PARTS * Fraction(share)) * PARTS)
 
     for key, share in shares.items():
         ratings[key] = grown(key, share)

@@ -30,6 +30,7 @@ REWEIGHTINGS = 4
 # Whole racks fit less well than fractions, so the relaxation aims this much higher, and more with each failure.
 ALLOWANCES = (0.008, 0.02, 0.05, 0.15)
 EXACT_COLUMNS = 250
+FURTHER = 4
 
 
 def reach_target(study: Study, document: Record, problem: Problem, plan: Plan, target: int) -> dict[str, Any]:
@@ -40,27 +41,42 @@ def reach_target(study: Study, document: Record, problem: Problem, plan: Plan, t
     study.phase = "Looking for the limits to raise"
     # A limit may grow to twice what the target would need of it, if all grew alike.
     share = 2.0 * target / max(base, target / 20)
+    most = None
+    while True:
+        before, (found, most) = most, _with_room_to_grow(study, document, problem, plan, target, share)
+        if found:
+            return answer | found
+        if most is None or most >= target - 1e-3:
+            text = f"No set of upgrades that reaches {target:,} GPUs was found. Try a longer time limit."
+            return answer | {"sentence": text}
+        if before is not None and most < before + 1:
+            limits = "Even with far higher limits on power, cooling, weight and supply"
+            remedy = "More need more usable positions, or denser builds."
+            return answer | {"sentence": f"{limits}, at most {int(most + 1e-3):,} GPUs fit. {remedy}"}
+        # A limit that is tiny today may be what is in the way. The floor is to blame only once more room buys nothing.
+        share *= FURTHER
+
+
+def _with_room_to_grow(
+    study: Study, document: Record, problem: Problem, plan: Plan, target: int, share: float
+) -> tuple[Record | None, float | None]:
+    """The answer if limits that grow by `share` at most reach the target, and the most GPUs that they allow."""
+    base = sum(map(problem.scenario.gpus_of, plan.racks))
     roomier = with_roomier_positions(problem, plan, share)
     most = None
     for looser in dict.fromkeys(
         (problem, with_more_supply(problem, plan, share), roomier, with_more_supply(roomier, plan, share))
     ):
         if study.clock.over:
-            break
+            return None, None
         search = _Search(study, looser, share, target)
         most = search.most_gpus()
         if most is not None and most >= target - 1e-3:
             upgrades = [checked_upgrade(document, problem, found, base) for found in search.plans(plan)]
             if best := min(filter(None, upgrades), key=lambda each: (things_changed(each), each["gpus"]), default=None):
-                return answer | {
-                    "upgrades": [best],
-                    "sentence": _sentence(best, target, search.fewest if looser is problem else None),
-                }
-    if most is not None and most < target:
-        limits = "Even with far higher limits on power, cooling, weight and supply"
-        text = f"{limits}, at most {int(most + 1e-3):,} GPUs fit. More need more usable positions, or denser builds."
-        return answer | {"sentence": text}
-    return answer | {"sentence": f"No set of upgrades that reaches {target:,} GPUs was found. Try a longer time limit."}
+                sentence = _sentence(best, target, search.fewest if looser is problem else None)
+                return {"upgrades": [best], "sentence": sentence}, most
+    return None, most
 
 
 def _sentence(upgrade: Record, target: int, fewest: int | None) -> str:

@@ -83,3 +83,11 @@ def test_the_sweep_names_the_cap_with_the_most_throughput():
 def test_a_sweep_needs_a_curve():
     with pytest.raises(Unplannable, match="cap_curve"):
         sweep_caps(paper_site(), time_limit=60)
+
+
+@pytest.mark.parametrize("budget", [0, 1, 5])
+def test_a_tiny_budget_is_not_taken_for_a_lack_of_positions(budget):
+    site = paper_site(hall={"power_kw": budget}, run={"last": 100})
+    [upgrade] = target(site, 3000)["upgrades"]
+    assert upgrade["sentence"] == f"For 3,000 GPUs, raise the power budget of hall H from {budget} to 3,750 kW."
+    assert "at most 3,200 GPUs" in target(site, 9000)["sentence"]
