@@ -31,6 +31,7 @@ def site_list(request: HttpRequest) -> HttpResponse:
         rack_count=count_of(Rack),
         scenario_count=count_of(Scenario),
         latest_run=Subquery(latest.values("pk")[:1]),
+        latest_scenario=Subquery(latest.values("scenario_name")[:1]),
         latest_gpus=Subquery(latest.values("gpus")[:1]),
     )
     page = Paginator(sites, PAGE_SIZE).get_page(request.GET.get("page"))

@@ -69,3 +69,17 @@ def test_study_sheets_use_words_and_units(api, plan, work):  # noqa: F811
     book = sheets(api, run)
     assert ("power node UPS A", 60) in {row[4:6] for row in book["Upgrade advice"]}
     assert "Throughput (peak TFLOPS)" in book["Power caps"][0]
+
+
+def test_a_run_without_a_plan_claims_no_gain_and_no_loads(web, plan, work):  # noqa: F811
+    run = plan(samples.impossible_site())
+    web.post(f"/runs/{run.pk}/studies/target/", {"target_gpus": 48, "time_limit": 10})
+    work()
+    page = web.get(run.get_absolute_url()).text
+    assert "48 GPUs fit with 2 upgrades" in page and "+48" not in page
+    assert "This run has no plan" in web.get(f"/runs/{run.pk}/limits/").text
+
+
+def test_the_list_of_sites_says_which_scenario_a_plan_is_of(web, plan):
+    plan(samples.site(name="With a third UPS"))
+    assert "With a third UPS" in web.get("/").text
