@@ -45,7 +45,7 @@ def reach_target(study: Study, document: Record, problem: Problem, plan: Plan, t
     while True:
         before, (found, most) = most, _with_room_to_grow(study, document, problem, plan, target, share)
         if found:
-            return answer | found
+            return {**answer, **found}
         if most is None or most >= target - 1e-3:
             text = f"No set of upgrades that reaches {target:,} GPUs was found. Try a longer time limit."
             return answer | {"sentence": text}
@@ -83,7 +83,10 @@ def _sentence(upgrade: Record, target: int, fewest: int | None) -> str:
     count = things_changed(upgrade)
     if not count:
         return f"{target:,} GPUs fit with no upgrade: a longer search found room."
-    proof = "No fewer shared limits would do." if fewest == count else "It is the smallest set that was found."
+    proof = "It is the smallest set that was found."
+    if fewest == count:
+        # The proof holds for the room that the limits had to grow, which is at least this much.
+        proof = "No fewer shared limits would do, unless one were more than tripled."
     return f"{target:,} GPUs fit with {words.counted(count, 'upgrade')}. {proof}"
 
 

@@ -55,7 +55,7 @@ def test_a_target_takes_the_fewest_upgrades_and_no_more_of_each_than_it_needs():
     site = TWO_FEEDS | {"halls": [{"name": "H", "power_kw": 80}]}
     answer = target(site, 64)
     assert changed(answer["upgrades"][0]) == {("a", "capacity_kw"): 80, ("b", "capacity_kw"): 80}
-    assert "No fewer" in answer["sentence"]
+    assert "No fewer shared limits would do, unless one were more than tripled." in answer["sentence"]
     assert len(target(site, 72)["upgrades"][0]["changes"]) == 3
 
 
