@@ -3,7 +3,7 @@
 import logging
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 
 from django.conf import settings
 from kombu import Connection
@@ -27,8 +27,11 @@ def is_embedded() -> bool:
 def connected() -> Iterator[Connection]:
     """One try and no more, as a page may be waiting."""
     try:
-        with app.connection_for_write() as connection:
+        with app.connection_for_write() as connection, ExitStack() as stack:
             connection.ensure_connection(max_retries=0)
+            if is_embedded():
+                # Kombu leaves this to the garbage collector. After 15 uses, the next would wait for a free connection.
+                stack.callback(connection.default_channel.session.close)
             yield connection
     except Exception as error:  # Each transport has errors of its own.
         raise BrokerDown(str(error) or type(error).__name__) from error

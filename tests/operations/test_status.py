@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 from django.db import OperationalError
 from django.urls import reverse
@@ -28,6 +30,19 @@ def test_healthz_needs_no_login_and_counts(client, queued):
 )
 def test_healthz_with_no_worker(client, db, query, code):
     assert client.get(f"/healthz?{query}").status_code == code
+
+
+@pytest.mark.embedded
+def test_asking_the_embedded_queue_keeps_none_of_its_connections():
+    with queues.connected() as connection:
+        pool = connection.default_channel.session.bind.pool
+    gc.disable()
+    try:
+        before = pool.checkedout()
+        queues.lengths()
+        assert pool.checkedout() == before
+    finally:
+        gc.enable()
 
 
 def test_a_database_that_is_down_is_reported_without_its_address(web, queued, monkeypatch):
