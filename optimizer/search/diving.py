@@ -14,6 +14,7 @@ from optimizer.search.structure import Structure
 TOLERANCE = 1e-5
 MOST_GAP = 0.02
 LONGEST_SOLVE = 0.5  # seconds for one block's totals
+IMPATIENCE = 1.3  # by this much, each rounding down raises what the next rounding up may lose
 
 
 def settle_lumps(structure: Structure, goal: Vector, x: Vector, box: Box, settings: Settings, clock: Clock) -> Vector:
@@ -69,21 +70,27 @@ def _fractions(values: Vector) -> Vector:
 
 
 def _make_whole(part: Part, goal: Vector, lumps: Indices, clock: Clock) -> Vector | None:
-    """Takes the column that is nearest to one more first, and rounds it up unless down loses less."""
+    """Takes the column that is nearest to one more first, and rounds it up unless down loses less.
+
+    A fraction that is rounded down often just turns up in a like column, of which a move has thousands. So each
+    rounding down in a row makes up more welcome.
+    """
     solver, small_loss = Relaxation(part, goal), np.abs(goal).max() / 100
     if (answer := solver.solve(clock)) is None:
         return None
-    x, least, most = answer.x, part.least.copy(), part.most.copy()
+    x, least, most, allowed_loss = answer.x, part.least.copy(), part.most.copy(), small_loss
     while _fractions(x[lumps]).any():
         column, tried = lumps[[np.argmax(_fractions(x[lumps]))]], []
         for bounds in ((np.ceil(x[column]), most[column]), (least[column], np.floor(x[column]))):
             solver.set_bounds(column, *bounds)
             if answer := solver.solve(clock):
                 tried.append((answer.x, bounds))
-                if goal @ answer.x >= goal @ x - small_loss:
+                if goal @ answer.x >= goal @ x - allowed_loss:
                     break
         if not tried:
             break
+        before = x[column]
         x, (least[column], most[column]) = max(tried, key=lambda entry: goal @ entry[0])
+        allowed_loss = small_loss if x[column] > before else allowed_loss * IMPATIENCE
         solver.set_bounds(column, least[column], most[column])
     return x

@@ -9,6 +9,7 @@ import pytest
 from inventory.generator.synthetic import synthetic_site
 from inventory.sitefile.resolution import resolve
 from optimizer.jobs import plan_site, review_plan
+from optimizer.search import diving
 
 
 def generated(size, kind, **scenario):
@@ -24,6 +25,20 @@ def test_a_building_is_planned_to_the_gap_that_the_scenario_asks_for(kind):
     assert plan["first_fit_gpus"] <= plan["gpus"] < plan["bound"] <= plan["gpus"] / 0.95
     assert review_plan(site, plan)["faults"] == []
     assert [each.gpus for each in seen] == sorted(each.gpus for each in seen)
+
+
+def test_the_dive_does_not_chase_a_move_through_all_its_destinations(monkeypatch):
+    solves = []
+
+    class Counted(diving.Relaxation):
+        def solve(self, clock):
+            solves.append(clock)
+            assert len(solves) < 500
+            return super().solve(clock)
+
+    monkeypatch.setattr(diving, "Relaxation", Counted)
+    plan = plan_site(generated("building", "moves", stop_gap=0.03), time_limit=240)
+    assert solves and plan["moves"]
 
 
 def test_a_stopped_run_keeps_its_best_plan_and_the_next_starts_from_it():
