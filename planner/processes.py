@@ -18,7 +18,8 @@ def start(module: str, *arguments: str, output: int | None = None) -> subprocess
         stdin=subprocess.PIPE,
         stdout=output,
         stderr=output,
-        start_new_session=True,
+        # Not a session of its own: Linux shares the cores evenly between sessions, whatever a solver's niceness.
+        process_group=0,
     )
 
 

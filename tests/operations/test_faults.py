@@ -1,6 +1,7 @@
 """Real processes die, on whichever database the tests run. The tests share a server, and leave it whole."""
 
 import json
+import os
 import re
 import signal
 import sqlite3
@@ -51,6 +52,15 @@ def test_a_killed_solver_fails_its_run_alone(server):
     assert "crashed" in server.wait_for_run(run_id)["error"]
     assert not has_ended(worker)
     assert f"Run {run_id} failed" in server.logs()
+
+
+def test_a_solver_gives_way_to_the_pages(server):
+    """Linux weighs niceness only within a session."""
+    run_id = searching(server)
+    solver = solver_of(server, run_id)
+    assert solver.nice() > psutil.Process(server.process.pid).nice()
+    assert os.getsid(solver.pid) == os.getsid(server.process.pid)
+    server.api("POST", f"runs/{run_id}/cancel/")
 
 
 def test_a_run_survives_a_stop_and_kills_of_its_worker_and_of_everything(server):
