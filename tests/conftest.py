@@ -27,7 +27,7 @@ def pytest_collection_modifyitems(config, items):
         if not POSTGRESQL:
             return True
         uses = item.get_closest_marker("django_db") or DATABASE_FIXTURES.intersection(item.fixturenames)
-        return bool(uses) and not item.get_closest_marker("embedded")
+        return bool(uses) and not any(map(item.get_closest_marker, ("embedded", "once")))
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)

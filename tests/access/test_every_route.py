@@ -174,6 +174,7 @@ def test_the_addresses_are_right(to_the_owner):
     assert sum(bool(response.writes) for _, _, response in answers) > 40
 
 
+@pytest.mark.once
 def test_a_stranger_is_sent_to_sign_in(world, routes):
     answers = answers_to(Visitor(world), [route for route in routes if route.name not in PUBLIC])
     let_in = [each for each in answers if each[2].status_code != 401]
@@ -201,6 +202,7 @@ def test_to_a_member_of_another_site_the_site_does_not_exist(world, routes):
             assert response.status_code == 403, route.path
 
 
+@pytest.mark.once
 def test_a_viewer_changes_nothing(world, routes):
     answers = answers_to(Visitor(world, world.viewer), [each for each in routes if each.name not in PUBLIC | PERSONAL])
     assert_none(each for each in answers if each[2].writes)
@@ -214,6 +216,7 @@ def merely_shows(route, method, response):
     return route.name in ("sites", "runs", "catalogue", "compare", "status", "api:", "api:docs")
 
 
+@pytest.mark.once
 def test_a_viewer_reads_and_downloads_all_of_the_api(world, routes):
     viewer = Visitor(world, world.viewer)
     answers = [(route, "get", viewer.request("get", route.path)) for route in routes if route.is_api and route.of_site]
@@ -229,6 +232,7 @@ def test_a_planner_does_not_administer(world, routes):
     assert planner.request("put", "/api/v1/netbox/", data={"address": ""}).status_code == 403
 
 
+@pytest.mark.once
 def test_a_read_only_token_writes_nothing(world, routes):
     api = [route for route in routes if route.is_api and route.name not in ("api:", "api:docs")]
     answers = answers_to(
@@ -274,6 +278,7 @@ def pages_for(visitor, routes, world):
 
 
 @pytest.mark.parametrize("who", ["viewer", "planner"])
+@pytest.mark.once
 def test_nobody_is_offered_what_they_would_be_refused(world, routes, who):
     visitor, offers = Visitor(world, getattr(world, who)), {}
     for path, page in pages_for(visitor, routes, world).items():

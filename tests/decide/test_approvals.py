@@ -42,6 +42,7 @@ def test_approved_racks_are_planned_load_under_the_workbooks_names(user, planned
     assert "already been approved" in refusal(service.approve, user, run)
 
 
+@pytest.mark.once
 def test_the_inventory_carries_the_loads_that_the_plan_had(user, planned):
     approved = 0
     for seed in range(40):

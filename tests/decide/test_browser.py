@@ -30,6 +30,7 @@ def press(page, *keys):
     settled(page)
     for key in keys:
         page.keyboard.press(key)
+    settled(page)
 
 
 def test_a_drag_is_refused_by_mouse_and_by_keyboard(page, server, accessible):

@@ -203,6 +203,7 @@ def test_a_snapshot_is_resolved(site):
     assert importing.snapshot(importing.default_scenario(site))["racks"][1]["power_kw"] == 0.7505
 
 
+@pytest.mark.once
 def test_junk_laid_over_a_site_is_refused_or_stored_validly(site):
     rng, accepted = random.Random(2), 0
     for path in paths_in(FULL):

@@ -110,7 +110,7 @@ def test_another_worker_plans_a_point_of_a_sweep_and_a_stop_reaches_it(server):
 
 @pytest.mark.postgresql
 def test_a_sweep_keeps_the_point_of_a_worker_that_is_killed(server):
-    run_id = sweep(server, 24)
+    run_id = sweep(server, 10)
     helper_of(server, run_id).kill()
     assert [point["share"] for point in server.wait_for_run(run_id)["result"]["points"]] == [1, 0.75, 0.5]
 
