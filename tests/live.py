@@ -16,7 +16,9 @@ AXE_OPTIONS = {"resultTypes": ["violations"]}
 
 
 def find_chromium():
-    names = (os.environ.get("HALLPLAN_CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    """The headless shell comes first, as it needs half the processor time."""
+    first = os.environ.get("HALLPLAN_CHROMIUM", "chromium-headless-shell")
+    names = (first, "chromium", "chromium-browser", "google-chrome")
     return next(filter(None, map(shutil.which, names)), None)
 
 
