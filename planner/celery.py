@@ -10,7 +10,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "planner.settings")
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 
 # For the embedded queue. The default is one second, and its transport takes no option for it. Redis does not poll.
-Transport.polling_interval = 0.1
+Transport.polling_interval = 0.2
 
 app = Celery("hallplan")
 app.config_from_object("django.conf:settings", namespace="CELERY")

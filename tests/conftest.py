@@ -7,8 +7,7 @@ import pytest
 from tests.services import POSTGRESQL
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-SERVER_FIXTURES = {"server", "new_install"}
-DATABASE_FIXTURES = {"db", "transactional_db", "django_db_setup", *SERVER_FIXTURES}
+DATABASE_FIXTURES = {"db", "transactional_db", "django_db_setup", "server", "new_install"}
 
 pytest_plugins = ["tests.live"]
 
@@ -31,9 +30,6 @@ def pytest_collection_modifyitems(config, items):
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)
-    # Files with real servers spend much of their time waiting. Begun first, they leave no core idle at the end.
-    slow = {item.path for item in items if SERVER_FIXTURES.intersection(item.fixturenames)}
-    items.sort(key=lambda item: item.path not in slow)
 
 
 def pytest_sessionfinish(session):

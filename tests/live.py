@@ -13,6 +13,24 @@ from tests.server import Server
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 AXE_OPTIONS = {"resultTypes": ["violations"]}
+SERVER_FIXTURES = {"server", "new_install"}
+RUNNING, LIVE_FILES = pytest.StashKey(), pytest.StashKey()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(config, items):
+    """Files with real servers spend much of their time waiting. Begun first, they leave no core idle at the end."""
+    yield
+    live = config.stash[LIVE_FILES] = {item.path for item in items if SERVER_FIXTURES.intersection(item.fixturenames)}
+    items.sort(key=lambda item: item.path not in live)
+
+
+def pytest_runtest_setup(item):
+    """Once those files are through, idle workers would only take time from the other tests."""
+    stash = item.config.stash
+    if RUNNING in stash and item.path not in stash[LIVE_FILES]:
+        stash[RUNNING].stop()
+        del stash[RUNNING]
 
 
 def find_chromium():
@@ -31,10 +49,11 @@ def sign_in(page, server):
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def server(tmp_path_factory, pytestconfig):
     """One install for all tests. It holds the sites of those that came before."""
     with Server(tmp_path_factory.mktemp("server")) as running:
         running.create_first_admin()
+        pytestconfig.stash[RUNNING] = running
         yield running
 
 
