@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from django.db import connection
+
 from inventory.models import Site
 from inventory.sitefile.fields import Document
 from inventory.sitefile.notices import notices
@@ -17,11 +19,11 @@ from inventory.store.merging import Policy, is_whole_site, keep_hardware_in_use,
 from inventory.store.sites import Progress, load_site
 from planner.changes import Changeset, locked
 from planner.history.models import Kind
+from planner.operations.snapshot import one_instant
 from planner.scenarios.models import Scenario
 from planner.scenarios.store import load_scenarios
 
 CHANGES_LISTED = 200
-READS_WITHOUT_LOCK = 2
 
 T = TypeVar("T")
 
@@ -148,16 +150,9 @@ def _outcome(changeset: Changeset, document: Document) -> Outcome:
 
 
 def _consistent(site: Site, read: Callable[[Site], T]) -> T:
-    """Reads in several queries without seeing half of a write, and as a rule without waiting for one."""
-    for _ in range(READS_WITHOUT_LOCK):
-        current = Site.objects.get(pk=site.pk)
-        before = _revisions(current)
-        result = read(current)
-        if before == _revisions(current) and all(stamp[0] == current.revision for stamp in before):
-            return result
-    with locked(site) as current:
-        return read(current)
-
-
-def _revisions(site: Site) -> set[tuple[int, int | None, int | None]]:
-    return set(Site.objects.filter(pk=site.pk).values_list("revision", "scenarios__pk", "scenarios__revision"))
+    """Reads in several queries without seeing half of a write."""
+    if connection.in_atomic_block:
+        with locked(site) as current:
+            return read(current)
+    with one_instant():
+        return read(Site.objects.get(pk=site.pk))

@@ -1,9 +1,16 @@
 """The WSGI application."""
 
+import gc
 import os
+from importlib import import_module
 
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "planner.settings")
 
 application = get_wsgi_application()
+
+# The code stays for good. Unless it is frozen, each full collection holds up all requests to walk through it.
+import_module(settings.ROOT_URLCONF)
+gc.freeze()

@@ -42,7 +42,7 @@ class TableMapping:
         ordinal = "ordinal" if hasattr(self.model, "ordinal") else "id"
         lists = {field.name: self._load_list(field, rows) for field in self.lists}
         entries = []
-        for pk, place, extra, *values in rows.values_list("pk", ordinal, "extra", *lookups).iterator(BATCH):
+        for pk, place, extra, *values in rows.values_list("pk", ordinal, "extra", *lookups):
             record = {name: value for name, value in zip(names, values, strict=True) if value not in (None, "")}
             for name in floats:
                 if name in record and record[name].is_integer():

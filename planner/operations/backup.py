@@ -6,19 +6,18 @@ import json
 import os
 import tempfile
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import date, time, timedelta
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import AutoField, BinaryField, Model
 from django.utils import timezone
 from django.utils.duration import duration_iso_string
 
 from planner.operations import schema
+from planner.operations.snapshot import one_instant
 
 FORMAT = "hallplan-backup/1"
 MANIFEST = "manifest.json"
@@ -33,7 +32,7 @@ def write(path: Path) -> Manifest:
     handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with os.fdopen(handle, "wb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive, _snapshot():
+            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive, one_instant():
                 manifest = _write_tables(archive)
                 archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
             file.flush()
@@ -49,21 +48,6 @@ def describe(manifest: Manifest) -> str:
     counts = {"site": "inventory_site", "run": "runs_run", "user": "auth_user"}
     shown = [f"{rows[table]:,} {noun}{'s' * (rows[table] != 1)}" for noun, table in counts.items() if table in rows]
     return ", ".join([*shown, f"{sum(rows.values()):,} rows in all"])
-
-
-@contextmanager
-def _snapshot() -> Iterator[None]:
-    if connection.vendor == "sqlite":
-        # atomic() would take the write lock.
-        connection.cursor().execute("BEGIN DEFERRED")
-        try:
-            yield
-        finally:
-            connection.connection.rollback()
-    else:
-        with transaction.atomic():
-            connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            yield
 
 
 def _write_tables(archive: zipfile.ZipFile) -> Manifest:

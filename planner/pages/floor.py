@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from typing import NamedTuple
 
@@ -82,11 +83,11 @@ class Projection:
 
     floor: HallFloor
 
-    @property
+    @cached_property
     def turned(self) -> bool:
         return self.floor.depth_m > 1.3 * self.floor.width_m
 
-    @property
+    @cached_property
     def scale(self) -> float:
         across, down = self.floor.width_m or 1, self.floor.depth_m or 1
         if self.turned:

@@ -40,7 +40,8 @@ def form_for(base: Run, kind: str, data: Any = None) -> forms.Form:
 
 def study_card(base: Run, kind: str, form: forms.Form | None = None) -> dict[str, Any]:
     studies = base.studies.filter(kind=kind)
-    latest, done = studies.first(), studies.filter(state=State.DONE).first()
+    latest = studies.first()
+    done = studies.filter(state=State.DONE).first() if latest else None
     answer = parts.load(done, "overview") if done else {}
     return {
         "kind": kind,

@@ -19,7 +19,7 @@ from planner import processes
 from planner.solving import STEP, Question, answer
 
 # Pages and heartbeats on the same machine come before the search.
-NICENESS = 5
+NICENESS = 10
 OUT_OF_MEMORY = "The solver ran out of memory. Plan fewer halls at a time, or use a larger machine."
 
 

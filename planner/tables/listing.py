@@ -33,11 +33,11 @@ def menu(site: Site) -> list[tuple[str, list[Record]]]:
     grouped = {name for names in GROUPS.values() for name in names}
     groups = [(title, list(names)) for title, names in GROUPS.items()]
     groups[-1][1].extend(name for name in TABLES if name not in grouped)
-    return [(title, [_menu_item(site, TABLES[name]) for name in names]) for title, names in groups]
+    counts = queries.counts(site)
+    return [(title, [_menu_item(site, TABLES[name], counts[name]) for name in names]) for title, names in groups]
 
 
-def _menu_item(site: Site, table: Table) -> Record:
-    count = queries.rows_of(site, table).count()
+def _menu_item(site: Site, table: Table, count: int) -> Record:
     return {"name": table.name, "title": title_of(table), "url": list_url(site.pk, table.name), "count": count}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import reduce
 from typing import Any
 
+from django.db import connection
 from django.db.models import CharField, F, Q, QuerySet, Value
 from django.db.models.functions import Cast, Coalesce, Concat, Lower
 
@@ -21,6 +22,15 @@ MOST_WORDS = 10
 
 def rows_of(site: Site, table: Table) -> Rows:
     return getattr(site, table.name).order_by("ordinal")
+
+
+def counts(site: Site) -> dict[str, int]:
+    """The records of each table, in one query. The ORM takes longer to write it than the database to answer."""
+    tables = (connection.ops.quote_name(MODELS[name]._meta.db_table) for name in TABLES)
+    columns = ", ".join(f"(SELECT COUNT(*) FROM {table} WHERE site_id = %s)" for table in tables)
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {columns}", [site.pk] * len(TABLES))
+        return dict(zip(TABLES, cursor.fetchone(), strict=True))
 
 
 def entries_of(site: Site, table: Table, pks: list[int]) -> list[Entry]:

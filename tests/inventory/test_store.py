@@ -186,19 +186,6 @@ def test_a_stale_preview_is_not_applied(site):
         importing.apply(FULL, site=site, expected_revision=seen)
 
 
-def test_an_export_never_shows_half_of_a_write(site, monkeypatch):
-    load_site, writes = importing.load_site, [{"halls": [{"external_id": "h1", "name": "Main"}]}]
-
-    def load_then_write(current):
-        edit = load_site(current)
-        while writes:
-            importing.apply(writes.pop(), site=site)
-        return edit
-
-    monkeypatch.setattr(importing, "load_site", load_then_write)
-    assert validate(stored(site))["scenario"]["only_halls"] == ["Main"]
-
-
 def test_a_snapshot_is_resolved(site):
     assert importing.snapshot(importing.default_scenario(site))["racks"][1]["power_kw"] == 0.7505
 

@@ -1,5 +1,6 @@
 """Tags and filters that every template has without loading them."""
 
+from functools import lru_cache
 from typing import Any
 
 from django import template
@@ -20,6 +21,11 @@ register.filter(with_units)
 @register.simple_tag
 def icon(name: str) -> str:
     """A symbol of static/hallplan/icons.svg."""
+    return _icon(name)
+
+
+@lru_cache
+def _icon(name: str) -> str:
     return format_html(
         '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("hallplan/icons.svg"), name
     )
