@@ -152,7 +152,7 @@ def _outcome(changeset: Changeset, document: Document) -> Outcome:
 def _consistent(site: Site, read: Callable[[Site], T]) -> T:
     """Reads in several queries without seeing half of a write."""
     if connection.in_atomic_block:
-        with locked(site) as current:
+        with locked(Site(pk=site.pk)) as current:  # A copy, so that the caller's keeps its revision.
             return read(current)
     with one_instant():
         return read(Site.objects.get(pk=site.pk))

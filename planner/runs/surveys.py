@@ -25,19 +25,26 @@ PROBLEMS_KEPT = 50
 def load(site: Site, name: str) -> Any:
     """A slice of the survey, or None if it has none of that name."""
     prefix = f"{VERSION}/{site.revision}/"
-    stored = Part.objects.filter(site=site, run=None)
-    if part := stored.filter(name=prefix + name).first():
-        return unpacked(part)
-    if stored.filter(name=prefix + "overview").exists():
-        return None
+    # A survey made here stays with this object. If the site has changed since, the database will not keep it.
+    parts: dict[str, Part] = vars(site).get("_survey", {})
+    if prefix + "overview" not in parts:
+        # In one query, as another viewer may store or replace the survey between two.
+        stored = Part.objects.filter(site=site, run=None, name__in=[prefix + name, prefix + "overview"])
+        parts = {part.name: part for part in stored}
+    if not parts:
+        parts = vars(site)["_survey"] = {part.name: part for part in _make(site, prefix)}
+    return unpacked(parts[prefix + name]) if prefix + name in parts else None
+
+
+def _make(site: Site, prefix: str) -> list[Part]:
     pieces = survey(importing.export(site))
     parts = packed({prefix + key: piece for key, piece in pieces.items()}, site_id=site.pk)
     with transaction.atomic():
         if Site.objects.filter(pk=site.pk, revision=site.revision).exists():
-            stored.exclude(name__startswith=prefix).only("pk").delete()
+            Part.objects.filter(site=site, run=None).exclude(name__startswith=prefix).only("pk").delete()
             # Two people may open a changed site at once.
             Part.objects.bulk_create(parts, ignore_conflicts=True)
-    return pieces.get(name)
+    return parts
 
 
 def survey(site: Document) -> dict[str, Any]:
