@@ -5,22 +5,38 @@ A child holds a pipe from its parent as standard input. The pipe closes however 
 
 import os
 import signal
-import subprocess
 import sys
+import threading
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 
-def start(module: str, *arguments: str, output: int | None = None) -> subprocess.Popen[bytes]:
+def start(module: str, *arguments: str, output: int | None = None, files: Sequence[int] = ()) -> Popen[bytes]:
     """Run a module of this copy of Hallplan, whatever the working folder holds, out of reach of Ctrl-C."""
-    return subprocess.Popen(
+    return Popen(
         [sys.executable, "-m", module, *arguments],
         cwd=Path(__file__).resolve().parents[1],
-        stdin=subprocess.PIPE,
+        stdin=PIPE,
         stdout=output,
         stderr=output,
+        pass_fds=files,
         # Not a session of its own: Linux shares the cores evenly between sessions, whatever a solver's niceness.
         process_group=0,
     )
+
+
+def end_with_parent(on_request: Callable[[], None]) -> None:
+    """In a child of `start`. A byte is a request to end. With none, the parent was killed."""
+
+    def watch() -> None:
+        try:
+            if os.read(0, 1):
+                on_request()
+        finally:
+            os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def end_group() -> None:
@@ -30,7 +46,7 @@ def end_group() -> None:
     os._exit(1)
 
 
-def kill_group(child: subprocess.Popen[bytes]) -> None:
+def kill_group(child: Popen[bytes]) -> None:
     """In the parent: end a child of `start`, with the processes that it started."""
     try:
         if sys.platform == "win32":

@@ -1,7 +1,6 @@
 """One Celery worker process: `python -m planner.worker LANE SLOTS`. It ends when the command that started it does."""
 
 import logging
-import os
 import sys
 import threading
 import time
@@ -12,6 +11,7 @@ import django
 from celery.exceptions import SecurityWarning
 from django.db import Error, connection
 
+from planner import processes
 from planner.celery import app
 
 log = logging.getLogger("planner.worker")
@@ -36,15 +36,6 @@ def repeat(work: Callable[[], None], seconds: float) -> None:
     threading.Thread(target=for_ever, daemon=True).start()
 
 
-def end_with_parent(on_request: Callable[[], None]) -> None:
-    """A byte is a request to end. With none, the parent was killed."""
-    try:
-        if os.read(0, 1):
-            on_request()
-    finally:
-        os._exit(0)
-
-
 def main(lane: str, slots: int) -> None:
     django.setup()
     from planner.imports import service as imports
@@ -61,7 +52,7 @@ def main(lane: str, slots: int) -> None:
         recovery.hand_back()
         presence.leave()
 
-    threading.Thread(target=end_with_parent, args=[leave], daemon=True).start()
+    processes.end_with_parent(leave)
     heartbeat = presence.Heartbeat(lane, slots)
     # Before any job is claimed: a job whose worker has no row counts as abandoned.
     heartbeat.beat()

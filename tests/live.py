@@ -63,7 +63,7 @@ def new_install(tmp_path):
     with ExitStack() as stack:
 
         def make(name="install", **options):
-            install = Server(tmp_path / name, **options)
+            install = Server(tmp_path / name, **{"web": 1} | options)
             stack.push(install)
             return install.prepare()
 

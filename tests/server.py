@@ -35,7 +35,9 @@ class Server:
     username = "ada"
     password = "three feeds make two"
 
-    def __init__(self, folder, command=HALLPLAN, cwd=ROOT, *, team=bool(services.POSTGRESQL), **variables):
+    def __init__(self, folder, command=HALLPLAN, cwd=ROOT, *, team=bool(services.POSTGRESQL), web=None, **variables):
+        """`web` is the number of web processes."""
+        self.options = ["--processes", str(web)] if web else []
         self.command, self.cwd, self.folder, self.team = command, cwd, Path(folder), team
         self.folder.mkdir(exist_ok=True)
         self.data, self.log = self.folder / "data", self.folder / "serve.log"
@@ -84,7 +86,8 @@ class Server:
     def start(self, *, workers=None):
         """With a number of `workers`, they run apart from the server, as a team's two do."""
         workers = 2 if workers is None and self.team else workers
-        self.process = self._launch(self.log, "serve", "--port", "0", *["--no-worker"] * (workers is not None))
+        options = self.options + ["--no-worker"] * (workers is not None)
+        self.process = self._launch(self.log, "serve", "--port", "0", *options)
         for _ in range(workers or 0):
             self.start_worker()
         self.url = wait_for(self._address)

@@ -31,7 +31,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("faults")) as running:
+    with Server(tmp_path_factory.mktemp("faults"), web=1) as running:
         running.create_first_admin()
         yield running
 

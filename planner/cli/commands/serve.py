@@ -6,29 +6,28 @@ The database is created or migrated first. Data lives in HALLPLAN_DATA. Ctrl-C e
 import argparse
 import os
 import signal
-from contextlib import ExitStack
+import sys
+from socket import socket
 from typing import Any
 
-from inventory.sitefile.limits import MAX_UPLOAD_BYTES
+from planner.cli.arguments import whole_number
 from planner.cli.errors import CommandError
 from planner.cli.install import only_server, open_install, warn_if_root
 from planner.data_folder import data_folder
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
-# Room for the multipart wrapping, so that a file over the limit gets the importer's message.
-LARGEST_REQUEST = MAX_UPLOAD_BYTES + 16 * 2**20
-
-
-def port_number(text: str) -> int:
-    if not (text.isdecimal() and int(text) <= 65535):
-        raise argparse.ArgumentTypeError("give a port from 0 to 65535")
-    return int(text)
+# Few, as each process reads a large site into its own memory.
+USUAL_PROCESSES = 2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    port = whole_number(0, 65535, "port")
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
-    parser.add_argument("--port", type=port_number, default=8000, help="0 picks a free one (default: %(default)s)")
+    parser.add_argument("--port", type=port, default=8000, help="0 picks a free one (default: %(default)s)")
     parser.add_argument("--no-worker", action="store_true", help="leave the runs to `hallplan worker`")
+    parser.add_argument(
+        "--processes", type=whole_number(1, 64), metavar="N", help="that answer requests (default: 2, or 1 on one core)"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -36,35 +35,28 @@ def run(arguments: argparse.Namespace) -> int:
     if not os.environ.get("HALLPLAN_URL"):
         os.environ.setdefault("HALLPLAN_ALLOWED_HOSTS", "*" if arguments.host in EVERY_ADDRESS else host)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    refusal = f"Hallplan already serves {data_folder()}. Stop it, or set another HALLPLAN_DATA."
-    with only_server(refusal), ExitStack() as stack:
+    with only_server(f"Hallplan already serves {data_folder()}. Stop it, or set another HALLPLAN_DATA."):
         open_install()
-        from planner.cli.workers import running_worker
+        from planner.cli import children
         from planner.operations import queues
 
-        server = listen(arguments.host, arguments.port)
+        server, sockets = listen(arguments.host, arguments.port)
         queues.prepare()
-        if not arguments.no_worker:
-            stack.enter_context(running_worker())
-        port = server.effective_listen[0][1] if hasattr(server, "effective_listen") else server.effective_port
-        announce(f"http://{'localhost' if arguments.host in EVERY_ADDRESS else host}:{port}")
-        server.run()
+        # A child cannot inherit a socket on Windows.
+        count = 1 if sys.platform == "win32" else arguments.processes or min(USUAL_PROCESSES, children.cores())
+        others = [children.web_process(tuple(each.fileno() for each in sockets))] * (count - 1)
+        with children.kept_alive(others if arguments.no_worker else others + children.worker(children.default_jobs())):
+            port = sockets[0].getsockname()[1]
+            announce(f"http://{'localhost' if arguments.host in EVERY_ADDRESS else host}:{port}")
+            server.run()
     return 0
 
 
-def listen(host: str, port: int) -> Any:
-    import waitress
-    from django.conf import settings
+def listen(host: str, port: int) -> tuple[Any, list[socket]]:
+    from planner.web import create_server
 
-    from planner.wsgi import application
-
-    options: dict[str, Any] = {"threads": 8, "max_request_body_size": LARGEST_REQUEST, "ident": "Hallplan"}
-    # An open browser holds up to six connections, and the default allows 100.
-    options |= {"connection_limit": 500, "asyncore_use_poll": True}
-    if proxy := settings.TRUSTED_PROXY:
-        options |= {"trusted_proxy": proxy, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
     try:
-        return waitress.create_server(application, host=host, port=port, **options)
+        return create_server(host=host, port=port)
     except (OSError, ValueError) as error:
         reason = str(getattr(error, "strerror", error)).rstrip(".")
         raise CommandError(f"Cannot listen on {host}, port {port}: {reason}. Try another --port or --host.") from error

@@ -9,19 +9,14 @@ import signal
 import threading
 from contextlib import suppress
 
+from planner.cli.arguments import whole_number
 from planner.cli.install import open_install, warn_if_root
-
-
-def job_count(text: str) -> int:
-    if not (text.isdecimal() and 1 <= int(text) <= 256):
-        raise argparse.ArgumentTypeError("give a number from 1 to 256")
-    return int(text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--jobs",
-        type=job_count,
+        type=whole_number(1, 256),
         metavar="N",
         help="jobs at a time, besides one place that is kept for short ones (default: one for every four cores)",
     )
@@ -32,12 +27,13 @@ def run(arguments: argparse.Namespace) -> int:
     open_install()
     from django.db import connection
 
-    from planner.cli.workers import running_worker
+    from planner.cli import children
     from planner.operations import queues, status
 
     queues.prepare()
     connection.close()
-    with suppress(KeyboardInterrupt), running_worker(arguments.jobs) as jobs:
+    jobs = arguments.jobs or children.default_jobs()
+    with suppress(KeyboardInterrupt), children.kept_alive(children.worker(jobs)):
         print(f"The worker takes {jobs + 1} jobs at a time, of which {jobs} may be long (Ctrl-C stops it)")
         print(f"Database: {status.database_place()}\nBroker: {status.broker_place()}", flush=True)
         warn_if_root()

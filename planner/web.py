@@ -1,0 +1,48 @@
+"""The web server. `python -m planner.web SOCKET ...` is a further process on the sockets of `hallplan serve`.
+
+A process runs one thread's Python at a time, so with only one, each slow request would slow all others.
+"""
+
+import socket
+import sys
+from typing import Any
+
+import waitress
+from django.conf import settings
+from waitress.server import BaseWSGIServer
+
+from inventory.sitefile.limits import MAX_UPLOAD_BYTES
+from planner import processes
+
+# Room for the multipart wrapping, so that a file over the limit gets the importer's message.
+LARGEST_REQUEST = MAX_UPLOAD_BYTES + 16 * 2**20
+
+
+def create_server(**where: Any) -> tuple[Any, list[socket.socket]]:
+    """The server, and the sockets that it listens on. A host name can have several."""
+    from planner.wsgi import application
+
+    options: dict[str, Any] = {"threads": 8, "max_request_body_size": LARGEST_REQUEST, "ident": "Hallplan"}
+    # An open browser holds up to six connections, and the default allows 100.
+    options |= {"connection_limit": 500, "asyncore_use_poll": True}
+    if proxy := settings.TRUSTED_PROXY:
+        options |= {"trusted_proxy": proxy, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+    channels: dict[int, Any] = {}
+    server = waitress.create_server(application, channels, **where, **options)
+    return server, [each.socket for each in channels.values() if isinstance(each, BaseWSGIServer)]
+
+
+def main(descriptors: list[int]) -> None:
+    servers: list[Any] = []
+
+    def finish_requests() -> None:
+        for server in servers:
+            server.task_dispatcher.shutdown()
+
+    processes.end_with_parent(finish_requests)
+    servers.append(create_server(sockets=[socket.socket(fileno=each) for each in descriptors])[0])
+    servers[0].run()
+
+
+if __name__ == "__main__":
+    main([int(argument) for argument in sys.argv[1:]])
