@@ -21,12 +21,12 @@ def measure(server: Server, scenario: int, action: str, after: float) -> tuple[f
     """Seconds from queueing a run to its first plan, and from the action to its end."""
     began = time.perf_counter()
     run = server.start_run(scenario=scenario, time_limit=60)
-    server.wait_for_run(run, until=lambda state: state["gpus"])
+    server.wait_for_run(run, until=lambda state: state["gpus"], longest_pause=0.1)
     first_plan, solver = time.perf_counter() - began, solver_of(server, run)
     time.sleep(after)
     began = time.perf_counter()
     server.api("POST", f"runs/{run}/{action}/").raise_for_status()
-    ended = server.wait_for_run(run)
+    ended = server.wait_for_run(run, longest_pause=0.1)
     wait_for(lambda: has_ended(solver))
     if ended["state"] != {"stop": "done", "cancel": "cancelled"}[action]:
         raise SystemExit(f"After a {action}, the run is {ended['state']}.")

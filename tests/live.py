@@ -10,6 +10,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.server import Server
+from tests.services import POSTGRESQL
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 AXE_OPTIONS = {"resultTypes": ["violations"]}
@@ -20,6 +21,10 @@ RUNNING, LIVE_FILES = pytest.StashKey(), pytest.StashKey()
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(config, items):
     """Files with real servers spend much of their time waiting. Begun first, they leave no core idle at the end."""
+    for item in items:
+        # For `--dist loadgroup`. A team's server is nine processes, so only one test process starts the shared one.
+        shares = POSTGRESQL and "server" in item.fixturenames and not hasattr(item.module, "server")
+        item.add_marker(pytest.mark.xdist_group("server" if shares else f"{item.path.parent.name}.{item.path.stem}"))
     yield
     live = config.stash[LIVE_FILES] = {item.path for item in items if SERVER_FIXTURES.intersection(item.fixturenames)}
     items.sort(key=lambda item: item.path not in live)

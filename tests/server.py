@@ -22,12 +22,13 @@ ROOT = Path(__file__).resolve().parents[1]
 SETTINGS = ("HALLPLAN_", "DJANGO_", "DATABASE_URL", "CELERY_")
 
 
-def wait_for(probe, seconds=90):
-    """The first true value that `probe()` gives."""
-    deadline = time.monotonic() + seconds
+def wait_for(probe, seconds=90, longest_pause=0.1):
+    """The first true value that `probe()` gives. Allow longer pauses for a costly probe of a state that lasts."""
+    began = time.monotonic()
     while not (value := probe()):
-        assert time.monotonic() < deadline, f"Still waiting after {seconds} s."
-        time.sleep(0.1)
+        waited = time.monotonic() - began
+        assert waited < seconds, f"Still waiting after {seconds} s."
+        time.sleep(min(longest_pause, max(0.1, waited / 5)))
     return value
 
 
@@ -167,5 +168,8 @@ class Server:
         assert response.status_code == 202, response.text
         return response.json()["id"]
 
-    def wait_for_run(self, run_id, until=lambda run: run["state"] not in ("queued", "running")):
-        return wait_for(lambda: run if until(run := self.api("GET", f"runs/{run_id}/").json()) else None)
+    def wait_for_run(self, run_id, until=lambda run: run["state"] not in ("queued", "running"), longest_pause=1):
+        def probe():
+            return run if until(run := self.api("GET", f"runs/{run_id}/").json()) else None
+
+        return wait_for(probe, longest_pause=longest_pause)

@@ -18,7 +18,7 @@ NEVER = ("--exclude-operation-id", "netbox_update")
 
 
 def fuzz(folder, seed, examples, *options):
-    with Server(folder) as server:
+    with Server(folder, web=1) as server:
         site = server.import_site(full())["site"]
         run = server.start_run(scenario=server.import_site(everything())["scenario"], time_limit=5)
         assert server.wait_for_run(run)["state"] == "done"

@@ -36,11 +36,11 @@ def server(tmp_path_factory):
         yield running
 
 
-def restart(server, how):
+def restart(server, how, workers=None):
     processes = family(server)
     codes = server.stop(how)
     wait_for(lambda: all(map(has_ended, processes)), seconds=20)
-    server.start()
+    server.start(workers=workers)
     return codes
 
 
@@ -65,12 +65,12 @@ def test_a_solver_gives_way_to_the_pages(server):
 
 def test_a_run_survives_a_stop_and_kills_of_its_worker_and_of_everything(server):
     run_id = searching(server)
-    assert set(restart(server, signal.SIGTERM)) == {0}
+    assert set(restart(server, signal.SIGTERM, workers=1 if server.team else None)) == {0}
     solver = solver_of(server, run_id)
     assert attempts(server, run_id) == 1, "An orderly stop costs no attempt."
 
     worker_of(server, run_id).kill()
-    wait_for(lambda: attempts(server, run_id) == 2 and has_ended(solver), seconds=60)
+    wait_for(lambda: attempts(server, run_id) == 2 and has_ended(solver), seconds=60, longest_pause=1)
 
     restart(server, signal.SIGKILL)
     server.api("POST", f"runs/{run_id}/stop/")
@@ -80,7 +80,7 @@ def test_a_run_survives_a_stop_and_kills_of_its_worker_and_of_everything(server)
 def test_a_run_that_keeps_losing_its_worker_fails_with_a_reason(server):
     run_id = searching(server)
     for attempt in (1, 2, 3):
-        wait_for(lambda attempt=attempt: attempts(server, run_id) == attempt, seconds=60)
+        wait_for(lambda attempt=attempt: attempts(server, run_id) == attempt, seconds=60, longest_pause=1)
         worker_of(server, run_id).kill()
     assert "each of 3 attempts" in server.wait_for_run(run_id)["error"]
 
@@ -124,14 +124,14 @@ def test_a_killed_import_leaves_the_site_as_it_was(server):
         def state():
             return server.sql(f"SELECT state FROM imports_upload WHERE id = {upload}")[0][0]
 
-        wait_for(lambda: state() == "previewed")
+        wait_for(lambda: state() == "previewed", longest_pause=1)
         post(browser, page, {"import": "", "attempt": 0, "site": site_id})
         wait_for(lambda: state() == "working")
         worker = worker_of(server, upload, "imports_upload")
         # This is reported only once rows are written. A team's web server learns it with no shared disk.
         wait_for(lambda: "Saving" in browser.get(f"{page}progress/").text or state() != "working")
         worker.kill()
-        wait_for(lambda: state() != "working", seconds=60)
+        wait_for(lambda: state() != "working", seconds=60, longest_pause=1)
         assert "Nothing was changed" in browser.get(page).text
     assert server.api("GET", f"sites/{site_id}/site.json").json() == before
 

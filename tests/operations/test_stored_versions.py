@@ -21,7 +21,7 @@ def facts_of(stored):
 def check_install(server, stored):
     facts = facts_of(stored)
     server.sign_in()
-    server.start()
+    server.start(workers=1 if server.team else None)
     assert server.api("GET", f"sites/{facts['site']}/site.json").json() == json.loads(
         (stored / "site.json").read_text()
     )

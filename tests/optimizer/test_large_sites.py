@@ -17,14 +17,19 @@ def generated(size, kind, **scenario):
     return site | {"scenario": site["scenario"] | scenario}
 
 
-@pytest.mark.parametrize("kind", ["plain", "mixed", "moves"])
-def test_a_building_is_planned_to_the_gap_that_the_scenario_asks_for(kind):
-    site, seen = generated("building", kind, stop_gap=0.05), []
+def planned_to(gap, kind):
+    site, seen = generated("building", kind, stop_gap=gap), []
     plan = plan_site(site, time_limit=240, on_progress=seen.append)
     assert (plan["status"], plan["ended"]) == ("feasible", "gap")
-    assert plan["first_fit_gpus"] <= plan["gpus"] < plan["bound"] <= plan["gpus"] / 0.95
+    assert plan["first_fit_gpus"] <= plan["gpus"] < plan["bound"] <= plan["gpus"] / (1 - gap)
     assert review_plan(site, plan)["faults"] == []
     assert [each.gpus for each in seen] == sorted(each.gpus for each in seen)
+    return plan
+
+
+@pytest.mark.parametrize("kind", ["plain", "mixed"])
+def test_a_building_is_planned_to_the_gap_that_the_scenario_asks_for(kind):
+    assert planned_to(0.05, kind)["gap"] <= 0.05
 
 
 def test_the_dive_does_not_chase_a_move_through_all_its_destinations(monkeypatch):
@@ -37,7 +42,7 @@ def test_the_dive_does_not_chase_a_move_through_all_its_destinations(monkeypatch
             return super().solve(clock)
 
     monkeypatch.setattr(diving, "Relaxation", Counted)
-    plan = plan_site(generated("building", "moves", stop_gap=0.03), time_limit=240)
+    plan = planned_to(0.03, "moves")
     assert solves and plan["moves"]
 
 
