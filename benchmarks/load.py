@@ -8,11 +8,9 @@ Each user has a login, waits 0.5 to 1.5 s between actions, and of 100 actions op
 """
 
 import argparse
-import json
 import os
 import random
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -118,9 +116,7 @@ class User:
 
 
 def make_users(server: Server, count: int) -> dict[str, str]:
-    code = MAKE_USERS.format(password=server.password, count=count)
-    command = [sys.executable, "manage.py", "shell", "--no-imports", "--command", code]
-    return json.loads(subprocess.check_output(command, env=server.environment, cwd=server.cwd))
+    return server.shell(MAKE_USERS.format(password=server.password, count=count))
 
 
 def lost_writes(stage: Stage) -> list[str]:

@@ -13,6 +13,7 @@ from waitress.server import BaseWSGIServer
 
 from inventory.sitefile.limits import MAX_UPLOAD_BYTES
 from planner import processes
+from planner.wsgi import application
 
 # Room for the multipart wrapping, so that a file over the limit gets the importer's message.
 LARGEST_REQUEST = MAX_UPLOAD_BYTES + 16 * 2**20
@@ -20,8 +21,6 @@ LARGEST_REQUEST = MAX_UPLOAD_BYTES + 16 * 2**20
 
 def create_server(**where: Any) -> tuple[Any, list[socket.socket]]:
     """The server, and the sockets that it listens on. A host name can have several."""
-    from planner.wsgi import application
-
     options: dict[str, Any] = {"threads": 8, "max_request_body_size": LARGEST_REQUEST, "ident": "Hallplan"}
     # An open browser holds up to six connections, and the default allows 100.
     options |= {"connection_limit": 500, "asyncore_use_poll": True}
@@ -33,15 +32,9 @@ def create_server(**where: Any) -> tuple[Any, list[socket.socket]]:
 
 
 def main(descriptors: list[int]) -> None:
-    servers: list[Any] = []
-
-    def finish_requests() -> None:
-        for server in servers:
-            server.task_dispatcher.shutdown()
-
-    processes.end_with_parent(finish_requests)
-    servers.append(create_server(sockets=[socket.socket(fileno=each) for each in descriptors])[0])
-    servers[0].run()
+    server, _ = create_server(sockets=[socket.socket(fileno=each) for each in descriptors])
+    processes.end_with_parent(server.task_dispatcher.shutdown)
+    server.run()
 
 
 if __name__ == "__main__":

@@ -4,10 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from tests.server import SERVER_FIXTURES
 from tests.services import POSTGRESQL
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-DATABASE_FIXTURES = {"db", "transactional_db", "django_db_setup", "server", "new_install"}
+DATABASE_FIXTURES = {"db", "transactional_db", "django_db_setup", *SERVER_FIXTURES}
 
 pytest_plugins = ["tests.live"]
 

@@ -9,12 +9,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.server import Server
+from tests.server import SERVER_FIXTURES, Server
 from tests.services import POSTGRESQL
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 AXE_OPTIONS = {"resultTypes": ["violations"]}
-SERVER_FIXTURES = {"server", "new_install"}
 RUNNING, LIVE_FILES = pytest.StashKey(), pytest.StashKey()
 
 

@@ -3,6 +3,7 @@
 With TEST_DATABASE_URL it has a database of its own there, a Redis of its own, and two workers that share no folder.
 """
 
+import json
 import os
 import re
 import signal
@@ -19,6 +20,7 @@ from tests import services
 
 HALLPLAN = (sys.executable, "-m", "planner")
 ROOT = Path(__file__).resolve().parents[1]
+SERVER_FIXTURES = {"server", "new_install"}
 SETTINGS = ("HALLPLAN_", "DJANGO_", "DATABASE_URL", "CELERY_")
 
 
@@ -83,6 +85,11 @@ class Server:
         """Another `hallplan` command on the same install."""
         command = [*self.command, *map(str, arguments)]
         return subprocess.run(command, env=self.environment, cwd=self.cwd, capture_output=True, text=True, timeout=120)
+
+    def shell(self, code):
+        """Runs Python on the same install, and returns the JSON that it prints."""
+        command = [sys.executable, "manage.py", "shell", "--no-imports", "--command", code]
+        return json.loads(subprocess.check_output(command, env=self.environment, cwd=self.cwd))
 
     def start(self, *, workers=None):
         """With a number of `workers`, they run apart from the server, as a team's two do."""

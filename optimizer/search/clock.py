@@ -14,10 +14,13 @@ R = TypeVar("R")
 MOST_THREADS = 8
 
 
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def default_threads() -> int:
     """HiGHS releases the interpreter's lock, so threads solve side by side. Two even on one core: they take turns."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return min(MOST_THREADS, max(2, cores))
+    return min(MOST_THREADS, max(2, cores()))
 
 
 class OutOfTime(Exception):

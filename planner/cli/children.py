@@ -1,13 +1,13 @@
 """Keeps the processes of a server or a worker alive."""
 
 import logging
-import os
 import subprocess
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from optimizer.search.clock import cores
 from planner import processes
 from planner.operations.models import Lane
 
@@ -24,10 +24,6 @@ class Child(NamedTuple):
     module: str
     arguments: list[str]
     files: tuple[int, ...] = ()
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def default_jobs() -> int:

@@ -1,7 +1,3 @@
-import json
-import subprocess
-import sys
-
 from tests.inventory.sites import full
 
 # Between the site's tables and the scenario's, another connection renames the hall that the scenario names.
@@ -27,8 +23,6 @@ print(json.dumps([importing.export(site, scenario) for _ in range(2)]))
 def test_an_export_neither_shows_half_of_a_write_nor_holds_it_up(new_install):
     install = new_install()
     install.sign_in()
-    code = EXPORT_AROUND_A_WRITE.format(document=full())
-    command = [sys.executable, "manage.py", "shell", "--no-imports", "--command", code]
-    during, after = json.loads(subprocess.check_output(command, env=install.environment, cwd=install.cwd))
+    during, after = install.shell(EXPORT_AROUND_A_WRITE.format(document=full()))
     assert during["scenario"]["only_halls"] == [during["halls"][0]["name"]] != ["Main"]
     assert after["scenario"]["only_halls"] == [after["halls"][0]["name"]] == ["Main"]

@@ -10,6 +10,7 @@ import sys
 from socket import socket
 from typing import Any
 
+from optimizer.search.clock import cores
 from planner.cli.arguments import whole_number
 from planner.cli.errors import CommandError
 from planner.cli.install import only_server, open_install, warn_if_root
@@ -43,7 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
         server, sockets = listen(arguments.host, arguments.port)
         queues.prepare()
         # A child cannot inherit a socket on Windows.
-        count = 1 if sys.platform == "win32" else arguments.processes or min(USUAL_PROCESSES, children.cores())
+        count = 1 if sys.platform == "win32" else arguments.processes or min(USUAL_PROCESSES, cores())
         others = [children.web_process(tuple(each.fileno() for each in sockets))] * (count - 1)
         with children.kept_alive(others if arguments.no_worker else others + children.worker(children.default_jobs())):
             port = sockets[0].getsockname()[1]
