@@ -9,7 +9,7 @@ from django.db import transaction
 from inventory.models import Site
 from inventory.sitefile.fields import Document
 from inventory.sitefile.problems import InvalidSite, Problem
-from inventory.sitefile.schema import SCENARIO
+from inventory.sitefile.schema import FORMAT, SCENARIO
 from inventory.sitefile.validation import has_scenario, validate
 from inventory.store import sites
 from inventory.store.edits import Change, Edit
@@ -64,7 +64,10 @@ class Changeset:
             document = validate(raw, other_scenarios=[edit.document() for edit in others])
         except InvalidSite as error:
             raise InvalidSite(map(self.locate, error.problems)) from None
-        self.inventory.accept({name: value for name, value in document.items() if name != "scenario"})
+        # The format is not stored: it follows from the fields in use.
+        self.inventory.accept(
+            {name: value for name, value in document.items() if name != "scenario"} | {"format": FORMAT}
+        )
         if self.scenario:
             self.scenario.accept(document["scenario"])
             _refuse_taken_name(self.scenario, others)

@@ -11,7 +11,7 @@ from inventory.sitefile.fields import Document
 from inventory.sitefile.notices import notices
 from inventory.sitefile.problems import Problem
 from inventory.sitefile.resolution import resolve
-from inventory.sitefile.schema import SCENARIO
+from inventory.sitefile.schema import SCENARIO, format_of
 from inventory.sitefile.validation import check_outline, has_scenario, validate
 from inventory.sitefile.values import is_blank
 from inventory.store.edits import Change
@@ -98,12 +98,12 @@ def export(site: Site, scenario: Scenario | None = None) -> Document:
 
     def read(current: Site) -> Document:
         document = load_site(current).document()
-        if scenario is None:
-            return document
-        found = load_scenarios(Scenario.objects.filter(pk=scenario.pk, site=current))
-        if not found:
-            raise Scenario.DoesNotExist(f"The site '{current}' has no scenario '{scenario}'.")
-        return document | {"scenario": found[0].document()}
+        if scenario is not None:
+            found = load_scenarios(Scenario.objects.filter(pk=scenario.pk, site=current))
+            if not found:
+                raise Scenario.DoesNotExist(f"The site '{current}' has no scenario '{scenario}'.")
+            document = document | {"scenario": found[0].document()}
+        return document | {"format": format_of(document)}
 
     return _consistent(site, read)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from inventory.sitefile.fields import Document
 from inventory.sitefile.problems import InvalidSite, Problem
-from inventory.sitefile.schema import FORMAT
+from inventory.sitefile.schema import FORMAT, NEWEST_FORMAT
 from optimizer.cluster.plan_file import from_plan_file, to_plan_file
 
 PLACE = {"hall": str, "row": str, "number": int}
@@ -78,8 +78,8 @@ def placements(raw: Any, file: str | None = None) -> Document:
     remedy = "Give a plan as `hallplan plan` writes it."
     if not (isinstance(raw, dict) and "racks" in raw and "positions" not in raw):
         raise InvalidSite([Problem(file=file, message="This is not a plan.", remedy=remedy)])
-    if raw.get("format", FORMAT) not in (FORMAT, None):
-        message = f"This plan is not of format {FORMAT}."
+    if raw.get("format") not in (None, *range(FORMAT, NEWEST_FORMAT + 1)):
+        message = f"This plan has a format that this Hallplan does not read, which is {FORMAT} to {NEWEST_FORMAT}."
         raise InvalidSite([Problem(file=file, message=message, remedy="If it is newer, upgrade Hallplan.")])
     raw = from_plan_file(raw)
     plan: Document = {}

@@ -48,7 +48,10 @@ class Options:
 
 @dataclass(frozen=True)
 class Question:
-    """Something that the files do not say. With no answer, `default` holds."""
+    """Something that the files do not say. With no answer, `default` holds.
+
+    `topic` heads the questions that belong together, and `stake_kw` is how much load the answer decides.
+    """
 
     key: str
     label: str
@@ -56,6 +59,19 @@ class Question:
     help: str = ""
     unit: str = ""
     choices: tuple[str, ...] = ()
+    topic: str = ""
+    stake_kw: float | None = None
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Rows or figures of the files that are not in the site. `kw` is the load that they state, if they state one."""
+
+    what: str
+    why: str
+    rows: int = 0
+    kw: float | None = None
+    hall: str = ""
 
 
 class Origin(NamedTuple):
@@ -95,7 +111,11 @@ class SheetReport:
 
 @dataclass
 class Reading:
-    """A site as some files give it, with all that a preview shows about them."""
+    """A site as some files give it, with all that a preview shows about them.
+
+    `notes` are routine. `warnings` can change the answer, and stay on the site as its `caveats`. Each of the
+    `rows_read` is either imported or counted in `left_out`.
+    """
 
     document: Any = None
     kind: str = SITE_FILE
@@ -104,6 +124,9 @@ class Reading:
     problems: list[Problem] = field(default_factory=list)
     origins: dict[tuple[str, int], Origin] = field(default_factory=dict)
     sheets: list[SheetReport] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    rows_read: int = 0
+    left_out: list[LeftOut] = field(default_factory=list)
 
     @property
     def is_site_file(self) -> bool:

@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from inventory.models.columns import amount, flag, line
+from inventory.models.columns import amount, flag, items, line
 
 
 class Site(models.Model):
@@ -14,6 +14,7 @@ class Site(models.Model):
     altitude_m = amount()
     default_device_watts = amount()
     default_device_kg = amount()
+    caveats = items()
     external_id = line()
     extra = models.JSONField(null=True, blank=True)
     revision = models.PositiveBigIntegerField(default=0)

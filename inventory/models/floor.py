@@ -5,7 +5,7 @@ from typing import Any
 from django.db import models
 
 from inventory.models.base import Described, Link, Site, SiteRecord, Stored
-from inventory.models.columns import amount, constraints_of, count, flag, line, reference
+from inventory.models.columns import amount, constraints_of, count, flag, items, line, reference
 from inventory.sitefile.schema import TABLES
 
 
@@ -19,6 +19,7 @@ class Hall(Described):
     cold_aisle_m = amount()
     hot_aisle_m = amount()
     row_pitch_m = amount()
+    assumed = items()
 
     class Meta:
         default_related_name = "halls"
@@ -54,6 +55,10 @@ class PositionRun(Stored):
     y_m = amount()
     width_m = amount()
     depth_m = amount()
+    cabinet = line()
+    cabinet_u = amount()
+    cabinet_max_kg = amount()
+    assumed = items()
 
     class Meta:
         default_related_name = "positions"

@@ -69,6 +69,8 @@ class DeviceType(Described):
     includes_children = flag()
     manufacturer = line()
     model = line()
+    half_width = flag()
+    assumed = items()
 
     class Meta:
         default_related_name = "device_types"

@@ -3,7 +3,7 @@
 from django.db.models import F, Q
 
 from inventory.models.base import Described
-from inventory.models.columns import amount, constraints_of, count, flag, line, reference
+from inventory.models.columns import amount, constraints_of, count, flag, items, line, reference
 from inventory.sitefile.schema import TABLES
 
 
@@ -18,6 +18,7 @@ class PowerNode(Described):
     power_factor = amount()
     derating = amount()
     volts_basis = line()
+    assumed = items()
 
     class Meta:
         default_related_name = "power_nodes"
@@ -36,6 +37,7 @@ class CoolingZone(Described):
     units = count()
     unit_kw = amount()
     spare_units = count()
+    assumed = items()
 
     class Meta:
         default_related_name = "cooling_zones"

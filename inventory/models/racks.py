@@ -6,7 +6,7 @@ from django.db import models
 from django.db.models import Q
 
 from inventory.models.base import Described, Link, SiteRecord
-from inventory.models.columns import amount, constraints_of, count, flag, line, reference
+from inventory.models.columns import amount, constraints_of, count, flag, items, line, reference
 from inventory.sitefile.schema import TABLES
 
 
@@ -28,6 +28,12 @@ class Rack(Described):
     cabinet_kg = amount()
     starting_unit = count()
     descending_units = flag()
+    feeds_needed = count()
+    build = line()
+    server_profile = line()
+    servers = count()
+    gpu_cap_watts = amount()
+    assumed = items()
 
     class Meta:
         default_related_name = "racks"
@@ -64,6 +70,8 @@ class Device(Described):
     weight_kg = amount()
     gpus = count()
     uses_reserved = flag()
+    half_width = flag()
+    assumed = items()
     status = line()
     role = line()
 

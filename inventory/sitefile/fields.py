@@ -49,6 +49,7 @@ class Field:
     choices: tuple[str, ...] = ()
     reference: str = ""
     positive: bool = False
+    since: int = 1  # the format that a file with this field needs
 
     @property
     def always_required(self) -> bool:

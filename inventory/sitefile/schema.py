@@ -9,11 +9,12 @@ from inventory.sitefile import cluster_schema, overrides
 from inventory.sitefile.fields import EXTRA_PREFIX, Document, Field, Key, Kind, Record, Table
 
 __all__ = [
-    "ALL_TABLES", "EXTRA_PREFIX", "FORMAT", "SCENARIO", "SCENARIO_SECTIONS", "SCENARIO_TABLES", "SITE", "TABLES",
-    "Document", "Field", "Key", "Kind", "Record", "Table", "records_of",
+    "ALL_TABLES", "EXTRA_PREFIX", "FORMAT", "NEWEST_FORMAT", "SCENARIO", "SCENARIO_SECTIONS", "SCENARIO_TABLES", "SITE",
+    "TABLES", "Document", "Field", "Key", "Kind", "Record", "Table", "format_of", "records_of",
 ]
 
-FORMAT = 1
+FORMAT = 1  # of a file that uses no later field
+NEWEST_FORMAT = 2
 
 NAME = Field("name", Kind.NAME, "Name", "Unique within its table.", required=True)
 EXTERNAL_ID = Field("external_id", Kind.NAME, "External ID",
@@ -21,6 +22,8 @@ EXTERNAL_ID = Field("external_id", Kind.NAME, "External ID",
 DESCRIPTION = Field("description", Kind.TEXT, "Description", "Free text.")
 SOURCES = Field("sources", Kind.LIST, "Sources",
                 "Where figures come from, each as `field=value (note)`. A note is dropped once its figure changes.")
+ASSUMED = Field("assumed", Kind.LIST, "Assumed",
+                "Figures that are guesses, each as `field=value (why)`. An entry is dropped once its figure changes.")
 HALL = Field("hall", Kind.NAME, "Hall", "The hall that it is in.", required=True, reference="halls")
 ROW = Field("row", Kind.NAME, "Row", "The row, as `positions` names it.", required=True)
 NUMBER = Field("number", Kind.COUNT, "Position", "The position's number in its row.", required=True)
@@ -42,6 +45,7 @@ SITE = Table("site", "site", "The top level of a site file.", (
           "Planned for each device whose draw is unknown. Without it, such a device stops planning.", "W"),
     Field("default_device_kg", Kind.NUMBER, "Default device weight",
           "Planned for each device whose weight is unknown.", "kg"),
+    Field("caveats", Kind.LIST, "Caveats", "Warnings from its import, which every result repeats."),
     EXTERNAL_ID,
 ), key=("site",))
 
@@ -60,6 +64,7 @@ HALLS = Table("halls", "hall", "Rooms with their whole-hall budgets and floor di
     Field("row_pitch_m", Kind.NUMBER, "Row pitch",
           "From one row's centre to the next. If given, it replaces both aisle widths.", "m", positive=True),
     DESCRIPTION,
+    ASSUMED,
     EXTERNAL_ID,
 ))
 
@@ -97,6 +102,7 @@ POWER_NODES = Table("power_nodes", "power node", "The power tree: substation, UP
           "How three-phase `volts` are measured. Required for voltages that are usually line to neutral.",
           default="line-to-line", choices=("line-to-line", "line-to-neutral")),
     DESCRIPTION,
+    ASSUMED,
     EXTERNAL_ID,
 ))
 
@@ -111,6 +117,7 @@ COOLING_ZONES = Table("cooling_zones", "cooling zone", "The cooling tree: plant,
     Field("unit_kw", Kind.NUMBER, "Unit capacity", "The capacity of one unit.", "kW"),
     Field("spare_units", Kind.COUNT, "Spare units", "How many of the units are spares: 1 for N+1.", default=0),
     DESCRIPTION,
+    ASSUMED,
     EXTERNAL_ID,
 ))
 
@@ -138,6 +145,13 @@ POSITIONS = Table("positions", "run of positions", "Runs of rack positions that 
     Field("y_m", Kind.NUMBER, "Y", "The first position's north-west corner, south of the hall's corner.", "m"),
     Field("width_m", Kind.NUMBER, "Width", "The width of each position, if not the hall's.", "m", positive=True),
     Field("depth_m", Kind.NUMBER, "Depth", "The depth of each position, if not the hall's.", "m", positive=True),
+    Field("cabinet", Kind.NAME, "Cabinet", "The name of an empty cabinet that stands here, which a plan may fill."),
+    Field("cabinet_u", Kind.HALVES, "Cabinet height", "The usable height of that cabinet.", "U", positive=True,
+          since=2),
+    Field("cabinet_max_kg", Kind.NUMBER, "Cabinet load rating", "The weight of servers that it may hold.", "kg",
+          since=2),
+    Field("assumed", Kind.LIST, "Assumed",
+          "Guesses, each as `field=value (why)`, and `floor (why)` if the positions are not known to exist."),
 ), key=("hall", "row", "first"))
 
 OBSTACLES = Table("obstacles", "obstacle", "Columns and the like. An empty position that one touches is blocked.", (
@@ -221,7 +235,14 @@ RACKS = Table("racks", "rack", "What stands on the floor today. Figures come fro
     Field("cabinet_kg", Kind.NUMBER, "Cabinet weight", "The empty cabinet, if not its type's weight.", "kg"),
     Field("starting_unit", Kind.COUNT, "Starting unit", "The lowest unit number.", default=1),
     Field("descending_units", Kind.BOOL, "Descending units", "Units are numbered from the top down.", default=False),
+    Field("feeds_needed", Kind.COUNT, "Feeds needed", "Feeds that must stay live for full speed, if not its devices'.",
+          positive=True),
+    Field("build", Kind.NAME, "Build", "The build as which it was planned."),
+    Field("server_profile", Kind.NAME, "Server profile", "The servers with which it was planned."),
+    Field("servers", Kind.COUNT, "Servers", "How many of them."),
+    Field("gpu_cap_watts", Kind.NUMBER, "GPU power cap", "The cap at which they were planned.", "W", positive=True),
     DESCRIPTION,
+    ASSUMED,
     EXTERNAL_ID,
 ))
 
@@ -244,11 +265,13 @@ DEVICE_TYPES = Table("device_types", "device type", "Models of the devices in ex
     Field("feeds_needed", Kind.COUNT, "Feeds needed", "Feeds that must stay live for full speed.", default=1,
           positive=True),
     Field("full_depth", Kind.BOOL, "Full depth", "It takes both faces of the rack.", default=True),
+    Field("half_width", Kind.BOOL, "Half width", "Two fit side by side in the same units.", default=False),
     Field("includes_children", Kind.BOOL, "Includes children",
           "Its draw, weight and GPUs already cover the devices inside it.", default=False),
     Field("manufacturer", Kind.NAME, "Manufacturer", "Who makes it."),
     Field("model", Kind.NAME, "Model", "The maker's name for it."),
     DESCRIPTION,
+    ASSUMED,
     EXTERNAL_ID,
 ))
 
@@ -261,6 +284,8 @@ DEVICES = Table("devices", "device", "What is inside existing racks. Figures com
     Field("face", Kind.CHOICE, "Face", "The side on which it is mounted.", default="front", choices=("front", "rear")),
     Field("parent", Kind.NAME, "Parent", "The chassis that holds it.", reference="devices"),
     Field("height_u", Kind.HALVES, "Height", "If not its type's.", "U"),
+    Field("half_width", Kind.BOOL, "Half width", "Two fit side by side, even if its type does not say so.",
+          default=False),
     Field("power_watts", Kind.NUMBER, "Draw", "Its peak, if not its type's. Unknown is never taken as zero.", "W"),
     Field("weight_kg", Kind.NUMBER, "Weight", "If not its type's.", "kg"),
     Field("gpus", Kind.COUNT, "GPUs", "If not its type's."),
@@ -268,6 +293,7 @@ DEVICES = Table("devices", "device", "What is inside existing racks. Figures com
     STATUS,
     ROLE,
     DESCRIPTION,
+    ASSUMED,
     EXTERNAL_ID,
 ))
 
@@ -298,6 +324,9 @@ SCENARIO = Table("scenario", "scenario", "The question to plan.", (
     Field("block_gpus", Kind.COUNT, "Block size", "Each pod grows in steps of this many GPUs.", default=1,
           positive=True),
     Field("max_moves", Kind.COUNT, "Moves allowed", "The most existing racks that a plan may relocate.", default=0),
+    Field("replace_cabinets", Kind.BOOL, "Replace cabinets",
+          "An empty cabinet that is too low or too weak may be replaced. The plan lists each one.", default=False,
+          since=2),
     Field("objective", Kind.CHOICE, "Objective",
           "Most GPUs, most training throughput, most GPU racks, or `target_gpus` in the least space.",
           default="gpus", choices=("gpus", "throughput", "racks", "target")),
@@ -393,3 +422,14 @@ def records_of(document: Document, table: str) -> list[Record]:
     """A table's records, whether it sits at the top level or in the scenario."""
     holder = document.get("scenario", {}) if table in SCENARIO_TABLES else document
     return holder.get(table, [])
+
+
+def format_of(document: Document) -> int:
+    """The oldest format that has every field in use."""
+    holders = [(SITE, [document]), (SCENARIO, [document.get("scenario", {})])]
+    holders += [(table, records_of(document, name)) for name, table in ALL_TABLES.items()]
+    return max(
+        (field.since for table, records in holders for field in table.fields
+         if field.since > FORMAT and any(field.name in record for record in records)),
+        default=FORMAT,
+    )

@@ -15,8 +15,17 @@ from inventory.sitefile.checks.scenario import check_scenario
 from inventory.sitefile.draft import Draft
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.problems import InvalidSite, Problem
-from inventory.sitefile.schema import FORMAT, SCENARIO, SCENARIO_SECTIONS, SCENARIO_TABLES, SITE, TABLES
-from inventory.sitefile.sources import current_sources
+from inventory.sitefile.schema import (
+    FORMAT,
+    NEWEST_FORMAT,
+    SCENARIO,
+    SCENARIO_SECTIONS,
+    SCENARIO_TABLES,
+    SITE,
+    TABLES,
+    format_of,
+)
+from inventory.sitefile.sources import current_notes
 from inventory.sitefile.values import is_blank, sort_of
 
 _IN_SCENARIO = SCENARIO_TABLES | SCENARIO_SECTIONS
@@ -35,11 +44,14 @@ def validate(raw: Any, *, other_scenarios: Sequence[Record] = ()) -> Document:
         _check_other_scenario(draft, other)
     check_weights(draft, "rack_types")
     draft.findings.raise_any()
-    for table in ("server_profiles", "rack_types", "switch_models"):
-        for _, record in draft.each(table, "sources"):
-            _drop_stale_sources(record)
+    for name, table in TABLES.items():
+        for field in table.by_name.keys() & {"sources", "assumed"}:
+            for _, record in draft.each(name, field):
+                _drop_stale_notes(record, field)
     document = {"format": FORMAT} | draft.tables["site"][0] | _filled(draft, TABLES)
-    return document | {"scenario": scenario} if scenario else document
+    if scenario:
+        document["scenario"] = scenario
+    return document | {"format": format_of(document)}
 
 
 def check_outline(raw: Any) -> None:
@@ -48,8 +60,8 @@ def check_outline(raw: Any) -> None:
         message = f"A site file is one JSON object, not {sort_of(raw)}."
         raise InvalidSite([Problem(message=message, remedy='Start with {"format": 1, "site": "its name", ...}.')])
     version = raw.get("format")
-    if isinstance(version, int | float) and version > FORMAT:
-        message = f"The file has a newer format than this Hallplan reads, which is format {FORMAT}."
+    if isinstance(version, int | float) and version > NEWEST_FORMAT:
+        message = f"The file has a newer format than this Hallplan reads, which is format {NEWEST_FORMAT}."
         problem = Problem(table="site", field="format", value=version, message=message, remedy="Upgrade Hallplan.")
         raise InvalidSite([problem])
     holders = [raw, raw["scenario"]] if isinstance(raw.get("scenario"), dict) else [raw]
@@ -107,7 +119,7 @@ def _filled(draft: Draft, tables: dict[str, Any]) -> dict[str, list[Record]]:
     return {name: draft.tables[name] for name in tables if draft.tables[name]}
 
 
-def _drop_stale_sources(record: Record) -> None:
-    record["sources"] = current_sources(record)
-    if not record["sources"]:
-        del record["sources"]
+def _drop_stale_notes(record: Record, field: str) -> None:
+    record[field] = current_notes(record, field)
+    if not record[field]:
+        del record[field]

@@ -21,6 +21,7 @@ class Scenario(models.Model):
     uniform_pods = flag()
     block_gpus = count()
     max_moves = count()
+    replace_cabinets = flag()
     objective = line()
     target_gpus = count()
     draw = line()

@@ -136,7 +136,7 @@ def test_every_problem_is_listed_by_table_record_and_field():
 
 
 def test_a_newer_format_is_the_only_problem_named():
-    (problem,) = problems_of(full({"format": 2, "turbines": [{}]}))
+    (problem,) = problems_of(full({"format": 3, "turbines": [{}]}))
     assert "newer format" in problem.message
 
 
