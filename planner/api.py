@@ -18,6 +18,7 @@ from inventory.sitefile.validation import validate
 from optimizer.cluster.plan_file import from_plan_file
 from optimizer.jobs import Progress, Unplannable
 from planner import plan_files
+from planner.premises.statement import with_rests_on
 from planner.solving import (
     DEFAULT_SECONDS,
     MOST_SECONDS,
@@ -116,7 +117,7 @@ def _checked(document: Document, plan: Document) -> Document:
     if reviewed["faults"]:
         raise ValueError(f"The plan breaks a rule. {' '.join(reviewed['faults'])}")
     # A bound, a status or a study holds only for the site and the plan that it was found for.
-    return plan if plan.get("fingerprint") == _fingerprint(document, plan) else reviewed
+    return with_rests_on(document, plan) if plan.get("fingerprint") == _fingerprint(document, plan) else reviewed
 
 
 def _fingerprint(document: Document, plan: Document) -> str:

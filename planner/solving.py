@@ -9,6 +9,7 @@ from inventory.sitefile.problems import InvalidSite, Problem
 from inventory.sitefile.resolution import resolve
 from optimizer.cluster.settings import Unbuildable, has_cluster
 from optimizer.crew import ALONE, Crew
+from planner.premises.statement import with_rests_on
 
 DEFAULT_SECONDS = 30
 MOST_SECONDS = 86_400
@@ -67,10 +68,10 @@ def review(document: Document, plan: Document) -> Document:
     if has_cluster(document):
         from planner.cluster import questions
 
-        return questions.review(document, plan)
+        return with_rests_on(document, questions.review(document, plan))
     from optimizer import jobs
 
-    return jobs.review_plan(document, plan)
+    return with_rests_on(document, jobs.review_plan(document, plan))
 
 
 def answer(
@@ -89,8 +90,10 @@ def answer(
     if question.kind in ("fabrics", "replay") or has_cluster(question.document):
         from planner.cluster import questions
 
-        return questions.answer(question, control)
-    return answer_about_racks(question, control)
+        found = questions.answer(question, control)
+    else:
+        found = answer_about_racks(question, control)
+    return with_rests_on(question.document, found) if question.kind == "plan" else found
 
 
 def answer_about_racks(question: Question, control: dict[str, Any]) -> Document:

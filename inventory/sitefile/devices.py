@@ -6,6 +6,7 @@ from typing import Any
 
 from inventory.sitefile.fields import Record
 from inventory.sitefile.ratings import decimal
+from inventory.sitefile.sources import assumed_of
 
 _NOTHING: Record = {}
 
@@ -60,6 +61,15 @@ class Contents:
 
     def total(self, rack: Record, field: str, default: float = 0) -> Decimal:
         return sum((amount for _, amount in self.amounts(rack, field, default)), Decimal(0))
+
+    def guessed(self, rack: Record, field: str, default: float) -> Decimal:
+        """The part of the total that is marked as assumed, or is the default."""
+        amounts = self.amounts(rack, field, default)
+        return sum((amount for device, amount in amounts if self._is_guess(device, field)), Decimal(0))
+
+    def _is_guess(self, device: Record, field: str) -> bool:
+        holder = device if field in device else self._device_types.get(device.get("device_type", ""), _NOTHING)
+        return field not in holder or ("assumed" in holder and field in assumed_of(holder))
 
     def has_liquid_heat(self, rack: Record) -> bool:
         if "liquid_share" in rack:

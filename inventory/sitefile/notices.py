@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 
 from inventory.sitefile.devices import Contents
-from inventory.sitefile.fields import Document
+from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.geometry import obstructed_places
 from inventory.sitefile.positions import RunIndex
 from inventory.sitefile.problems import Problem, problem_at
@@ -28,6 +28,24 @@ def notices(document: Document) -> list[Problem]:
         _reservations_outside_halls(document),
     )
     return [notice for kind in kinds for notice in _first_few(kind)]
+
+
+def understated_kw(document: Document) -> Iterator[tuple[Record, float]]:
+    """The racks that state less than their devices draw, and by how much."""
+    contents = Contents(document)
+    for rack in document.get("racks", ()):
+        if "power_kw" in rack and rack["name"] in contents.mounted:
+            short = round(float(contents.total(rack, "power_watts") / 1000) - rack["power_kw"], 6)
+            if short > 0:
+                yield rack, short
+
+
+def oversize(frame: Record, run: Record, hall: Record) -> Iterator[tuple[str, float, float]]:
+    """Each way in which a rack type is larger than a position: `wide` or `deep`, its size, and the position's."""
+    for field, word in (("width_m", "wide"), ("depth_m", "deep")):
+        room = run.get(field, HALLS.value(hall, f"rack_{field}"))
+        if frame.get(field, 0) > room:
+            yield word, frame[field], room
 
 
 def _first_few(kind: Iterator[Problem]) -> Iterator[Problem]:

@@ -12,6 +12,7 @@ from inventory.sitefile.positions import limits_weight, numbers_of, with_span
 from inventory.sitefile.problems import Findings, Problem, problem_at
 from inventory.sitefile.ratings import decimal, node_capacity_kw, zone_capacity_kw
 from inventory.sitefile.schema import DEVICES, RACKS
+from inventory.sitefile.sources import assumed_of
 from inventory.sitefile.values import whole_if_can
 
 
@@ -59,12 +60,22 @@ def unknown_figures(document: Document, contents: Contents) -> Iterator[Problem]
 
 
 def _resolved_rack(document: Document, contents: Contents, rack: Record) -> Record:
+    """`assumed_kw` and `assumed_kg` are the parts of its figures that are guesses, if any are."""
+    marked = assumed_of(rack)
+    shares = {"assumed_kw": "power_kw", "assumed_kg": "weight_kg"}
+    if guessed := {share: rack[field] for share, field in shares.items() if field in marked and field in rack}:
+        rack = rack | guessed
     if rack["name"] not in contents.mounted:
         return rack
-    derived = _heat(contents, rack, document.get("default_device_watts", 0))
+    default_watts = document.get("default_device_watts", 0)
+    derived = _heat(contents, rack, default_watts)
     cabinet, default_kg = contents.cabinet_kg(rack), document.get("default_device_kg")
     if cabinet is not None and (default_kg is not None or not contents.unknown(rack, "weight_kg")):
         derived["weight_kg"] = _number(decimal(cabinet) + contents.total(rack, "weight_kg", default_kg or 0))
+        if "weight_kg" not in rack and (kg := contents.guessed(rack, "weight_kg", default_kg or 0)):
+            derived["assumed_kg"] = _number(kg)
+    if "power_kw" not in rack and (watts := contents.guessed(rack, "power_watts", default_watts)):
+        derived["assumed_kw"] = _number(watts / 1000)
     if gpus := contents.total(rack, "gpus"):
         derived["gpus"] = int(gpus)
     feeds_needed = max(contents.figure(device, "feeds_needed") or 1 for device in contents.mounted[rack["name"]])

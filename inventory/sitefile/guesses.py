@@ -1,0 +1,93 @@
+"""Every figure of a planning document that is assumed, and not stated."""
+
+from collections import Counter
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from inventory.sitefile.devices import Contents
+from inventory.sitefile.fields import Document, Record
+from inventory.sitefile.positions import RunIndex, numbers_of
+from inventory.sitefile.schema import TABLES
+from inventory.sitefile.sources import FLOOR, assumed_of
+
+
+class Topic(StrEnum):
+    LOAD = "load"
+    RATING = "rating"
+    FLOOR = "floor"
+    OTHER = "other"
+
+
+# The fields that make up a rating, with the kind of limit that it sets. The kinds are those of a plan's `limits`.
+RATINGS = {
+    "halls": {"power_kw": "hall_power", "cooling_kw": "hall_cooling"},
+    "power_nodes": dict.fromkeys(
+        ("capacity_kw", "failover_kw", "volts", "amps", "phases", "power_factor", "derating", "volts_basis"), "power"
+    ),
+    "cooling_zones": dict.fromkeys(("capacity_kw", "units", "unit_kw", "spare_units"), "cooling")
+    | {"capacity_cfm": "airflow"},
+    "positions": {field: field for field in ("max_kw", "max_kg", "cabinet_u", "cabinet_max_kg")},
+}
+DRAWS = {("racks", "power_kw"), ("device_types", "power_watts"), ("devices", "power_watts")}
+# The key that resolution gives a rack with such guesses in it, and the site's default.
+DEFAULTS = {"power_watts": ("assumed_kw", "default_device_watts"), "weight_kg": ("assumed_kg", "default_device_kg")}
+
+
+class Guess(NamedTuple):
+    table: str
+    record: Record
+    field: str
+    value: object
+    why: str
+
+    @property
+    def limit(self) -> str | None:
+        return RATINGS.get(self.table, {}).get(self.field)
+
+    @property
+    def topic(self) -> Topic:
+        if self.field == FLOOR:
+            return Topic.FLOOR
+        return Topic.RATING if self.limit else Topic.LOAD if (self.table, self.field) in DRAWS else Topic.OTHER
+
+
+def guesses(document: Document) -> list[Guess]:
+    """What the records mark as assumed, and each device that is planned with one of the site's defaults."""
+    marked = (
+        Guess(name, record, field, record.get(field), why)
+        for name, table in TABLES.items()
+        for record in document.get(name, ())
+        if "assumed" in record
+        for field, why in assumed_of(record).items()
+        if field in table.by_name or field == FLOOR
+    )
+    return [*marked, *_defaults(document)]
+
+
+def _defaults(document: Document) -> Iterator[Guess]:
+    contents = Contents(document)
+    for field, (share, default) in DEFAULTS.items():
+        for rack in document.get("racks", ()) if default in document else ():
+            for device in contents.unknown(rack, field) if share in rack else ():
+                yield Guess("devices", device, field, document[default], "the site's default")
+
+
+def tally(document: Document, found: list[Guess]) -> Record:
+    """A circuit is one rating, however many of its figures are guesses. So is a limit of a run of positions."""
+    ratings = {(id(guess.record), guess.limit) for guess in found if guess.limit}
+    floor = [guess.record for guess in found if guess.topic is Topic.FLOOR]
+    return {
+        "assumed_kw": round(sum(rack.get("assumed_kw", 0) for rack in document.get("racks", ())), 6),
+        "assumed_ratings": len(ratings),
+        "assumed_positions": sum(count for _, count in free_runs(document, floor)),
+    }
+
+
+def free_runs(document: Document, runs: list[Record]) -> Iterator[tuple[Record, int]]:
+    """Those of the runs that are not blocked and have positions without a rack, with how many."""
+    index = RunIndex(runs)
+    taken = Counter(id(index.find(rack["hall"], rack["row"], rack["number"])) for rack in document.get("racks", ()))
+    for run in runs:
+        if not run.get("blocked") and (count := len(numbers_of(run)) - taken[id(run)]) > 0:
+            yield run, count
