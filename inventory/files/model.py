@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
+from inventory.sitefile.fields import Document, Key
 from inventory.sitefile.limits import MAX_PROBLEMS
 from inventory.sitefile.problems import InvalidSite, Problem
 
@@ -32,13 +33,19 @@ class SourceFile:
 
 @dataclass(frozen=True)
 class Options:
-    """`site_name` is for files that name no site. `stored` holds the x_ fields of a site that is being updated."""
+    """`site_name` is for files that name no site.
+
+    Of a site that is being updated, `stored` holds the x_ fields, and `current` loads the whole inventory. A form
+    keeps answers to questions that have since gone away, so it is not `strict`.
+    """
 
     answers: Answers = field(default_factory=dict)
     site_name: str = ""
     stored: Mapping[str, Any] | None = None
     remembered: Remembered = lambda signature: {}
     on_progress: OnProgress = lambda phase, share: None
+    current: Callable[[], Document] = dict
+    strict: bool = True
 
     @property
     def updating(self) -> bool:
@@ -50,7 +57,9 @@ class Options:
 class Question:
     """Something that the files do not say. With no answer, `default` holds.
 
-    `topic` heads the questions that belong together, and `stake_kw` is how much load the answer decides.
+    `topic` heads the questions that belong together, and `stake_kw` is how much load the answer decides. Those
+    with a `subject`, such as a hall, make a table with a row for each subject and a column for each `heading`.
+    `labels` word the choices. With `is_earlier`, the default is the answer at the site's last import.
     """
 
     key: str
@@ -61,6 +70,10 @@ class Question:
     choices: tuple[str, ...] = ()
     topic: str = ""
     stake_kw: float | None = None
+    subject: str = ""
+    heading: str = ""
+    labels: tuple[str, ...] = ()
+    is_earlier: bool = False
 
 
 @dataclass(frozen=True)
@@ -114,7 +127,8 @@ class Reading:
     """A site as some files give it, with all that a preview shows about them.
 
     `notes` are routine. `warnings` can change the answer, and stay on the site as its `caveats`. Each of the
-    `rows_read` is either imported or counted in `left_out`.
+    `rows_read` is either imported or counted in `left_out`. `accepted` are the keys of answers that are in order
+    though no question shows. `withdrawn` are stored records, by table, whose answer has been taken back.
     """
 
     document: Any = None
@@ -127,6 +141,8 @@ class Reading:
     warnings: list[str] = field(default_factory=list)
     rows_read: int = 0
     left_out: list[LeftOut] = field(default_factory=list)
+    accepted: set[str] = field(default_factory=set)
+    withdrawn: dict[str, set[Key]] = field(default_factory=dict)
 
     @property
     def is_site_file(self) -> bool:

@@ -21,7 +21,7 @@ WHAT_IS_TAKEN = "Give a site file (JSON), a workbook, CSV files named after thei
 
 def read_site(files: Sequence[SourceFile], options: Options) -> Reading:
     """The site as the files give it, not yet validated. What is wrong with them is in its `problems`."""
-    answers = {key: value.strip() for key, value in options.answers.items() if value.strip()}
+    answers = {key: value.strip() for key, value in options.answers.items()}
     name = options.site_name or (files[0].stem if len(files) == 1 else "") or "Imported site"
     unpacked: list[SourceFile] = []
     try:
@@ -54,7 +54,8 @@ def _read(files: list[SourceFile], options: Options) -> Reading:
     sheets = [file for file in files if _is_spreadsheet(file, encoding)]
     if not sheets:
         refuse(files[0].name, "This holds no table of a site.", WHAT_IS_TAKEN)
-    reading = read_spreadsheets(sheets, options)
+    # A blank answer takes an earlier one back, which means nothing to a sheet.
+    reading = read_spreadsheets(sheets, replace(options, answers={k: v for k, v in options.answers.items() if v}))
     reading.notes += [f"{file.name}: left out, as it holds no table." for file in files if file not in sheets]
     return reading
 
