@@ -9,7 +9,10 @@ from django import forms
 
 from inventory.sitefile.fields import Field, Kind, Record, Table
 from inventory.sitefile.problems import Problem
+from planner.pages.wording import in_words, sentence_of
 from planner.solving import DEFAULT_SECONDS, MOST_SECONDS
+from planner.units.conversion import with_units
+from planner.units.fields import AmountField
 
 # For each table that fields refer to, the names to choose from.
 Names = Mapping[str, Sequence[str]]
@@ -89,7 +92,7 @@ def form_field(field: Field, names: Names) -> forms.Field:
     unit = "%" if field.kind is Kind.SHARE else field.unit
     options: dict[str, Any] = {
         "label": f"{field.label} ({unit})" if unit else field.label,
-        "help_text": help_of(field),
+        "help_text": with_units(help_of(field)),
         "required": False,
     }
     if field.kind is Kind.BOOL:
@@ -104,6 +107,8 @@ def form_field(field: Field, names: Names) -> forms.Field:
         )
     if field.kind is Kind.SHARE:
         made: forms.Field = PercentField(min_value=0, max_value=100, **options)
+    elif field.kind is Kind.NUMBER:
+        made = AmountField(unit=unit, **options | {"label": field.label})
     elif field.kind is Kind.TEXT:
         made = forms.CharField(widget=forms.Textarea({"rows": 3}), **options)
     else:
@@ -150,6 +155,6 @@ class RecordForm(forms.Form):
     def show_problems(self, problems: Iterable[Problem]) -> None:
         for problem in problems:
             if problem.table == self.table.name and problem.field in self.fields:
-                self.add_error(problem.field, f"{problem.message} {problem.remedy}".strip())
+                self.add_error(problem.field, sentence_of(problem))
             else:
-                self.add_error(None, str(problem))
+                self.add_error(None, in_words(problem))

@@ -15,6 +15,7 @@ from planner.changes import StaleSite
 from planner.pages.forms import TimeLimitForm
 from planner.pages.lookups import scenario_for, site_for
 from planner.pages.scenario_form import ScenarioForm
+from planner.pages.wording import in_words
 from planner.runs import service
 from planner.scenarios.models import Scenario
 from planner.scenarios.store import load_scenarios
@@ -79,7 +80,7 @@ def start(request: HttpRequest, scenario: Scenario, time_limit: float) -> HttpRe
         return redirect(service.start_plan(request.user, scenario, time_limit=time_limit))
     except InvalidSite as error:
         for problem in error.problems[:PROBLEMS_SHOWN]:
-            messages.error(request, f"Cannot plan yet. {problem}")
+            messages.error(request, f"Cannot plan yet. {in_words(problem)}")
         return redirect("site", scenario.site_id)
 
 

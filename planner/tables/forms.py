@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -12,22 +11,15 @@ from django.http import QueryDict
 from inventory.models import Site
 from inventory.sitefile.fields import Field, Kind, Record, Table
 from inventory.sitefile.problems import InvalidSite, Problem
-from inventory.sitefile.schema import ALL_TABLES, RACKS, SITE, TABLES
+from inventory.sitefile.schema import SITE
 from planner.changes import StaleSite
+from planner.pages.wording import in_form_words, place_of
 from planner.tables.fields import FieldMaker
 from planner.tables.links import record_url
+from planner.units.fields import Typed, stored_name
 
 UNSHOWN = ("format", "sources")
 PROBLEMS_SHOWN = 10
-LABELS = {field.name: field.label for table in (*TABLES.values(), RACKS, SITE) for field in table.fields}
-FIELD_NAME = re.compile(r"(?<!')\b[a-z]+(?:_[a-z]+)+\b(?!')")
-
-
-def in_form_words(text: str, table: str | None) -> str:
-    """Problems name fields as a file does, such as `max_kg`. Pages show labels."""
-    own = {field.name: field.label for field in ALL_TABLES[table].fields} if table in ALL_TABLES else {}
-    labels = LABELS | own
-    return FIELD_NAME.sub(lambda word: f"“{labels[word[0]]}”" if word[0] in labels else word[0], text)
 
 
 class SiteForm(forms.Form):
@@ -79,6 +71,8 @@ class SiteForm(forms.Form):
         data.update(self.data)
         for name, value in values.items():
             data.setlist(self.add_prefix(name), value if isinstance(value, list) else [value])
+            if isinstance(value, Typed):
+                data[stored_name(self.add_prefix(name))] = value.stored
         self.data = data
 
     def show_problems(self, problems: list[Problem]) -> None:
@@ -95,12 +89,12 @@ class SiteForm(forms.Form):
         self.add_error(problem.field, sentence)
 
     def _placed(self, problem: Problem) -> Record:
-        table = ALL_TABLES.get(problem.table or "")
-        if table is None or not problem.record:
+        if not problem.record:
             return {}
-        field = table.by_name.get(problem.field or "")
-        place = f"{table.label.capitalize()} {problem.record}" + (f", {field.label.lower()}" if field else "")
-        return {"place": place, "url": record_url(self.site.pk, table.name, problem.record, problem.field)}
+        return {
+            "place": place_of(problem),
+            "url": record_url(self.site.pk, problem.table, problem.record, problem.field),
+        }
 
 
 class RecordEditor(SiteForm):

@@ -10,6 +10,7 @@ from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
+from planner.submissions.stamp import UNITS, stamped
 from planner.units.conversion import current_system
 from planner.units.models import Preference, System
 
@@ -20,6 +21,9 @@ def preferred_units(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         @cache
         def system() -> str:
+            # A form is read, and answered, in the units that it showed, whatever another tab has chosen since.
+            if (of_page := stamped(request, UNITS)) in System.values:
+                return of_page
             chosen = Preference.objects.filter(user_id=request.user.pk or 0).first()
             return chosen.system if chosen else System.METRIC
 

@@ -1,21 +1,33 @@
 """Tags and filters that every template has without loading them."""
 
+from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
 from django import template
 from django.template import Context
+from django.template.defaulttags import CsrfTokenNode
 from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 
 from inventory.sitefile.fields import Field, Kind
+from planner.pages.wording import in_words
+from planner.submissions.stamp import stamp
 from planner.units.conversion import UNKNOWN, amount, current_system, quantity, rounded, shown, with_units
+from planner.units.fields import to_shown
 
 register = template.Library()
 register.filter(amount)
 register.filter(quantity)
 register.filter(with_units)
+register.filter(in_words)
+
+
+@register.simple_tag(takes_context=True)
+def csrf_token(context: Context) -> str:
+    """Takes the place of Django's tag, which every form has, so that no form can lack its stamp."""
+    return format_html("{}{}", CsrfTokenNode().render(context), stamp(current_system.get()()))
 
 
 @register.simple_tag
@@ -86,14 +98,20 @@ def spelled(value: Any, field: Field) -> str:
         case Kind.BOOL:
             return "yes" if value else "no"
         case Kind.SHARE:
-            return f"{value * 100:g}%"
+            return f"{value * 100:g}%" if value > 0.999 else f"{short(value * 100)}%"
         case Kind.LIST:
             return ", ".join(value)
         case Kind.CURVE:
             return ", ".join(f"{share:.0%} at {watts:g} W" for watts, share in value)
-    if unit(field.unit) != field.unit:
-        return quantity(value, field.unit)
-    return f"{value:,} {field.unit}".strip() if isinstance(value, int | float) else str(value)
+    if not isinstance(value, int | float):
+        return str(value)
+    return f"{short(float(to_shown(value, field.unit)))} {unit(field.unit)}".strip()
+
+
+def short(value: float) -> str:
+    """Four digits, or else one decimal, and no trailing zeros."""
+    places = max(1, 3 - Decimal(str(value)).adjusted())
+    return rounded(value, places).rstrip("0").removesuffix(".")
 
 
 @register.filter

@@ -1,0 +1,22 @@
+"""What a page adds to each form, and page.js to each htmx request: which showing of it this is, and in which units."""
+
+import secrets
+
+from django.http import HttpRequest
+from django.utils.html import format_html
+
+KEY, UNITS = "form-key", "form-units"
+
+
+def stamp(system: str) -> str:
+    field = '<input type="hidden" name="{}" value="{}">'
+    return format_html(field * 2, KEY, secrets.token_urlsafe(16), UNITS, system)
+
+
+def stamped(request: HttpRequest, name: str) -> str:
+    """htmx also posts a form's fields for previews, which are not that form's sending. So it has headers."""
+    if request.path.startswith("/api/"):
+        return ""
+    if request.headers.get("HX-Request"):
+        return request.headers.get(f"X-{name}", "")
+    return request.POST.get(name, "")
