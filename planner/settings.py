@@ -116,8 +116,14 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [PACKAGE / "static"]
 WHITENOISE_USE_FINDERS = True
 
+# Room for the multipart wrapping, so that a file over the limit gets the importer's message.
+LARGEST_REQUEST = MAX_UPLOAD_BYTES + 16 * 2**20
 DATA_UPLOAD_MAX_MEMORY_SIZE = MAX_UPLOAD_BYTES
-DATA_UPLOAD_MAX_NUMBER_FIELDS = 50_000
+# Uploads are read whole anyway. On disk each file would hold a descriptor, of which a process may have only 256.
+FILE_UPLOAD_MAX_MEMORY_SIZE = LARGEST_REQUEST
+# As many as one import takes. Its preview has a field for each column of each file.
+DATA_UPLOAD_MAX_NUMBER_FILES = 500
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 250_000
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

@@ -11,17 +11,13 @@ import waitress
 from django.conf import settings
 from waitress.server import BaseWSGIServer
 
-from inventory.sitefile.limits import MAX_UPLOAD_BYTES
 from planner import processes
 from planner.wsgi import application
-
-# Room for the multipart wrapping, so that a file over the limit gets the importer's message.
-LARGEST_REQUEST = MAX_UPLOAD_BYTES + 16 * 2**20
 
 
 def create_server(**where: Any) -> tuple[Any, list[socket.socket]]:
     """The server, and the sockets that it listens on. A host name can have several."""
-    options: dict[str, Any] = {"threads": 8, "max_request_body_size": LARGEST_REQUEST, "ident": "Hallplan"}
+    options: dict[str, Any] = {"threads": 8, "max_request_body_size": settings.LARGEST_REQUEST, "ident": "Hallplan"}
     # An open browser holds up to six connections, and the default allows 100.
     options |= {"connection_limit": 500, "asyncore_use_poll": True}
     if proxy := settings.TRUSTED_PROXY:

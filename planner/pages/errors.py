@@ -1,8 +1,13 @@
 """Errors outside any view: a page for people, and the API's error shape under /api/."""
 
+from django.conf import settings
+from django.contrib.sessions.exceptions import SessionInterrupted
+from django.core.exceptions import BadRequest, DisallowedHost, RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http.multipartparser import MultiPartParserError
 from django.template.loader import render_to_string
 
+from inventory.sitefile.limits import MAX_UPLOAD_BYTES
 from planner.rest.errors import body
 
 
@@ -14,8 +19,31 @@ def answer(request: HttpRequest, status: int, code: str, title: str, detail: str
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    detail = "The request is malformed or too large, or its host name is not in HALLPLAN_ALLOWED_HOSTS."
-    return answer(request, 400, "bad_request", "Bad request", detail)
+    return answer(request, 400, "bad_request", "Bad request", _cause(exception))
+
+
+def _cause(exception: Exception) -> str:
+    match exception:
+        case DisallowedHost():
+            return (
+                "Hallplan does not answer to this host name. Its administrator can add the name to "
+                "HALLPLAN_ALLOWED_HOSTS, or set HALLPLAN_URL and have the proxy pass on the Host header."
+            )
+        case TooManyFilesSent():
+            most = settings.DATA_UPLOAD_MAX_NUMBER_FILES
+            return f"One import takes at most {most:,} files. Join some of them, or import them in several goes."
+        case TooManyFieldsSent():
+            most = settings.DATA_UPLOAD_MAX_NUMBER_FIELDS
+            return f"The request has more than {most:,} fields. Send fewer files or rows at a time."
+        case RequestDataTooBig():
+            return f"The request is larger than {MAX_UPLOAD_BYTES // 2**20} MB. Send it in several parts."
+        case MultiPartParserError():
+            return f"The upload is incomplete or malformed ({str(exception).rstrip('.')}). Send it again."
+        case SessionInterrupted():
+            return "You were signed out while this request was under way. Sign in again."
+        case BadRequest() if str(exception):
+            return str(exception)
+    return "The request is malformed. The server's log has the details."
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
