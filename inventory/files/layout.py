@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 from inventory.files.escaping import extra_value
 from inventory.files.grid import Cell, Grid, column_letter, text_of
+from inventory.files.listing import DEVICE_LIST, LISTS
 from inventory.files.units import Unit, find_unit, own_unit
 from inventory.files.vocabulary import (
+    LAST_RESORT,
+    OTHER_WORDS,
     OWN_NAME,
     OWN_WORDS,
-    SHEET_TABLES,
     SINGLE_RECORD,
     Match,
     match_header,
-    table_named,
-    table_names,
     words,
 )
 from inventory.sitefile.fields import EXTRA_PREFIX, NUMERIC_KINDS, Field, Kind, Table
@@ -63,6 +63,14 @@ class Layout:
     def mapped(self) -> list[tuple[Column, Field]]:
         return [(column, column.field) for column in self.columns if column.field]
 
+    def giving(self, name: str) -> list[Column]:
+        return [column for column, field in self.mapped if field.name == name]
+
+    def texts(self, column: Column) -> list[str]:
+        """One for each row under the header."""
+        rows = self.grid.rows[self.start :]
+        return [text_of(cells[column.index]) if column.index < len(cells) else "" for _, cells in rows]
+
     def place(self, column: Column, row: int) -> tuple[int, str]:
         """The row and column as the user sees them."""
         return (column.index + 1, column_letter(row - 1)) if self.upright else (row, column.letter)
@@ -74,9 +82,7 @@ def signature(grid: Grid) -> str:
     return hashlib.sha256(ascii(header).encode()).hexdigest()
 
 
-def find_layout(grid: Grid, choices: Choices) -> Layout:
-    chosen = choices.get("table")
-    table = SHEET_TABLES.get(chosen) if chosen else table_named(grid.name) or _table_by_headers(grid)
+def find_layout(grid: Grid, table: Table | None, choices: Choices, updating: bool) -> Layout:
     upright = table is not None and table.name in SINGLE_RECORD and _is_upright(grid, table)
     if upright:
         grid = _laid_flat(grid)
@@ -86,7 +92,7 @@ def find_layout(grid: Grid, choices: Choices) -> Layout:
     texts += [""] * (width - len(texts))
     layout = Layout(grid, table, header, header + 1, [Column(*entry) for entry in enumerate(texts)], upright)
     if table:
-        _map_columns(layout, table, choices)
+        _map_columns(layout, table, choices, updating)
     return layout
 
 
@@ -95,7 +101,7 @@ def _matches(table: Table, cells: list[Cell]) -> dict[str, Match]:
     return {match.field.name: match for match in matches if match}
 
 
-def _best_row(grid: Grid, table: Table) -> tuple[int, dict[str, Match]]:
+def best_row(grid: Grid, table: Table) -> tuple[int, dict[str, Match]]:
     candidates = ((index, _matches(table, cells)) for index, (_, cells) in enumerate(grid.rows[:HEADER_WITHIN]))
     return max(candidates, key=lambda entry: (len(entry[1]), sum(match.rank for match in entry[1].values())))
 
@@ -112,27 +118,10 @@ def _wordiest_row(grid: Grid) -> int:
 def _header_row(grid: Grid, table: Table | None, chosen: str) -> int:
     if chosen and (found := [index for index, (number, _) in enumerate(grid.rows) if str(number) == chosen]):
         return found[0]
-    index, matches = _best_row(grid, table) if table else (0, {})
+    index, matches = best_row(grid, table) if table else (0, {})
     convincing = len(matches) > 1 or any(match.rank >= OWN_WORDS for match in matches.values())
     wordiest = _wordiest_row(grid)
     return index if convincing or (matches and len(grid.rows[wordiest][1]) == 1) else wordiest
-
-
-def _table_by_headers(grid: Grid) -> Table | None:
-    """A table whose required columns are all there, if the sheet's name mentions it or no other fits as well."""
-    spaced, scored = f" {words(grid.name)} ", []
-    for table in SHEET_TABLES.values():
-        index, matches = _best_row(grid, table)
-        headers = sum(1 for cell in grid.rows[index][1] if text_of(cell))
-        mention = max((len(wording) for wording in table_names(table) if f" {wording} " in spaced), default=0)
-        complete = all(field.name in matches or field.unless for field in table.required)
-        several, most = len(matches) >= 3 and matches.keys() >= {*table.key}, len(matches) * 2 > headers
-        if complete and bool(mention) + several + most >= 2:
-            scored.append((len(matches), mention, table))
-    scored.sort(key=lambda entry: entry[:2], reverse=True)
-    if not scored or (len(scored) > 1 and scored[0][:2] == scored[1][:2]):
-        return None
-    return scored[0][2]
 
 
 def _first_column(grid: Grid) -> int:
@@ -142,7 +131,7 @@ def _first_column(grid: Grid) -> int:
 def _is_upright(grid: Grid, table: Table) -> bool:
     left = _first_column(grid)
     down = _matches(table, [cells[left] for _, cells in grid.rows[:HEADER_WITHIN]])
-    return len(down) > len(_best_row(grid, table)[1]) and grid.rows[-1][0] <= 10 * HEADER_WITHIN
+    return len(down) > len(best_row(grid, table)[1]) and grid.rows[-1][0] <= 10 * HEADER_WITHIN
 
 
 def _laid_flat(grid: Grid) -> Grid:
@@ -156,7 +145,7 @@ def _laid_flat(grid: Grid) -> Grid:
     return Grid(grid.file, grid.sheet, [(left + 1, names), (left + 2, values)], grid.delimiter)
 
 
-def _map_columns(layout: Layout, table: Table, choices: Choices) -> None:
+def _map_columns(layout: Layout, table: Table, choices: Choices, updating: bool) -> None:
     for column in layout.columns:
         match = match_header(table, column.header)
         if match:
@@ -172,7 +161,39 @@ def _map_columns(layout: Layout, table: Table, choices: Choices) -> None:
     _take_units_row(layout)
     for column in layout.columns:
         column.unit = find_unit(choices.get(f"{column.letter}:unit", "")) or column.unit
+    if table.name in LISTS:
+        _settle_places(layout, table, choices, updating)
     _drop_outranked(layout)
+
+
+def _settle_places(layout: Layout, table: Table, choices: Choices, updating: bool) -> None:
+    """Words for places mean different things, by the columns beside them."""
+    if table is DEVICE_LIST:
+        _tell_floor_from_unit(layout)
+    may_guess = not (updating or "all:hall" in choices)  # or a stored rack would change halls
+    for column in layout.giving("hall"):
+        if column.rank == LAST_RESORT and not may_guess:
+            column.field = None
+    if may_guess and not layout.giving("hall"):
+        for column in layout.giving("site_name"):
+            if column.rank < CHOSEN:
+                column.field = table.by_name["hall"]
+
+
+def _tell_floor_from_unit(layout: Layout) -> None:
+    """Beside a row, `Position` is the rack's if another column gives the unit, or if a rack's devices all share it."""
+    units, racks = layout.giving("position_u"), layout.giving("rack")
+    if not layout.giving("row"):
+        for column in layout.giving("number"):
+            if column.rank < CHOSEN and words(column.header) == "number":
+                column.field = None
+    elif racks and not layout.giving("number"):
+        for column in units:
+            if column.rank < CHOSEN and words(column.header) in ("position", "pos", "rack position"):
+                pairs = list(zip(layout.texts(racks[0]), layout.texts(column), strict=True))
+                if len(units) > 1 or len(pairs) > len(set(pairs)) == len(dict(pairs)):
+                    column.field = DEVICE_LIST.by_name["number"]
+                    return
 
 
 def _extra_name(header: str) -> str:
@@ -209,3 +230,8 @@ def _drop_outranked(layout: Layout) -> None:
         rival = field.kind in NUMERIC_KINDS and column.rank >= OWN_WORDS and best[field.name] < CHOSEN
         if column.rank < best[field.name] and field.kind is not Kind.LIST and not rival:
             column.field = None
+    for name in {field.name for _, field in layout.mapped if field.kind is Kind.NAME}:
+        columns = layout.giving(name)
+        if len(columns) > 1 and best[name] <= OTHER_WORDS:  # Of `Device` and `Hostname`, the one that tells more apart.
+            for column in sorted(columns, key=lambda column: -len(set(layout.texts(column))))[1:]:
+                column.field = None

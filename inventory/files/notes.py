@@ -50,7 +50,7 @@ def notes_on(title: str, layout: Layout, table: Table, sheet: Sheet) -> Iterator
             hint = did_you_mean(likely_field(table, column.header), unused)
             yield f"{title}: {where} {name} was left out. {hint}".strip()
     for column, field in layout.mapped:
-        if column.rank == OTHER_WORDS and field.kind is Kind.NUMBER:
+        if column.rank <= OTHER_WORDS and field.kind is Kind.NUMBER:
             yield f"{title}: '{shown(column.header)}' is read as {field.name}. {field.help}"
     for reason, numbers in sheet.skipped.items():
         yield f"{title}: {_rows(numbers)} left out ({reason})."

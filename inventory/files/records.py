@@ -8,6 +8,7 @@ from typing import Any
 from inventory.files.cells import BadCell, CellReader, Marks
 from inventory.files.grid import Cell, text_of
 from inventory.files.layout import Choices, Column, Layout
+from inventory.files.listing import RACK_LIST
 from inventory.files.model import Origin
 from inventory.files.remarks import DOUBTFUL_TOTAL, Remarks
 from inventory.files.vocabulary import SINGLE_RECORD, match_header
@@ -50,6 +51,8 @@ class RecordReader:
             self.blanks = dict.fromkeys(field.name for _, field in layout.mapped)
             keys = () if "external_id" in self.letters else table.key
             self.required = [name for name in self.required if name in keys or name in self.letters]
+        elif table is RACK_LIST:  # The floor can be derived.
+            self.required = [name for name in self.required if name == "name" or name in self.letters]
         factors = [column for column in layout.columns if _is_power_factor(column)]
         self.factor_reader = CellReader(table, factors[0], POWER_FACTOR, marks) if factors else None
         self.sheet = Sheet()

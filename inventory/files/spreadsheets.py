@@ -21,6 +21,7 @@ from inventory.files.model import (
 from inventory.files.mounting import settle_device_positions
 from inventory.files.notes import describe_unknown, notes_on, samples
 from inventory.files.numbers import COMMA, POINT, parse_written, proven_marks
+from inventory.files.recognising import tables_of
 from inventory.files.records import RecordReader, Sheet
 from inventory.files.references import settle_references
 from inventory.files.sources import is_zip
@@ -53,7 +54,7 @@ def read_spreadsheets(files: Sequence[SourceFile], options: Options) -> Reading:
     answers, on_progress = options.answers, options.on_progress
     reading = Reading(kind="workbook" if any(map(is_zip, files)) else "CSV files")
     grids = _grids(files, answers.get("encoding", ""), on_progress)
-    sources = [_source(title, grid, options, reading) for title, grid in grids.items() if grid.rows]
+    sources = _sources({title: grid for title, grid in grids.items() if grid.rows}, options, reading)
     reading.notes += [f"{title}: the file is empty." for title, grid in grids.items() if not (grid.rows or grid.sheet)]
     tables: dict[str, list[Record]] = defaultdict(list)
     asks, factor = set(answers), _power_factor(answers.get(POWER_FACTOR.key, ""), reading)
@@ -95,15 +96,26 @@ def _grids(files: Sequence[SourceFile], encoding: str, on_progress: OnProgress) 
     return titled
 
 
-def _source(title: str, grid: Grid, options: Options, reading: Reading) -> _Source:
+def _sources(grids: dict[str, Grid], options: Options, reading: Reading) -> list[_Source]:
+    choices = {title: _choices(title, grid, options, reading) for title, grid in grids.items()}
+    tables = tables_of(grids, {title: each["table"] for title, each in choices.items() if "table" in each})
+    layouts = {
+        title: find_layout(grid, tables[title], choices[title], options.updating) for title, grid in grids.items()
+    }
+    return [
+        _Source(title, signature(grids[title]), choices[title], layout, proven_marks(set(_number_texts(layout))))
+        for title, layout in layouts.items()
+    ]
+
+
+def _choices(title: str, grid: Grid, options: Options, reading: Reading) -> dict[str, str]:
     mark, prefix = signature(grid), f"{title}:"
     choices = {key.removeprefix(prefix): value for key, value in options.answers.items() if key.startswith(prefix)}
     if not choices and (choices := dict(options.remembered(mark))):
         reading.notes.append(f"{title}: read with the mapping that you last made for these headers.")
     if choices.get("table", LEAVE_OUT) not in (LEAVE_OUT, *SHEET_TABLES):
         refuse(grid.file, f"There is no table '{choices['table']}'.", f"Choose one of: {', '.join(SHEET_TABLES)}.")
-    layout = find_layout(grid, choices)
-    return _Source(title, mark, choices, layout, proven_marks(set(_number_texts(layout))))
+    return choices
 
 
 def _number_texts(layout: Layout) -> Iterator[str]:

@@ -5,6 +5,7 @@ import unicodedata
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from inventory.files.listing import LISTS
 from inventory.files.units import Unit, find_unit, own_unit, units_for
 from inventory.sitefile.fields import EXTRA_PREFIX, Field, Kind, Table
 from inventory.sitefile.schema import ALL_TABLES, SCENARIO, SCENARIO_SECTIONS, SITE
@@ -14,7 +15,7 @@ SCENARIO_SHEET = Table(
     SCENARIO.name, SCENARIO.label, SCENARIO.help, tuple((SITE.by_name | SCENARIO.by_name).values()), SCENARIO.key
 )
 SINGLE_RECORD = {SITE.name: SITE, SCENARIO.name: SCENARIO_SHEET} | SCENARIO_SECTIONS
-SHEET_TABLES = SINGLE_RECORD | ALL_TABLES
+SHEET_TABLES = SINGLE_RECORD | ALL_TABLES | LISTS
 GUIDE_SHEET = "Hallplan guide"  # the template's, which holds no data
 
 TABLE_WORDINGS = {
@@ -29,7 +30,11 @@ TABLE_WORDINGS = {
     "devices": "equipment, assets",
     "support": "support racks",
 }
-POWER = "power, load, draw, power draw, peak, peak power, peak load, peak draw, it load, it power, max power"
+LOAD = "power, load, draw, power draw, peak, peak power, peak load, peak draw, it load, it power"
+POWER = f"{LOAD}, max power"
+# Of a rack, these may be the most that it draws or the most that it is allowed.
+PEAK_OR_LIMIT = "max power, maximum power, max, maximum, max draw, rated power, design power, allocated power"
+HOW_MANY = "qty, count, pcs, pieces, how many, anzahl, menge, stück, quantité, cantidad, quantità, aantal, 数量"
 # By `table.field`, or by `field` in whichever table has it.
 FIELD_WORDINGS = {
     "site": "site name",
@@ -69,14 +74,46 @@ FIELD_WORDINGS = {
     "halls.power_kw": "it power, power capacity, it capacity, power limit, max power, it power budget",
     "halls.cooling_kw": "cooling capacity, cooling limit, max cooling",
     "racks.name": "cabinet, cabinet name, cabinet id",
-    "racks.power_kw": f"{POWER}, rack power, rack load",
-    "devices.name": "hostname, host name, host",
+    "racks.power_kw": f"{LOAD}, rack power, rack load",
+    "racks.max_kw": f"{PEAK_OR_LIMIT}, limit, max load, capacity, power capacity, budget, power budget, power rating",
+    "racks.max_kg": "max weight, maximum weight, max, limit, floor limit, floor load limit",
+    "racks.cabinet_max_kg": "load rating, weight rating, weight capacity, load capacity, capacity, max load, "
+    "static load, payload, max payload",
+    "racks.height_u": "u height, size, rack units, rack height, rack size, total u, capacity",
+    "racks.quantity": f"{HOW_MANY}, number of racks, no of racks, rack count, rack qty, number of cabinets",
+    "site_name": "datacenter, data center, data centre, datacentre, dc, facility, campus",
+    "devices.name": "hostname, host name, host, server name, asset name, equipment name",
+    "devices.device_type": "model, device model, model name, server model, make model, make and model",
+    "devices.position_u": "u position, start u, bottom u, lowest u, rack unit, u, ru, u location, pos, rack position",
+    "devices.number": "floor position, row position, position in row",
+    "devices.role": "device role",
+    "devices.face": "rack face, mounting side, front rear, front back",
+    "devices.half_width": "half wide",
+    "devices.quantity": f"{HOW_MANY}, number of devices, no of devices, device count, number of servers, "
+    "server count, number of units, no of units, unit count",
     "power_nodes.name": "node, node name",
     "cooling_zones.name": "zone, zone name",
     "server_profiles.name": "profile, server, model",
     "rack_types.name": "type, model",
     "device_types.name": "type",
 }
+MEASURED = (
+    "actual, actual power, actual load, actual draw, measured, measured power, measured load, current load, used, "
+    "used power, power used, power usage, consumption, power consumption, total, total power, total load"
+)
+# These count only where no other column gives the field.
+LAST_WORDINGS = {
+    "racks.hall": "location, suite, cage, computer room, server room",
+    "racks.name": "rack key, rack code, rack no, rack number, cabinet no, cabinet number",
+    "racks.power_kw": MEASURED,
+    "devices.hall": "location, suite, cage, computer room, server room",
+    "devices.name": "server, equipment, asset, item",
+    "devices.device_type": "type",
+    "devices.power_watts": f"{MEASURED}, wattage, rated power, maximum power, each, power each, unit power, "
+    "power per unit, power per device",
+    "devices.weight_kg": "unit weight, weight each, weight per unit",
+}
+IDENTIFIERS = ("name", "id", "key", "code", "no", "number")  # after a place, as in `room_key`
 NAMED_BY_UNIT = ("power_kw", "capacity_kw", "power_watts", "weight_kg")  # by a header that is only "kW" or "lb"
 UNIT_SUFFIX = re.compile(r"_(kw|kg|watts|u|m|cfm|gb|tb|tflops|seconds|minutes|hours)$")
 BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
@@ -89,7 +126,7 @@ POWER_FACTOR = re.compile(
 # "Feed A", "B feed" and "Feed 2" each hold one of `feeds`.
 ONE_OF_LIST = re.compile(r"^([a-f]|primary|secondary|redundant) | ([a-f]|\d)$|(?<=[a-z])\d$")
 LONGEST_HEADER = 120
-OWN_NAME, OWN_WORDS, OTHER_WORDS = 3, 2, 1
+OWN_NAME, OWN_WORDS, OTHER_WORDS, LAST_RESORT = 3, 2, 1, 0
 
 
 class Match(NamedTuple):
@@ -129,6 +166,8 @@ def _wordings(table: Table) -> dict[str, list[Match]]:
     found: dict[str, list[Match]] = {}
     for field in table.fields:
         own = [field.label, UNIT_SUFFIX.sub("", field.name)]
+        if field.name == "cabinet_kg":
+            own.remove("cabinet")  # That is the rack's name.
         other = _listed(FIELD_WORDINGS.get(f"{table.name}.{field.name}") or FIELD_WORDINGS.get(field.name, ""))
         if field.name == "name":
             own += [f"{table.label} name"]
@@ -137,8 +176,11 @@ def _wordings(table: Table) -> dict[str, list[Match]]:
             other += [""]
         if field.unit and not own_unit(field):
             own += [f"{field.label} {field.unit}"]
+        last = _listed(LAST_WORDINGS.get(f"{table.name}.{field.name}", ""))
+        if table.name in LISTS and field.name in ("site_name", "hall", "row", "rack"):
+            last += [f"{place} {word}" for place in (field.label, *other, *last) for word in IDENTIFIERS]
         found.setdefault(_squeeze(field.name), []).append(Match(field, OWN_NAME, _named_unit(field)))
-        for rank, texts in ((OWN_WORDS, own), (OTHER_WORDS, other)):
+        for rank, texts in ((OWN_WORDS, own), (OTHER_WORDS, other), (LAST_RESORT, last)):
             for text in texts:
                 found.setdefault(_squeeze(text), []).append(Match(field, rank))
     return found
@@ -146,6 +188,10 @@ def _wordings(table: Table) -> dict[str, list[Match]]:
 
 def _named_unit(field: Field) -> Unit | None:
     return own_unit(field) if field.unit else None
+
+
+def is_peak_or_limit(header: str) -> bool:
+    return any(candidate.wording in map(_squeeze, _listed(PEAK_OR_LIMIT)) for candidate in _candidates(header))
 
 
 def likely_field(table: Table, header: str) -> str:
