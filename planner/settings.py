@@ -55,6 +55,7 @@ INSTALLED_APPS = [
     "planner.accounts",
     "planner.history",
     "planner.units",
+    "planner.submissions",
     "planner.pages",
 ]
 
@@ -71,6 +72,7 @@ MIDDLEWARE = [
     "planner.history.actor.acting_as_visitor",
     "planner.units.preference.preferred_units",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "planner.submissions.once.ActOnce",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 
