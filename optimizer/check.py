@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from optimizer import words
 from optimizer.amounts import Load
-from optimizer.fit import Misfit, misfit
+from optimizer.fit import Misfit, misfit, outgrows
 from optimizer.loads import Loads, arriving, loads_after, loads_today
 from optimizer.problem import LimitKey, NewRack, Place, Plan, Position, Problem
 
@@ -83,6 +83,12 @@ def _positions(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
             known[case] = misfit(problem, *case)
         if found := known[case]:
             yield "position", f"at {place}, {found.reason}"
+    for rack, fill in zip(plan.racks, fills, strict=True):
+        kind = fill or problem.scenario.support[rack.support or ""]
+        if rack.place in problem.cabinets and (
+            found := outgrows(problem.positions[rack.place].cabinet, kind, rack.servers)
+        ):
+            yield "position", f"at {rack.place}, {found.reason}"
 
 
 def _shared_limits(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:

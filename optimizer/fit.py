@@ -1,10 +1,14 @@
 """Whether one rack may stand on one position, whatever else is on the floor."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 from optimizer.amounts import Load
-from optimizer.problem import Fill, Position, Problem
+from optimizer.problem import Cabinet, Fill, Position, Problem, Support
 from optimizer.words import counted, number
+
+# A support rack states no height, and is taken to need an ordinary full-height cabinet.
+SUPPORT_RACK_U = 42
 
 
 class Misfit(NamedTuple):
@@ -34,6 +38,21 @@ def misfit(problem: Problem, position: Position, load: Load, feeds_needed: int =
     return None
 
 
+def outgrows(cabinet: Cabinet, kind: Fill | Support, servers: int = 0) -> Misfit | None:
+    """What keeps these servers, or a support rack's equipment, out of a cabinet that is already there."""
+    if isinstance(kind, Fill):
+        height, weight = kind.overhead_u + servers * kind.server_u, servers * kind.server.weight
+    else:
+        height, weight = Fraction(SUPPORT_RACK_U), kind.load.weight
+    if cabinet.height_u is not None and height > cabinet.height_u:
+        reason = f"the cabinet has {float(cabinet.height_u):g}U and the rack needs {float(height):g}U"
+        return Misfit("cabinet", reason)
+    if cabinet.max_weight is not None and weight > cabinet.max_weight:
+        reason = f"the cabinet holds {number(cabinet.max_weight)} kg and its load would be {number(weight)} kg"
+        return Misfit("cabinet", reason)
+    return None
+
+
 def _too_few_feeds(problem: Problem, feeds: tuple[str, ...], left: int, needed: int) -> str:
     failed = next((node for node, live in problem.power.spread(feeds).feeds_left.items() if live == left), None)
     state = f"keeps {counted(left, 'feed')} if {failed} fails" if failed else f"has {counted(left, 'feed')}"
@@ -49,6 +68,8 @@ def most_servers(problem: Problem, position: Position, fill: Fill) -> int:
     ):
         if limit is not None and server:
             most = min(most, (limit - frame) // server)
+    while most >= fill.min_servers and outgrows(position.cabinet, fill, most):
+        most -= 1
     if most < fill.min_servers or position.hookup.pod is None:
         return 0
     return 0 if misfit(problem, position, fill.rack(most), fill.feeds_needed) else most

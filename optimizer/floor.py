@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from optimizer.amounts import Amount, Load
 from optimizer.ledger import Area, Group, Ledger
-from optimizer.problem import Fill, Move, NewRack, Place, Plan, Support
+from optimizer.problem import ExistingRack, Fill, Hookup, Move, NewRack, Place, Plan, Support
 
 SCOPES = ("pod", "hall", "site")
 
@@ -41,7 +41,7 @@ class Floor:
         self.profiles: dict[str | None, Counter[str]] = defaultdict(Counter)  # the new servers of each pod
         self._needs: dict[Item, list[tuple[int, Amount]]] = {}
         for move in moves:
-            self._move(move)
+            self._move(move, 1)
 
     @classmethod
     def of(cls, ledger: Ledger, plan: Plan) -> "Floor":
@@ -137,16 +137,32 @@ class Floor:
             racks += [_placed(item, place) for item, place in zip(items, places[: len(items)], strict=True)]
         return Plan(tuple(sorted(racks, key=lambda rack: problem.floor_order[rack.place])), self.moves)
 
-    def _move(self, move: Move) -> None:
-        ledger, rack = self.ledger, self.ledger.problem.racks[move.rack]
-        for hookup, sign in ((rack.hookup, 1), (ledger.problem.positions[move.place].hookup, -1)):
-            for limit, need in ledger.needs(hookup, rack.load).items():
-                # An overloaded limit takes no new load, however much leaves it.
-                if limit not in ledger.overloaded:
-                    self.room[limit] += sign * need
-        self.free[ledger.group_at[move.place].index] -= 1
-        if rack.place in ledger.group_at:
-            self.free[ledger.group_at[rack.place].index] += 1
+    def take_back(self, move: Move) -> None:
+        """Unchecked, like `add`."""
+        self.moves = tuple(other for other in self.moves if other != move)
+        self._move(move, -1)
+
+    def make(self, move: Move) -> None:
+        self.moves += (move,)
+        self._move(move, 1)
+
+    def lift(self, rack: ExistingRack, count: int = 1) -> None:
+        """Frees what an existing rack takes where it stands today."""
+        self._take(rack.hookup, rack.load, rack.place, -count)
+
+    def _move(self, move: Move, count: int) -> None:
+        problem = self.ledger.problem
+        self.lift(rack := problem.racks[move.rack], count)
+        self._take(problem.positions[move.place].hookup, rack.load, move.place, count)
+
+    def _take(self, hookup: Hookup, load: Load, place: Place, count: int) -> None:
+        ledger = self.ledger
+        for limit, need in ledger.needs(hookup, load).items():
+            # An overloaded limit takes no new load, however much leaves it.
+            if limit not in ledger.overloaded:
+                self.room[limit] -= count * need
+        if place in ledger.group_at:
+            self.free[ledger.group_at[place].index] -= count
 
 
 def _neighbourly(item: Item) -> tuple[bool, str, str, int]:

@@ -93,6 +93,8 @@ def make_fill(
         feeds_needed=int(profile.get("feeds_needed", 1)),
         min_servers=max(1, int(build.get("min_servers", 1))),
         max_servers=int(min(most)),
+        server_u=exact(profile["height_u"]),
+        overhead_u=exact(frame.get("overhead_u", 0)),
     )
 
 

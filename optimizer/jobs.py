@@ -13,7 +13,8 @@ from optimizer.ledger import Ledger
 from optimizer.problem import Plan, Problem
 from optimizer.reading import read_plan, read_problem
 from optimizer.report.document import describe, explanations
-from optimizer.report.verdict import verdict
+from optimizer.report.orders import order_records
+from optimizer.report.verdict import ENDINGS, unsettled_orders, verdict
 from optimizer.running import OnProgress, Progress, ShouldStop, supervise
 from optimizer.search.clock import Clock
 from optimizer.search.highs import SOLVER
@@ -64,6 +65,13 @@ def plan_site(
         plan["next_server"] = explanations(outcome.floor, outcome.plan)["next_server"]
     else:
         plan = describe(document, problem, outcome.plan, found, outcome.floor)
+        if unsettled := unsettled_orders(problem, outcome):
+            ending = ENDINGS[found["ended"]]
+            plan["orders"] = order_records(problem, outcome.plan, outcome.floor.ledger, unsettled, ending)
+        if found["status"] == "optimal" and not outcome.repeatable:
+            plan["notes"].append(
+                "Another run may give another layout that is as good: this one ended before it settled."
+            )
         if not plan["gpus"] and plan["next_server"]:
             plan["headline"] += " " + plan["next_server"][0]["sentence"]
     return plan | {"seconds": round(time.monotonic() - began, 2)}
@@ -103,7 +111,7 @@ def advise(
     if plan["status"] not in ("optimal", "feasible"):
         raise Unplannable("Upgrade advice starts from a plan, and this run has none. Ask what a target would take.")
     study, document = Study(Clock.running_for(time_limit), crew), for_most_gpus(document, plan)
-    work = partial(advice.advise, study, document, plannable(document), read_plan(plan))
+    work = partial(advice.advise, study, document, plannable(document), read_plan(plan), _most_gpus(plan))
     return supervise(work, study.clock, study.look, on_progress, should_stop)
 
 
@@ -118,8 +126,13 @@ def reach_target(
 ) -> Document:
     """The smallest set of upgrades found with which so many new GPUs fit."""
     study, document = Study(Clock.running_for(time_limit)), for_most_gpus(document, plan)
-    work = partial(target.reach_target, study, document, plannable(document), read_plan(plan), gpus)
+    work = partial(target.reach_target, study, document, plannable(document), read_plan(plan), gpus, _most_gpus(plan))
     return supervise(work, study.clock, study.look, on_progress, should_stop)
+
+
+def _most_gpus(plan: Record) -> int | None:
+    """Under any other objective, a plan's bound says nothing of how many GPUs the site could take."""
+    return plan.get("bound") if (plan.get("objective") or {}).get("name") == "gpus" else None
 
 
 def sweep_caps(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from optimizer.amounts import PARTS, POWER, Amount, Load
-from optimizer.fit import misfit, most_servers
+from optimizer.fit import misfit, most_servers, outgrows
 from optimizer.loads import loads_today, normal_terms
 from optimizer.problem import ExistingRack, Fill, Hookup, LimitKey, Place, Position, Problem, Support
 
@@ -117,7 +117,9 @@ class Ledger:
             if most := most_servers(problem, position, fill):
                 group.most[fill] = most
         for rule in problem.scenario.support.values():
-            if position.hookup.within(rule.scope) is not None and not misfit(problem, position, rule.load):
+            # Outside every pod it would serve no pod, but a pin may still ask for it.
+            serves = pinned or position.hookup.within(rule.scope) is not None
+            if serves and not misfit(problem, position, rule.load) and not outgrows(position.cabinet, rule):
                 group.support.append(rule)
         self.groups.append(group)
         return group

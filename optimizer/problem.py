@@ -42,6 +42,13 @@ class Hookup(NamedTuple):
         return {"site": (), "hall": (self.hall or "",), "row": (self.hall or "", self.row or "")}[scope]
 
 
+class Cabinet(NamedTuple):
+    """What an empty cabinet that stands on a position can hold."""
+
+    height_u: Fraction | None = None
+    max_weight: Amount | None = None
+
+
 class Position(NamedTuple):
     """The properties of a rack position. All positions of a run share one."""
 
@@ -49,6 +56,7 @@ class Position(NamedTuple):
     max_power: Amount | None = None
     max_weight: Amount | None = None
     blocked: bool = False
+    cabinet: Cabinet = Cabinet()  # without limits if there is none, or if it may be replaced
 
 
 class LimitKey(NamedTuple):
@@ -87,6 +95,8 @@ class Fill:
     feeds_needed: int
     min_servers: int
     max_servers: int  # within the rack type's height and power
+    server_u: Fraction
+    overhead_u: Fraction
 
     @property
     def is_lumpy(self) -> bool:
@@ -212,6 +222,7 @@ class Problem:
     racks: Mapping[str, ExistingRack]
     reserved_loads: tuple[tuple[Hookup, Load], ...]
     reserved_places: Mapping[Place, str]  # the reservation that holds each
+    cabinets: Mapping[Place, tuple[str | None, Cabinet]]  # the empty cabinets, each with its name
     scenario: Scenario
 
     def rating(self, key: LimitKey) -> Amount:

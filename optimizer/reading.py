@@ -9,6 +9,7 @@ from optimizer.hardware import Record, cap_choices, make_fill, make_load, thin_a
 from optimizer.problem import (
     WHOLE_SITE,
     Build,
+    Cabinet,
     ExistingRack,
     Hookup,
     LimitKey,
@@ -66,6 +67,12 @@ def read_problem(document: Record) -> Problem:
         reserved_places={
             place: held["name"] for held in reservations if _holds_positions(held) for place in covered[held["name"]]
         },
+        cabinets={
+            place: (run.get("cabinet"), _cabinet(run))
+            for run in document.get("positions", ())
+            if "cabinet" in run or _cabinet(run) != Cabinet()
+            for place in _places(run)
+        },
         scenario=scenario,
     )
 
@@ -119,7 +126,7 @@ def _read_positions(document: Record) -> dict[Place, Position]:
     runs = document.get("positions", ())
     hall_order = {hall["name"]: index for index, hall in enumerate(document.get("halls", ()))}
     row_order = {row: index for index, row in enumerate(dict.fromkeys((run["hall"], run["row"]) for run in runs))}
-    positions = {}
+    positions: dict[Place, Position] = {}
     for run in sorted(
         runs, key=lambda run: (hall_order[run["hall"]], row_order[run["hall"], run["row"]], run["first"])
     ):
@@ -130,10 +137,21 @@ def _read_positions(document: Record) -> dict[Place, Position]:
             _rating(run["max_kw"]) if "max_kw" in run else None,
             _rating(run["max_kg"]) if "max_kg" in run else None,
             run.get("blocked", False),
+            Cabinet() if (document.get("scenario") or {}).get("replace_cabinets") else _cabinet(run),
         )
-        for number in range(run["first"], run.get("last", run["first"]) + 1):
-            positions[Place(hall, row, number)] = position
+        positions |= dict.fromkeys(_places(run), position)
     return positions
+
+
+def _places(run: Record) -> list[Place]:
+    return [Place(run["hall"], run["row"], number) for number in range(run["first"], run.get("last", run["first"]) + 1)]
+
+
+def _cabinet(run: Record) -> Cabinet:
+    return Cabinet(
+        exact(run["cabinet_u"]) if "cabinet_u" in run else None,
+        _rating(run["cabinet_max_kg"]) if "cabinet_max_kg" in run else None,
+    )
 
 
 def _read_rack(record: Record, positions: Mapping[Place, Position], air_factor: Fraction | None) -> ExistingRack:

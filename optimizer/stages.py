@@ -1,7 +1,7 @@
 """Works through the model's goals in order. Each keeps what those before it reached."""
 
 import math
-import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -16,12 +16,13 @@ from optimizer.model.goals import Goal
 from optimizer.model.rough import rough_plan
 from optimizer.search import highs
 from optimizer.search.clock import Clock
-from optimizer.search.matrix import Vector
+from optimizer.search.matrix import Matrix, Vector
 from optimizer.search.maximise import maximise
 from optimizer.search.settings import Settings
 from optimizer.search.state import State
 
 LEAST_TIE_BREAK_SECONDS = 1.0
+LONGEST_TYING = 5.0
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Stages:
         self.scenario, self.matrix = start.scenario, model.matrix()
         self.gpus_vector, self.x = model.vector(model.gpus), model.encode(start)
         self.reached: list[Reached] = []
+        self.plain = True  # while one solve has proved each goal, so that another run would find the same
         self.phase = model.goals[0].phase
         self._state: State | None = None
         self._gpus_state: State | None = None
@@ -60,16 +62,65 @@ class Stages:
     def bound(self) -> int | None:
         return int(self._gpus_state.bound) if self._gpus_state and self._gpus_state.bounded else None
 
-    def run(self, clock: Clock, *, tie_breaks: bool) -> Floor:
-        goals, began = [goal for goal in self.model.goals if tie_breaks or not goal.tie_break], time.monotonic()
-        for index, goal in enumerate(goals):
+    def main_share(self) -> float:
+        """The share of the time that is not for tie-breaks."""
+        goals = self.model.goals
+        return sum(goal.effort for goal in goals if not goal.tie_break) / sum(goal.effort for goal in goals)
+
+    @property
+    def proven(self) -> bool:
+        """Whether every goal but the tie-breaks was pursued to a proof."""
+        return sum(goal.proven and not goal.tie_break for goal in self.reached) == len(self._main_goals)
+
+    @property
+    def _main_goals(self) -> list[Goal]:
+        return [goal for goal in self.model.goals if not goal.tie_break]
+
+    def pursue_goals(self, clock: Clock) -> None:
+        """Time that the later goals leave goes back to the first that ran out of its share."""
+        goals, first, matrices = self._main_goals, 0, list[Matrix]()
+        while True:
+            for index, goal in enumerate(goals[first:], first):
+                matrices[index:] = [self.matrix]
+                stage = clock.share(goal.effort / sum(later.effort for later in goals[index:]))
+                if not self._pursue(goal, stage, self.enough_gpus if goal.name == "gpus" else math.inf) or clock.over:
+                    return
+            cut_short = [index for index, goal in enumerate(self.reached) if goal.out_of_time and not goal.proven]
+            if not cut_short or not self._improves(cut_short[0], matrices[cut_short[0]], clock):
+                return
+            first = cut_short[0] + 1
+
+    def _improves(self, index: int, matrix: Matrix, clock: Clock) -> bool:
+        """Pursues an earlier goal again. Unless it gains, the later goals keep what they reached."""
+        before = self.reached, self.x, self.matrix, self._gpus_state
+        self.reached, self.matrix = self.reached[:index], matrix
+        self._pursue(self.model.goals[index], clock.share(0.8))
+        again = self.reached[index:]
+        if again and again[0].value > before[0][index].value:
+            return True
+        self.reached, self.x, self.matrix, self._gpus_state = before
+        self.reached[index : index + 1] = [goal for goal in again if goal.proven] or self.reached[index : index + 1]
+        return False
+
+    def reach_again(self, known: Sequence[Reached], clock: Clock) -> bool:
+        """Pursues each goal only until it has what another search proved to be the best. Says whether all do."""
+        for index, (goal, best) in enumerate(zip(self._main_goals, known, strict=True)):
+            stage = clock.share(goal.effort / sum(later.effort for later in self._main_goals[index:]))
+            if not self._pursue(goal, stage, round(best.value / goal.unit)) or self.reached[-1].value < best.value:
+                return False
+            self.reached[-1] = best
+        return True
+
+    def break_ties(self, clock: Clock, seconds: float) -> None:
+        """Each gets `seconds` at most: a plan that was proven in a moment should not take long to tidy."""
+        goals = [goal for goal in self.model.goals if goal.tie_break]
+        met = len(self.reached) == len(self._main_goals) and not any(
+            goal.name == "shortfall" and goal.value for goal in self.reached
+        )
+        for index, goal in enumerate(goals if met else ()):
             stage = clock.share(goal.effort / sum(later.effort for later in goals[index:]))
-            if goal.tie_break:
-                # A plan that was proven in a moment should not take the whole time limit to tidy.
-                stage = stage.within(max(LEAST_TIE_BREAK_SECONDS, (time.monotonic() - began) / 4))
-            if not self._pursue(goal, stage, self.enough_gpus if goal.name == "gpus" else math.inf) or clock.over:
+            if clock.over or not self._pursue(goal, stage.within(max(LEAST_TIE_BREAK_SECONDS, seconds))):
                 break
-        return self.model.decode(self.x)
 
     def meet_demands(self, clock: Clock) -> Reached | None:
         """Pursues the shortfall alone, and gives up as soon as some is proven."""
@@ -86,7 +137,7 @@ class Stages:
             highs.Relaxation(self.matrix.alone(free), gpus).solve(clock),
             int(np.gcd.reduce(gpus.astype(int))),
         )
-        return None if answer is None else step * math.floor(gpus @ answer.x / step + 1e-4)
+        return None if answer is None else step * math.floor(gpus @ answer.x / step + 1e-3)
 
     def _pursue(self, goal: Goal, clock: Clock, enough: float = math.inf) -> bool:
         """Says whether the next goal may follow."""
@@ -100,7 +151,8 @@ class Stages:
         state = self._state = State(self.matrix, vector, x, clock, stop_gap, enough)
         if goal.name == "gpus":
             self._gpus_state = state
-        maximise(state, self.settings, self.scenario.seed, None if goal.tie_break else partial(self._repair, vector))
+        repair = None if goal.tie_break else partial(self._repair, vector)
+        self.plain &= maximise(state, self.settings, self.scenario.seed, repair)
         bound = state.bound * goal.unit if state.bounded else None
         self.reached.append(Reached(goal.name, state.value * goal.unit, bound, goal.tie_break, clock.over))
         self.x, self.matrix = state.x, self.matrix.keeping(vector, state.value)
@@ -116,7 +168,7 @@ class Stages:
         ties = np.flatnonzero((matrix.homes < 0) & (steps == 0))
         if len(ties) and (goal[ties].any() or not matrix.admits(x)):
             part, _ = matrix.around(ties, x, matrix.rows @ x)
-            if (values := highs.solve(part, goal[ties], seconds=highs.LONGEST_SILENCE).x) is not None:
+            if (values := highs.solve(part, goal[ties], clock=Clock.running_for(LONGEST_TYING)).x) is not None:
                 x = x.copy()
                 x[ties] = values
         return x if matrix.admits(x) else None

@@ -7,7 +7,7 @@ from optimizer.amounts import ONE
 from optimizer.floor import Floor, Item
 from optimizer.ledger import Group
 from optimizer.loads import arriving, standing
-from optimizer.problem import Fill, Hookup, Plan
+from optimizer.problem import Fill, Hookup, Move, Plan
 
 
 def drop_spare_support(floor: Floor) -> None:
@@ -16,6 +16,49 @@ def drop_spare_support(floor: Floor) -> None:
         due = floor.support_due(rule, item.group.hookup.within(rule.scope)) if rule else None
         if due and due < 0:
             floor.add(item, -min(-due, floor.items[item]))
+
+
+def take_back_moves(floor: Floor) -> None:
+    """Calls off each move without which the same new racks fit, if need be with one of them where the move went."""
+    while any([_take_back(floor, move) for move in floor.moves]):  # noqa: C419 - each pass tries every move
+        pass
+
+
+def _take_back(floor: Floor, move: Move) -> bool:
+    ledger, rack = floor.ledger, floor.ledger.problem.racks[move.rack]
+    home, away = ledger.group_at.get(rack.place), ledger.group_at[move.place]
+    limits = ledger.needs(rack.hookup, rack.load).keys() - ledger.overloaded
+
+    def fits() -> bool:
+        return all(floor.room[limit] >= 0 for limit in limits) and not (home and floor.free[home.index] < 0)
+
+    floor.take_back(move)
+    if fits():
+        return True
+    for item in [item for item in floor.items if item.group is home and _may_stand_in(floor, item, away)]:
+        moved = item._replace(group=away)
+        floor.add(item, -1)
+        if fits() and floor.has_room(moved):
+            floor.add(moved)
+            return True
+        floor.add(item)
+    floor.make(move)
+    return False
+
+
+def _may_stand_in(floor: Floor, item: Item, group: Group) -> bool:
+    """Whether it fits the group's positions, and stays in every area for which a rule counts it."""
+    scenario = floor.scenario
+    scopes = {rule.scope for rule in scenario.support.values()}
+    scopes |= {order.scope for order in scenario.orders if order.name == item.order}
+    scopes |= {"pod"} if scenario.uniform_pods or scenario.block_gpus > 1 else set()
+    scopes |= {"pod", "hall"} if scenario.target_gpus else set()
+    stays = all(group.hookup.within(scope) == item.group.hookup.within(scope) for scope in scopes)
+    return stays and not (group.pinned or item.group.pinned) and _takes(group, item)
+
+
+def _takes(group: Group, item: Item) -> bool:
+    return item.support in group.support if item.fill is None else group.most.get(item.fill, 0) >= item.servers
 
 
 def fill_racks(floor: Floor) -> None:
@@ -75,11 +118,7 @@ def balance(floor: Floor, out_of_time: Callable[[], bool]) -> None:
         lighter = [
             g for g in near[_district(item.group)] if floor.free[g.index] and kw[pair_of[g]] + power < kw[source]
         ]
-        lighter = [
-            g
-            for g in lighter
-            if (item.support in g.support if item.fill is None else g.most.get(item.fill, 0) >= item.servers)
-        ]
+        lighter = [group for group in lighter if _takes(group, item)]
         if not lighter or power < ONE // 1000:
             return False
         floor.add(item, -1)

@@ -17,6 +17,7 @@ from optimizer.model.moves import add_moves, read_moves
 from optimizer.model.slots import slots_of
 from optimizer.problem import Fill
 from optimizer.search.clock import Clock
+from optimizer.search.digits import Remainder
 from optimizer.search.matrix import Matrix, Vector
 from optimizer.tidy import fill_racks, fullest_first
 
@@ -63,6 +64,10 @@ class Model:
             arrivals=[choice.variable for choice in program.choices if choice.kind == "arrive"],
             lumps=[choice.variable for choice in program.choices if _is_lump(choice)],
             ghosts=program.ghosts,
+            remainders=[
+                Remainder(row, {self.column[variable]: amount for variable, amount in cut_off.items()}, room, unit)
+                for row, cut_off, room, unit in program.remainders
+            ],
         )
 
     def vector(self, terms: Terms) -> Vector:

@@ -66,6 +66,9 @@ class Program:
         self.shortfall: Terms = {}
         self.placed: dict[Order, Terms] = {}
         self.ghosts: list[pulp.LpVariable] = []  # count in bounds only, and are zero in every plan
+        self.row_count = 0
+        # For each row that has only the leading digits of its factors: its index, and what they and its room lost.
+        self.remainders: list[tuple[int, Terms, int, int]] = []
         self.most_room = _most_room(ledger)
 
     def add_variable(self, name: str, most: int, home: Group | None = None) -> pulp.LpVariable:
@@ -84,10 +87,14 @@ class Program:
         return choice
 
     def at_most(self, terms: Terms, limit: int) -> None:
-        self.lp.addConstraint(pulp.LpConstraint(pulp.LpAffineExpression(terms), pulp.LpConstraintLE, rhs=limit))
+        self._add_row(terms, pulp.LpConstraintLE, limit)
 
     def exactly(self, terms: Terms, value: int) -> None:
-        self.lp.addConstraint(pulp.LpConstraint(pulp.LpAffineExpression(terms), pulp.LpConstraintEQ, rhs=value))
+        self._add_row(terms, pulp.LpConstraintEQ, value)
+
+    def _add_row(self, terms: Terms, sense: int, value: int) -> None:
+        self.lp.addConstraint(pulp.LpConstraint(pulp.LpAffineExpression(terms), sense, rhs=value))
+        self.row_count += 1
 
     def areas(self, scope: str) -> Iterator[tuple[Area, list[Choice]]]:
         for area, groups in self.ledger.areas(scope).items():

@@ -8,8 +8,8 @@ from optimizer.amounts import PARTS, Amount
 from optimizer.model.choices import Choice, Program, Terms
 from optimizer.problem import Hookup, LimitKey
 
-# Larger factors are rounded, against the plan, so that sums of rows stay exact in floating point.
-LARGEST_FACTOR = 2**34
+# A solver takes 2.999999 for 3, so it cannot tell apart what differs by less than a millionth of a factor.
+LARGEST_FACTOR = 200_000
 
 # Who presses on a limit: the index of a hookup, the field of its load, and how many of PARTS arrive.
 Pressure = tuple[tuple[int, int, int], ...]
@@ -39,7 +39,7 @@ class LimitRows:
     def add(self, chosen: Callable[[LimitKey], bool]) -> None:
         for limit, pressure, room in self.binding:
             if chosen(self.ledger.keys[limit]):
-                self.program.at_most(*whole_numbers(self.terms(pressure), room))
+                add_limit(self.program, self.terms(pressure), room)
 
     def can_exceed(self, pressure: Pressure, room: Amount) -> bool:
         return sum(self._most[index][field] * parts for index, field, parts in pressure) > room
@@ -73,12 +73,24 @@ def _most_load(choices: list[Choice]) -> list[Amount]:
     return [max(0, *amounts) // PARTS * positions for amounts in zip(*(choice.load for choice in choices), strict=True)]
 
 
-def common_step(terms: Terms) -> int:
-    step, largest = math.gcd(*terms.values()) or 1, max(map(abs, terms.values()), default=0)
-    return step if largest // step <= LARGEST_FACTOR else largest // LARGEST_FACTOR
+def add_limit(program: Program, terms: Terms, room: Amount, raises: Terms | None = None) -> None:
+    """A row with small factors: exact if a common divisor makes them so, or else with its last digits kept apart.
+
+    `raises` are variables that add to the room.
+    """
+    largest, unit = max(map(abs, terms.values()), default=0), math.gcd(*terms.values()) or 1
+    if largest // unit <= LARGEST_FACTOR:
+        more = {variable: room // unit - (room + amount) // unit for variable, amount in (raises or {}).items()}
+        program.at_most({variable: amount // unit for variable, amount in terms.items()} | more, room // unit)
+        return
+    unit = 10 ** len(str(largest // LARGEST_FACTOR))
+    terms = terms | {variable: -amount for variable, amount in (raises or {}).items()}
+    cut_off = {variable: amount % unit for variable, amount in terms.items() if amount % unit}
+    program.remainders.append((program.row_count, cut_off, room % unit, unit))
+    program.at_most({variable: amount // unit for variable, amount in terms.items()}, room // unit)
 
 
-def whole_numbers(terms: Terms, room: Amount) -> tuple[Terms, int]:
+def whole_numbers(terms: Terms, room: int) -> tuple[Terms, int]:
     """Divides a row by its common factor. Rounding the room down then cuts off no plan, and tightens the row."""
-    step = common_step(terms)
-    return {variable: -(-amount // step) for variable, amount in terms.items()}, room // step
+    step = math.gcd(*terms.values()) or 1
+    return {variable: amount // step for variable, amount in terms.items()}, room // step

@@ -6,6 +6,7 @@ from optimizer.floor import Floor
 from optimizer.hardware import Record
 from optimizer.problem import Plan, Problem
 from optimizer.report import caveats, estimates, explain, figures, limits
+from optimizer.report.orders import order_records
 from optimizer.report.reasons import Reasons
 
 FORMAT = 1
@@ -26,11 +27,12 @@ def describe(document: Record, problem: Problem, plan: Plan, verdict: Record, fl
         "not_given": caveats.not_given(document),
         "notes": [*caveats.unconnected_racks(problem), *estimates.hardware_estimates(document, racks)],
         "overloads": limits.overloads(problem),
-        "orders": figures.order_records(problem, plan),
+        "orders": order_records(problem, plan, floor and floor.ledger),
         **explanations(floor, plan),
         "halls": halls,
         "racks": racks,
         "moves": figures.move_records(problem, plan),
+        "replaced_cabinets": figures.replaced_cabinets(problem, plan),
         "limits": limits.limit_records(problem, plan),
     }
 

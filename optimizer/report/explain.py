@@ -30,6 +30,7 @@ _CAUSES = {
     "no_liquid_zone": "missing liquid cooling",
     "position_power": "the positions' power limits",
     "position_weight": "the positions' weight limits",
+    "cabinet": "cabinets that are too low or too weak",
     "no_pod": "being in no pod",
     "rack_type": "the rack type",
     "out_of_scope": "not being planned",

@@ -6,6 +6,7 @@ from typing import Any
 from optimizer import words
 from optimizer.amounts import as_float
 from optimizer.check import is_pinned_rack
+from optimizer.fit import outgrows
 from optimizer.problem import NewRack, Place, Plan, Problem
 
 Record = dict[str, Any]
@@ -24,7 +25,27 @@ def rack_records(problem: Problem, plan: Plan) -> list[Record]:
         records.append(place_record(rack.place) | known[kind])
         if rack.place in pins and is_pinned_rack(rack, pins[rack.place]):
             records[-1]["pinned"] = True
+        if _why_replaced(problem, rack):
+            records[-1]["replaces_cabinet"] = True
     return records
+
+
+def _why_replaced(problem: Problem, rack: NewRack) -> str | None:
+    if rack.place not in problem.cabinets:
+        return None
+    kind = problem.scenario.fill_of(rack) or problem.scenario.support[rack.support or ""]
+    found = outgrows(problem.cabinets[rack.place][1], kind, rack.servers)
+    return found.reason if found else None
+
+
+def replaced_cabinets(problem: Problem, plan: Plan) -> list[Record]:
+    reasons = {rack.place: _why_replaced(problem, rack) for rack in plan.racks}
+    reasons |= {move.place: f"rack {move.rack} moves here in its own cabinet" for move in plan.moves}
+    return [
+        place_record(place) | {"cabinet": problem.cabinets[place][0], "why": words.sentence(why)}
+        for place, why in reasons.items()
+        if why and place in problem.cabinets
+    ]
 
 
 def _contents(problem: Problem, rack: NewRack) -> Record:
@@ -86,15 +107,3 @@ def summary(problem: Problem, plan: Plan, racks: list[Record], halls: list[Recor
         "kw_per_rack": mean("power_kw"),
         "existing_gpus": sum(rack.gpus for rack in problem.racks.values()),
     }
-
-
-def order_records(problem: Problem, plan: Plan) -> list[Record]:
-    places, records = {rack.order: rack.place for rack in plan.racks if rack.order}, []
-    for order in problem.scenario.orders:
-        racks = words.counted(order.racks, "rack")
-        text = f"Order {order.name} is not placed: no room was found for its {racks} in one {order.scope}."
-        if order.name in places:
-            area = problem.positions[places[order.name]].hookup.within(order.scope) or ()
-            text = f"Order {order.name} has its {racks} in {words.area(order.scope, area)}."
-        records.append({"name": order.name, "placed": order.name in places, "sentence": text})
-    return records

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from optimizer import words
 from optimizer.amounts import Amount, Load
-from optimizer.fit import misfit
+from optimizer.fit import misfit, outgrows
 from optimizer.floor import Floor, Item
 from optimizer.ledger import Group
 from optimizer.problem import Fill, Position, Problem
@@ -115,6 +115,8 @@ def unfit(problem: Problem, position: Position, fill: Fill) -> Reason:
         text = f"the rack type of build {fill.build} is too low, or rated too low, for {servers}"
         return Reason("rack_type", fill.build, text)
     found = misfit(problem, position, fill.rack(fill.min_servers), fill.feeds_needed)
+    if not found and (found := outgrows(position.cabinet, fill, fill.min_servers)):
+        found = found._replace(reason=f"{found.reason}, and the scenario replaces no cabinet")
     if found is None:
         return Reason("no_pod", "", "the position is in no pod, so it takes no GPU rack")
     suffix = f" (build {fill.build})" if len(problem.scenario.builds) > 1 else ""

@@ -9,6 +9,14 @@ from optimizer.stages import Reached
 
 Record = dict[str, Any]
 
+# How a sentence says why a search ended with something unproven.
+ENDINGS = {
+    "time": "Time ran out",
+    "stopped": "The run was stopped",
+    "stalled": "The search stopped making progress",
+    "gap": "The search reached the scenario's gap",
+}
+
 
 def verdict(problem: Problem, outcome: Outcome, *, stopped: bool) -> Record:
     scenario, gpus = problem.scenario, outcome.floor.total_gpus
@@ -22,13 +30,19 @@ def verdict(problem: Problem, outcome: Outcome, *, stopped: bool) -> Record:
         goal for goal in outcome.goals if not goal.tie_break and goal.name not in ("fewest halls", "fewest racks")
     ]
     settled = objective["proven"] and all(goal.proven for goal in main_goals)
-    out_of_time = not main_goals or any(goal.out_of_time for goal in main_goals)
     optimal = bound == gpus and settled
-    ended = "proven" if optimal else "stopped" if stopped else "time" if out_of_time else "stalled"
+    ended = "proven" if optimal else _ending(outcome, stopped=stopped)
     if not optimal and gap is not None and scenario.stop_gap and gap <= scenario.stop_gap:
         ended = "gap"
     status = "optimal" if optimal else "feasible"
-    headline = _headline(gpus, objective, gap, "plan that places these orders" if scenario.orders else "plan")
+    rival = "plan that places these orders" if scenario.orders else "plan"
+    headline = _headline(gpus, objective, gap, rival, ENDINGS.get(ended, ""))
+    placed = {rack.order for rack in outcome.plan.racks}
+    if left_out := [order.name for order in scenario.orders if order.name not in placed]:
+        headline = _headline(gpus, objective, gap, "plan that places as much on order", ENDINGS.get(ended, ""))
+        missing = f"Order {left_out[0]} is" if len(left_out) == 1 else f"{len(left_out):,} orders are"
+        unsure = f" {ENDINGS[ended]} before that was settled." if unsettled_orders(problem, outcome) else ""
+        headline = f"{missing} not placed.{unsure} {headline}"
     return {
         "status": status,
         "gpus": gpus,
@@ -38,6 +52,20 @@ def verdict(problem: Problem, outcome: Outcome, *, stopped: bool) -> Record:
         "ended": ended,
         "objective": objective,
     }
+
+
+def unsettled_orders(problem: Problem, outcome: Outcome) -> list[str]:
+    """Those that are not placed, and not proven to have no room."""
+    placed = {rack.order for rack in outcome.plan.racks}
+    goals = [goal for goal in outcome.goals if goal.name == "orders"]
+    # Priorities that no position takes have no goal, so the search is done once it has passed on to another kind.
+    passed = any(goal.name not in ("shortfall", "orders") for goal in outcome.goals)
+    settled = passed and all(goal.proven for goal in goals)
+    return [] if settled else [order.name for order in problem.scenario.orders if order.name not in placed]
+
+
+def _ending(outcome: Outcome, *, stopped: bool) -> str:
+    return "stopped" if stopped else "time" if outcome.out_of_time else "stalled"
 
 
 def gap_of(value: float, bound: float | None) -> float | None:
@@ -50,11 +78,12 @@ def gap_of(value: float, bound: float | None) -> float | None:
 def _no_plan(outcome: Outcome, *, stopped: bool) -> Record:
     reached = outcome.goal("shortfall")
     least = -reached.bound if reached and reached.bound is not None else 0
+    status, ended = ("infeasible", "proven") if least > 0 else ("unknown", _ending(outcome, stopped=stopped))
     if least > 0:
         headline = f"No plan can meet this scenario: any plan falls at least {words.counted(int(least), 'GPU')} short."
     else:
-        headline = "No plan that meets this scenario was found in the time. Try a longer time limit."
-    status, ended = ("infeasible", "proven") if least > 0 else ("unknown", "stopped" if stopped else "time")
+        headline = f"{ENDINGS[ended]} before a plan that meets this scenario was found."
+        headline += " Try a longer time limit." if ended == "time" else ""
     return {
         "status": status,
         "gpus": 0,
@@ -92,7 +121,7 @@ def _record(reached: Reached, unit: str, *, proven: bool) -> Record:
     return {"name": reached.name, "value": value, "bound": bound, "proven": proven, "unit": unit}
 
 
-def _headline(gpus: int, objective: Record, gap: float | None, rival: str) -> str:
+def _headline(gpus: int, objective: Record, gap: float | None, rival: str, ending: str) -> str:
     name, value, bound, unit = (objective[key] for key in ("name", "value", "bound", "unit"))
     new = words.counted(gpus, "new GPU")
     if name == "target":
@@ -102,5 +131,5 @@ def _headline(gpus: int, objective: Record, gap: float | None, rival: str) -> st
     if objective["proven"]:
         return f"{found}, and no {rival} has more." if gpus else "No new GPU fits."
     if bound is None or gap is None:
-        return f"{found}. Time ran out before a ceiling was proven."
+        return f"{found}. {ending} before a ceiling was proven."
     return f"{found}. No {rival} has more than {bound:,.0f}, so this is within {gap:.2%} of the best."

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -27,18 +27,41 @@ class OutOfTime(Exception):
     pass
 
 
+@dataclass
+class Work:
+    """Seconds' worth of work done, by count and not by measurement. `deadline` is the real clock, which still holds."""
+
+    deadline: "Clock"
+    done: float = 0
+
+
 @dataclass(frozen=True)
 class Clock:
+    """With `work`, time passes only as steps are charged, so one thread does the same on any machine."""
+
     end: float
     stop: threading.Event = field(default_factory=threading.Event)
+    work: Work | None = None
 
     @classmethod
     def running_for(cls, seconds: float) -> "Clock":
         return cls(time.monotonic() + seconds)
 
+    def counting(self, seconds: float) -> "Clock":
+        return Clock(seconds, self.stop, Work(self))
+
+    def charge(self, seconds: float) -> None:
+        if self.work:
+            self.work.done += seconds
+
+    @property
+    def now(self) -> float:
+        return self.work.done if self.work else time.monotonic()
+
     @property
     def left(self) -> float:
-        return 0.0 if self.stop.is_set() else max(0.0, self.end - time.monotonic())
+        ended = self.work.deadline.over if self.work else self.stop.is_set()
+        return 0.0 if ended else max(0.0, self.end - self.now)
 
     @property
     def over(self) -> bool:
@@ -49,18 +72,18 @@ class Clock:
             raise OutOfTime
 
     def within(self, seconds: float) -> "Clock":
-        return Clock(min(self.end, time.monotonic() + seconds), self.stop)
+        return replace(self, end=min(self.end, self.now + seconds))
 
     def share(self, fraction: float) -> "Clock":
         return self.within(self.left * fraction)
 
     def after(self, seconds: float) -> "Clock":
         """A clock with a little grace, for finishing what is begun."""
-        return Clock(self.end + seconds, self.stop)
+        return replace(self, end=self.end + seconds)
 
     def keeping(self, seconds: float) -> "Clock":
         """A clock that ends so much earlier."""
-        return Clock(self.end - seconds, self.stop)
+        return replace(self, end=self.end - seconds)
 
 
 def side_by_side(work: Callable[[T], R], items: Iterable[T], threads: int) -> list[R]:

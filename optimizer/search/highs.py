@@ -1,7 +1,7 @@
 """The one place that talks to HiGHS."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import highspy
@@ -16,10 +16,11 @@ SOLVER = f"HiGHS {highspy.Highs().version()}"
 Status = highspy.HighsModelStatus
 # Rows with larger factors are scaled down, to keep within the solver's tolerances.
 COMFORTABLE_FACTOR = 2**14
-SHAVES = 3
 DUAL_SIMPLEX, PRIMAL_SIMPLEX = 1, 4
 # Seconds that a solve may run without a look at the clock, so that a run stops promptly.
 LONGEST_SILENCE = 1.0
+# What a clock that counts work takes a solve to cost.
+SECONDS_TO_START, SECONDS_PER_ITERATION, COLUMN_NODES_PER_SECOND = 0.02, 1e-4, 100_000
 
 # Options for each kind of solve, chosen by measurement.
 _LEAN = {"mip_heuristic_run_feasibility_jump": False, "mip_find_analytic_centre": False}
@@ -82,7 +83,7 @@ def solve(
     part: Part,
     goal: Vector,
     *,
-    seconds: float,
+    clock: Clock,
     start: Vector | None = None,
     options: Mapping[str, Any] = WHOLE,
     watch: Callable[[float, Vector | None], bool] | None = None,
@@ -96,26 +97,25 @@ def solve(
     part = part.without_slack_rows()
     if not len(goal):
         return Answer(goal, 0) if part.admits(goal) else Answer(None, -np.inf)
-    options = {"time_limit": max(seconds, 0.001), "mip_rel_gap": 0.0, **options}
-    highs, _ = _load(part, goal, whole=True, options=options)
-    if start is not None:
-        highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
-    if watch:
-        highs.cbMipInterrupt += lambda event: event.interrupt(watch(-event.data_out.mip_dual_bound, None))
-        highs.cbMipImprovingSolution += lambda event: _pass_on(event, watch)
-    if best:
-        highs.cbMipUserSolution += lambda event: _hand_over(event, best(), goal)
-    x, bound = _run(highs)
-    # A solution within the solver's tolerance may break a row with fine factors. Keep clear of that row and try again.
-    shaved = part
-    for attempt in range(SHAVES):
-        if x is None or part.admits(x):
-            break
-        margin = np.ceil(abs(part.rows).sum(axis=1) * 1e-6 * 10**attempt) * (part.rows @ x > part.high)
-        shaved = replace(shaved, high=shaved.high - margin)
-        briefly = {**options, "time_limit": min(options["time_limit"], LONGEST_SILENCE) / SHAVES}
-        x, _ = _run(_load(shaved, goal, whole=True, options=briefly)[0])
-    return Answer(x if x is not None and part.admits(x) else None, bound)
+    exact, solved, bound = np.zeros(len(part.high), bool), part, np.inf
+    while True:
+        padded = np.pad(goal, (0, len(solved.most) - len(goal)))
+        highs, _ = _load(solved, padded, whole=True, options=_limited({"mip_rel_gap": 0.0, **options}, padded, clock))
+        if start is not None:
+            _start_from(highs, part.with_carries(start, exact))
+        if best:
+            highs.cbMipUserSolution += partial(_hand_over, lambda rows=exact: part.with_carries(best(), rows), padded)
+        if watch:
+            highs.cbMipImprovingSolution += partial(_pass_on, watch, len(goal))
+        x, proven = _run(highs, clock, watch and (lambda ceiling: watch(ceiling, None)))
+        x, bound = None if x is None else x[: len(goal)], min(bound, proven)
+        if x is None or not (broken := part.broken(x)).any():
+            return Answer(x, bound)
+        if clock.over or not (broken & ~exact).any():
+            return Answer(None, bound)
+        # The solution needed digits that the solver was not given, or its tolerance. It gets those, and loses that.
+        exact = exact | broken
+        solved, options = part.spelled_out(exact), {**options, "mip_feasibility_tolerance": 1e-9}
 
 
 def solve_mixed(
@@ -127,34 +127,56 @@ def solve_mixed(
     options: Mapping[str, Any] = PROVE,
 ) -> Answer:
     """Maximises with only some columns whole. The solution is a hint, and is not checked."""
-    options = {**options, "time_limit": max(clock.left, 0.001), "mip_rel_gap": 2e-4}
-    highs, _ = _load(part, goal, whole=whole, options=options)
+    highs, _ = _load(part, goal, whole=whole, options=_limited({**options, "mip_rel_gap": 2e-4}, goal, clock))
     if start is not None:
-        highs.setSolution(len(start), np.arange(len(start), dtype=np.int32), start)
-    highs.cbMipInterrupt += lambda event: event.interrupt(clock.over)
-    x, bound = _run(highs)
+        _start_from(highs, start)
+    x, bound = _run(highs, clock, lambda _: clock.over)
     if not whole.any():  # HiGHS then solves a linear program, and leaves its bound on whole solutions at zero.
         bound = -highs.getInfo().objective_function_value if highs.getModelStatus() == Status.kOptimal else np.inf
     return Answer(None if x is None else np.array(highs.getSolution().col_value), bound)
 
 
-def _pass_on(event: highspy.HighsCallbackEvent, watch: Callable[[float, Vector | None], bool]) -> None:
-    watch(np.inf, np.round(event.data_out.mip_solution))
+def _limited(options: Mapping[str, Any], goal: Vector, clock: Clock) -> dict[str, Any]:
+    if not clock.work:
+        return {**options, "time_limit": max(clock.left, 0.001)}
+    nodes = min(options.get("mip_max_nodes", 2**30), 1 + int(clock.left * COLUMN_NODES_PER_SECOND / (20 + len(goal))))
+    return {**options, "time_limit": max(clock.work.deadline.left, 0.001), "mip_max_nodes": nodes}
 
 
-def _hand_over(event: highspy.HighsCallbackEvent, x: Vector, goal: Vector) -> None:
-    if event.data_in and goal @ x > -event.data_out.mip_primal_bound + 0.5:
+def _start_from(highs: highspy.Highs, x: Vector) -> None:
+    highs.setSolution(len(x), np.arange(len(x), dtype=np.int32), x)
+
+
+def _pass_on(watch: Callable[[float, Vector | None], bool], columns: int, event: highspy.HighsCallbackEvent) -> None:
+    watch(np.inf, np.round(event.data_out.mip_solution)[:columns])
+
+
+def _hand_over(best: Callable[[], Vector], goal: Vector, event: highspy.HighsCallbackEvent) -> None:
+    if event.data_in and goal @ (x := best()) > -event.data_out.mip_primal_bound + 0.5:
         event.data_in.setSolution(x)
 
 
-def _run(highs: highspy.Highs) -> Answer:
+def _run(highs: highspy.Highs, clock: Clock, interrupt: Callable[[float], bool] | None) -> Answer:
+    """`interrupt` is given each bound. Without it, only a finished search has a bound."""
+    heard = np.inf
+
+    def listen(event: highspy.HighsCallbackEvent) -> None:
+        nonlocal heard
+        heard = -event.data_out.mip_dual_bound
+        event.interrupt(bool(interrupt and interrupt(heard)))
+
+    if interrupt:
+        highs.cbMipInterrupt += listen
     highs.run()
     status, info = highs.getModelStatus(), highs.getInfo()
+    clock.charge(SECONDS_TO_START + max(0, info.simplex_iteration_count) * SECONDS_PER_ITERATION)
     if status == Status.kInfeasible:
         return Answer(None, -np.inf)
     x = np.round(highs.getSolution().col_value) if info.primal_solution_status == 2 else None
-    trusted = status in (Status.kOptimal, Status.kTimeLimit, Status.kInterrupt, Status.kSolutionLimit)
-    return Answer(x, -info.mip_dual_bound if trusted else np.inf)
+    if status == Status.kOptimal:
+        return Answer(x, -info.mip_dual_bound)
+    # At the end HiGHS rounds its bound with next to no tolerance, making 304 of 311.99997. The last raw one is safe.
+    return Answer(x, heard if status in (Status.kTimeLimit, Status.kInterrupt, Status.kSolutionLimit) else np.inf)
 
 
 class Relaxation:
@@ -167,8 +189,10 @@ class Relaxation:
         """None if it is infeasible, or time ran out."""
         highs, status = self.highs, Status.kTimeLimit
         while status == Status.kTimeLimit and not clock.over:
-            highs.setOptionValue("time_limit", highs.getRunTime() + min(clock.left, LONGEST_SILENCE))
+            seconds = clock.work.deadline.left if clock.work else min(clock.left, LONGEST_SILENCE)
+            highs.setOptionValue("time_limit", highs.getRunTime() + seconds)
             highs.run()
+            clock.charge(max(0, highs.getInfo().simplex_iteration_count) * SECONDS_PER_ITERATION)
             status = highs.getModelStatus()
         if status != Status.kOptimal:
             return None

@@ -1,7 +1,7 @@
 """A PuLP model as sparse arrays, read once, so that thousands of parts of it can be cut out and solved quickly."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -10,41 +10,84 @@ import pulp
 from numpy.typing import NDArray
 from scipy import sparse
 
+from optimizer.search.digits import BASE, Digits, Remainder, borrowed, carries, places_of
+
 Vector = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
 class Part:
-    """Maximise a sum over whole x, with low <= rows @ x <= high and least <= x <= most."""
+    """Maximise a sum over whole x, with low <= rows @ x <= high and least <= x <= most.
+
+    `fine` holds the further digits of long factors. Without them, the rows are a relaxation.
+    """
 
     rows: sparse.csr_array
     low: Vector
     high: Vector
     least: Vector
     most: Vector
+    fine: tuple[Digits, ...] = field(default=(), kw_only=True)
 
     def broken(self, x: Vector) -> NDArray[np.bool_]:
         """Exact for whole x, since every factor is a whole number."""
-        activity = self.rows @ x
+        activity = self.rows @ x + (carries(self.fine, x)[0] if self.fine else 0)
         return (activity > self.high) | (activity < self.low)
 
     def admits(self, x: Vector) -> bool:
         return bool(np.all(x >= self.least) and np.all(x <= self.most) and not self.broken(x).any())
 
     def with_rows(self, rows: sparse.csr_array, high: Vector) -> Self:
+        nothing = sparse.csr_array(rows.shape)
         return replace(
             self,
             rows=sparse.vstack([self.rows, rows], format="csr"),
             low=np.concatenate([self.low, np.full(len(high), -np.inf)]),
             high=np.concatenate([self.high, high]),
+            fine=tuple(
+                Digits(sparse.vstack([place.rows, nothing], format="csr"), np.pad(place.high, (0, len(high))))
+                for place in self.fine
+            ),
         )
 
     def without_slack_rows(self) -> "Part":
         rising, falling = self.rows.maximum(0), self.rows.minimum(0)
-        can_bind = rising @ self.most + falling @ self.least > self.high
+        carried = carries(self.fine, self.most)[0] if self.fine else 0
+        can_bind = rising @ self.most + falling @ self.least + carried > self.high
         can_bind |= rising @ self.least + falling @ self.most < self.low
-        return replace(self, rows=self.rows[can_bind], low=self.low[can_bind], high=self.high[can_bind])
+        fine = tuple(Digits(place.rows[can_bind], place.high[can_bind]) for place in self.fine)
+        return replace(self, rows=self.rows[can_bind], low=self.low[can_bind], high=self.high[can_bind], fine=fine)
+
+    def rounded_up(self, x: Vector) -> "Part":
+        """Rows that err on the safe side, but for leaving x itself within them."""
+        if not self.fine:
+            return self
+        first, *later = self.fine
+        longer = sum((place.rows for place in later), sparse.csr_array(self.rows.shape)) > 0
+        rows = self.rows + (first.rows + longer) / BASE
+        high = np.maximum(self.high + (first.high + 0.5) / BASE, rows @ x)
+        return Part(rows, self.low, high, self.least, self.most)
+
+    def spelled_out(self, chosen: NDArray[np.bool_]) -> "Part":
+        """With the chosen rows exact: each further place gets a row, and a column for its carry, after all others."""
+        count, depth = int(chosen.sum()), len(self.fine)
+        one = sparse.eye_array(count, format="csr")
+        blocks = [[self.rows, sparse.eye_array(len(chosen), format="csr")[:, chosen], *[None] * (depth - 1)]]
+        for index, place in enumerate(self.fine):
+            ties = [-BASE * one if other == index else one if other == index + 1 else None for other in range(depth)]
+            blocks.append([place.rows[chosen], *ties])
+        return Part(
+            sparse.block_array(blocks, format="csr") if depth else self.rows,
+            np.concatenate([self.low, np.full(count * depth, -np.inf)]),
+            np.concatenate([self.high, *(place.high[chosen] for place in self.fine)]),
+            np.pad(self.least, (0, count * depth)),
+            self.with_carries(self.most, chosen),
+        )
+
+    def with_carries(self, x: Vector, chosen: NDArray[np.bool_]) -> Vector:
+        """A solution, in the columns of `spelled_out`."""
+        return np.concatenate([x, *(carry[chosen] for carry in carries(self.fine, x))])
 
 
 @dataclass(frozen=True)
@@ -94,6 +137,7 @@ class Matrix(Part):
         arrivals: Sequence[pulp.LpVariable],
         lumps: Sequence[pulp.LpVariable],
         ghosts: Sequence[pulp.LpVariable],
+        remainders: Sequence[Remainder],
     ) -> "Matrix":
         by_identity = {id(variable): index for variable, index in column.items()}
         starts, columns, factors, low, high = [0], [], [], [], []
@@ -111,6 +155,7 @@ class Matrix(Part):
             np.array(high, float),
             np.zeros(len(column)),
             np.array([variable.upBound for variable in column], float),
+            fine=places_of(remainders, rows.shape),
             homes=np.array(homes, np.intp),
             halls=np.array(halls, np.intp),
             pods=np.array(pods, np.intp),
@@ -158,7 +203,9 @@ class Matrix(Part):
         touched = np.unique(columns.indices)
         rows = columns.tocsr()[touched]
         held = activity[touched] - rows @ x[free]
-        part = Part(
-            rows, self.low[touched] - held, self.high[touched] - held, self.least[free], self.most_in_plans[free]
-        )
-        return part, touched
+        fixed = x.copy()
+        fixed[free] = 0
+        places = [Digits(place.rows[touched], place.high[touched]) for place in self.fine]
+        fine, spare = borrowed([Digits(place.rows[:, free], place.high - place.rows @ fixed) for place in places])
+        low, high = self.low[touched] - held, self.high[touched] - held + spare
+        return Part(rows, low, high, self.least[free], self.most_in_plans[free], fine=fine), touched

@@ -1,6 +1,7 @@
 """Maximises one goal: relax, settle the coarse decisions, round, improve, and prove. docs/optimizer.md tells why."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -29,12 +30,17 @@ RESTART_SECONDS = 0.9
 SHAKE = 0.01  # of each group's worth
 
 
-def maximise(state: State, settings: Settings, seed: int, repair: Repair | None) -> None:
-    """Without `repair`, only polishes: for tie-breaks, where a solution rounded afresh would lose an earlier goal."""
+def maximise(state: State, settings: Settings, seed: int, repair: Repair | None) -> bool:
+    """Says whether one plain solve proved it, in which threads and the clock had no say.
+
+    Without `repair`, only polishes: for tie-breaks, where a solution rounded afresh would lose an earlier goal.
+    """
     if not state.done and len(state.goal) <= settings.tiny_columns:
         _solve_whole(state, state.clock.share(0.5))
-    if not state.done:
-        _Search(state, settings, seed).run(repair)
+    if state.done:
+        return state.proven
+    _Search(state, replace(settings, threads=1) if state.clock.work else settings, seed).run(repair)
+    return False
 
 
 def _solve_whole(state: State, clock: Clock) -> None:
@@ -44,7 +50,7 @@ def _solve_whole(state: State, clock: Clock) -> None:
             state.offer(x)
         return state.done
 
-    answer = highs.solve(state.matrix, state.goal, seconds=clock.left, start=state.x, watch=watch, best=lambda: state.x)
+    answer = highs.solve(state.matrix, state.goal, clock=clock, start=state.x, watch=watch, best=lambda: state.x)
     watch(answer.bound, answer.x)
 
 
@@ -63,21 +69,26 @@ class _Search:
         near, small = Neighbourhoods(state, structure, guide), structure.groups <= self.settings.whole_groups
         if not small or guide:
             self._sweep(near, self.clock.share(0.2 if guide else 1))
-        if guide and not small:
+        if guide and not small and not self.clock.work:
             self._prove(self.clock.share(0.3))
 
         patience = self.settings.patience * (1 + structure.groups // 12)
 
-        def work(job: tuple[int, Generator]) -> None:
-            if small and job[0] == 0:
-                _solve_whole(state, self.clock)
-            while small and repair and guide and not (state.done or near.fruitless > patience):
-                near.wander(self.clock.within(RESTART_SECONDS), job[1], patience, walks=True)
-                self._start_afresh(repair, guide, job[1])
+        def work(thread: int, random: Generator, clock: Clock) -> None:
+            if small and thread == 0:
+                _solve_whole(state, clock)
+            while small and repair and guide and not (state.done or clock.over or near.fruitless > patience):
+                near.wander(clock.within(RESTART_SECONDS), random, patience, walks=True)
+                self._start_afresh(repair, guide, random)
             # Walks need the interpreter's lock and solves do not, so one thread walks while the others solve.
-            near.wander(self.clock, job[1], patience, walks=job[0] == 1)
+            near.wander(clock, random, patience, walks=thread == 1)
 
-        side_by_side(work, enumerate(self.random.spawn(self.threads)), self.threads)
+        if self.clock.work:  # The same jobs take turns.
+            work(1, self.random, self.clock.share(0.6 if small else 1))
+            if not state.done:
+                work(0, self.random, self.clock)
+        else:
+            side_by_side(lambda job: work(*job, self.clock), enumerate(self.random.spawn(self.threads)), self.threads)
 
     def _round(self, repair: Repair) -> Relaxed | None:
         """Offers a solution near the relaxation. Returns the relaxation with the switches as chosen, for its prices."""

@@ -1,7 +1,6 @@
 """Improves the best solution by walking or solving a few groups again while the rest stay as they are."""
 
 import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -67,16 +66,17 @@ class Neighbourhoods:
     def wander(self, clock: Clock, random: Generator, patience: int, *, walks: bool) -> None:
         shapes = self.shapes if walks else self.shapes[:-1]
         while not (self.state.done or clock.over or self.fruitless > patience):
-            began, shape = time.monotonic(), _next_shape(shapes, self.state.step / 8, random)
+            began, shape = clock.now, _next_shape(shapes, self.state.step / 8, random)
             gain = shape.improve(self._pick(shape.groups, random), clock.within(shape.seconds), random)
             self.fruitless = 0 if gain else self.fruitless + 1
             shape.gain = self.memory * shape.gain + gain
-            shape.spent = self.memory * shape.spent + time.monotonic() - began
+            shape.spent = self.memory * shape.spent + clock.now - began
 
     def walk(self, groups: Indices, clock: Clock, random: Generator, room_share: float = 1) -> float:
         matrix, x, free = self.matrix, self.state.x, self.structure.columns_of(groups)
         free = free[~matrix.is_switch[free]]
         part, rows = self.structure.share_of_room(free, x, room_share, whole=True)
+        part = part.rounded_up(x[free])
         # A switch that is off leaves a row with no room, and nothing in it that could make any.
         shut = part.rows[(part.high <= 0) & (part.rows.minimum(0).sum(axis=1) == 0)]
         slots = matrix.slots.chosen(np.flatnonzero(np.isin(matrix.slots.column, np.delete(free, shut.indices))), free)
@@ -152,7 +152,7 @@ class Neighbourhoods:
             return self.state.done
 
         answer = highs.solve(
-            part, goal, seconds=clock.left, start=x[free], options=options, watch=watch if clock.left > 0.5 else None
+            part, goal, clock=clock, start=x[free], options=options, watch=watch if clock.left > 0.5 else None
         )
         watch(answer.bound, answer.x)
         return sum(gains)

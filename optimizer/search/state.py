@@ -48,7 +48,7 @@ class State:
     def prove(self, bound: float) -> None:
         """Takes a bound on the whole model. The goal moves in whole steps, so the bound rounds down to one."""
         if math.isfinite(bound):
-            rounded = math.floor(bound / self.step + 1e-4 + abs(bound / self.step) * 1e-8) * self.step
+            rounded = math.floor(bound / self.step + 1e-3 + abs(bound / self.step) * 1e-8) * self.step
             if rounded < self.bound or not self.bounded:
                 with self._lock:
                     self._bounds.append(rounded)

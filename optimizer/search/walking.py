@@ -12,6 +12,7 @@ from optimizer.search.clock import Clock
 from optimizer.search.matrix import Indices, Part, Slots, Vector
 
 BATCH = 2000
+SECONDS_PER_BATCH = 0.002  # for a clock that counts work
 IDLE_BATCHES = 1  # for each slot, after which a walk that gains nothing ends
 # The walk values the room that it leaves on a limit at this share of its price, and takes small losses of that value.
 THRIFT = 0.5
@@ -46,6 +47,7 @@ class Walk:
         idle = 0
         while not clock.over and idle < IDLE_BATCHES * len(self.count):
             idle += 1
+            clock.charge(SECONDS_PER_BATCH)
             which, by = self._draw(circles, servers, random)
             least_worth = self.temperature * np.log(random.random(len(which)) + 1e-12)
             for index in self._screen(which, by, least_worth):

@@ -1,9 +1,10 @@
 """The few upgrades that buy the most GPUs.
 
 A relaxation suggests sets of limits to raise. Each suggestion is then planned for real, from the same plan and for the
-same time as the site without it, and only the difference between those two checked plans is claimed.
+same time as the site without it, and only its gain over the best checked plan without an upgrade is claimed.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,9 +20,10 @@ from optimizer.problem import LimitKey, Plan, Problem
 from optimizer.reading import plan_record, read_plan
 from optimizer.search import highs
 from optimizer.search.clock import Clock, default_threads, side_by_side
-from optimizer.studies.changes import checked_upgrade, things_changed
+from optimizer.studies.changes import against_base, checked_upgrade, rebased, thing_of, things_changed
 from optimizer.studies.elastic import Elastic
 from optimizer.studies.focus import Focus, focus_on, separate_halls, whole_site
+from optimizer.studies.paring import pared
 from optimizer.studies.raising import looser_rules, with_limits_raised
 from optimizer.studies.study import Study
 
@@ -49,29 +51,46 @@ class Suggestion:
         return with_limits_raised(problem, dict.fromkeys(self.raised, RAISE)) if self.raised else problem
 
 
-def advise(study: Study, document: Record, problem: Problem, plan: Plan) -> dict[str, Any]:
-    study.phase = "Improving the plan as it is"
-    plan = max(
-        plan,
-        _replanned(study, whole_site(problem, plan), problem, study.clock.left * 0.15),
-        key=lambda each: _gpus(problem, each),
-    )
+def advise(study: Study, document: Record, problem: Problem, plan: Plan, bound: int | None) -> dict[str, Any]:
+    """`bound` is the plan's, if it is one on the most GPUs."""
+    study.phase, own_gpus = "Improving the plan as it is", _gpus(problem, plan)
+    if bound != own_gpus:
+        outcome = study.replan(problem, plan, study.clock.share(0.15))
+        if not outcome.shortfalls and outcome.floor.total_gpus > own_gpus:
+            plan = outcome.plan
+        if (goal := outcome.goal("gpus")) and goal.bound is not None:
+            bound = int(min(goal.bound, math.inf if bound is None else bound))
     study.gpus = gpus = _gpus(problem, plan)
     study.phase = "Looking for upgrades"
-    suggestions = _suggestions(problem, plan, study.clock.share(0.35))
-    bases: dict[int, int] = {}
-    waiting, upgrades = list[tuple[Focus, Plan]](), []
-    for suggestion, tried in _trials(study, document, problem, plan, suggestions):
-        if suggestion in suggestions:
-            waiting.append((suggestion.focus, tried))
-        else:
-            bases[id(suggestion.focus)] = max(gpus, _gpus(problem, tried))
-        for focus, better in waiting:
-            if id(focus) in bases and _gpus(problem, better) > bases[id(focus)]:
-                upgrades.append(checked_upgrade(document, problem, better, bases[id(focus)]))
-        waiting = [(focus, better) for focus, better in waiting if id(focus) not in bases]
-    shown = _worth_showing([upgrade for upgrade in upgrades if upgrade and upgrade["changes"]])
-    return {"base_gpus": max([gpus, *bases.values()]), "upgrades": shown, "sentence": _sentence(shown, study)}
+    suggestions = _suggestions(problem, plan, study.clock.share(0.3))
+    trials = list(_trials(study, document, problem, plan, suggestions))
+    # One base for all, so that the gains can be compared: the best that was found with no upgrade.
+    base = max([gpus, *(_gpus(problem, tried) for trial, tried in trials if trial not in suggestions)])
+    found = [
+        (upgrade, trial.focus)
+        for trial, tried in trials
+        if _gpus(problem, tried) > base and (upgrade := checked_upgrade(document, problem, tried, base))
+    ]
+    study.phase = "Trying each upgrade with less"
+    halls = {
+        id(upgrade): None if focus.problem is problem else frozenset(focus.problem.halls) for upgrade, focus in found
+    }
+    best = _worth_showing([upgrade for upgrade, _ in found])
+    upgrades = [
+        pared(document, problem, upgrade, study.clock.share(1 / (len(best) - index)), halls[id(upgrade)])
+        for index, upgrade in enumerate(best)
+    ]
+    every = [*upgrades, *(upgrade for upgrade, _ in found)]
+    base = max([base, *(upgrade["gpus"] for upgrade in every if not upgrade["changes"])])
+    shown = [against_base(rebased(upgrade, base), bound) for upgrade in upgrades if upgrade["gpus"] > base]
+    shown = _worth_showing(shown)
+    complete = sum(trial in suggestions for trial, _ in trials) == len(suggestions)
+    sentence = _sentence(shown, study, complete=complete)
+    if base > own_gpus:
+        sentence += (
+            f" Gains are against {base:,} GPUs, which a longer search fitted with no upgrade; the run has {own_gpus:,}."
+        )
+    return {"base_gpus": base, "base": {"gpus": base, "bound": bound}, "upgrades": shown, "sentence": sentence}
 
 
 def _trials(
@@ -83,7 +102,7 @@ def _trials(
         is_new = all(earlier.focus is not suggestion.focus for earlier in pending)
         pending += [Suggestion(suggestion.focus), suggestion] if is_new else [suggestion]
     total = len(pending)
-    most, seconds = pace(study.crew, max(1, total), study.clock.left * 0.85)
+    most, seconds = pace(study.crew, max(1, total), study.clock.left * 0.7)
 
     def here(trial: Suggestion) -> Record:
         return plan_record(_replanned(study, trial.focus, trial.upgraded(), seconds))
@@ -181,21 +200,26 @@ def _worth_showing(upgrades: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """The most for each thing changed first. One that changes all that another does, for no more, is left out."""
 
     def targets(upgrade: Record) -> set[tuple[object, ...]]:
-        return {(change["table"], change["name"], change["hall"]) for change in upgrade["changes"]}
+        return set(map(thing_of, upgrade["changes"]))
 
     shown: list[dict[str, Any]] = []
+    upgrades = [upgrade for upgrade in upgrades if upgrade["changes"]]
     for upgrade in sorted(upgrades, key=lambda upgrade: -upgrade["gain"] / things_changed(upgrade)):
         if not any(targets(other) <= targets(upgrade) and other["gain"] >= upgrade["gain"] for other in shown):
             shown.append(upgrade)
     return sorted(shown[:MOST_SHOWN], key=lambda upgrade: -upgrade["gain"])
 
 
-def _sentence(upgrades: list[dict[str, Any]], study: Study) -> str:
+def _sentence(upgrades: list[dict[str, Any]], study: Study, *, complete: bool) -> str:
     if upgrades:
         return (
             f"The best upgrade found buys {upgrades[0]['gain']:,} GPUs. Each shared limit was offered {RAISE:.0%} "
             "more, or room for one more rack. The upgrades are alternatives: their gains do not add up."
         )
-    if study.clock.left < 0.5:
+    if study.clock.stop.is_set():
+        return "The study was stopped before an upgrade was found."
+    if study.clock.over or not complete:
         return "No upgrade was found in the time. Try a longer time limit."
-    return "No small upgrade buys more GPUs. See what stops the next server, or ask what a target would take."
+    return (
+        "No small upgrade was found to buy more GPUs. See what stops the next server, or ask what a target would take."
+    )

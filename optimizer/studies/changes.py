@@ -51,9 +51,24 @@ def checked_upgrade(document: Record, problem: Problem, plan: Plan, base_gpus: i
     }
 
 
+def thing_of(change: Record) -> tuple[object, ...]:
+    """What a change is made to. A power node's two ratings are one thing."""
+    name = change["before"] if change["table"] == "positions" else change["name"]
+    return change["table"], name, change["hall"], None if change["table"] == "power_nodes" else change["field"]
+
+
 def things_changed(upgrade: Record) -> int:
-    """A power node's two ratings count as one."""
-    return len({(change["table"], change["name"], change["hall"]) for change in upgrade["changes"]})
+    return len(set(map(thing_of, upgrade["changes"])))
+
+
+def rebased(upgrade: dict[str, Any], base_gpus: int) -> dict[str, Any]:
+    sentence = _sentence([Change(**change) for change in upgrade["changes"]], upgrade["gpus"], base_gpus)
+    return upgrade | {"sentence": sentence, "gain": upgrade["gpus"] - base_gpus, "base_gpus": base_gpus}
+
+
+def against_base(upgrade: dict[str, Any], bound: int | None) -> dict[str, Any]:
+    """Says whether a plan as good might exist without the upgrade, as far as `bound` on the base goes."""
+    return upgrade | {"within_gap": bound is None or upgrade["gpus"] <= bound}
 
 
 def with_changes(document: Record, changes: list[Record]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from optimizer.floor import Floor
 from optimizer.ledger import Ledger
 from optimizer.model.assembly import Model
 from optimizer.model.choices import Program
-from optimizer.model.limits import LimitRows, Pressure, common_step
+from optimizer.model.limits import LimitRows, Pressure, add_limit
 from optimizer.problem import LimitKey, Problem
 from optimizer.studies.raising import with_limits_raised
 
@@ -34,11 +34,8 @@ class _RaisableRows(LimitRows):
                 continue
             if key.normal not in self.switches:
                 self.switches[key.normal] = self.program.add_variable("raise", 1)
-            terms = self.terms(pressure)
-            step = common_step(terms)
-            today, raised = max(0, room) // step, max(0, self.ledger.room[limit]) // step
-            terms = {variable: -(-amount // step) for variable, amount in terms.items()}
-            self.program.at_most(terms | {self.switches[key.normal]: today - raised}, today)
+            today, raised = max(0, room), max(0, self.ledger.room[limit])
+            add_limit(self.program, self.terms(pressure), today, {self.switches[key.normal]: raised - today})
 
 
 class Elastic:

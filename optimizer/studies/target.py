@@ -20,8 +20,9 @@ from optimizer.search.pricing import Box, Pricing
 from optimizer.search.settings import Settings
 from optimizer.search.structure import Structure
 from optimizer.solve import Solver
-from optimizer.studies.changes import checked_upgrade, things_changed
+from optimizer.studies.changes import against_base, checked_upgrade, things_changed
 from optimizer.studies.elastic import Elastic
+from optimizer.studies.paring import pared
 from optimizer.studies.raising import with_limits_raised, with_more_supply, with_roomier_positions
 from optimizer.studies.study import Study
 from optimizer.tidy import drop_spare_support
@@ -33,9 +34,11 @@ EXACT_COLUMNS = 250
 FURTHER = 4
 
 
-def reach_target(study: Study, document: Record, problem: Problem, plan: Plan, target: int) -> dict[str, Any]:
+def reach_target(
+    study: Study, document: Record, problem: Problem, plan: Plan, target: int, bound: int | None
+) -> dict[str, Any]:
     base = study.gpus = sum(map(problem.scenario.gpus_of, plan.racks))
-    answer = {"target_gpus": target, "base_gpus": base, "upgrades": []}
+    answer = {"target_gpus": target, "base_gpus": base, "base": {"gpus": base, "bound": bound}, "upgrades": []}
     if base >= target:
         return answer | {"sentence": f"The plan already has {base:,} GPUs, so {target:,} need no upgrade."}
     study.phase = "Looking for the limits to raise"
@@ -45,10 +48,12 @@ def reach_target(study: Study, document: Record, problem: Problem, plan: Plan, t
     while True:
         before, (found, most) = most, _with_room_to_grow(study, document, problem, plan, target, share)
         if found:
-            return {**answer, **found}
+            return {**answer, **found, "upgrades": [against_base(upgrade, bound) for upgrade in found["upgrades"]]}
         if most is None or most >= target - 1e-3:
-            text = f"No set of upgrades that reaches {target:,} GPUs was found. Try a longer time limit."
-            return answer | {"sentence": text}
+            text = f"No set of upgrades that reaches {target:,} GPUs was found."
+            return answer | {
+                "sentence": text + (" Try a longer time limit." if most is None or study.clock.over else "")
+            }
         if before is not None and most < before + 1:
             limits = "Even with far higher limits on power, cooling, weight and supply"
             remedy = "More need more usable positions, or denser builds."
@@ -74,6 +79,7 @@ def _with_room_to_grow(
         if most is not None and most >= target - 1e-3:
             upgrades = [checked_upgrade(document, problem, found, base) for found in search.plans(plan)]
             if best := min(filter(None, upgrades), key=lambda each: (things_changed(each), each["gpus"]), default=None):
+                best = pared(document, problem, best, study.clock, enough_gpus=target)
                 sentence = _sentence(best, target, search.fewest if looser is problem else None)
                 return {"upgrades": [best], "sentence": sentence}, most
     return None, most
@@ -127,12 +133,14 @@ class _Search:
         elastic = self.elastic
         matrix = elastic.matrix.keeping(elastic.gpus, self.target)
         matrix, count = replace(matrix, most=matrix.most_in_plans), elastic.on_raises(-1)
-        first = highs.solve(matrix, count, seconds=clock.left, watch=lambda *_: clock.over)
+        first = highs.solve(matrix, count, clock=clock, watch=lambda *_: clock.over)
         if first.x is None:
             return None
         if first.bound < count @ first.x + 0.5:
             self.fewest = round(-count @ first.x)
-        least = highs.solve(matrix.keeping(count, count @ first.x), -elastic.gpus, seconds=0.5, start=first.x).x
+        least = highs.solve(
+            matrix.keeping(count, count @ first.x), -elastic.gpus, clock=Clock.running_for(0.5), start=first.x
+        ).x
         floor = elastic.model.decode(first.x if least is None else least)
         drop_spare_support(floor)
         return floor.plan()

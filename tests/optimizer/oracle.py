@@ -60,7 +60,7 @@ class Oracle:
 
     def _built(self, build, servers, cap):
         profile, frame = self.profiles[build["server_profile"]], named(self.site["rack_types"])[build["rack_type"]]
-        watts = exact(profile["gpus"] * (cap or profile["gpu_watts"]) + profile["other_watts"])
+        watts = profile["gpus"] * exact(cap or profile["gpu_watts"]) + exact(profile["other_watts"])
         kw = (
             servers * (min(watts, profile["typical_watts"]) if self.scenario.get("draw") == "typical" else watts) / 1000
         )
@@ -72,6 +72,7 @@ class Oracle:
             **{"kw": total, "liquid": liquid, "cfm": (total - liquid) * 157, "feeds": profile.get("feeds_needed", 1)},
             **{"kg": servers * profile["weight_kg"] + frame["weight_kg"], "gpus": servers * profile["gpus"]},
             **{"build": build["name"], "profile": profile["name"], "servers": servers, "cap": cap},
+            **{"u": servers * profile["height_u"], "payload": servers * profile["weight_kg"]},
             "throughput": servers * profile["gpus"] * profile["gpu_tflops"] * speed,
         }
 
@@ -113,6 +114,7 @@ class Oracle:
             or not self._planned(place)
             or rack["kw"] > exact(run.get("max_kw", 10**9))
             or rack["kg"] > run.get("max_kg", math.inf)
+            or (not self.scenario.get("replace_cabinets") and self._outgrows(run, rack))
             or (rack["liquid"] and "liquid_zone" not in run)
             or (self.zones and "air_zone" not in run)
             or (self.nodes and not run.get("feeds"))
@@ -120,6 +122,10 @@ class Oracle:
             or ("build" in rack and self.site.get("pods") and "pod" not in run)
             or self.overloaded & self._use(place, rack).keys()
         )
+
+    def _outgrows(self, run, rack):
+        height, load = (42, rack["kg"]) if "support" in rack else (rack.get("u", 0), rack.get("payload", 0))
+        return height > run.get("cabinet_u", math.inf) or load > run.get("cabinet_max_kg", math.inf)
 
     def new_racks(self):
         for build in self.builds.values():

@@ -1,6 +1,7 @@
 """Sites for the optimizer's tests: one small enough to work out on paper, and random tiny ones."""
 
 import random
+from fractions import Fraction
 
 CURVE = [[500, 0.875], [600, 0.9375], [700, 1]]
 SERVER = {"name": "s", "gpus": 8, "gpu_watts": 700, "other_watts": 4400, "height_u": 8, "weight_kg": 100}
@@ -166,3 +167,39 @@ def _add_options(site, dice, places, maybe):
         "scope": dice.choice(["row", "pod", "hall"]),
     }
     scenario |= maybe(0.3, pins=[place | {"build": "b", "servers": 1}], orders=[order])
+
+
+def awkward_site(seed):
+    """A random site with the long decimals of converted units, and limits that some racks meet exactly or just miss."""
+    site, dice = random_site(seed, options=seed % 3 == 0), random.Random(f"awkward {seed}")
+
+    def converted(number):
+        return dice.choice(
+            [
+                number,
+                round(number * 3412.14) / 3412.142,
+                round(number * 3) / 3,
+                round(number / 0.94 * 10) / 10 * 0.94,
+                round(number + 1e-6, 6),
+                round(number / 0.9, 6),
+            ]
+        )
+
+    for profile in site["server_profiles"]:
+        profile["other_watts"] = converted(profile["other_watts"])
+    for record in (*site["racks"], *site["scenario"].get("support", ())):
+        record["power_kw"] = converted(record["power_kw"])
+    overhead = Fraction(site["rack_types"][0].get("overhead_watts", 0))
+    servers = [p["gpus"] * p["gpu_watts"] + Fraction(str(p["other_watts"])) for p in site["server_profiles"]]
+    limits = [(hall, "power_kw") for hall in site["halls"]]
+    limits += [(each, "capacity_kw") for each in site.get("power_nodes", ()) if "failover_kw" not in each]
+    for record, field in dice.sample(limits, 2):
+        watts = sum(dice.randint(1, 3) * dice.choice(servers) + overhead for _ in range(dice.randint(1, 3)))
+        today = sum(Fraction(str(each["power_kw"])) for each in site["racks"] if each["hall"] == record["name"])
+        record[field] = float(watts / 1000 + today - dice.choice([0, 0, Fraction(1, 10**12), Fraction(1, 10**7)]))
+    for run in site["positions"]:
+        if dice.random() < 0.15:
+            run |= dice.choice([{"cabinet_u": dice.choice([12, 24, 42])}, {"cabinet_max_kg": dice.choice([200, 250])}])
+    if dice.random() < 0.2:
+        site["scenario"]["replace_cabinets"] = True
+    return site

@@ -13,7 +13,7 @@ from optimizer.ledger import Ledger
 from optimizer.reading import read_plan, read_problem
 from optimizer.search.settings import Settings
 from tests.optimizer.oracle import Oracle
-from tests.optimizer.sites import random_site
+from tests.optimizer.sites import awkward_site, random_site
 
 SEEDS = range(60)
 # A tiny site takes the paths of a campus: blocks and prices, dives, sweeps, neighbourhoods, shortlists and ghosts.
@@ -24,7 +24,7 @@ FORCED = Settings(
 
 @cache
 def solved(seed, options):
-    site = random_site(seed, options)
+    site = awkward_site(seed) if options == "awkward" else random_site(seed, options)
     return site, Oracle(site).best()
 
 
@@ -41,7 +41,7 @@ def score(site, plan):
     return ordered, objective, plan["gpus"], -len(plan["moves"]), -len(plan["racks"])
 
 
-@pytest.mark.parametrize("options", [False, True])
+@pytest.mark.parametrize("options", [False, True, "awkward"])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_plan_is_the_best_down_to_its_tie_breaks(seed, options):
     site, best = solved(seed, options)
@@ -54,13 +54,14 @@ def test_the_plan_is_the_best_down_to_its_tie_breaks(seed, options):
         assert score(site, plan) == best
 
 
-@pytest.mark.parametrize("options", [False, True])
+@pytest.mark.parametrize("options", [False, True, "awkward"])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_decomposition_never_claims_too_much(seed, options):
     site, best = solved(seed, options)
     plan = decomposed(seed, options)
     if plan["status"] in ("infeasible", "unknown"):
         assert best is None or plan["status"] == "unknown"
+        assert plan["ended"] != "time"
         return
     found = score(site, plan)
     assert found <= best
