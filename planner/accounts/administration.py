@@ -5,6 +5,7 @@ from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.models import User
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.core.paginator import Paginator
+from django.db import IntegrityError
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -32,9 +33,13 @@ def new_user(request: HttpRequest) -> HttpResponse:
     require(request.user, Role.ADMINISTRATOR)
     form = UserForm(None, request.POST or None)
     if form.is_valid():
-        user = users.create_user(form.profile(), form.cleaned_data["password"])
-        messages.success(request, f"The user {user} is created. Give them roles on each site's Members tab.")
-        return redirect("users")
+        try:
+            user = users.create_user(form.profile(), form.cleaned_data["password"])
+        except IntegrityError:  # Since the form looked, as after a double click.
+            form.add_error("username", "A user of this name has just been created.")
+        else:
+            messages.success(request, f"The user {user} is created. Give them roles on each site's Members tab.")
+            return redirect("users")
     return render(request, "accounts/user.html", {"form": form})
 
 
@@ -63,12 +68,15 @@ def members(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         user, role = form.cleaned_data["username"], None if "remove" in request.POST else form.cleaned_data["role"]
         try:
-            set_role(request.user, site, user, role)
+            set_role(request.user, site, user, role, seen=request.POST.get("seen", ""))
         except ValidationError as error:
             messages.error(request, error.messages[0])
         else:
             messages.success(request, f"{user} is now {f'a member, as {role.label.lower()}' if role else 'no member'}.")
         return redirect("members", pk) if allowed(request.user, Role.ADMINISTRATOR, pk) else redirect("sites")
+    if "seen" in request.POST:
+        messages.error(request, "That page was out of date, so nothing was changed.")
+        return redirect("members", pk)
     everywhere = User.objects.filter(Q(is_superuser=True) | Q(account__role_everywhere__isnull=False), is_active=True)
     context = {
         "site": site,

@@ -11,8 +11,11 @@ from planner.history import log
 from planner.history.models import Kind
 
 
-def set_role(by: Visitor, site: Site, user: User, role: Role | None) -> None:
-    """None removes the member. Raises ValidationError rather than let a site lock its own administrators out."""
+def set_role(by: Visitor, site: Site, user: User, role: Role | None, *, seen: str = "") -> None:
+    """None removes the member. Raises ValidationError rather than let a site lock its own administrators out.
+
+    `seen` is the version of the membership that the administrator was looking at, if any.
+    """
     with transaction.atomic():
         # Locked first, or two administrators could remove each other at once.
         Site.objects.select_for_update().filter(pk=site.pk).first()
@@ -21,6 +24,9 @@ def set_role(by: Visitor, site: Site, user: User, role: Role | None) -> None:
         before = next((Role(each.role) for each in membership), None)
         if before == role:
             return
+        if seen and seen not in (each.version for each in membership):
+            now = f"is now {before.label.lower()}" if before else "is no longer a member"
+            raise ValidationError(f"That page was out of date, so nothing was changed: {user} {now}.")
         others = site.memberships.filter(role=Role.ADMINISTRATOR, user__is_active=True).exclude(user=user)
         if before == Role.ADMINISTRATOR and not others.exists() and not getattr(by, "is_superuser", False):
             raise ValidationError(f"{user} is the site's only administrator. Appoint another one first.")

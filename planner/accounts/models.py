@@ -42,6 +42,11 @@ class Membership(models.Model):
     def __str__(self) -> str:
         return f"{self.user}, {self.get_role_display().lower()}"
 
+    @property
+    def version(self) -> str:
+        """It differs once the role is changed, or taken away and given again."""
+        return f"{self.pk}-{self.role}"
+
 
 class Token(models.Model):
     """Only the hash of a token is kept, so a copy of the database opens nothing."""

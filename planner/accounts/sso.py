@@ -58,13 +58,43 @@ def user_from_callback(request: HttpRequest) -> User:
         claims = dict(token["userinfo"]) if "id_token" in token else {}
         if not (isinstance(claims.get("sub"), str) and claims["sub"]):
             raise ValueError("The answer holds no ID token with a subject.")
-        if "email" not in claims and client.server_metadata.get("userinfo_endpoint"):
-            more = dict(client.userinfo(token=token))
-            claims = more | claims if more.get("sub") == claims["sub"] else claims
+        if not {"email", "email_verified"} <= claims.keys() and _needs_userinfo(provider, client, claims):
+            claims = _completed(claims, _userinfo(client, token, needed="email" not in claims))
     user = _user_for(provider, claims)
     if not user.is_active:
         raise Refused("Your user is deactivated. Ask an administrator.")
     return user
+
+
+def _needs_userinfo(provider: Provider, client: Any, claims: Mapping[str, Any]) -> bool:
+    """The email counts only at the first sign-in."""
+    is_known = Account.objects.filter(issuer=provider.issuer, subject=claims["sub"]).exists()
+    return bool(client.server_metadata.get("userinfo_endpoint")) and not is_known
+
+
+def _userinfo(client: Any, token: Any, *, needed: bool) -> dict[str, Any]:
+    try:
+        return dict(client.userinfo(token=token))
+    except Exception as error:
+        if needed:
+            raise
+        logger.warning("The provider gave no userinfo, so the email counts as unverified: %r", error)
+        return {}
+
+
+def _completed(claims: dict[str, Any], userinfo: dict[str, Any]) -> dict[str, Any]:
+    """Okta's ID token holds the email, and only its userinfo says whether that is verified."""
+    if userinfo.get("sub") != claims["sub"]:
+        return claims
+    merged = userinfo | claims
+    # Its word is good only for the address that it names itself.
+    is_same = _ascii_lower(str(userinfo.get("email"))) == _ascii_lower(str(merged.get("email")))
+    return merged if is_same and _is_true(userinfo.get("email_verified")) else merged | {"email_verified": False}
+
+
+def _is_true(claim: object) -> bool:
+    """Cognito sends it as text."""
+    return claim is True or claim == "true"
 
 
 @contextmanager
@@ -104,7 +134,7 @@ def _user_for(provider: Provider, claims: Mapping[str, Any]) -> User:
     identity = {"issuer": provider.issuer, "subject": claims["sub"]}
     if known := Account.objects.filter(**identity).first():
         return known.user
-    email = str(claims.get("email") or "") if claims.get("email_verified") is True else ""
+    email = str(claims.get("email") or "") if _is_true(claims.get("email_verified")) else ""
     expecting = Account.objects.select_for_update().filter(awaits_sso=True).exclude(user__email="")
     # Not `iexact`: a database's case folding can make two different addresses equal.
     matches = [account for account in expecting if _ascii_lower(account.user.email) == _ascii_lower(email)]

@@ -61,7 +61,8 @@ def change_user(by: Visitor, user: User, profile: Profile, password: str = "", *
     require(locked.get(by.pk or 0, by), Role.ADMINISTRATOR)
     user = locked[user.pk]
     before = profile_of(user)
-    if before != seen:
+    # A second press of Save finds the user as it asks for them.
+    if before not in (seen, profile):
         raise ValidationError("Someone else has changed this user. Reload the page to see how.", "conflict")
     if user.pk == by.pk and not (profile.is_active and profile.is_superuser):
         raise ValidationError("You cannot deactivate or demote yourself. Ask another administrator.")

@@ -114,3 +114,37 @@ def test_a_stale_form_does_not_reactivate_a_user(admin_client, user):
 def test_a_viewer_reads_a_scenario_in_a_form_that_is_switched_off(site, scenario):
     page = browser_of(member("ann", site, Role.VIEWER)).get(f"/scenarios/{scenario.pk}/").text
     assert re.search("<fieldset[^>]* disabled>", page) and "Save and optimize" not in page
+
+
+def test_a_members_page_that_is_out_of_date_changes_nothing(site):
+    client, bob = browser_of(member("ann", site, Role.ADMINISTRATOR)), member("bob", site, Role.PLANNER)
+    path = f"/sites/{site.pk}/members/"
+
+    def row():
+        seen = re.search(r'value="bob">\s*<input type="hidden" name="seen" value="(.+?)"', client.get(path).text)[1]
+        return {"username": "bob", "seen": seen, "role": 3}
+
+    def refused(fields):
+        return "out of date" in client.post(path, fields, follow=True).text
+
+    stale = row()
+    assert not refused(row() | {"role": 1})
+    assert refused(stale) and refused(stale | {"remove": ""}) and access.role_on(bob, site.pk) == Role.VIEWER
+    assert not refused(row() | {"remove": ""})
+    assert refused(stale) and access.role_on(bob, site.pk) is None
+
+    User.objects.filter(pk=bob.pk).update(username="robert")
+    assert refused(stale)
+    namesake = member("bob", site, Role.PLANNER)
+    assert refused(stale) and access.role_on(namesake, site.pk) == Role.PLANNER
+
+
+def test_a_users_page_that_is_out_of_date_gives_nothing_back(admin_client):
+    bob = User.objects.create_superuser("bob")
+    path = f"/users/{bob.pk}/"
+    seen = admin_client.get(path).context["form"]["seen"].value()
+    User.objects.filter(pk=bob.pk).update(is_superuser=False, is_active=False)
+    stale = {"username": "bob", "is_superuser": "on", "is_active": "on", "seen": seen}
+    assert admin_client.post(path, stale).status_code == 409
+    bob.refresh_from_db()
+    assert (bob.is_superuser, bob.is_active) == (False, False)

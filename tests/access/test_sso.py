@@ -75,6 +75,26 @@ def test_the_email_may_come_from_userinfo_about_the_same_subject(provider):
     assert sign_in(provider, {}, userinfo=ANN | {"sub": "1"}) == "a.n.n"
 
 
+@pytest.mark.parametrize(
+    ("token", "userinfo", "admitted"),
+    [
+        ({"email_verified": None}, ANN, True),  # Okta
+        ({"email_verified": "true"}, {}, True),  # Cognito
+        ({"email_verified": None}, ANN | {"email_verified": "true"}, True),
+        ({"email_verified": None}, ANN | {"email_verified": "false"}, False),
+        ({"email_verified": None}, ANN | {"sub": "2"}, False),
+        ({"email_verified": None}, ANN | {"email": "eve@example.com"}, False),
+        ({"email_verified": False}, ANN, False),
+        ({"email": None}, ANN | {"email_verified": False}, False),
+        ({"email_verified": 1}, {}, False),
+    ],
+)
+def test_the_provider_must_vouch_for_this_subjects_own_address(provider, token, userinfo, admitted):
+    expected()
+    said = sign_in(provider, ANN | token, userinfo={"sub": "1"} | userinfo)
+    assert said == "a.n.n" if admitted else "no verified email" in said
+
+
 @pytest.mark.parametrize(("verified", "single_sign_on"), [(False, True), ("false", True), (None, True), (True, False)])
 def test_an_email_alone_takes_over_nobody(provider, verified, single_sign_on):
     expected(single_sign_on)
