@@ -16,6 +16,7 @@ x-hallplan: &hallplan
     HALLPLAN_URL: ${HALLPLAN_URL:?set it in deploy/.env}
     # The proxy arrives through Docker's gateway, and the port is open to the host's loopback alone.
     HALLPLAN_TRUSTED_PROXY: "*"
+    HALLPLAN_OUTER_PROXIES: ${HALLPLAN_OUTER_PROXIES:-}
 
 services:
   web:

@@ -2,9 +2,10 @@
 
 import json
 import os
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult, parse_qsl, quote, urlencode, urlsplit
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -37,14 +38,40 @@ def broker(url: str | None, folder: Path) -> tuple[str, dict[str, Any], dict[str
     """Celery's address and transport options, and the cache for an import's progress, which is kept beside them."""
     if not url:
         cache = {"BACKEND": "django.core.cache.backends.filebased.FileBasedCache", "LOCATION": folder / "progress"}
-        return f"sqla+sqlite:///{folder / 'queue.sqlite3'}", {"connect_args": {"timeout": 20}}, cache
+        # Kombu would cut the address at a ";", and SQLAlchemy at a "?". The latter decodes it.
+        return f"sqla+sqlite:///{quote(str(folder / 'queue.sqlite3'))}", {"connect_args": {"timeout": 20}}, cache
     advice = "CELERY_BROKER_URL must look like redis://:PASSWORD@HOST:6379/0. Unset it to use the embedded queue."
     if (number := _split(url, ("redis", "rediss"), advice).path.strip("/")) and not number.isdecimal():
         raise ImproperlyConfigured(advice)
+    url = url.replace(";", "%3B")  # To Kombu it would begin a second address.
+    if urlsplit(url).scheme == "rediss":
+        url = _verifying(url)
     patience = {"socket_connect_timeout": CONNECT_SECONDS, "socket_timeout": 2 * CONNECT_SECONDS}
     cache = {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": url, "KEY_PREFIX": "hallplan"}
     # JSON, as the default of pickle would let whoever can write to Redis run code here.
     return url, patience | {"socket_keepalive": True}, cache | {"OPTIONS": patience | {"serializer": json}}
+
+
+def _verifying(url: str) -> str:
+    """Unless the address says otherwise, Kombu accepts any certificate.
+
+    The options are put in the one spelling that Kombu, for the queue, and redis-py, for the cache, read alike.
+    """
+    address, _, query = url.partition("?")
+    options = dict(parse_qsl(query))
+    certificate = options.get("ssl_cert_reqs", "required").lower().removeprefix("cert_")
+    if certificate not in ("required", "optional", "none"):
+        raise ImproperlyConfigured("In CELERY_BROKER_URL, ssl_cert_reqs must be required or none.")
+    checks_name = certificate != "none" and options.get("ssl_check_hostname", "").lower() not in ("false", "no", "0")
+    options |= {"ssl_cert_reqs": certificate, "ssl_check_hostname": str(checks_name).lower()}
+    return f"{address}?{urlencode(options)}"
+
+
+def networks(name: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(each) for each in os.environ.get(name, "").replace(",", " ").split()]
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name} must look like 192.0.2.7,10.1.0.0/24: {error}.") from None
 
 
 def public_url() -> SplitResult | None:

@@ -21,6 +21,7 @@ PUBLIC_URL = f"{_public.scheme}://{_public.netloc.lower()}" if _public else ""
 BEHIND_TLS = PUBLIC_URL.startswith("https:")
 # `hallplan serve` takes the client's address and the scheme from this peer's headers, and from nobody else's.
 TRUSTED_PROXY = os.environ.get("HALLPLAN_TRUSTED_PROXY") or ("127.0.0.1" if _public else "")
+OUTER_PROXIES = environment.networks("HALLPLAN_OUTER_PROXIES")
 if _public:
     ALLOWED_HOSTS.append(f"[{_public.hostname}]" if "[" in _public.netloc else str(_public.hostname))
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
@@ -160,6 +161,8 @@ SPECTACULAR_SETTINGS = {
 CELERY_BROKER_URL, CELERY_BROKER_TRANSPORT_OPTIONS, _progress = environment.broker(
     os.environ.get("CELERY_BROKER_URL"), DATA_FOLDER
 )
+# Celery prefers the variable CELERY_BROKER_URL, as it was typed, to the setting of that name, but not to these.
+CELERY_BROKER_READ_URL = CELERY_BROKER_WRITE_URL = CELERY_BROKER_URL
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}, "progress": _progress}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 # A job goes on through an outage of the broker. If its message comes again, there is nothing left to claim.

@@ -11,7 +11,7 @@ import waitress
 from django.conf import settings
 from waitress.server import BaseWSGIServer
 
-from planner import processes
+from planner import processes, proxies
 from planner.wsgi import application
 
 
@@ -20,10 +20,14 @@ def create_server(**where: Any) -> tuple[Any, list[socket.socket]]:
     options: dict[str, Any] = {"threads": 8, "max_request_body_size": settings.LARGEST_REQUEST, "ident": "Hallplan"}
     # An open browser holds up to six connections, and the default allows 100.
     options |= {"connection_limit": 500, "asyncore_use_poll": True}
+    served: Any = application
     if proxy := settings.TRUSTED_PROXY:
-        options |= {"trusted_proxy": proxy, "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto"}
+        # Waitress can only count proxies, which lets a client who goes round the outer one choose an address.
+        options |= {"trusted_proxy": proxy, "trusted_proxy_headers": "x-forwarded-proto"}
+        options |= {"clear_untrusted_proxy_headers": False}
+        served = proxies.behind(served, proxy, settings.OUTER_PROXIES)
     channels: dict[int, Any] = {}
-    server = waitress.create_server(application, channels, **where, **options)
+    server = waitress.create_server(served, channels, **where, **options)
     return server, [each.socket for each in channels.values() if isinstance(each, BaseWSGIServer)]
 
 

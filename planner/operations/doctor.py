@@ -102,11 +102,16 @@ def broker() -> Finding:
     place = status.broker_place()
     if error := status.broker_error():
         fix = "Start Redis, and check the host and password in CELERY_BROKER_URL."
+        if "CERTIFICATE_VERIFY_FAILED" in error:
+            fix = "In CELERY_BROKER_URL, use the certificate's host name, and name a private CA: ?ssl_ca_certs=FILE"
         if queues.is_embedded():
             fix = "Stop Hallplan and delete queue.sqlite3. No run is lost."
         return Finding(FAILED, "Broker", f"Cannot use {place}: {error}", fix)
     if queues.is_embedded() and connection.vendor != "sqlite":
         return Finding(WARNING, "Broker", f"Other machines cannot share {place}.", "Set CELERY_BROKER_URL on each.")
+    if "ssl_cert_reqs=none" in settings.CELERY_BROKER_URL:
+        fix = "In CELERY_BROKER_URL, put ssl_ca_certs=FILE in the place of ssl_cert_reqs."
+        return Finding(WARNING, "Broker", f"Reached {place}, whose certificate is not checked.", fix)
     return Finding(OK, "Broker", f"Reached {place}.")
 
 
