@@ -8,10 +8,10 @@ from typing import Any
 from inventory.models import Site
 from inventory.sitefile.fields import Record
 from inventory.sitefile.problems import printable
-from inventory.sitefile.schema import SCENARIO, SITE
+from inventory.sitefile.schema import POSITIONS, SCENARIO, SITE
 from inventory.store.edits import Change
 from inventory.store.mapping import batches
-from planner.history import actor
+from planner.history import actor, positions
 from planner.history.models import Batch, Event
 
 BATCH_SIZE = 500
@@ -36,6 +36,7 @@ def record(
     event = Event.objects.create(
         site=site,
         site_name=site.name if site else "",
+        user=who.user,
         username=who.user.username if who.user else "",
         via=who.via,
         kind=kind,
@@ -66,15 +67,17 @@ def _of_inventory(changes: Sequence[Change]) -> str:
     if len(changes) == 1:
         [change] = changes
         return f"{change.action} {_noun(change)}{_fields_of(change)}"
+    tally = Counter((change.action, change.table.name) for change in changes if change.table is not POSITIONS)
+    of_positions = positions.tally(change for change in changes if change.table is POSITIONS)
+    tally.update({(action, POSITIONS.name): count for action, count in of_positions.items()})
     tables = {change.table.name: change for change in changes}
-    tally = Counter((change.action, change.table.name) for change in changes)
     groups = tally.most_common(GROUPS_NAMED)
     phrases = []
     for action in ("created", "changed", "deleted"):
         if nouns := [_counted(count, tables[table]) for (done, table), count in groups if done == action]:
             phrases.append(f"{action} {', '.join(nouns)}")
-    rest = len(changes) - sum(count for _, count in groups)
-    return "; ".join(phrases) + (f" and {rest:,} more" if rest else "")
+    rest = tally.total() - sum(count for _, count in groups)
+    return ("; ".join(phrases) or "regrouped positions") + (f" and {rest:,} more" if rest else "")
 
 
 def _of_scenario(name: str, changes: Sequence[Change]) -> str:
@@ -92,7 +95,9 @@ def _counted(count: int, example: Change) -> str:
     table = example.table
     if table is SITE:
         return "the site"
-    return f"1 {table.label}" if count == 1 else f"{count:,} {table.name.replace('_', ' ')}"
+    if count == 1:
+        return "1 position" if table is POSITIONS else f"1 {table.label}"
+    return f"{count:,} {table.name.replace('_', ' ')}"
 
 
 def _fields_of(change: Change) -> str:

@@ -4,6 +4,7 @@ import json
 import zlib
 from typing import Any
 
+from django.conf import settings
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -23,6 +24,8 @@ class Event(models.Model):
     time = models.DateTimeField(default=timezone.now)
     site = models.ForeignKey("inventory.Site", models.SET_NULL, null=True, related_name="events")
     site_name = models.TextField(blank=True)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    # As it was at the time.
     username = models.CharField(max_length=150, blank=True)
     via = models.TextField()
     kind = models.CharField(max_length=20, choices=Kind)
@@ -37,6 +40,12 @@ class Event(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("event", args=[self.pk])
+
+    @property
+    def who(self) -> str:
+        if self.user is None or self.user.username == self.username:
+            return self.username
+        return f"{self.user.username} (then {self.username})"
 
 
 class Batch(models.Model):

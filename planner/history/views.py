@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.contrib.auth.models import User
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -41,7 +42,7 @@ def site_history(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def event(request: HttpRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(visible(request.user, Event.objects.select_related("site")), pk=pk)
+    found = get_object_or_404(visible(request.user, Event.objects.select_related("site", "user")), pk=pk)
     form = SearchForm(request.GET)
     form.is_valid()
     changes: Any = Changes(found, form.search())
@@ -54,8 +55,14 @@ def _listing(request: HttpRequest, events: QuerySet[Event]) -> dict[str, Any]:
     if not form.is_valid():
         events = events.none()
     if who := form.cleaned_data.get("who"):
-        events = events.filter(username__iexact=who)
+        events = _by(who, events)
     if kind := form.cleaned_data.get("kind"):
         events = events.filter(kind=kind)
-    page = Paginator(form.search().events(events), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(form.search().events(events.select_related("user")), PAGE_SIZE).get_page(request.GET.get("page"))
     return {"form": form, "page": page, "is_filtered": form.has_changed()}
+
+
+def _by(name: str, events: QuerySet[Event]) -> QuerySet[Event]:
+    """Those of whoever has the name now, under any name. If nobody has it, those that were made under it."""
+    holders = User.objects.filter(username__iexact=name)
+    return events.filter(user__in=holders) if holders.exists() else events.filter(username__iexact=name)

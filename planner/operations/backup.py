@@ -4,12 +4,14 @@ import base64
 import io
 import json
 import os
+import shutil
 import tempfile
 import zipfile
+from contextlib import suppress
 from datetime import date, time, timedelta
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.db import connection
 from django.db.models import AutoField, BinaryField, Model
@@ -21,26 +23,41 @@ from planner.operations.snapshot import one_instant
 
 FORMAT = "hallplan-backup/1"
 MANIFEST = "manifest.json"
-# Sessions would let the file's reader sign in. Workers and their steps belong to processes, not to the data.
-LEFT_OUT = ("django_session", "operations_worker", "runs_step")
+# Sessions would let the file's reader sign in, and receipts belong to them. Workers and steps belong to processes.
+LEFT_OUT = ("django_session", "operations_worker", "runs_step", "submissions_receipt")
+DRAFT_SUFFIX = ".hallplan-draft"
+# A draft that nobody has written to for this long is that of a backup which was killed.
+DRAFT_IDLE_SECONDS = 600
 
 Manifest = dict[str, Any]
 
 
 def write(path: Path) -> Manifest:
     """The database at one instant, without holding up those who write. The file appears whole or not at all."""
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    # It has no name while it grows, so nothing is left of it however this process ends.
+    with tempfile.TemporaryFile(dir=path.parent) as file:
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive, one_instant():
+            manifest = _write_tables(archive)
+            archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
+        file.seek(0)
+        _put_in_place(file, path)
+    return manifest
+
+
+def _put_in_place(source: IO[bytes], path: Path) -> None:
+    for leftover in path.parent.glob(f".*{DRAFT_SUFFIX}"):
+        with suppress(OSError):  # It is somebody else's, or has just gone.
+            if timezone.now().timestamp() - leftover.stat().st_mtime > DRAFT_IDLE_SECONDS:
+                leftover.unlink()
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=DRAFT_SUFFIX)
     try:
         with os.fdopen(handle, "wb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive, one_instant():
-                manifest = _write_tables(archive)
-                archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
+            shutil.copyfileobj(source, file)
             file.flush()
             os.fsync(file.fileno())
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
-    return manifest
 
 
 def describe(manifest: Manifest) -> str:

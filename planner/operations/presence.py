@@ -11,7 +11,7 @@ from importlib import metadata
 from typing import TypeVar
 
 import psutil
-from django.db.models import Model, Q, QuerySet
+from django.db.models import F, Model, Q, QuerySet
 from django.db.models.functions import Now
 
 from planner.operations.models import SILENCE, Worker
@@ -44,22 +44,35 @@ def abandoned(claimed: QuerySet[Job]) -> QuerySet[Job]:
     return claimed.filter(gone | Q(worker=NAME, pk__in=dropped))
 
 
-class Heartbeat:
-    def __init__(self, lane: str, slots: int) -> None:
-        self.about = {"host": HOST, "pid": os.getpid(), "version": metadata.version("hallplan")}
-        self.about |= {"lane": lane, "slots": slots}
+class Lookout:
+    """Retires the workers that have fallen silent."""
+
+    def __init__(self) -> None:
         self.last = self.steady_since = time.monotonic()
 
-    def beat(self) -> None:
-        if not Worker.objects.filter(name=NAME).update(seen=Now()):
-            Worker.objects.create(name=NAME, started=Now(), seen=Now(), **self.about)
+    def look(self) -> None:
+        silent = Worker.objects.filter(seen__lte=Now() - SILENCE)
+        # A write that changes nothing. It fails or waits whenever the workers' own reports do, which a read may not.
+        any_silent = silent.update(seen=F("seen"))
         now, patience = time.monotonic(), SILENCE.total_seconds() / 2
         if now - self.last > patience:
             self.steady_since = now
         self.last = now
         # When the database was down or locked, all were silent. Each gets time to report before any is judged.
-        if now - self.steady_since > patience:
-            _retire(Worker.objects.filter(seen__lte=Now() - SILENCE))
+        if any_silent and now - self.steady_since > patience:
+            _retire(silent)
+
+
+class Heartbeat(Lookout):
+    def __init__(self, lane: str, slots: int) -> None:
+        super().__init__()
+        self.about = {"host": HOST, "pid": os.getpid(), "version": metadata.version("hallplan")}
+        self.about |= {"lane": lane, "slots": slots}
+
+    def beat(self) -> None:
+        if not Worker.objects.filter(name=NAME).update(seen=Now()):
+            Worker.objects.create(name=NAME, started=Now(), seen=Now(), **self.about)
+        self.look()
 
 
 def retire_dead_neighbours() -> None:

@@ -5,6 +5,7 @@ version loads, into either database.
 """
 
 import json
+import shutil
 import sqlite3
 import tempfile
 import zipfile
@@ -29,6 +30,7 @@ from planner.operations.status import first_line
 
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, ValidationError)
 DAMAGE += (AttributeError, OverflowError, RuntimeError)  # type: ignore[assignment]
+DRAFTS, DRAFT = "restoring-", "draft.sqlite3"
 
 
 def restore(path: Path, *, replace: bool) -> tuple[Manifest, Path | None]:
@@ -105,9 +107,12 @@ def _empty_database() -> Iterator[None]:
         return
     # SQLite cannot migrate within a transaction, so the work is done on a draft.
     real = connection.settings_dict["NAME"]
-    with tempfile.TemporaryDirectory(dir=settings.DATA_FOLDER, prefix="restoring-") as folder:
+    # Only one restore runs at a time, so these are from one that was killed.
+    for leftover in settings.DATA_FOLDER.glob(f"{DRAFTS}*/{DRAFT}"):
+        shutil.rmtree(leftover.parent)
+    with tempfile.TemporaryDirectory(dir=settings.DATA_FOLDER, prefix=DRAFTS) as folder:
         connection.close()
-        connection.settings_dict["NAME"] = Path(folder) / "draft.sqlite3"
+        connection.settings_dict["NAME"] = Path(folder) / DRAFT
         try:
             yield
             connection.ensure_connection()

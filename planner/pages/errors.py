@@ -1,13 +1,17 @@
 """Errors outside any view: a page for people, and the API's error shape under /api/."""
 
+import sys
+
 from django.conf import settings
 from django.contrib.sessions.exceptions import SessionInterrupted
 from django.core.exceptions import BadRequest, DisallowedHost, RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.http.multipartparser import MultiPartParserError
 from django.template.loader import render_to_string
 
 from inventory.sitefile.limits import MAX_UPLOAD_BYTES
+from planner.operations import disk
 from planner.rest.errors import body
 
 
@@ -54,5 +58,19 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     return answer(request, 404, "not_found", "Not found", "There is nothing at this address. It may have been deleted.")
 
 
+def unavailable(request: HttpRequest, error: BaseException | None) -> HttpResponse | None:
+    """None unless the disk or the database is at fault."""
+    if disk.is_full(error):
+        return answer(request, 503, "unavailable", "The disk is full", disk.FULL)
+    if not isinstance(error, OperationalError | InterfaceError):
+        return None
+    response = answer(request, 503, "unavailable", "Not available", "The database is down or busy. Try again shortly.")
+    response["Retry-After"] = "10"
+    return response
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
+    # The session is read and saved outside any view, where no middleware is asked about an error.
+    if response := unavailable(request, sys.exception()):
+        return response
     return answer(request, 500, "server_error", "Something went wrong", "The server's log has the details.")

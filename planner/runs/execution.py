@@ -8,8 +8,9 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from inventory.sitefile.fields import Document
-from planner.operations import presence, queues
+from planner.operations import disk, presence, queues
 from planner.runs import parts
+from planner.runs.locks import keeping_site
 from planner.runs.models import NO_FIGURES, Kind, Part, Run, State
 from planner.runs.slices import slices, study_overview
 from planner.runs.solver_process import SolverProcess
@@ -49,11 +50,15 @@ def carry_out(run: Run) -> None:
     except RunFailed as error:
         log.warning("Run %s failed. %s", run.pk, error)
         fail(held(run), str(error))
-    except DATABASE_DOWN:
-        raise
-    except Exception:
-        log.exception("Run %s crashed.", run.pk)
-        fail(held(run), "The run crashed. The server's log has the details.")
+    except Exception as error:
+        if disk.is_full(error):
+            log.error("Run %s failed. %s", run.pk, disk.FULL)
+            fail(held(run), f"The answer could not be stored. {disk.FULL}")
+        elif isinstance(error, DATABASE_DOWN):
+            raise
+        else:
+            log.exception("Run %s crashed.", run.pk)
+            fail(held(run), "The run crashed. The server's log has the details.")
 
 
 def claim(run_id: int) -> Run | None:
@@ -109,7 +114,7 @@ def finish(run: Run, document: Document, answer: Document) -> None:
     stored = parts.packed(pieces | {"answer": answer}, site_id=run.site_id, run=run)
     now = timezone.now()
     seconds = (now - (run.started or now)).total_seconds()
-    with transaction.atomic():
+    with keeping_site(run.site_id):
         if not held(run).update(state=State.DONE, finished=now, seconds=round(seconds, 2), **NO_FIGURES | figures):
             raise RunLost
         Part.objects.bulk_create(stored)

@@ -1,4 +1,4 @@
-"""Finds runs whose worker died, or whose message was lost. Every worker looks, and any number may at once."""
+"""Finds runs whose worker died, or whose message was lost. Workers and servers look, any number at once."""
 
 import logging
 from contextlib import suppress

@@ -16,6 +16,7 @@ from planner.history import log
 from planner.operations.models import Lane
 from planner.runs import parts
 from planner.runs.execution import enqueue
+from planner.runs.locks import keeping_site
 from planner.runs.models import ACTIVE, NO_FIGURES, Kind, Run, State
 from planner.scenarios.models import Scenario
 from planner.solving import require_builds, with_cluster_racks
@@ -89,10 +90,18 @@ def start_study(
 def queue(user: Visitor, **fields: Any) -> Run:
     author = user if isinstance(user, User) else None
     lane = lane_for(author, fields["time_limit"])
-    run = Run.objects.create(created_by=author, lane=lane, heartbeat=timezone.now(), **fields)
+    with keeping_site(fields["site_id"]):
+        run = Run.objects.create(created_by=author, lane=lane, heartbeat=timezone.now(), **fields)
+        _record("Started", run)
     logger.info("Run %s is queued in the %s lane.", run.pk, lane)
     transaction.on_commit(lambda: enqueue([run]))
     return run
+
+
+def _record(verb: str, run: Run) -> None:
+    about = f"'{run.scenario_name}'" + (f", from run {run.base_id}" if run.base_id else "")
+    summary = f"{verb} run {run.pk} ({run.get_kind_display()}) of {about}"
+    log.record("plan", summary, site=run.site, link=run.get_absolute_url())
 
 
 def lane_for(author: User | None, time_limit: float) -> Lane:
@@ -103,19 +112,23 @@ def lane_for(author: User | None, time_limit: float) -> Lane:
 
 def cancel(user: Visitor, run: Run) -> None:
     """End the run and keep nothing. Its worker sees that the row is no longer its own, and kills the solver."""
-    change_active(user, run, state=State.CANCELLED, finished=timezone.now(), **NO_FIGURES)
+    change_active(user, run, "Cancelled", state=State.CANCELLED, finished=timezone.now(), **NO_FIGURES)
 
 
 def stop(user: Visitor, run: Run) -> None:
     """End the run early with the best answer so far."""
-    change_active(user, run, stop_requested=True)
+    change_active(user, run, "Stopped", stop_requested=True)
 
 
-def change_active(user: Visitor, run: Run, **changes: object) -> None:
+def change_active(user: Visitor, run: Run, verb: str, **changes: object) -> None:
     require(user, Role.PLANNER, run.site_id)
-    changed = Run.objects.filter(pk=run.pk, state__in=ACTIVE).update(**changes)
+    with keeping_site(run.site_id):
+        active = Run.objects.filter(pk=run.pk, state__in=ACTIVE)
+        # A second press of Stop changes nothing.
+        if changed := active.exclude(**changes).update(**changes):
+            _record(verb, run)
     run.refresh_from_db()
-    if not changed:
+    if not (changed or run.is_active):
         raise WrongState(f"Run {run.pk} has already ended: it is {run.state}.")
 
 

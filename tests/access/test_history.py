@@ -1,12 +1,20 @@
+from dataclasses import replace
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from inventory.files.model import SourceFile
 from inventory.sitefile.problems import InvalidSite
+from inventory.sitefile.schema import POSITIONS
+from inventory.store.edits import Change
 from planner import editing, importing
 from planner.access import Role
+from planner.accounts.users import change_user, profile_of
 from planner.history import log
+from planner.history.actor import acting_as
 from planner.history.models import Batch, Event
 from planner.history.reading import Changes, Search
 from planner.imports import service
@@ -115,3 +123,61 @@ def test_the_history_of_one_record(site, web):
     assert [found(), found(q="north"), found(q="North", table="halls"), found(kind="edit")] == [3, 3, 2, 2]
     assert [found(q="\0"), found(who="nobody"), found(q="North", table="racks")] == [0, 0, 0]
     assert "<b>" not in web.get(f"/sites/{site.pk}/history/").text
+
+
+@pytest.mark.parametrize("stored_by_name_alone", [False, True])
+def test_a_renamed_user_keeps_their_changes(site, admin_user, admin_client, stored_by_name_alone):
+    def edit(user, hall):
+        with acting_as(user):
+            editing.create_records(site, "halls", [{"name": hall}])
+
+    def rename(user, name):
+        with acting_as(admin_user):
+            return change_user(admin_user, user, replace(profile_of(user), username=name), seen=profile_of(user))
+
+    def found(name):
+        return [(event.who, event.summary) for event in admin_client.get("/history/", {"who": name}).context["page"]]
+
+    edit(ann := member("ann", site, Role.PLANNER), "One")
+    edit(rename(ann, "anna"), "Two")
+    edit(member("ann", site, Role.PLANNER), "Three")
+    rename(admin_user, "root")
+    if stored_by_name_alone:
+        Event.objects.update(user=None)
+        import_module("planner.history.migrations.0003_find_users").find_users(apps, None)
+    assert found("Anna") == [("anna", "Created hall 'Two'"), ("anna (then ann)", "Created hall 'One'")]
+    assert found("ann") == [("ann", "Created hall 'Three'")]
+    assert [who for who, _ in found("root")] == [who for who, _ in found("admin")] == ["root (then admin)"] * 2
+
+
+def test_it_says_who_started_stopped_and_cancelled_a_run(scenario, site, api):
+    run = api.post("/api/v1/runs/", {"scenario": scenario.pk}).json()["id"]
+    bob = program_of(member("bob", site, Role.PLANNER))
+    codes = [bob.post(f"/api/v1/runs/{run}/{verb}/").status_code for verb in ("stop", "stop", "cancel", "cancel")]
+    assert codes == [202, 202, 200, 409]
+    assert [(event.who, event.summary) for event in site.events.filter(kind="plan", link=f"/runs/{run}/")] == [
+        (who, f"{verb} run {run} (Plan) of 'Base'")
+        for who, verb in (("bob", "Cancelled"), ("bob", "Stopped"), ("planner", "Started"))
+    ]
+
+
+def span(first, last, **more):
+    return {"hall": "H", "row": "A", "first": first, "last": last} | more
+
+
+@pytest.mark.parametrize(
+    ("pairs", "summary"),
+    [
+        ([(None, span(1, 20)), (None, span(1, 10, row="B"))], "created 30 positions"),
+        ([(span(1, 20), None), (span(21, 21), None)], "deleted 21 positions"),
+        (
+            [(span(1, 9, x_m=1), span(1, 4, x_m=1)), (None, span(5, 5, blocked=True)), (None, span(6, 9))],
+            "changed 1 position",
+        ),
+        ([(span(1, 9), span(1, 4)), (None, span(7, 12))], "created 3 positions; deleted 2 positions"),
+        ([(span(1, 4), span(1, 4, row="B")), (span(5, 9), span(5, 9, row="B"))], "changed 9 positions"),
+        ([(span(1, 4), span(1, 9)), (span(5, 9), None)], "regrouped positions"),
+    ],
+)
+def test_positions_are_counted_and_not_their_runs(pairs, summary):
+    assert log.summarise({"": [Change(POSITIONS, *pair) for pair in pairs]}) == summary

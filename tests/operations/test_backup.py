@@ -1,6 +1,7 @@
 """`hallplan backup` and `hallplan restore` as real commands."""
 
 import json
+import os
 import subprocess
 import sys
 import zipfile
@@ -9,7 +10,7 @@ from contextlib import closing
 import pytest
 from django.apps import apps
 
-from planner.operations.backup import LEFT_OUT
+from planner.operations.backup import LEFT_OUT, write
 from tests.operations.faults import is_planned, short_run
 from tests.server import Server
 from tests.web.samples import site
@@ -77,6 +78,25 @@ def restored(backup, tmp_path_factory):
 
 def test_a_backup_has_every_table_but_those_left_out_on_purpose(backup):
     assert {*contents(backup)[0], *LEFT_OUT} == {model._meta.db_table for model in apps.get_models(True)}
+
+
+@pytest.mark.once
+def test_a_killed_backup_leaves_nothing(server, tmp_path):
+    script = [sys.executable, "-c", PAUSING_BACKUP, tmp_path / "killed.zip"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(script, env=server.environment, cwd=server.cwd, **pipes) as process:
+        assert process.stdout.readline() == b"paused\n"
+        process.kill()
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_backup_clears_away_the_draft_of_a_killed_one_and_no_other(transactional_db, tmp_path):
+    for name in (".old.hallplan-draft", ".busy.hallplan-draft", ".other"):
+        (tmp_path / name).touch()
+        if "busy" not in name:
+            os.utime(tmp_path / name, (0, 0))
+    write(tmp_path / "new.zip")
+    assert {path.name for path in tmp_path.iterdir()} == {".busy.hallplan-draft", ".other", "new.zip"}
 
 
 def test_a_backup_is_of_one_instant_and_holds_up_no_writer(server, tmp_path):

@@ -12,6 +12,7 @@ from contextlib import closing
 import psutil
 import pytest
 
+from planner.operations.status import NO_WORKER
 from tests.operations.faults import (
     attempts,
     family,
@@ -201,3 +202,20 @@ def test_another_worker_takes_over_from_a_machine_that_falls_silent(server):
     # Back again, it finds that the run is no longer its own.
     wait_for(lambda: has_ended(solver) and health(server).json()["workers"] == 4)
     assert server.api("GET", f"runs/{run_id}/").json() == run
+
+
+def test_a_run_whose_only_worker_was_killed_says_that_it_waits(server):
+    restart(server, signal.SIGTERM, workers=1)
+    run_id = searching(server)
+    processes = family(server)
+    server.workers[-1].kill()
+    wait_for(lambda: all(map(has_ended, processes)), seconds=20)
+    server.sql("UPDATE operations_worker SET seen = '2000-01-01'")  # Spares the wait for their silence.
+    run = server.wait_for_run(run_id, until=lambda run: run["state"] != "running")
+    assert (run["state"], run["gpus"], run["waiting"]) == ("queued", None, NO_WORKER)
+    with server.browser() as browser:
+        assert NO_WORKER in browser.get(f"{server.url}/runs/{run_id}/").text
+        assert ">Running<" not in browser.get(f"{server.url}/runs/").text
+    server.api("POST", f"runs/{run_id}/stop/")
+    restart(server, signal.SIGTERM)
+    assert server.wait_for_run(run_id)["state"] == "done"

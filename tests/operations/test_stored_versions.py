@@ -60,3 +60,18 @@ def test_a_stored_backup_of_sqlite_moves_to_postgresql(stored, new_install):
     restored = server.run("restore", stored / "backup.zip")
     assert restored.returncode == 0, restored.stderr
     check_install(server, stored)
+
+
+@each_version
+@pytest.mark.embedded
+def test_a_stored_backup_restores_and_runs_in_a_folder_of_any_name(stored, new_install):
+    server = new_install("a%20b;c?d=e#f é")
+    leftover = server.data / "restoring-killed" / "draft.sqlite3"
+    leftover.parent.mkdir(parents=True)
+    leftover.touch()
+    restored = server.run("restore", stored / "backup.zip")
+    assert (restored.returncode, leftover.parent.exists()) == (0, False), restored.stderr
+    check_install(server, stored)
+    assert server.run("backup", server.data / "again.zip").returncode == 0
+    assert list(server.folder.parent.iterdir()) == [server.folder]
+    assert server.sql("SELECT id FROM history_event WHERE username != '' AND user_id IS NULL") == []

@@ -4,6 +4,7 @@ It is consistent while the server runs. It holds password hashes, so only its ow
 """
 
 import argparse
+import signal
 import zipfile
 from pathlib import Path
 
@@ -24,8 +25,12 @@ def run(arguments: argparse.Namespace) -> int:
         raise CommandError(f"{path}: give the name of a file in a folder that exists.")
     if path.exists() and path.stat().st_size and not holds(path, backup.MANIFEST):
         raise CommandError(f"{path} exists and is no backup, so it is not replaced. Give another name.")
-    with explained():
-        manifest = backup.write(path)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with explained():
+            manifest = backup.write(path)
+    except OSError as error:
+        raise CommandError(f"{path} was not written: {error.strerror}.") from error
     print(f"Backed up to {path}: {backup.describe(manifest)}.")
     return 0
 

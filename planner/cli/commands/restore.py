@@ -4,6 +4,7 @@ Stop the servers and workers first. With DATABASE_URL set, this also moves an in
 """
 
 import argparse
+import signal
 from pathlib import Path
 
 from planner.cli.install import explained, only_server, start_django
@@ -18,6 +19,7 @@ def run(arguments: argparse.Namespace) -> int:
     start_django()
     from planner.operations import backup, restore, status
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with only_server("Hallplan is serving this install. Stop it first."), explained():
         manifest, kept = restore.restore(arguments.file, replace=arguments.replace)
     print(f"Restored the backup of {manifest['taken']} into {status.database_place()}: {backup.describe(manifest)}.")

@@ -39,10 +39,11 @@ def run(arguments: argparse.Namespace) -> int:
     with only_server(f"Hallplan already serves {data_folder()}. Stop it, or set another HALLPLAN_DATA."):
         open_install()
         from planner.cli import children
-        from planner.operations import queues
+        from planner.operations import housekeeping, queues
 
         server, sockets = listen(arguments.host, arguments.port)
         queues.prepare()
+        housekeeping.watch_workers()
         # A child cannot inherit a socket on Windows.
         count = 1 if sys.platform == "win32" else arguments.processes or min(USUAL_PROCESSES, cores())
         others = [children.web_process(tuple(each.fileno() for each in sockets))] * (count - 1)

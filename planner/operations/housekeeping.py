@@ -1,0 +1,48 @@
+"""Clearing up after workers that died. The server does it too, or nobody would once the last worker is gone."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from django.db import Error, connection
+
+from planner.imports import service as imports
+from planner.operations import presence, queues
+from planner.runs import recovery
+
+log = logging.getLogger(__name__)
+
+SWEEP_SECONDS = 3
+
+
+def sweep() -> None:
+    recovery.sweep()
+    imports.recover()
+    queues.tidy()
+
+
+def watch_workers() -> None:
+    """For a process that is no worker itself."""
+    lookout = presence.Lookout()
+
+    def look_and_sweep() -> None:
+        lookout.look()
+        sweep()
+
+    repeat(look_and_sweep, SWEEP_SECONDS)
+
+
+def repeat(work: Callable[[], None], seconds: float) -> None:
+    def for_ever() -> None:
+        while True:
+            try:
+                work()
+            except Error as error:
+                log.warning("The database failed: %s", str(error).partition("\n")[0])
+                connection.close()
+            except Exception:
+                log.exception("Trying again shortly.")
+            time.sleep(seconds)
+
+    threading.Thread(target=for_ever, daemon=True).start()
