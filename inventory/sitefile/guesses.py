@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.positions import RunIndex, numbers_of
+from inventory.sitefile.positions import RunIndex, numbers_of, span_of
 from inventory.sitefile.schema import TABLES
 from inventory.sitefile.sources import FLOOR, assumed_of
 
@@ -38,8 +38,24 @@ class Guess(NamedTuple):
     table: str
     record: Record
     field: str
-    value: object
+    value: Any
     why: str
+
+    @property
+    def title(self) -> str:
+        table = TABLES[self.table]
+        if self.table != "positions":
+            return f"{table.label.capitalize()} {table.title_of(self.record)}"
+        first, last = span_of(self.record)
+        return (
+            f"Positions {table.title_of(self.record)} to {last}"
+            if last > first
+            else f"Position {table.title_of(self.record)}"
+        )
+
+    @property
+    def label(self) -> str:
+        return "That this floor exists" if self.field == FLOOR else TABLES[self.table].by_name[self.field].label
 
     @property
     def limit(self) -> str | None:

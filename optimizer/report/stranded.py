@@ -29,10 +29,16 @@ def spare_power_kw(floor: Floor) -> dict[str, float | None]:
 
 
 def spare_cooling_kw(floor: Floor) -> dict[str, float | None]:
-    hookups, zoned = _hookups(floor), bool(floor.ledger.problem.zone_paths)
-    air = [(Hookup(h.hall, air_zone=h.air_zone), AIR) for h in hookups if h.air_zone or not zoned]
-    liquid = [(Hookup(h.hall, liquid_zone=h.liquid_zone), LIQUID) for h in hookups if h.liquid_zone]
-    return _spare(floor, list(dict.fromkeys(air + liquid)))
+    """Heat to air. Neither kind of cooling can stand in for the other, so the two are never added."""
+    zoned = bool(floor.ledger.problem.zone_paths)
+    air = [(Hookup(h.hall, air_zone=h.air_zone), AIR) for h in _hookups(floor) if h.air_zone or not zoned]
+    return _spare(floor, list(dict.fromkeys(air)))
+
+
+def spare_liquid_kw(floor: Floor) -> dict[str, float | None]:
+    """Only for the halls that have liquid cooling."""
+    liquid = [(Hookup(h.hall, liquid_zone=h.liquid_zone), LIQUID) for h in _hookups(floor) if h.liquid_zone]
+    return _spare(floor, list(dict.fromkeys(liquid)))
 
 
 def _hookups(floor: Floor) -> list[Hookup]:

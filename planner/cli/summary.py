@@ -8,7 +8,9 @@ from typing import Any
 
 from inventory.sitefile.fields import Document
 from inventory.sitefile.overrides import what_ifs
-from planner.solving import STATUSES_WITH_A_PLAN
+from planner import wording
+from planner.premises.statement import qualifier_of
+from planner.solving import STATUSES_WITH_A_PLAN, seeks_gpus
 
 SHOWN = 3
 WIDTH = 100
@@ -19,14 +21,15 @@ STUDY_TITLES |= {"fabrics": "InfiniBand or RoCE", "replay": "Replay"}
 class ProgressLine:
     """One line on standard error that is written over. Pipes and logs get none."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, shows_bound: bool = True) -> None:
+        self.shows_bound = shows_bound
         self.on_terminal = sys.stderr.isatty()
 
     def update(self, progress: Any) -> None:
         figures = [f"{progress.seconds:5.1f} s", progress.phase]
         if progress.gpus is not None:
             figures.append(f"best {progress.gpus:,} GPUs")
-        if progress.bound is not None:
+        if progress.bound is not None and self.shows_bound:
             figures.append(f"at most {progress.bound:,}")
         self.show("  ".join(figures))
 
@@ -40,12 +43,18 @@ def summary(plan: Document) -> Iterator[str]:
     yield f"{plan['site']}: {plan['headline']}"
     if plan["status"] in STATUSES_WITH_A_PLAN:
         yield from figures(plan)
+    if found := plan.get("rests_on"):
+        yield f"  {found['summary']}"
+        yield from section("What this rests on", found["sentences"], most=None)
     cluster = [*(plan[part] for part in ("fabric", "storage", "failures") if part in plan), *plan.get("jobs", [])]
     yield from section("Cluster", [part["sentence"] for part in cluster], most=8)
     yield from section("Not the inventory's figures", what_ifs(plan), most=None)
     yield from section("What falls short", plan.get("shortfalls", []))
     yield from section("Overloaded today", plan.get("overloads", []))
-    yield from section("Orders", [order["sentence"] for order in plan.get("orders", [])])
+    orders = sorted(plan.get("orders", []), key=lambda order: order["placed"])
+    unplaced = sum(not order["placed"] for order in orders)
+    yield from section("Orders", [wording.order_outcome(order) for order in orders], most=max(SHOWN, unplaced))
+    yield from section("Cabinets to replace", wording.replaced_cabinets(plan), most=8)
     stops = (stop["sentence"] for stop in plan.get("next_server", []))
     yield from section("What stops the next server", list(dict.fromkeys(stops)))
     halls = sorted(plan.get("stranded", []), key=lambda hall: -(hall["power_kw"] or 0))
@@ -54,14 +63,23 @@ def summary(plan: Document) -> Iterator[str]:
     yield from section("Limits not given", textwrap.wrap(" ".join(plan.get("not_given", [])), WIDTH), most=None)
     for key, title in STUDY_TITLES.items():
         if key in plan:
-            yield from section(title, study_lines(plan[key]), most=None)
+            yield from section(
+                title,
+                study_lines(plan[key], plan["gpus"] if plan["status"] in STATUSES_WITH_A_PLAN else None),
+                most=None,
+            )
 
 
 def figures(plan: Document) -> Iterator[str]:
     totals = plan["summary"]
     bound = "no bound proven" if plan["bound"] is None else f"proven bound {plan['bound']:,}"
+    if not seeks_gpus(plan):
+        goal = plan["objective"]
+        bound = "no bound proven" if goal["bound"] is None else f"proven bound {goal['bound']:,} {goal['unit']}"
     gap = "" if plan["gap"] is None else f", gap {plan['gap'] * 100:.3g}%"
-    yield f"  Status  {plan['status']}, {bound}{gap}"
+    yield f"  Status  {plan['status']}, {bound}{gap}{', if what is assumed is true' * bool(qualifier_of(plan))}"
+    if ending := wording.ending(plan):
+        yield f"  Search  {ending}"
     yield f"  Racks   {totals['gpu_racks']:,} GPU, {totals['support_racks']:,} support, {totals['moves']:,} moved"
     yield f"  Power   {totals['new_kw']:,.1f} kW new, at {plan['draw']} draw"
     if dark := plan.get("dark"):
@@ -71,18 +89,19 @@ def figures(plan: Document) -> Iterator[str]:
 
 
 def stranded(hall: Document) -> str:
-    nouns = {"power_kw": "kW of power", "cooling_kw": "kW of cooling", "positions": "positions"}
+    nouns = {key: f"kW of {name}" for key, name in wording.stranded_kinds([hall]).items()} | {"positions": "positions"}
     amounts = [f"{round(hall[key], 1):,} {noun}" for key, noun in nouns.items() if hall[key]]
     return f"{hall['hall']}: {', '.join(amounts)}. {hall['cause']}" if amounts else ""
 
 
-def study_lines(study: Document) -> list[str]:
-    lines = [study["sentence"], *(upgrade["sentence"] for upgrade in study.get("upgrades", []))]
+def study_lines(study: Document, planned_gpus: int | None) -> list[str]:
+    lines = [study["sentence"], wording.base_of(study, planned_gpus)]
+    lines += [f"{upgrade['sentence']} {wording.warning(upgrade)}".strip() for upgrade in study.get("upgrades", [])]
     for point in study.get("points", []):
         caps = ", ".join(f"{build} {watts:,.0f} W" for build, watts in point["caps"].items())
         relative = "" if point["relative"] is None else f", throughput {point['relative']:.1%}"
         lines.append(f"{caps or 'No cap'}: {point['gpus']:,} GPUs{relative}{' (best)' if point['best'] else ''}")
-    return list(dict.fromkeys(lines))
+    return list(dict.fromkeys(filter(None, lines)))
 
 
 def section(title: str, lines: Sequence[str], most: int | None = SHOWN) -> Iterator[str]:

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from inventory.sitefile.fields import Document
 from planner.solving import STATUSES_WITH_A_PLAN, seeks_gpus
+from planner.wording import stranded_total
 
 
 class Figure(NamedTuple):
@@ -29,30 +30,39 @@ FIGURES = (
     Figure("New power (kW)", ("summary", "new_kw"), 1),
     Figure("kW per GPU rack", ("summary", "kw_per_rack"), 1),
     Figure("Empty positions", ("summary", "empty_positions")),
-    Figure("Stranded power (kW)", ("stranded", "power_kw"), 1),
-    Figure("Stranded cooling (kW)", ("stranded", "cooling_kw"), 1),
+    Figure("Stranded power (kW)", ("left", "power"), 1),
+    Figure("Stranded air cooling (kW)", ("left", "air"), 1),
+    Figure("Stranded liquid cooling (kW)", ("left", "liquid"), 1),
     Figure("GPUs dark in the worst failure", ("dark", "gpus")),
+    Figure("Assumed load (kW)", ("rests_on", "assumed_kw"), 1),
+    Figure("Assumed ratings", ("rests_on", "assumed_ratings")),
+    Figure("GPUs on assumed floor", ("rests_on", "gpus_on_assumed_floor")),
 )
 
 
 def figure_rows(overviews: list[Document]) -> list[dict[str, Any]]:
     """Without the figures that no plan has."""
     overviews, rows = [plan if seeks_gpus(plan) else plan | {"bound": None} for plan in overviews], []
+    overviews = [plan | {"left": _stranded(plan.get("stranded", []))} for plan in overviews]
     for figure in FIGURES:
         values = [_value(plan, figure.path) if plan["status"] in STATUSES_WITH_A_PLAN else None for plan in overviews]
-        if any(value is not None for value in values):
+        if any(values) if figure.path[0] == "rests_on" else any(value is not None for value in values):
             cells = [Cell(value, _change(value, values[0], figure.places)) for value in values]
             rows.append({"label": figure.label, "places": figure.places, "cells": cells})
     return rows
 
 
+def _stranded(halls: list[Document]) -> Document:
+    """An old plan has one figure for air and liquid together, which compares with neither."""
+    keys = {"power": "power_kw"}
+    if any("liquid_kw" in hall for hall in halls):
+        keys |= {"air": "cooling_kw", "liquid": "liquid_kw"}
+    return {name: stranded_total(halls, key) for name, key in keys.items()}
+
+
 def _value(holder: Any, path: tuple[str, ...]) -> float | None:
-    """A list of halls is summed, unless some hall's figure is unknown."""
     if holder is None or not path:
         return holder
-    if isinstance(holder, list):
-        known = [value for each in holder if (value := _value(each, path)) is not None]
-        return sum(known) if known and len(known) == len(holder) else None
     return _value(holder.get(path[0]), path[1:])
 
 

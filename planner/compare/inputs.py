@@ -7,12 +7,12 @@ from inventory.sitefile.fields import Document, Field, Record, Table
 from inventory.sitefile.overrides import LIMITS, label_of, subject_of
 from inventory.sitefile.schema import SCENARIO, SCENARIO_SECTIONS, SCENARIO_TABLES, SITE, TABLES
 from optimizer.cluster.support import without_support
-from planner.pages.templatetags.ui import spelled
+from planner.pages.scenario_facts import in_brief, labelled
 from planner.units.conversion import quantity
 from planner.whatif.scenarios import scenario_as_asked
 
 # They change no plan.
-UNCOMPARED = ("description", "sources", "external_id", "format")
+UNCOMPARED = ("description", "sources", "assumed", "external_id", "format")
 ABSENT = "–"
 # More records than this that only some runs have are counted, not listed.
 MOST_LISTED = 8
@@ -72,7 +72,9 @@ def _record(title: str, table: Table, versions: list[Record | None]) -> Iterator
     if len(present) == len(versions):
         yield from _fields(title, table, present)
     elif present:
-        yield Difference(title, [ABSENT if version is None else _in_brief(table, version) for version in versions])
+        yield Difference(
+            title, [ABSENT if version is None else in_brief(table, version) or "yes" for version in versions]
+        )
 
 
 def _fields(title: str, table: Table, versions: Sequence[Record]) -> Iterator[Difference]:
@@ -82,13 +84,8 @@ def _fields(title: str, table: Table, versions: Sequence[Record]) -> Iterator[Di
             yield Difference(f"{title}: {field.label}" if title else field.label, [_shown(v, field) for v in values])
 
 
-def _in_brief(table: Table, record: Record) -> str:
-    fields = [field for field in table.fields if field.name in record and field.name not in (*table.key, *UNCOMPARED)]
-    return "; ".join(f"{field.label}: {_shown(record[field.name], field)}" for field in fields) or "yes"
-
-
 def _shown(value: Any, field: Field) -> str:
-    return ABSENT if value is None else spelled(value, field)
+    return ABSENT if value is None else labelled(value, field)
 
 
 def _differ(values: Sequence[Any]) -> bool:

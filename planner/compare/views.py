@@ -1,4 +1,4 @@
-"""Up to four runs side by side. `?run=` names each, and the first is what the others are measured against."""
+"""Up to four runs side by side. `?run=` names each, and `?base=` the one that the others are measured against."""
 
 from itertools import chain, islice
 from typing import Any
@@ -13,6 +13,7 @@ from planner.compare import floors
 from planner.compare.figures import figure_rows
 from planner.compare.inputs import Difference, inventory_differences, scenario_differences
 from planner.pages import floor
+from planner.premises.statement import qualifier_of
 from planner.runs import parts
 from planner.runs.models import Kind, Run, State
 
@@ -23,19 +24,23 @@ DIFFERENCES_SHOWN = 200
 
 def compare(request: HttpRequest) -> HttpResponse:
     finished = visible(request.user, Run.objects.filter(kind=Kind.PLAN, state=State.DONE)).select_related("site")
+    finished = parts.with_qualified(finished)
     runs, problem = _chosen(finished, request.GET.getlist("run"))
+    overview_of = {run: parts.load(run, "overview") for run in runs}
+    runs = _base_first(overview_of, request.GET.get("base"))
     others = finished.exclude(pk__in=[run.pk for run in runs])
     # The first run's site comes first, since its runs are the likely ones.
     near = list(others.filter(site=runs[0].site_id)[:RUNS_OFFERED]) if runs else []
     far = others.exclude(pk__in=[run.pk for run in near])[: RUNS_OFFERED - len(near)]
     context: dict[str, Any] = {"runs": runs, "offered": [*runs, *near, *far], "problem": problem}
     if len(runs) > 1:
-        overviews = [parts.load(run, "overview") for run in runs]
+        overviews = [overview_of[run] for run in runs]
         context |= _floor_difference(request, runs, overviews)
         if request.headers.get("HX-Target") == "floor-difference":
             return render(request, "compare/floor.html", context)
         differences = _differences(runs, overviews)
         context |= {"plans": overviews, "figures": figure_rows(overviews)}
+        context["qualified"] = any(map(qualifier_of, overviews))
         context |= {"differences": differences[:DIFFERENCES_SHOWN], "cut_short": len(differences) > DIFFERENCES_SHOWN}
     return render(request, "compare/page.html", context)
 
@@ -49,6 +54,16 @@ def _chosen(finished: QuerySet[Run], asked: list[str]) -> tuple[list[Run], str]:
     if len(asked) > MOST_RUNS:
         return runs, f"Up to {MOST_RUNS} runs can be compared, so the first {MOST_RUNS} are shown."
     return runs, "A run was left out: it has been deleted, or has not finished." if len(runs) < len(asked) else ""
+
+
+def _base_first(overviews: dict[Run, Document], asked: str | None) -> list[Run]:
+    """Unless one is asked for, the base is the run with the fewest what-ifs, and of those the earliest."""
+
+    def rank(run: Run) -> tuple[bool, bool, int, int]:
+        return str(run.pk) != asked, not run.has_plan, len(overviews[run]["scenario"].get("overrides", ())), run.pk
+
+    base = min(overviews, key=rank, default=None)
+    return sorted(overviews, key=lambda run: run != base)
 
 
 def _differences(runs: list[Run], overviews: list[Document]) -> list[Difference]:

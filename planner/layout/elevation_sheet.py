@@ -41,7 +41,7 @@ def add_elevations(book: Book, layout: Layout) -> None:
 
 
 def _height_u(rack: Rack) -> float:
-    return rack.build.rack_type["height_u"] if rack.build else 0
+    return rack.frame.get("height_u", 0)
 
 
 def _caption(book: Book, sheet: Worksheet, column: int, code: str, racks: list[Rack]) -> None:
@@ -49,13 +49,18 @@ def _caption(book: Book, sheet: Worksheet, column: int, code: str, racks: list[R
     weight = f", {rack.record['weight_kg']:,.0f} kg" if "weight_kg" in rack.record else ""
     lines = (
         f"{code}: {rack.record['build']}",
-        rack.build.rack_type["name"] if rack.build else None,
+        _cabinet(rack),
         f"{rack.gpus:,} GPUs, {rack.power_kw:,.1f} kW{weight}",
         f"Racks built like this: {len(racks):,}",
     )
     for line, words in enumerate(lines):
         style = book.style(align="center", shrink=True) if line else book.style(**HEADER, align="center")
         book.write_across(sheet, (line, column, line, column + 1), words, style)
+
+
+def _cabinet(rack: Rack) -> str:
+    own_height = rack.build and rack.build.rack_type["height_u"] == _height_u(rack)
+    return rack.frame["name"] if own_height else f"In an existing cabinet of {_height_u(rack):g}U"
 
 
 def _drawing(book: Book, sheet: Worksheet, column: int, floor: int, lines_per_u: int, rack: Rack) -> None:

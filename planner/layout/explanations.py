@@ -1,7 +1,10 @@
 """Why the plan stops where it does, in the optimizer's own sentences."""
 
+from inventory.sitefile.guesses import guesses
+from inventory.sitefile.schema import TABLES
 from planner.layout.floor import Layout
-from planner.layout.table import AMOUNT, COUNT, Table, numbers, text
+from planner.layout.table import AMOUNT, COUNT, PLAIN, Row, Table, numbers, text
+from planner.wording import order_outcome, stranded_kinds
 
 
 def next_server(layout: Layout) -> Table:
@@ -20,19 +23,31 @@ def empty_positions(layout: Layout) -> Table:
 
 
 def stranded(layout: Layout) -> Table:
+    halls = layout.plan.get("stranded", [])
+    kinds = stranded_kinds(halls)
     columns = [
         *text("Hall"),
-        *numbers(AMOUNT, "Stranded power (kW)", "Stranded cooling (kW)"),
+        *numbers(AMOUNT, *(f"Stranded {name} (kW)" for name in kinds.values())),
         *numbers(COUNT, "Stranded positions"),
         *text("Cause"),
     ]
-    keys = ("hall", "power_kw", "cooling_kw", "positions", "cause")
-    return Table(columns, [[hall.get(key) for key in keys] for hall in layout.plan.get("stranded", ())])
+    keys = ("hall", *kinds, "positions", "cause")
+    return Table(columns, [[hall.get(key) for key in keys] for hall in halls])
+
+
+def assumed(layout: Layout) -> Table:
+    rows: list[Row] = []
+    for guess in guesses(dict(layout.document)):
+        field, value = TABLES[guess.table].by_name.get(guess.field), guess.value
+        if isinstance(value, list | bool):
+            value = " | ".join(value) if isinstance(value, list) else "yes" if value else "no"
+        rows.append((guess.title, guess.label, value, field.unit or None if field else None, guess.why))
+    return Table([*text("Record", "Figure"), *numbers(PLAIN, "Taken as"), *text("Unit", "Why")], rows)
 
 
 def orders(layout: Layout) -> Table:
     rows = [
-        (order["name"], "yes" if order["placed"] else "no", order["sentence"])
+        (order["name"], "yes" if order["placed"] else "no", order_outcome(order))
         for order in layout.plan.get("orders", ())
     ]
     return Table(text("Order", "Placed", "Outcome"), rows)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
+from inventory.netbox.marks import EMPTY_RACK
 from inventory.sitefile.positions import numbers_of
-from planner.layout.elevations import Slot, elevation
+from planner.layout.elevations import Slot, as_built, elevation
 from planner.layout.naming import Place, Record, device_names, name_new_racks, place_of
 
 
@@ -64,8 +65,18 @@ class Rack:
         return own or self.run.get("feeds", [])
 
     @property
+    def fills_cabinet(self) -> bool:
+        """It is new, and goes into an empty cabinet that is already there."""
+        has_cabinet = any(name in self.run for name in ("cabinet", "cabinet_u", "cabinet_max_kg", EMPTY_RACK))
+        return self.is_new and has_cabinet and not self.record.get("replaces_cabinet")
+
+    @property
+    def frame(self) -> Record:
+        return as_built(self.build.rack_type, self.record, self.run) if self.build else {}
+
+    @property
     def slots(self) -> list[Slot]:
-        return elevation(self.build.rack_type, self.build.profile, self.servers) if self.build else []
+        return elevation(self.frame, self.build.profile, self.servers) if self.build else []
 
 
 def by_name(document: Record, table: str) -> dict[str, Record]:
@@ -114,12 +125,12 @@ class Layout:
         }
 
     @cached_property
-    def elevations(self) -> dict[tuple[str, int], list[Rack]]:
-        """New GPU racks that are filled alike, by build and server count."""
-        groups: dict[tuple[str, int], list[Rack]] = {}
+    def elevations(self) -> dict[tuple[str, int, float], list[Rack]]:
+        """New GPU racks that are filled alike, by build, server count and height."""
+        groups: dict[tuple[str, int, float], list[Rack]] = {}
         for rack in self.new_racks:
             if rack.build:
-                groups.setdefault((rack.build.name, rack.servers), []).append(rack)
+                groups.setdefault((rack.build.name, rack.servers, rack.frame["height_u"]), []).append(rack)
         return dict(sorted(groups.items(), key=lambda group: (group[0][0], -group[0][1])))
 
     @cached_property

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from optimizer.cluster.support import CLUSTER_RACKS
+from planner.layout.elevations import overhead_label
 from planner.layout.floor import Kind, Layout, Rack
+from planner.layout.naming import Record
 from planner.layout.table import AMOUNT, COUNT, FINE_AMOUNT, Row, Table, numbers, text, tidy
 
-CATEGORIES = ("Server", "Rack", "Support rack", "Connection")
+CATEGORIES = ("Server", "Rack", "Existing cabinet", "Support rack", "Connection")
 COLUMNS = [
     *text("Category", "Item", "Description"),
     *numbers(COUNT, "Quantity", "GPUs"),
@@ -51,6 +53,17 @@ def _lines(layout: Layout, by: list[str]) -> list[Row]:
     return list(shown.where(shown.notna(), None).itertuples(index=False, name=None))
 
 
+def _cabinet(rack: Rack, frame: Record, overhead_kw: float) -> Item:
+    label = overhead_label(frame).lower()
+    overhead = f"{frame['overhead_u']:g}U of {label}" if frame.get("overhead_u") else ""
+    if not rack.fills_cabinet:
+        description = f"{frame['height_u']:g}U" + f", with {overhead}" * bool(overhead)
+        return Item("Rack", frame["name"], description, None, overhead_kw, frame.get("weight_kg"))
+    fittings = overhead or label * bool(overhead_kw)
+    description = "Already there: order no cabinet" + f", only the {fittings} of {frame['name']}" * bool(fittings)
+    return Item("Existing cabinet", "Fit-out" if fittings else "Nothing to order", description, None, overhead_kw)
+
+
 def _items(rack: Rack) -> Iterator[tuple[Item, int]]:
     if rack.build:
         profile, frame = rack.build.profile, rack.build.rack_type
@@ -64,14 +77,13 @@ def _items(rack: Rack) -> Iterator[tuple[Item, int]]:
             Item("Server", profile["name"], description, profile["gpus"], server_kw, profile["weight_kg"]),
             rack.servers,
         )
-        description = f"{frame['height_u']:g}U"
-        if overhead_u := frame.get("overhead_u"):
-            description += f", with {overhead_u:g}U of switches and power shelves"
-        yield Item("Rack", frame["name"], description, None, overhead_kw, frame.get("weight_kg")), 1
+        yield _cabinet(rack, frame, overhead_kw), 1
     elif rack.is_new:
         weight_kg = rack.record.get("weight_kg")
         name = rack.record["support"]
         description = "Order its parts from Cluster materials" if name in CLUSTER_RACKS else "Complete rack"
+        if rack.fills_cabinet:
+            description = f"{description if name in CLUSTER_RACKS else 'Its equipment'}, for an existing cabinet"
         yield Item("Support rack", name, description, None, rack.power_kw, weight_kg), 1
     if rack.kind is not Kind.EXISTING:
         if rack.feeds:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from inventory.netbox import marks
+from inventory.sitefile.positions import numbers_of
 
 Record = Mapping[str, Any]
 Place = tuple[str, str, int]
@@ -38,18 +39,23 @@ class Names:
 
 
 def name_new_racks(document: Record, plan: Record, runs: Mapping[Place, Record]) -> dict[Place, str]:
-    """HALL-ROW-NUMBER for each new rack, or the name of the empty rack that NetBox has there.
+    """HALL-ROW-NUMBER for each new rack, or the name of the empty rack that NetBox has there, or of its cabinet.
 
     A rack that moves away keeps its name, so its successor gets a suffix.
     """
     names = Names((rack["name"] for rack in document.get("racks", ())), length=RACK_NAME_LENGTH)
     empty_racks = {place: marks.empty_rack_at(run) for place, run in runs.items() if marks.EMPTY_RACK in run}
     namesakes = Counter(rack.name for rack in empty_racks.values() if rack)
+    cabinets = {place: run["cabinet"] for place, run in runs.items() if "cabinet" in run and len(numbers_of(run)) == 1}
+    twins = Counter(cabinets.values())
+    replaced = {place_of(rack) for rack in plan.get("racks", ()) if rack.get("replaces_cabinet")}
     named = {}
     for place in sorted(map(place_of, plan.get("racks", ()))):
         hall, row, number = place
         if rack := empty_racks.get(place):
             named[place] = names.claim(rack.name if namesakes[rack.name] == 1 else f"{hall}-{rack.name}")
+        elif (cabinet := cabinets.get(place)) and place not in replaced:
+            named[place] = names.claim(cabinet if twins[cabinet] == 1 else f"{hall}-{cabinet}")
         else:
             named[place] = names.claim(f"{hall}-{row}", f"-{number:02d}")
     return named

@@ -3,6 +3,7 @@
 from planner.layout.floor import Layout
 from planner.layout.naming import Record
 from planner.layout.table import COUNT, PLAIN, SHARE, Row, Table, numbers, text
+from planner.wording import warning
 
 
 def advice(layout: Layout) -> Table:
@@ -22,14 +23,17 @@ def _upgrades(study: Record) -> Table:
         *text("Raise"),
         *numbers(PLAIN, "From", "To"),
         *text("Unit"),
+        *numbers(COUNT, "Against a base of (GPUs)"),
+        *text("Warning"),
     ]
     rows: list[Row] = []
     for option, upgrade in enumerate(study.get("upgrades", ()), 1):
         outcome = upgrade["sentence"], upgrade["gain"], upgrade["gpus"]
+        against = upgrade["gpus"] - upgrade["gain"], warning(upgrade) or None
         for change in upgrade["changes"] or [{}]:
             details = (change.get(key) for key in ("label", "before", "after", "unit"))
-            rows.append((option, *outcome, *details))
-            outcome = None, None, None
+            rows.append((option, *outcome, *details, *against))
+            outcome, against = (None, None, None), (None, None)
     return Table(columns, rows, study.get("sentence"))
 
 

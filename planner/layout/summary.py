@@ -5,27 +5,24 @@ from itertools import groupby
 from typing import NamedTuple
 
 from inventory.sitefile.overrides import what_ifs
+from optimizer.words import counted
+from planner import wording
 from planner.layout.floor import Kind, Layout
+from planner.layout.naming import Record
 from planner.layout.table import AMOUNT, COUNT, Row, Table, Value, numbers, text, tidy
+from planner.premises.statement import plain_assumptions, qualifier_of
 from planner.solving import STUDIES, seeks_gpus
 
 STATUSES = {
     "optimal": "Optimal: no plan has more GPUs",
     "feasible": "Valid, not proven to have the most GPUs",
     "infeasible": "No plan: the scenario cannot be met",
-    "unknown": "No plan was found in the time allowed",
+    "unknown": "No plan was found",
 }
 STATUSES_OF_OTHER_OBJECTIVES = STATUSES | {
     "optimal": "Optimal: no plan meets the objective better",
     "feasible": "Valid, not proven to meet the objective best",
 }
-OBJECTIVES = {
-    "gpus": "The most GPUs",
-    "throughput": "The most training throughput",
-    "racks": "The most GPU racks",
-    "target": "A target of GPUs in the least space",
-}
-DRAWS = {"peak": "Peak draw", "typical": "Typical draw, not peak"}
 INSTALLER_NOTES = (
     "U1 is at the floor. Servers stand at the bottom of a rack, and switches and power shelves at the top.",
     "Balance each three-phase feed across its phases: the loads here are totals.",
@@ -44,14 +41,17 @@ def figures(layout: Layout) -> list[Figure]:
     plan = layout.plan
     totals, dark = plan.get("summary", {}), plan.get("dark") or {}
     most_gpus = seeks_gpus(dict(plan))
+    status = (STATUSES if most_gpus else STATUSES_OF_OTHER_OBJECTIVES).get(plan.get("status", ""))
+    assumed = plan.get("rests_on", {})
     found = [
         Figure("Site", plan["site"]),
         Figure("Scenario", layout.scenario.get("name")),
-        Figure("Status", (STATUSES if most_gpus else STATUSES_OF_OTHER_OBJECTIVES).get(plan.get("status", ""))),
+        Figure("Status", f"{status}, if what is assumed is true" if qualifier_of(plan) else status),
+        Figure("How the search ended", wording.ending(plan) or None),
         Figure("Limits", "What-if figures, not the inventory's: see Assumptions" if what_ifs(dict(plan)) else None),
         Figure("Data", "Synthetic, not a real site" if layout.document.get("synthetic") else None),
-        Figure("Objective", OBJECTIVES[layout.scenario.get("objective", "gpus")] if layout.scenario else None),
-        Figure("Planned at", DRAWS.get(plan.get("draw", ""))),
+        Figure("Objective", wording.OBJECTIVES[layout.scenario.get("objective", "gpus")] if layout.scenario else None),
+        Figure("Planned at", wording.DRAWS.get(plan.get("draw", ""))),
         Figure("New GPUs", plan.get("gpus")),
         Figure("Proven ceiling (GPUs)", plan.get("bound") if most_gpus else None),
         Figure("Gap", plan.get("gap"), "0.00%"),
@@ -60,6 +60,7 @@ def figures(layout: Layout) -> list[Figure]:
         Figure("New GPU racks", totals.get("gpu_racks")),
         Figure("New support racks", totals.get("support_racks")),
         Figure("Racks to move", totals.get("moves")),
+        Figure("Cabinets to replace", len(plan.get("replaced_cabinets", ())) or None),
         Figure("GPUs per rack", totals.get("gpus_per_rack"), AMOUNT),
         Figure("Power per rack (kW)", totals.get("kw_per_rack"), AMOUNT),
         Figure("New power (kW)", totals.get("new_kw"), AMOUNT),
@@ -71,22 +72,40 @@ def figures(layout: Layout) -> list[Figure]:
             "GPUs dark in the worst power failure", dark.get("gpus") if layout.document.get("power_nodes") else None
         ),
         Figure("That failure", dark.get("node")),
+        Figure("Assumed load (kW)", assumed.get("assumed_kw"), AMOUNT),
+        Figure("Assumed ratings", assumed.get("assumed_ratings")),
+        Figure("Assumed positions", assumed.get("assumed_positions")),
+        Figure("New GPUs on assumed floor", assumed.get("gpus_on_assumed_floor") or None),
         Figure("Solver", plan.get("solver")),
         Figure("Solve time (s)", plan.get("seconds"), AMOUNT),
     ]
     return [figure for figure in found if figure.value is not None]
 
 
+def rests_on(layout: Layout) -> dict[str, list[str]]:
+    found = layout.plan.get("rests_on", {})
+    return {"What this rests on": [found["summary"], *found["sentences"]]} if found.get("sentences") else {}
+
+
+def _study(study: Record, planned_gpus: int | None) -> str:
+    unsure = sum(bool(upgrade.get("within_gap")) for upgrade in study.get("upgrades", ()))
+    warning = f"The gain of {counted(unsure, 'upgrade')} lies inside that gap." if unsure else ""
+    return " ".join(filter(None, (study["sentence"], wording.base_of(study, planned_gpus), warning)))
+
+
 def remarks(layout: Layout) -> dict[str, list[str]]:
     plan = layout.plan
     sections = {
         "What falls short": plan.get("shortfalls"),
+        "Orders that are not placed": [
+            wording.order_outcome(order) for order in plan.get("orders", ()) if not order["placed"]
+        ],
         "Overloaded today": plan.get("overloads"),
         "What stops the next server": [stop["sentence"] for stop in plan.get("next_server", ())[:NEXT_SERVER_LINES]],
-        "Studies": [plan[study]["sentence"] for study in STUDIES if plan.get(study)],
+        "Studies": [_study(plan[study], plan.get("gpus")) for study in STUDIES if plan.get(study)],
         "Cluster": [plan[part]["sentence"] for part in ("fabric", "storage", "failures") if part in plan],
         "Limits that were not given": plan.get("not_given"),
-        "Assumptions": [*plan.get("assumptions", ()), *INSTALLER_NOTES],
+        "Assumptions": [*plain_assumptions(plan), *INSTALLER_NOTES],
         "Notes": plan.get("notes"),
         "About the site": layout.document.get("description", "").splitlines(),
     }
@@ -96,7 +115,8 @@ def remarks(layout: Layout) -> dict[str, list[str]]:
 def summary_table(layout: Layout) -> Table:
     """The summary sheet as plain rows, for CSV."""
     rows: list[tuple[Value, Value]] = [(figure.label, figure.value) for figure in figures(layout)]
-    rows += [(title, sentence) for title, sentences in remarks(layout).items() for sentence in sentences]
+    sections = rests_on(layout) | remarks(layout)
+    rows += [(title, sentence) for title, sentences in sections.items() for sentence in sentences]
     return Table(text("Item", "Value"), rows)
 
 
@@ -106,6 +126,12 @@ def hall_totals(layout: Layout) -> Table:
         *numbers(COUNT, "Positions", "Existing racks", "New GPU racks", "New support racks", "New servers", "New GPUs"),
         *numbers(AMOUNT, "Existing power (kW)", "New power (kW)"),
     ]
+    today: dict[str, float] = {}
+    for record in layout.document.get("racks", ()):
+        today[record["hall"]] = today.get(record["hall"], 0) + record["power_kw"]
+    moved = (rack for rack in layout.racks.values() if rack.kind is Kind.MOVED)
+    if between_halls := any(rack.record["hall"] != rack.place[0] for rack in moved):
+        columns += numbers(AMOUNT, "Existing power before the moves (kW)")
     racks_in = {hall: list(racks) for hall, racks in groupby(layout.racks.values(), key=lambda rack: rack.place[0])}
     rows: list[Row] = []
     for hall, positions in Counter(hall for hall, _, _ in layout.runs).items():
@@ -114,5 +140,6 @@ def hall_totals(layout: Layout) -> Table:
         gpu_racks = sum(rack.kind is Kind.NEW for rack in new)
         counts = (len(standing), gpu_racks, len(new) - gpu_racks, sum(rack.servers for rack in new))
         power_kw = (tidy(sum(rack.power_kw for rack in racks)) for racks in (standing, new))
-        rows.append((hall, positions, *counts, sum(rack.gpus for rack in new), *power_kw))
+        before = [tidy(today.get(hall, 0))] if between_halls else []
+        rows.append((hall, positions, *counts, sum(rack.gpus for rack in new), *power_kw, *before))
     return Table(columns, rows)

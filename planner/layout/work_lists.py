@@ -2,9 +2,11 @@
 
 from xlsxwriter.utility import xl_col_to_name
 
+from inventory.sitefile.sources import FLOOR, assumed_of
 from planner.layout.floor import Kind, Layout, Rack
 from planner.layout.naming import place_of
 from planner.layout.table import AMOUNT, COUNT, FINE_AMOUNT, PLACE, PLAIN, Row, Table, numbers, text, tidy
+from planner.wording import cabinet_name
 
 
 def rack_list(layout: Layout) -> Table:
@@ -40,14 +42,27 @@ def rack_list(layout: Layout) -> Table:
 
 
 def _note(rack: Rack) -> str | None:
-    if rack.kind is Kind.MOVED:
-        return "From {}, row {}, position {}".format(*place_of(rack.record))
+    arrives = rack.kind is not Kind.EXISTING
     notes = [
+        "From {}, row {}, position {}".format(*place_of(rack.record)) if rack.kind is Kind.MOVED else "",
+        "This position is not known to exist" if arrives and FLOOR in assumed_of(dict(rack.run)) else "",
+        f"Fills {cabinet_name(rack.run)}, which is already there" if rack.fills_cabinet else "",
+        f"Replaces {cabinet_name(rack.run)}" if rack.record.get("replaces_cabinet") else "",
+        f"{rack.record['assumed_kw']:,g} kW of its power is assumed" if "assumed_kw" in rack.record else "",
         "Pinned" if rack.record.get("pinned") else "",
         f"Order {rack.record['order']}" if rack.record.get("order") else "",
         "Planned earlier, not yet installed" if rack.record.get("status") == "planned" else "",
     ]
     return "; ".join(filter(None, notes)) or None
+
+
+def cabinets(layout: Layout) -> Table:
+    columns = [*text("Cabinet to take out"), *PLACE, *text("Makes way for", "Why")]
+    rows = [
+        (each.get("cabinet"), *place_of(each), layout.racks[place_of(each)].name, each["why"])
+        for each in layout.plan.get("replaced_cabinets", ())
+    ]
+    return Table(columns, rows)
 
 
 def connections(layout: Layout) -> Table:

@@ -2,15 +2,9 @@
 
 from inventory.sitefile.fields import Document, Record
 from optimizer.words import counted
+from planner import wording
 from planner.pages.charts import plan_bars
-
-# How the search ended, and what the reader can do about it.
-ENDINGS = {
-    "time": "The time limit ended the search, so a longer one may do better.",
-    "stopped": "The search was stopped early, so running again may do better.",
-    "gap": "The search ended at the gap that the scenario accepts.",
-    "stalled": "The search found nothing more to try.",
-}
+from planner.premises.statement import qualifier_of
 
 
 def first_screen(plan: Document) -> Record:
@@ -19,6 +13,8 @@ def first_screen(plan: Document) -> Record:
         "against_first_fit": against_first_fit(plan),
         "certainty": certainty(plan),
         "stranded": stranded(plan.get("stranded", [])),
+        "orders": [order | {"outcome": wording.order_outcome(order)} for order in plan.get("orders", ())],
+        "cabinets": wording.replaced_cabinets(plan),
     }
 
 
@@ -35,19 +31,22 @@ def against_first_fit(plan: Document) -> str:
 
 def certainty(plan: Document) -> str:
     if plan["status"] == "optimal":
-        return "It is proven that no plan does better."
+        return f"It is proven that no plan does better{', if what is assumed is true' * bool(qualifier_of(plan))}."
     if not plan.get("objective"):
         return "Nothing is proven about how near the best this plan is."
-    return ENDINGS.get(plan.get("ended", ""), "")
+    caution = "The ceiling holds only if what is assumed is true." * bool(qualifier_of(plan) and plan["bound"])
+    return f"{wording.ending(plan)} {caution}".strip()
 
 
 def stranded(halls: list[Record]) -> Record:
     """Halls may share a limit, and each counts it in full, so their sum is only a ceiling."""
     if not halls:
         return {}
+    kinds = wording.stranded_kinds(halls)
     totals = {
-        key: None if any(hall[key] is None for hall in halls) else sum(hall[key] for hall in halls)
-        for key in ("power_kw", "cooling_kw", "positions")
+        "kinds": [(key, name, wording.stranded_total(halls, key)) for key, name in kinds.items()],
+        "halls": [(hall, [hall[key] for key in kinds]) for hall in halls],
+        "positions": sum(hall["positions"] for hall in halls),
     }
     if len(halls) == 1:
         return totals | {"at_most": "", "cause": halls[0]["cause"]}

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from inventory.sitefile.fields import Document, Record
-from planner.layout.elevations import elevation
+from planner.layout.elevations import as_built, elevation
 from planner.pages.detail import Detail
 
 HEIGHT_PX = 336
@@ -20,12 +20,12 @@ class Item(NamedTuple):
     faces: tuple[str, ...] = ("front",)
 
 
-def of_new_rack(document: Document, rack: Record) -> Document | None:
+def of_new_rack(document: Document, rack: Record, run: Record) -> Document | None:
     """Filled as the layout workbook fills it. A support rack's contents are not planned unit by unit."""
     if "build" not in rack:
         return None
     build = named(document["scenario"]["builds"], rack["build"])
-    frame = named(document["rack_types"], build["rack_type"])
+    frame = as_built(named(document["rack_types"], build["rack_type"]), rack, run)
     slots = elevation(frame, named(document["server_profiles"], build["server_profile"]), rack["servers"])
     return drawn([Item(slot.kind, slot.label, slot.bottom_u, slot.height_u) for slot in slots], frame["height_u"])
 

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404
 from inventory.models import Site
 from planner.access import Role, require, visible
 from planner.runs.models import Run
+from planner.runs.parts import with_qualified
 from planner.scenarios.models import Scenario
 
 
@@ -29,6 +30,7 @@ def scenario_for(request: HttpRequest, pk: int, role: Role | None = None) -> Sce
 
 
 def run_for(request: HttpRequest, pk: int, role: Role | None = None, **conditions: object) -> Run:
-    run = get_object_or_404(visible(request.user, Run.objects.select_related("site")), pk=pk, **conditions)
+    runs = with_qualified(Run.objects.select_related("site"))
+    run = get_object_or_404(visible(request.user, runs), pk=pk, **conditions)
     require(request.user, role or role_for(request), run.site_id)
     return run

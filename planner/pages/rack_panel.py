@@ -6,6 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from inventory.sitefile.fields import Document, Record
+from inventory.sitefile.guesses import guesses
 from optimizer.problem import Place
 from planner.pages import elevation
 from planner.pages.detail import Detail
@@ -28,7 +29,8 @@ def position(request: HttpRequest, owner: str, pk: int) -> HttpResponse:
         "position": run,
         "rack": rack,
         "heat": heat_of(rack or {}),
-        "elevation": elevation_of(detail, occupant, rack),
+        "elevation": elevation_of(detail, occupant, rack, run),
+        "assumed": guesses({"positions": [run], "racks": [rack or {}]}),
         "power_paths": [path(source, "power", feed) for feed in feeds or run.get("feeds", ())],
         "cooling_paths": [
             (way, path(source, "cooling", run[f"{way}_zone"])) for way in ("air", "liquid") if f"{way}_zone" in run
@@ -58,11 +60,11 @@ def heat_of(rack: Record) -> Record:
     return {"air": rack["power_kw"] - liquid, "liquid": liquid}
 
 
-def elevation_of(detail: Detail, occupant: Occupant, rack: Record | None) -> Document | None:
+def elevation_of(detail: Detail, occupant: Occupant, rack: Record | None, run: Record) -> Document | None:
     if rack is None:
         return None
     if occupant.kind in ("new", "support"):
-        return elevation.of_new_rack(detail.document, rack)
+        return elevation.of_new_rack(detail.document, rack, run)
     return elevation.of_existing_rack(detail, rack)
 
 

@@ -9,8 +9,8 @@ from inventory.sitefile.fields import Document, Record
 from planner.pages import floor
 from planner.pages.answers import first_screen
 from planner.pages.lookups import run_for
-from planner.pages.results import has_budgets
-from planner.pages.runs import options_of, result_context
+from planner.pages.results import hall_table
+from planner.pages.runs import premises, result_context
 from planner.pages.sources import build_names
 from planner.pages.studies import study_cards
 from planner.runs import parts
@@ -33,11 +33,11 @@ def report(request: HttpRequest, pk: int) -> HttpResponse:
     context |= {
         "answers": first_screen(overview),
         "kinds": rack_kinds(plan),
-        "has_budgets": has_budgets(overview["halls"]),
+        **hall_table(overview),
         "floors": [(floor.draw(piece, build_names(overview)) | note, piece["plan"]["moves"]) for piece in drawn],
         "floors_left_out": len(changed) - len(drawn),
         "studies": [card for card in study_cards(run) if card["answer"]],
-        "options": options_of(overview["scenario"]),
+        **premises(overview),
         "disciplines": DISCIPLINES,
     }
     return render(request, "runs/report.html", context)

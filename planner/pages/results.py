@@ -39,7 +39,7 @@ def hall_context(request: HttpRequest, source: Source, overview: Document) -> di
     note = layers[key].note if key != "contents" or piece["plan"]["racks"] else ""
     return empty_reasons(piece) | {
         "hall_names": [hall["hall"] for hall in halls],
-        "has_budgets": has_budgets(halls),
+        **hall_table(overview),
         "hall": halls[index],
         "hall_index": index,
         "layer": key,
@@ -56,8 +56,23 @@ def chosen_hall(halls: list[Document], name: str | None) -> int:
     return next((index for index, hall in enumerate(halls) if hall["hall"] == name), busy)
 
 
-def has_budgets(halls: list[Document]) -> bool:
-    return any("hall_power" in hall or "hall_cooling" in hall for hall in halls)
+def hall_table(overview: Document) -> dict[str, Any]:
+    """What templates/parts/halls.html needs. An older run knows its halls' loads only after its moves."""
+    halls = [hall | {"reserved_kw": reserved_kw(hall)} for hall in overview["halls"]]
+    return {
+        "halls": halls,
+        "has_budgets": any("hall_power" in hall or "hall_cooling" in hall for hall in halls),
+        "has_moved": any(hall.get("moved_kw") for hall in halls),
+        "has_reserved": any(hall["reserved_kw"] for hall in halls),
+        "after_moves": overview["summary"].get("moves") and not all("today_kw" in hall for hall in halls),
+    }
+
+
+def reserved_kw(hall: Document) -> float | None:
+    """What the hall's budget carries today besides its racks."""
+    if "hall_power" not in hall or "today_kw" not in hall:
+        return None
+    return round(hall["hall_power"]["today"] - hall["today_kw"], 3)
 
 
 def empty_reasons(piece: Document) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A run while it works, and its result."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -9,21 +10,22 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from inventory.sitefile.fields import Document
-from inventory.sitefile.schema import SCENARIO
 from planner.access import visible
+from planner.compare.staleness import changes_since
 from planner.layout.csv_tables import tables_of
 from planner.pages.answers import first_screen
 from planner.pages.lookups import run_for
 from planner.pages.results import PAGE_SIZE, hall_context, limits_context
+from planner.pages.scenario_facts import scenario_facts
 from planner.pages.sources import Source
 from planner.pages.studies import study_cards
+from planner.premises.statement import plain_assumptions
 from planner.runs import parts, service
 from planner.runs.models import Kind, Run, State
 
 
 def run_list(request: HttpRequest) -> HttpResponse:
-    runs = visible(request.user, Run.objects.filter(kind=Kind.PLAN).select_related("site"))
+    runs = visible(request.user, parts.with_qualified(Run.objects.filter(kind=Kind.PLAN).select_related("site")))
     return render(request, "runs/list.html", {"page": Paginator(runs, PAGE_SIZE).get_page(request.GET.get("page"))})
 
 
@@ -37,14 +39,15 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     context |= hall_context(request, Source.of_run(run), context["plan"])
     if request.headers.get("HX-Target") == "hall":
         return render(request, "parts/hall.html", context)
-    context |= {"studies": study_cards(run), "answers": first_screen(context["plan"])}
+    context |= {"studies": study_cards(run), "answers": first_screen(context["plan"]), "headlined": True}
     return render(request, "runs/result.html", context)
 
 
 def result_context(run: Run) -> dict[str, Any]:
     """What templates/runs/finished.html needs, for any page that extends it."""
     plan = parts.load(run, "overview")
-    return {"run": run, "plan": plan, "tables": tables_of(plan | parts.finished_studies(run))}
+    tables = tables_of(plan | parts.finished_studies(run))
+    return {"run": run, "plan": plan, "tables": tables, "changes_since": partial(changes_since, run, plan)}
 
 
 def progress(request: HttpRequest, pk: int) -> HttpResponse:
@@ -61,11 +64,11 @@ def run_limits(request: HttpRequest, pk: int) -> HttpResponse:
 
 def assumptions(request: HttpRequest, pk: int) -> HttpResponse:
     context = result_context(run_for(request, pk, kind=Kind.PLAN, state=State.DONE))
-    return render(request, "runs/assumptions.html", context | {"options": options_of(context["plan"]["scenario"])})
+    return render(request, "runs/assumptions.html", context | premises(context["plan"]) | {"headlined": True})
 
 
-def options_of(scenario: Document) -> list[tuple[Any, Any]]:
-    return [(field, value) for field in SCENARIO.fields if (value := SCENARIO.value(scenario, field.name)) is not None]
+def premises(plan: dict[str, Any]) -> dict[str, Any]:
+    return {"assumptions": plain_assumptions(plan), "scenario_facts": list(scenario_facts(plan["scenario"]))}
 
 
 @require_POST

@@ -16,7 +16,9 @@ from planner.pages.forms import TimeLimitForm
 from planner.pages.lookups import site_for
 from planner.pages.results import PAGE_SIZE, hall_context, limits_context
 from planner.pages.sources import Source
-from planner.runs import surveys
+from planner.pages.wording import in_form_words
+from planner.premises.statement import summary_of
+from planner.runs import parts, surveys
 from planner.runs.models import Kind, Run, State
 from planner.scenarios.models import Scenario
 from planner.solving import STATUSES_WITH_A_PLAN
@@ -32,6 +34,7 @@ def site_list(request: HttpRequest) -> HttpResponse:
         scenario_count=count_of(Scenario),
         latest_run=Subquery(latest.values("pk")[:1]),
         latest_scenario=Subquery(latest.values("scenario_name")[:1]),
+        latest_qualified=Subquery(parts.with_qualified(latest).values("qualified")[:1]),
         latest_gpus=Subquery(latest.values("gpus")[:1]),
     )
     page = Paginator(sites, PAGE_SIZE).get_page(request.GET.get("page"))
@@ -64,7 +67,9 @@ def site_page(request: HttpRequest, pk: int) -> HttpResponse:
         "scenarios": site.scenarios.order_by("name").prefetch_related("builds"),
         "health": [check for check in summary(site) if check["count"]],
         "planned_racks": site.racks.filter(status="planned").count(),
-        "runs": site.runs.filter(kind=Kind.PLAN)[:RUNS_SHOWN],
+        "runs": parts.with_qualified(site.runs.filter(kind=Kind.PLAN))[:RUNS_SHOWN],
+        "unknown": [in_form_words(line, None) for line in today.get("unknown", ())],
+        "assumed": summary_of(today["assumed"]) if today.get("assumed", {}).get("figures") else "",
         "time_limit": TimeLimitForm(auto_id=False)["time_limit"],
     }
     return render(request, "sites/site.html", context)

@@ -9,6 +9,7 @@ from django.shortcuts import render
 from inventory.sitefile.fields import Record
 from inventory.sitefile.limits import MAX_NUMBER
 from optimizer.words import listed
+from planner import wording
 from planner.pages import charts
 from planner.pages.detail import TREES
 from planner.pages.forms import TimeLimitForm
@@ -50,6 +51,7 @@ def study_card(base: Run, kind: str, form: forms.Form | None = None) -> dict[str
         "button": WORDING[kind][1],
         "latest": latest,
         "answer": answer,
+        "base": wording.base_of(answer, base.gpus if base.has_plan else None),
         "upgrades": [titled(upgrade) for upgrade in charts.with_widths(answer.get("upgrades", []), "gain")],
         "points": answer.get("points", []),
         "curve": charts.cap_curve(answer.get("points", [])),
@@ -62,7 +64,8 @@ def titled(upgrade: Record) -> Record:
     things = (change["name" if change["table"] in TREES.values() else "label"] for change in upgrade["changes"])
     names = list(dict.fromkeys(things))
     more = [f"{len(names) - NAMES_IN_A_TITLE:,} more"] if len(names) > NAMES_IN_A_TITLE else []
-    return upgrade | {"title": f"Raise {listed(names[:NAMES_IN_A_TITLE] + more)}."}
+    title = f"Raise {listed(names[:NAMES_IN_A_TITLE] + more)}."
+    return upgrade | {"title": title, "warning": wording.warning(upgrade)}
 
 
 def study_cards(base: Run) -> list[dict[str, Any]]:

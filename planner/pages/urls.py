@@ -1,12 +1,13 @@
 from django.urls import path
 
-from planner.pages import catalogue, drills, rack_panel, report, runs, scenarios, sites, studies, trees
+from planner.pages import assumed, catalogue, drills, rack_panel, report, runs, scenarios, sites, studies, trees
 
 urlpatterns = [
     path("", sites.site_list, name="sites"),
     path("demos/<slug:slug>/", sites.load_demo, name="load-demo"),
     path("sites/<int:pk>/", sites.site_page, name="site"),
     path("sites/<int:pk>/limits/", sites.site_limits, name="site-limits"),
+    path("sites/<int:pk>/assumed/", assumed.site_assumed, name="site-assumed"),
     path("sites/<int:pk>/delete/", sites.delete_site, name="delete-site"),
     path("sites/<int:pk>/scenarios/new/", scenarios.new_scenario, name="new-scenario"),
     path("scenarios/<int:pk>/", scenarios.edit_scenario, name="scenario"),

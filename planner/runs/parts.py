@@ -9,8 +9,11 @@ import zlib
 from collections.abc import Mapping
 from typing import Any
 
+from django.db.models import Exists, OuterRef, QuerySet
+
 from inventory.sitefile.fields import Document
 from planner.runs.models import Part, Run, State
+from planner.runs.slices import QUALIFIER
 
 FASTEST = 1
 
@@ -41,6 +44,11 @@ def expanded(data: bytes | memoryview) -> Any:
 
 def load(run: Run, name: str) -> Any:
     return unpacked(Part.objects.get(run=run, name=name))
+
+
+def with_qualified(runs: QuerySet[Run]) -> QuerySet[Run]:
+    """Each with `qualified`: whether assumptions decide its plan."""
+    return runs.annotate(qualified=Exists(Part.objects.filter(run=OuterRef("pk"), name=QUALIFIER)))
 
 
 def document_of(run: Run) -> Document:

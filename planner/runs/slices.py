@@ -6,8 +6,11 @@ from typing import Any
 from inventory.sitefile.fields import Document
 from planner.cluster.slices import cluster_overview, cluster_slices
 from planner.layout.naming import Place, name_new_racks, place_of
+from planner.premises.statement import qualifier_of
 
 LIMITS_IN_OVERVIEW = 10
+# Only a plan that assumptions decide has this part, so a list of runs can tell without loading any.
+QUALIFIER = "qualifier"
 HALL_TABLES = ("rows", "positions", "obstacles", "racks", "reservations")
 
 
@@ -16,6 +19,8 @@ def slices(document: Document, plan: Document) -> dict[str, Any]:
     by_hall = named_hall_slices(document, plan)
     pieces = {f"hall/{index}": by_hall[hall["hall"]] for index, hall in enumerate(plan["halls"])}
     pieces |= cluster_slices(plan)
+    if qualifier := qualifier_of(plan):
+        pieces[QUALIFIER] = qualifier
     return pieces | {"overview": overview(document, plan), "limits": plan["limits"]}
 
 
@@ -26,13 +31,30 @@ def overview(document: Document, plan: Document) -> Document:
         if limit["kind"] in ("hall_power", "hall_cooling"):
             budgets[limit["name"]][limit["kind"]] = limit
     return {key: value for key, value in plan.items() if key not in ("racks", "moves", "empty")} | {
-        "halls": [hall | budgets[hall["hall"]] for hall in plan["halls"]],
+        "halls": [hall | budgets[hall["hall"]] for hall in halls_with_today(document, plan)],
         "limits": plan["limits"][:LIMITS_IN_OVERVIEW],
         **cluster_overview(plan),
         "limit_count": len(plan["limits"]),
         "scenario": document.get("scenario", {}),
         "synthetic": document.get("synthetic", False),
     }
+
+
+def halls_with_today(document: Document, plan: Document) -> list[Document]:
+    """A hall's `existing_kw` is after the moves. These add `today_kw`, and `moved_kw`: what comes less what goes."""
+    moved: dict[str, float] = defaultdict(float)
+    racks = {rack["name"]: rack for rack in document.get("racks", ())}
+    for move in plan.get("moves", ()):
+        rack = racks[move["rack"]]
+        moved[move["hall"]] += rack["power_kw"]
+        moved[rack["hall"]] -= rack["power_kw"]
+    return [
+        hall
+        | {"today_kw": round(hall["existing_kw"] - moved[hall["hall"]], 6), "moved_kw": round(moved[hall["hall"]], 6)}
+        if "existing_kw" in hall
+        else hall
+        for hall in plan["halls"]
+    ]
 
 
 def new_rack_names(document: Document, plan: Document) -> dict[Place, str]:

@@ -8,6 +8,7 @@ from django.db import transaction
 
 from inventory.models import Site
 from inventory.sitefile.fields import Document
+from inventory.sitefile.guesses import guesses, tally
 from inventory.sitefile.positions import numbers_of
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.resolution import resolve
@@ -61,6 +62,8 @@ def survey(site: Document) -> dict[str, Any]:
         pieces |= examine(site, None, [])
     else:
         pieces |= examine(site, document, pieces["limits"])
+    guessed = guesses(pieces["input"])
+    pieces["overview"]["assumed"] = tally(pieces["input"], guessed) | {"figures": len(guessed)}
     pieces["overview"]["counts"] = {table: len(site[table]) for table in TABLES if site.get(table)}
     return pieces
 

@@ -24,3 +24,37 @@ def guessed_site():
     assume(raw["halls"][0], "power_kw", "a default")
     assume(raw["racks"][0], "power_kw", "typical of its role")
     return raw
+
+
+def moving_site():
+    """Three servers fit East once its rack has moved to West, which has room for no server."""
+    raw = site()
+    raw["halls"].append({"name": "West", "power_kw": 8})
+    raw["positions"].append({"hall": "West", "row": "A", "first": 1})
+    raw["reservations"] = [{"name": "Lab", "hall": "West", "power_kw": 1}]
+    raw["racks"][0]["movable"] = True
+    raw["scenario"]["max_moves"] = 1
+    return raw
+
+
+def wet_site():
+    """Half of a server's heat goes to liquid."""
+    raw = site()
+    raw["cooling_zones"] = [{"name": "Air", "capacity_kw": 50}, {"name": "CDU", "capacity_kw": 100}]
+    raw["positions"][0] |= {"air_zone": "Air", "liquid_zone": "CDU"}
+    raw["server_profiles"][0]["liquid_share"] = 0.5
+    return raw
+
+
+def site_with_cabinets():
+    """A sound cabinet, one that is too low, and bare floor."""
+    raw = site(100, positions=1)
+    row = {"hall": "East", "row": "A"}
+    raw["positions"] += [
+        row | {"first": 2, "cabinet": "C2", "cabinet_u": 42},
+        row | {"first": 3, "cabinet": "C3", "cabinet_u": 6},
+        row | {"first": 4},
+    ]
+    raw["rack_types"][0] |= {"overhead_watts": 500, "overhead_u": 2}
+    raw["scenario"]["replace_cabinets"] = True
+    return raw

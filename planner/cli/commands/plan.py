@@ -169,7 +169,7 @@ def solve(
     asked = {"advice": arguments.advice, "target": arguments.reach, "caps": arguments.sweep_caps}
     asked |= {"fabrics": arguments.compare_fabrics, "replay": arguments.replay}
     studies = [kind for kind, wanted in asked.items() if wanted]
-    line = ProgressLine()
+    line = ProgressLine(shows_bound=document["scenario"].get("objective", "gpus") == "gpus")
 
     def ask(kind: str, plan: Document | None, shares: int) -> Document:
         left = max(deadline - time.monotonic(), LEAST_SHARE * arguments.time_limit / (1 + len(studies)))
