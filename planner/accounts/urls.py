@@ -1,14 +1,17 @@
+from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
 from planner.accounts import administration, sign_in, views
+from planner.submissions.unsent import unsent
 from planner.units.preference import choose_units
 
 urlpatterns = [
     path("sign-in/", sign_in.SignIn.as_view(), name="sign-in"),
     path("sign-in/sso/", sign_in.start_sso, name="sso"),
     path("sign-in/sso/callback/", sign_in.finish_sso, name="sso-callback"),
-    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("sign-in/unsent/", unsent, name="unsent"),
+    path("sign-out/", login_not_required(LogoutView.as_view()), name="sign-out"),
     path("welcome/<str:key>/", sign_in.create_first_admin, name="first-admin"),
     path("account/", views.account, name="account"),
     path("account/units/", choose_units, name="choose-units"),

@@ -18,7 +18,15 @@ SHOWN_TABLES = [SCENARIO_TABLES[name] for name in ("builds", "support", "profile
 # Options that no group names join the last one.
 GROUPS = {
     "Goal": ("name", "objective", "target_gpus", "draw", "choose_caps"),
-    "Rules": ("power_margin", "cooling_margin", "block_gpus", "max_moves", "redundancy", "uniform_pods"),
+    "Rules": (
+        "power_margin",
+        "cooling_margin",
+        "block_gpus",
+        "max_moves",
+        "redundancy",
+        "uniform_pods",
+        "replace_cabinets",
+    ),
     "Where to plan": ("only_halls", "only_pods"),
     "Search": ("stop_gap", "seed"),
 }

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.db import DatabaseError, connection
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 
 from inventory.sitefile.fields import Record
 from planner.operations.middleware import DatabaseErrors
@@ -98,4 +98,7 @@ def _unpacked(request: HttpRequest, kept: Record) -> HttpResponse:
     for message in kept["messages"]:
         if message not in waiting:
             messages.add_message(request, *message)
-    return HttpResponse(base64.b64decode(kept["content"]), status=kept["status"], headers=kept["headers"])
+    headers = dict(kept["headers"])
+    if "Location" in headers:
+        return HttpResponseRedirect(headers.pop("Location"), status=kept["status"], headers=headers)
+    return HttpResponse(base64.b64decode(kept["content"]), status=kept["status"], headers=headers)

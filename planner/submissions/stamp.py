@@ -1,4 +1,4 @@
-"""What a page adds to each form, and page.js to each htmx request: which showing of it this is, and in which units."""
+"""What a page adds to each form, and sending.js to each htmx request: which showing this is, and in which units."""
 
 import secrets
 
@@ -6,11 +6,13 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 
 KEY, UNITS = "form-key", "form-units"
+# The script names the button here, for the page that offers an unsent form.
+PRESSED = "form-pressed"
 
 
 def stamp(system: str) -> str:
     field = '<input type="hidden" name="{}" value="{}">'
-    return format_html(field * 2, KEY, secrets.token_urlsafe(16), UNITS, system)
+    return format_html(field * 3, KEY, secrets.token_urlsafe(16), UNITS, system, PRESSED, "")
 
 
 def stamped(request: HttpRequest, name: str) -> str:

@@ -1,4 +1,4 @@
-"""Change or delete many records at once. A list posts its selection here, and the form that comes back confirms it."""
+"""Change, confirm or delete many records at once. A list posts its selection here, and gets a form back."""
 
 from typing import Any
 
@@ -12,7 +12,8 @@ from planner import editing
 from planner.access import Role
 from planner.pages.lookups import site_for
 from planner.tables import queries
-from planner.tables.forms import BulkEditor, SiteForm, bulk_fields
+from planner.tables.forms import BulkEditor, Confirmer, SiteForm, bulk_fields
+from planner.tables.guesses import confirming, guesses_in
 from planner.tables.links import counted, list_url
 from planner.tables.views import ids_in, page, table_named, way_back
 
@@ -22,13 +23,44 @@ TITLES_SHOWN = 12
 def edit_many(request: HttpRequest, pk: int, name: str) -> HttpResponse:
     site, table = site_for(request, pk, Role.PLANNER), table_named(name)
     pks, back = selected(request, site, table), way_back(request, list_url(pk, name))
-    if not (records := [entry.record for entry in queries.entries_of(site, table, pks)]):
+    if not (entries := queries.entries_of(site, table, pks)):
         return nothing_selected(request, back)
+    records = [entry.record for entry in entries]
     form = BulkEditor(site, table, bulk_fields(table), records, confirmation(request))
-    if form.attempt(lambda at: editing.update_records(site, name, dict.fromkeys(pks, form.changes()), revision=at)):
+
+    def write(revision: int) -> None:
+        # What the user gives is stated, also where it is the figure that had been assumed.
+        changes = form.changes()
+        updates = {entry.pk: changes | confirming(entry.record, changes) for entry in entries if entry.pk}
+        editing.update_records(site, name, updates, revision=revision)
+
+    if form.attempt(write):
         messages.success(request, f"Changed {counted(len(pks), table)}.")
         return redirect(back)
     return page(request, "edit_many", site, table, form=form, back=back, **selection(table, pks, records))
+
+
+def confirm_many(request: HttpRequest, pk: int, name: str) -> HttpResponse:
+    site, table = site_for(request, pk, Role.PLANNER), table_named(name)
+    pks, back = selected(request, site, table), way_back(request, list_url(pk, name))
+    if not (entries := queries.entries_of(site, table, pks)):
+        return nothing_selected(request, back)
+    marked = {entry.pk: entry.record for entry in entries if entry.pk and guesses_in(table, entry.record)}
+    if not marked:
+        messages.info(request, "Nothing is assumed of the selected records.")
+        return redirect(back)
+    records = list(marked.values())
+    form, updates = Confirmer(site, table, records, confirmation(request)), {}
+
+    def write(revision: int) -> None:
+        ticked = form.ticked()
+        updates.update({pk: change for pk, record in marked.items() if (change := confirming(record, ticked))})
+        editing.update_records(site, name, updates, revision=revision)
+
+    if form.attempt(write):
+        messages.success(request, f"Confirmed the figures of {counted(len(updates), table)}.")
+        return redirect(back)
+    return page(request, "confirm", site, table, form=form, back=back, **selection(table, list(marked), records))
 
 
 def delete_many(request: HttpRequest, pk: int, name: str) -> HttpResponse:

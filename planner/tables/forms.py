@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -12,14 +13,22 @@ from inventory.models import Site
 from inventory.sitefile.fields import Field, Kind, Record, Table
 from inventory.sitefile.problems import InvalidSite, Problem
 from inventory.sitefile.schema import SITE
+from inventory.sitefile.sources import FLOOR
 from planner.changes import StaleSite
 from planner.pages.wording import in_form_words, place_of
 from planner.tables.fields import FieldMaker
-from planner.tables.links import record_url
+from planner.tables.guesses import confirming, guesses_in, label_of
+from planner.tables.links import counted, record_url
+from planner.units.conversion import with_units
 from planner.units.fields import Typed, stored_name
 
-UNSHOWN = ("format", "sources")
+UNSHOWN = ("format", "sources", "assumed", "caveats")
+REASONS_SHOWN = 3
 PROBLEMS_SHOWN = 10
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
 class SiteForm(forms.Form):
@@ -34,7 +43,7 @@ class SiteForm(forms.Form):
     def __init__(self, site: Site, table: Table, basis: Any, data: QueryDict | None = None, **options: Any) -> None:
         super().__init__(data, **options)
         self.site, self.table = site, table
-        self.digest = hashlib.sha256(json.dumps(basis, sort_keys=True).encode()).hexdigest()
+        self.digest = _digest(basis)
         self.initial = {**self.initial, "revision": site.revision, "drawn_from": self.digest}
         self.stale = False
         # Problems that belong beside none of its fields, each with the address of its record.
@@ -113,6 +122,36 @@ class RecordEditor(SiteForm):
                 made.label = f"{made.label} *"
                 made.widget.attrs["aria-required"] = "true"
         self.overtaken: list[tuple[Field, Any, bool]] = []
+        self.guesses = guesses_in(table, record)
+        for name, why in self.guesses.items():
+            self._add_box(f"confirm_{name}", f"Confirm as it stands: {label_of(table, name)}", why)
+        # Named after its text, so that a tick still means the same caveat after someone has removed another.
+        self.caveats = {f"remove_{_digest(text)[:16]}": text for text in record.get("caveats", ())}
+        for name, text in self.caveats.items():
+            self._add_box(name, f"Remove: {text}", text)
+
+    def _add_box(self, name: str, label: str, text: str) -> None:
+        box = forms.CheckboxInput({"aria-label": label, "aria-describedby": False})
+        self.fields[name] = forms.BooleanField(required=False, help_text=text, widget=box)
+
+    def entries(self) -> list[tuple[forms.BoundField, forms.BoundField | None]]:
+        """Each field, with the box that confirms it if it is assumed."""
+        return [(self[field.name], self._mark(field.name)) for field in self.shown]
+
+    def floor_mark(self) -> forms.BoundField | None:
+        return self._mark(FLOOR)
+
+    def _mark(self, name: str) -> forms.BoundField | None:
+        return self[f"confirm_{name}"] if name in self.guesses else None
+
+    def caveat_boxes(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.caveats]
+
+    def notes(self) -> Record:
+        """The marks and caveats that remain, if the user has ticked any."""
+        kept = [text for name, text in self.caveats.items() if not self.cleaned_data[name]]
+        confirmed = confirming(self.record, [name for name in self.guesses if self.cleaned_data[f"confirm_{name}"]])
+        return confirmed | ({"caveats": kept or None} if len(kept) < len(self.caveats) else {})
 
     def _shown_of(self, record: Record) -> Record:
         return {field.name: record[field.name] for field in self.shown if field.name in record}
@@ -124,7 +163,8 @@ class RecordEditor(SiteForm):
     def changes(self) -> Record:
         """Only what the user changed, so that the rest stays exactly as it is stored."""
         seen, fields = self._seen(), self.table.by_name
-        return {name: new for name, new in self.values().items() if new != _settled(fields[name], seen.get(name))}
+        edits = {name: new for name, new in self.values().items() if new != _settled(fields[name], seen.get(name))}
+        return edits | self.notes()
 
     def _seen(self) -> Record:
         seen = self.cleaned_data["seen"]
@@ -213,6 +253,33 @@ def _unset(field: Field, made: forms.Field) -> forms.Field:
     if field.default is not None:
         made.widget.attrs.pop("placeholder", None)
     return made
+
+
+class Confirmer(SiteForm):
+    """A box for each field that is assumed in any of the records."""
+
+    def __init__(self, site: Site, table: Table, records: list[Record], data: QueryDict | None = None) -> None:
+        super().__init__(site, table, records, data)
+        self.reasons: dict[str, list[str]] = defaultdict(list)
+        for record in records:
+            for name, why in guesses_in(table, record).items():
+                self.reasons[name].append(why)
+        for name, reasons in self.reasons.items():
+            distinct = list(dict.fromkeys(reasons))
+            told = "; ".join(distinct[:REASONS_SHOWN]) + "; and other reasons" * (len(distinct) > REASONS_SHOWN)
+            self.fields[f"confirm_{name}"] = forms.BooleanField(
+                label=f"{label_of(table, name)}: assumed for {counted(len(reasons), table)}",
+                help_text=with_units(told),
+                required=False,
+                initial=True,
+            )
+
+    def ticked(self) -> list[str]:
+        return [name for name in self.reasons if self.cleaned_data[f"confirm_{name}"]]
+
+    def clean(self) -> None:
+        if not self.ticked():
+            raise forms.ValidationError("Tick the figures that you know to be right.")
 
 
 def bulk_fields(table: Table) -> list[Field]:

@@ -1,6 +1,6 @@
 """One page of a table, as columns and cells, and the menu of a site's tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from django.core.paginator import Paginator
@@ -8,12 +8,14 @@ from django.core.paginator import Paginator
 from inventory.models import Site
 from inventory.sitefile.fields import NUMERIC_KINDS, Field, Kind, Record, Table
 from inventory.sitefile.schema import TABLES
+from inventory.sitefile.sources import FLOOR
 from planner.pages.templatetags.ui import spelled
 from planner.tables import queries
+from planner.tables.guesses import guesses_in
 from planner.tables.links import list_url, record_url, title_of
 
 PAGE_SIZE = 50
-UNLISTED = ("sources", "external_id", "cap_curve")
+UNLISTED = ("sources", "external_id", "cap_curve", "assumed")
 # Tables that no group names join the last one.
 GROUPS = {
     "Space": ("halls", "positions", "rows", "obstacles", "reservations"),
@@ -27,6 +29,8 @@ class Cell(NamedTuple):
     style: str
     # Pairs of text and address. The address may be empty.
     parts: list[tuple[str, str]]
+    # Pairs of a mark, such as "assumed", and its reason.
+    marks: Sequence[tuple[str, str]] = ()
 
 
 def menu(site: Site) -> list[tuple[str, list[Record]]]:
@@ -54,10 +58,11 @@ def listing(site: Site, table: Table, query: Mapping[str, Any]) -> dict[str, Any
             {
                 "pk": entry.pk,
                 "title": table.title_of(entry.record),
-                "cells": [_cell(site, field, entry.record) for field in fields],
+                "cells": _cells(site, table, fields, entry.record),
             }
             for entry in entries
         ],
+        "has_guesses": "assumed" in table.by_name and queries.with_guesses(queries.rows_of(site, table)).exists(),
         "filters": [(name, table.by_name[name].label, to) for name, to in queries.filters_in(table, query).items()],
     }
 
@@ -76,6 +81,13 @@ def _column(field: Field, sort: str) -> Record:
         "order": {field.name: "ascending", f"-{field.name}": "descending"}.get(sort),
         "sort": queries.is_sortable(field) and (f"-{field.name}" if sort == field.name else field.name),
     }
+
+
+def _cells(site: Site, table: Table, fields: list[Field], record: Record) -> list[Cell]:
+    marks = {name: [("assumed", why)] for name, why in guesses_in(table, record).items()}
+    for _, why in marks.pop(FLOOR, ()):
+        marks.setdefault("row", []).append(("assumed to exist", why))
+    return [_cell(site, field, record)._replace(marks=marks.get(field.name, ())) for field in fields]
 
 
 def _cell(site: Site, field: Field, record: Record) -> Cell:

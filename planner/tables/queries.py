@@ -51,10 +51,16 @@ def matching(site: Site, table: Table, query: Mapping[str, Any]) -> Rows:
     rows = rows_of(site, table)
     for name, value in filters_in(table, query).items():
         rows = rows.filter(_holds(table, table.by_name[name], "exact", value))
+    if query.get("assumed") and "assumed" in table.by_name:
+        rows = with_guesses(rows)
     searched = [field for field in table.fields if field.kind in TEXT_KINDS or field.reference]
     for word in query.get("q", "").split()[:MOST_WORDS]:
         rows = rows.filter(reduce(operator.or_, (_holds(table, field, "icontains", word) for field in searched)))
     return rows
+
+
+def with_guesses(rows: Rows) -> Rows:
+    return rows.filter(assumed__0__isnull=False)
 
 
 def _holds(table: Table, field: Field, lookup: str, text: str) -> Q:

@@ -97,7 +97,7 @@ def add_record(request: HttpRequest, pk: int, name: str) -> HttpResponse:
     site, table = site_for(request, pk, Role.PLANNER), table_named(name)
     start, back = starting_record(site, table, request.GET), way_back(request, list_url(pk, name))
     form = RecordEditor(site, table, start, posted(request))
-    if form.attempt(lambda revision: editing.create_records(site, name, [start | form.values()], revision=revision)):
+    if form.attempt(lambda at: editing.create_records(site, name, [start | form.values() | form.notes()], revision=at)):
         messages.success(request, f"The {table.label} '{table.title_of(form.values())}' is added.")
         return redirect(request.get_full_path() if "another" in request.POST else back)
     return page(request, "form", site, table, form=form, back=back, heading=f"New {table.label}", adding=True)

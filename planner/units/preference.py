@@ -5,8 +5,7 @@ from functools import cache
 from typing import cast
 
 from django.contrib.auth.models import User
-from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
-from django.shortcuts import redirect
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, HttpResponseRedirect
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
@@ -41,5 +40,9 @@ def choose_units(request: HttpRequest) -> HttpResponse:
     if request.POST.get("system") not in System.values:
         return HttpResponseBadRequest("Choose metric or us.", content_type="text/plain")
     Preference.objects.update_or_create(user=cast(User, request.user), defaults={"system": request.POST["system"]})
-    back = request.headers.get("Referer", "")
-    return redirect(back if url_has_allowed_host_and_scheme(back, request.get_host()) else "/")
+    if "stay" in request.POST:
+        # The page holds input that a reload would lose. Its forms say which units they show.
+        return HttpResponse(status=204, headers={"HX-Trigger": "units-chosen"})
+    back = request.POST.get("next") or request.headers.get("Referer", "")
+    is_ours = url_has_allowed_host_and_scheme(back, request.get_host())
+    return HttpResponseRedirect(back if is_ours else "/")

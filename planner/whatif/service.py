@@ -7,6 +7,7 @@ from inventory.sitefile.fields import Record
 from planner import editing
 from planner.access import Role, Visitor, require
 from planner.changes import locked
+from planner.importing import snapshot
 from planner.runs import parts
 from planner.runs.models import Run
 from planner.runs.service import start_plan
@@ -21,7 +22,9 @@ def record_of(scenario: Scenario) -> Record:
 
 
 def clone(user: Visitor, scenario: Scenario) -> Scenario:
-    return _create(user, scenario.site, record_of(scenario), scenario.name, "copy")
+    with locked(scenario.site):
+        copy = _create(user, scenario.site, record_of(scenario), scenario.name, "copy")
+    return copy
 
 
 def set_override(user: Visitor, scenario: Scenario, override: Record) -> None:
@@ -36,10 +39,23 @@ def remove_override(user: Visitor, scenario: Scenario, name: str) -> None:
 
 
 def try_upgrade(user: Visitor, run: Run, upgrade: Record) -> Run:
-    """Plans a new scenario: the run's, with the upgrade. The search starts from the plan that backs the advice."""
+    """Plans a new scenario: the run's, with the upgrade. The search starts from the plan that backs the advice.
+
+    Its name states no gain, which any edit of the site could make untrue.
+    """
     record = with_upgrade(scenario_as_asked(parts.load(run, "input")), upgrade["changes"])
-    scenario = _create(user, run.site, record, run.scenario_name, f"what if, {upgrade['gain']:+,} GPUs")
-    return start_plan(user, scenario, time_limit=run.time_limit, start=upgrade["plan"])
+    with locked(run.site) as site:
+        scenario = _create(user, site, record, run.scenario_name, "what if")
+        return start_plan(user, scenario, time_limit=run.time_limit, start=upgrade["plan"])
+
+
+def changed_since(run: Run) -> list[str]:
+    """Which of "inventory" and "scenario" are no longer as the run planned them."""
+    changed = ["inventory"] * (run.site.revision != run.site_revision)
+    if run.scenario is None:
+        return changed
+    then, now = (scenario_as_asked(each) | {"name": ""} for each in (parts.load(run, "input"), snapshot(run.scenario)))
+    return changed + ["scenario"] * (then != now)
 
 
 def _create(user: Visitor, site: Site, record: Record, stem: str, remark: str) -> Scenario:

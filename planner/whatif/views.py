@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -12,42 +11,26 @@ from django.views.decorators.http import require_POST
 from inventory.sitefile.fields import Record
 from inventory.sitefile.overrides import LIMITS, label_of
 from inventory.sitefile.problems import InvalidSite
-from inventory.sitefile.schema import OVERRIDES
 from optimizer.reading import LIMIT_FIELDS
 from planner.access import Role
-from planner.pages.forms import RecordForm, TimeLimitForm
+from planner.pages.forms import TimeLimitForm
 from planner.pages.lookups import run_for, scenario_for
 from planner.pages.results import limits_context
+from planner.pages.wording import in_words
 from planner.runs import parts, surveys
 from planner.runs.models import Kind, Run, State
 from planner.scenarios.models import Scenario
 from planner.whatif import service
+from planner.whatif.forms import OverrideForm
 from planner.whatif.scenarios import LIMIT_OF, place_named
 
 LIMITS_SHOWN = 10
 PROBLEMS_SHOWN = 5
 
 
-class OverrideForm(RecordForm):
-    def __init__(self, data: Any = None) -> None:
-        super().__init__(data, table=OVERRIDES, names={})
-        del self.fields["name"]
-        choices = [("", ""), *((name, _title(name)) for name in LIMITS)]
-        self.fields["limit"] = forms.ChoiceField(choices=choices, label="Limit")
-        self.fields["value"].required = True
-        for field in self.fields.values():
-            field.widget.attrs.pop("list", None)
-
-
-def _title(name: str) -> str:
-    limit = LIMITS[name]
-    words = limit.wording.removeprefix("the ").split(" {")[0].removesuffix(" in hall").removesuffix(" of")
-    return f"{words[0].upper()}{words[1:]} ({limit.unit})"
-
-
 def overrides(request: HttpRequest, pk: int) -> HttpResponse:
     scenario = scenario_for(request, pk, Role.PLANNER)
-    form = OverrideForm(request.POST if request.method == "POST" else None)
+    form = OverrideForm(scenario.site, request.POST if request.method == "POST" else None)
     if form.is_valid():
         try:
             service.set_override(request.user, scenario, form.record())
@@ -107,11 +90,20 @@ def try_upgrade(request: HttpRequest, pk: int, kind: str, index: int) -> HttpRes
         messages.error(request, "That advice has been replaced by a newer study. Choose again.")
         return redirect(run)
     try:
-        return redirect(service.try_upgrade(request.user, run, upgrade))
+        changed = service.changed_since(run)
+        tried = service.try_upgrade(request.user, run, upgrade)
     except InvalidSite as error:
         for problem in error.problems[:PROBLEMS_SHOWN]:
-            messages.error(request, f"The site has changed since this advice. {problem}")
+            messages.error(request, f"The site has changed since this advice. {in_words(problem)}")
         return redirect(run)
+    if changed:
+        messages.warning(
+            request,
+            f"The {' and the '.join(changed)} {'has' if len(changed) == 1 else 'have'} changed since run {run.pk}, so "
+            f"the advice's gain may not hold. This plans that run's scenario with the upgrade, on today's inventory. "
+            "To see what the upgrade gains today, plan again without it, and compare.",
+        )
+    return redirect(tried)
 
 
 def _upgrade(run: Run, kind: str, index: int) -> Record | None:

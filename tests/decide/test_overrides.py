@@ -133,3 +133,20 @@ def test_trying_advice_gives_what_it_promised(web, user, planned, work):
     assert tried.scenario != run.scenario
     assert tried.gpus >= upgrade["gpus"] > run.gpus
     assert tried.site.revision == run.site_revision
+
+
+def test_trying_old_advice_promises_no_gain(web, user, planned, work):
+    run = planned(samples.site())
+    upgrade = parts.load(work(service.start_study(user, run, "advice", time_limit=5)), "answer")["upgrades"][0]
+
+    def told():
+        page = web.post(f"/runs/{run.pk}/try/advice/0/", {"sentence": upgrade["sentence"]}, follow=True)
+        return " ".join(map(str, page.context["messages"]))
+
+    assert told() == ""
+    editing.save_scenario(run.site, {"power_margin": 0.1}, run.scenario, replace=False)
+    assert told().startswith(f"The scenario has changed since run {run.pk}, so the advice's gain may not hold.")
+    editing.update_records(run.site, "racks", {run.site.racks.get().pk: {"power_kw": 50}})
+    assert told().startswith("The inventory and the scenario have changed")
+    names = set(run.site.scenarios.values_list("name", flat=True))
+    assert names == {"Base", "Base (what if)", "Base (what if 2)", "Base (what if 3)"}

@@ -49,14 +49,6 @@
     event.target.closest("details").querySelector("button").click();
   });
 
-  // A second click on a slow <form data-once> would make a second site.
-  document.addEventListener("submit", (event) => {
-    if (!event.target.matches("[data-once]")) return;
-    if (event.target.ariaBusy) event.preventDefault();
-    event.target.ariaBusy = "true";
-  });
-  window.addEventListener("pageshow", () => all("[data-once]").forEach((form) => (form.ariaBusy = null)));
-
   // The preview lists what is wrong. This repeats it at each field, which is never redrawn under the user's hands.
   function markFields() {
     for (const old of all("#wizard .field-error")) old.remove();
