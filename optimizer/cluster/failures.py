@@ -14,6 +14,7 @@ from optimizer.cluster.goodput import (
     Recovery,
     daly_interval,
     minutes_between_failures,
+    share_waiting,
     spares_needed,
 )
 from optimizer.cluster.settings import DEFAULT_MODES, FailureMode, Failures, read, scenario_of
@@ -36,6 +37,9 @@ class Reliability:
 
     def spares(self, gpus: float) -> int:
         return spares_needed(self.mean_in_repair(gpus), self.settings.spare_confidence)
+
+    def share_waiting(self, gpus: float, spares: int) -> float:
+        return share_waiting(self.mean_in_repair(gpus), spares)
 
 
 def save_seconds(settings: Failures, write_seconds: float | None) -> float:
@@ -107,11 +111,16 @@ class FittedMode(NamedTuple):
     repair_hours: float | None  # the mean of the incidents that give one
 
 
+def mode_key(name: str) -> str:
+    """Names that differ only in case, Unicode form or a full stop are one mode."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
 def fit_modes(incidents: Iterable[Incident], *, gpus: int, days: float, confidence: float) -> list[FittedMode]:
-    """Each mode's rate, commonest first. Names that differ only in case, Unicode form or a full stop are one mode."""
+    """Each mode's rate, commonest first."""
     by_mode: dict[str, list[Incident]] = defaultdict(list)
     for incident in incidents:
-        by_mode[unicodedata.normalize("NFKC", incident.mode).casefold().rstrip(".")].append(incident)
+        by_mode[mode_key(incident.mode)].append(incident)
     fits = (fit_rate(each[0].mode, each, gpus=gpus, days=days, confidence=confidence) for each in by_mode.values())
     return sorted(fits, key=lambda fit: -fit.incidents)
 

@@ -91,3 +91,16 @@ def spares_needed(mean_in_repair: float, confidence: float) -> int:
         middle = (low + high) // 2
         low, high = (low, middle) if pdtr(middle, mean_in_repair) >= confidence else (middle + 1, high)
     return low
+
+
+def share_waiting(mean_in_repair: float, spares: int) -> float:
+    """The share of a job's time in which more servers are in repair than it has spares.
+
+    Nothing fails while the job waits, so this is Erlang's loss formula, which holds for any spread of repair times.
+    """
+    share = 1.0
+    for places in range(1, spares + 2):
+        share = mean_in_repair * share / (places + mean_in_repair * share)
+        if share < 1e-12:
+            return 0.0
+    return share

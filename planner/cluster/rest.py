@@ -14,6 +14,7 @@ from inventory.files.model import SourceFile
 from inventory.sitefile.limits import MAX_NUMBER
 from planner.cluster.files import cluster_zip
 from planner.cluster.incidents import MOST_BYTES, fit_incidents
+from planner.cluster.log_times import DATE_ORDERS
 from planner.rest.errors import Conflict
 from planner.runs import parts
 from planner.runs.rest import Runs
@@ -35,6 +36,13 @@ class IncidentLog(serializers.Serializer):
     gpus = serializers.IntegerField(min_value=1, max_value=MAX_NUMBER, help_text="The GPUs that were running.")
     days = serializers.FloatField(min_value=0.01, max_value=MAX_NUMBER, help_text="The days that the log covers.")
     confidence = serializers.FloatField(min_value=0.5, max_value=0.9999, default=0.95)
+    count_column = serializers.CharField(
+        required=False,
+        help_text="If the log leaves it open: the header of the column that counts incidents, or `none`.",
+    )
+    date_order = serializers.ChoiceField(
+        list(DATE_ORDERS), required=False, help_text="If the log leaves it open: how to read a date such as 03/04/2026."
+    )
 
 
 class FailureFits(APIView):

@@ -44,3 +44,19 @@ def test_from_describing_a_cluster_to_its_slurm_files(server, page, accessible):
     with page.expect_download() as download:
         page.get_by_role("link", name="Slurm and host files").click()
     assert len(zipfile.ZipFile(download.value.path()).read("hostfiles/ours.txt").splitlines()) == 48
+
+
+def test_a_logs_questions_are_answered_without_choosing_the_file_again(server, page, accessible):
+    page.goto(f"/scenarios/{server.import_site(site() | {'site': 'Incidents'})['scenario']}/incidents/")
+    log = b"Cause,Anzahl,Opened,Closed\nHBM,148,01/02/2026 9:30,02/02/2026 9:30\n"
+    page.get_by_label("Incident log").set_input_files({"name": "log.csv", "mimeType": "text/csv", "buffer": log})
+    page.get_by_label("GPUs that were running").fill("800")
+    page.get_by_label("Days that the log covers").fill("10")
+    page.get_by_role("button", name="Fit rates").click()
+    page.get_by_label("Anzahl").check()
+    page.get_by_label("Day, then month").check()
+    accessible(page)
+    page.get_by_role("button", name="Fit rates").click()
+    expect(page.get_by_role("row", name="HBM")).to_contain_text("148.000")
+    page.get_by_role("button", name="Use these in the scenario").click()
+    expect(page.get_by_text("The scenario now has 1 fitted rate.")).to_be_visible()

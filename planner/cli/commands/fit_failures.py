@@ -16,6 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--gpus", type=int, required=True, help="the GPUs that were running")
     parser.add_argument("--days", type=float, required=True, help="the days that the log covers")
     parser.add_argument("--confidence", type=float, default=0.95, help="of the intervals (default: %(default)s)")
+    parser.add_argument("--count-column", metavar="HEADER", help="the column that counts incidents, or none")
+    parser.add_argument("--date-order", choices=("day-first", "month-first"), help="of a date such as 03/04/2026")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -28,6 +30,6 @@ def run(arguments: argparse.Namespace) -> int:
             raise CommandError(f"Give --{name} a value from {least:,} to {most:,}.")
     with arguments.log.open("rb") as stream:
         file = SourceFile(arguments.log.name, stream.read(MOST_BYTES + 1))
-    fit = fit_incidents(file, **{name: getattr(arguments, name) for name in ranges})
+    fit = fit_incidents(file, **{name: getattr(arguments, name) for name in (*ranges, "count_column", "date_order")})
     print(json.dumps(fit, indent=1, ensure_ascii=False))
     return 0
