@@ -4,10 +4,11 @@ Each figure is a pair of its value and its source. "via" marks a figure that was
 the source, and a note that starts with "estimate" one for which no published figure was found.
 """
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from inventory.sitefile.fields import Record
-from inventory.sitefile.sources import source_note
+from inventory.sitefile.sources import source_note, sources_of
 
 Figure = tuple[Any, str]
 
@@ -211,6 +212,7 @@ RACK_TYPES = (
 )
 
 NETBOX_LIBRARY = "the maker's figure, via netbox-community/devicetype-library"
+XDR_MANUAL = "NVIDIA's XDR switch manual, via third-party notes, and netbox-community/devicetype-library"
 OPTIC_400G = (10, "estimate: 8 to 12 W for a 400G module")
 
 SWITCH_MODELS = (
@@ -226,13 +228,13 @@ SWITCH_MODELS = (
     ),
     _entry(
         "q3400",
-        "NVIDIA Quantum-X800 InfiniBand (XDR). No source was found for its figures.",
-        ports=(144, "estimate"),
-        port_gbps=(800, "estimate"),
-        height_u=(4, "estimate"),
-        power_watts=(4000, "estimate: about 2,900 W is typical"),
+        "NVIDIA Quantum-X800 Q3400-RA InfiniBand (XDR). With an optic in every port it draws 7,000 W at most.",
+        ports=(144, NETBOX_LIBRARY),
+        port_gbps=(800, NETBOX_LIBRARY),
+        height_u=(4, NETBOX_LIBRARY),
+        power_watts=(4696, f"the 7,000 W maximum less the optics; {XDR_MANUAL}"),
         optic_watts=(16, "estimate: 15 to 17 W for an 800G module"),
-        weight_kg=(60, "estimate"),
+        weight_kg=(60, NETBOX_LIBRARY),
     ),
     _entry(
         "minipack2",
@@ -283,6 +285,17 @@ def suggested_build(profile: str) -> Record:
     """The way in which a server profile is usually racked."""
     rack = _USUAL_RACKS.get(profile, {"rack_type": "eia-48u", "max_servers": 4})
     return {"name": profile, "server_profile": profile, **rack}
+
+
+def understated_switches(models: Iterable[Record]) -> Iterator[str]:
+    """A site's copy is never changed for it. So it is told where a figure that it never edited has proved too low."""
+    for model in models:
+        entry = CATALOGUE["switch_models"].get(model["name"])
+        if entry and "power_watts" in sources_of(model) and model["power_watts"] < entry["power_watts"]:
+            yield (
+                f"The site's {model['name']} draws {model['power_watts']:,.0f} W without optics, but the catalogue "
+                f"now gives {entry['power_watts']:,.0f} W. Correct the site's switch model before you order power."
+            )
 
 
 DEFAULT_BUILD = suggested_build("grand-teton-h100")

@@ -31,7 +31,7 @@ def _cabinet(what: str) -> tuple[Field, ...]:
 
 
 SWITCH_MODEL_FIGURES = (
-    _count("ports", "Ports", "At `port_gbps`.", required=True),
+    _count("ports", "Ports", "At the port speed.", required=True),
     _count("port_gbps", "Port speed", "A port is split where links are slower.", "Gb/s", required=True),
     Field("height_u", Kind.HALVES, "Height", "One switch.", "U", required=True, positive=True),
     _number("power_watts", "Power", "Its peak without optics.", "W", required=True),

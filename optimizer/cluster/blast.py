@@ -70,7 +70,7 @@ def _cooled(hookup: Hookup, liquid: int) -> Hookup:
 
 class _Fabric:
     def __init__(self, cluster: Cluster, cabling: Cabling) -> None:
-        self.servers, self.topology = cluster.servers, cabling.topology
+        self.servers, self.topology, self.names = cluster.servers, cabling.topology, cabling.switch_names
         self.switches_at: dict[Place, list[int]] = defaultdict(list)
         for index, place in enumerate(cabling.switch_places):
             self.switches_at[place].append(index)
@@ -98,7 +98,7 @@ class _Fabric:
         """A server that loses one rail leaves its job, with all its GPUs. Above the leaves, traffic is rerouted."""
         zone_gpus = {zone: self._running(servers, set()) for zone, servers in self.below_zone.items()}
         all_gpus = sum(server.gpus for server in self.servers)
-        for index, (switch, name) in enumerate(zip(self.topology.switches, self.topology.names, strict=True)):
+        for index, (switch, name) in enumerate(zip(self.topology.switches, self.names, strict=True)):
             peers, above = self.peers[self._peer_group(index)], zone_gpus.get(switch.zone, all_gpus)
             lost = self._running(self.below_leaf.get(index, ()), set()) if switch.tier == LEAF else above * (peers == 1)
             entry = {"kind": "switch", "name": name, "gpus": lost, "cut_off": lost, "slowed": 0}

@@ -75,7 +75,7 @@ def design_cabinet(
         raise Unbuildable(
             f"One {device} takes {height_u:g} U and {watts / 1000:g} kW, but the {section}'s racks offer "
             f"{settings.rack_u:g} U and {rack_kw:g} kW. "
-            f"Raise the {section}'s rack_u or rack_kw, or choose a smaller model."
+            f"Raise the {section}'s rack height or rack power, or choose a smaller model."
         )
     return Cabinet(device, int(min(holds)), height_u, watts, kg, settings.rack_u, settings.cabinet_kg)
 

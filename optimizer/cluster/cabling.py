@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from optimizer.cluster.housing import Centres, Housing
+from optimizer.cluster.names import device_names
 from optimizer.cluster.topology import Links
 from optimizer.cluster.trays import Trays
 from optimizer.problem import Place
@@ -58,6 +59,11 @@ class Cabling:
         return [housed[index] if switch.rack is None else gpu_racks[switch.rack] for index, switch in switches]
 
     @cached_property
+    def switch_names(self) -> list[str]:
+        tiers = (switch.tier_name for switch in self.topology.switches)
+        return list(device_names(self.housing.cluster.rack_names, zip(self.switch_places, tiers, strict=True)))
+
+    @cached_property
     def switch_optics(self) -> list[int]:
         """The ports of each switch that hold an optic."""
         optical = self.media != COPPER
@@ -74,7 +80,7 @@ class Cabling:
         ]
 
     def cables(self) -> Iterator[Cable]:
-        switches = list(zip(self.topology.names, self.switch_places, strict=True))
+        switches = list(zip(self.switch_names, self.switch_places, strict=True))
         servers = [(server.name, server.place) for server in self.servers]
         arrays = (*self.links, self.tiers, self.media, self.lengths, self.over_limit)
         for start in range(0, self.links.size, 50_000):

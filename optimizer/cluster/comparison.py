@@ -3,9 +3,10 @@
 from typing import Any
 
 from optimizer.cluster.housing import Centres
+from optimizer.cluster.names import NameRacks
 from optimizer.cluster.planning import plan_cluster
 from optimizer.cluster.settings import FABRIC_NAMES, Unbuildable, scenario_of
-from optimizer.cluster.support import without_support
+from optimizer.cluster.support import with_support, without_support
 from optimizer.hardware import Record
 from optimizer.running import OnProgress, ShouldStop
 
@@ -16,6 +17,7 @@ def compare_fabrics(
     document: Record,
     plan: Record,
     centres: Centres,
+    name_racks: NameRacks,
     *,
     time_limit: float,
     on_progress: OnProgress = None,
@@ -27,11 +29,28 @@ def compare_fabrics(
     if "fabric" not in scenario:
         raise Unbuildable("The scenario has no fabric. Give it one of either kind, and plan it again.")
     own = scenario["fabric"]["kind"]
-    [other] = set(FABRIC_NAMES) - {own}
-    changed = plain | {"scenario": {**scenario, "fabric": scenario["fabric"] | {"kind": other}}}
-    other_plan = plan_cluster(changed, centres, time_limit=time_limit, on_progress=on_progress, should_stop=should_stop)
-    sides = [_side(kind, plan if kind == own else other_plan) for kind in FABRIC_NAMES]
-    return {"sentence": _sentence(*sorted(sides, key=lambda side: -side["gpus"])), "fabrics": sides}
+    documents = {
+        kind: with_support(plain | {"scenario": {**scenario, "fabric": scenario["fabric"] | {"kind": kind}}})
+        for kind in FABRIC_NAMES
+    }
+    # A stored plan may have paid for rack switches that its fabric does not use. It would lose unfairly.
+    plans = {own: plan} if documents[own]["rack_types"] == document["rack_types"] else {}
+    missing = [kind for kind in FABRIC_NAMES if kind not in plans]
+    for kind in missing:
+        plans[kind] = plan_cluster(
+            documents[kind],
+            centres,
+            name_racks,
+            time_limit=time_limit / len(missing),
+            on_progress=on_progress,
+            should_stop=should_stop,
+        )
+    sides = [_side(kind, plans[kind]) | {"planned_again": kind in missing} for kind in FABRIC_NAMES]
+    more, fewer = sorted(sides, key=lambda side: -side["gpus"])
+    seeks_gpus = scenario.get("objective", "gpus") == "gpus"
+    proven = seeks_gpus and _cannot_reach(fewer, more["gpus"])
+    sentence = _verdict(more, fewer, seeks_gpus) + _trade_offs(more, fewer)
+    return {"sentence": sentence, "holds_more": more["kind"] if proven else None, "fabrics": sides}
 
 
 def _side(kind: str, plan: Record) -> dict[str, Any]:
@@ -39,18 +58,37 @@ def _side(kind: str, plan: Record) -> dict[str, Any]:
     return side | {key: plan.get("fabric", {}).get(key) for key in _FIGURES}
 
 
-def _sentence(more: Record, fewer: Record) -> str:
-    if not more["gpus"]:
+def _cannot_reach(side: Record, gpus: int) -> bool:
+    ceiling = 0 if side["status"] == "infeasible" else side["bound"]
+    return ceiling is not None and ceiling < gpus
+
+
+def _verdict(more: Record, fewer: Record, seeks_gpus: bool) -> str:
+    """One fabric holds more only if its plan lies above the other's ceiling."""
+    gpus = more["gpus"]
+    if not gpus:
         return "No GPU was placed with either fabric."
-    if more["gpus"] == fewer["gpus"]:
-        found = f"Both fabrics leave room for {more['gpus']:,} GPUs."
-    else:
-        found = f"{more['name']} leaves room for {more['gpus']:,} GPUs, and {fewer['name']} for {fewer['gpus']:,}."
-        if fewer["status"] != "infeasible" and (fewer["bound"] is None or fewer["bound"] >= more["gpus"]):
-            found += " That difference is within what the searches left unproven."
+    found = f"{gpus:,} GPUs with {more['name']} and {fewer['gpus']:,} with {fewer['name']}"
+    if not seeks_gpus:
+        return (
+            f"The plans have {found}. The scenario does not seek the most GPUs, so this does not say which holds more."
+        )
+    if _cannot_reach(fewer, gpus):
+        return f"{more['name']} leaves room for {gpus:,} GPUs, and {fewer['name']} for {fewer['gpus']:,}."
+    unproven = [side for side in (more, fewer) if not _cannot_reach(side, side["gpus"] + 1)]
+    if not unproven:
+        return f"Both fabrics leave room for {gpus:,} GPUs."
+    ceilings = " and ".join(
+        f"{side['name']} " + ("has no proven ceiling" if side["bound"] is None else f"may hold up to {side['bound']:,}")
+        for side in unproven
+    )
+    return f"Neither fabric is proven to hold more. The searches found {found}, but {ceilings}."
+
+
+def _trade_offs(more: Record, fewer: Record) -> str:
     if not fewer["gpus"]:
-        return found
+        return ""
     draws = f" {more['name']} draws {more['power_kw']:,.0f} kW and {fewer['name']} {fewer['power_kw']:,.0f} kW"
     rates = [side["bisection"]["between_pods_gbps_per_gpu"] for side in (more, fewer)]
     between = f"; between pods, a GPU gets {rates[0]:,.0f} and {rates[1]:,.0f} Gb/s" if all(rates) else ""
-    return f"{found}{draws}{between}."
+    return f"{draws}{between}."

@@ -13,7 +13,7 @@ from optimizer.amounts import Amount, Load
 from optimizer.cluster.housing import Centres, Housing, SwitchRack
 from optimizer.cluster.network import CORE_RACK, NETWORK_RACKS
 from optimizer.cluster.trays import Trays
-from optimizer.fit import misfit
+from optimizer.fit import misfit, outgrows
 from optimizer.ledger import Ledger
 from optimizer.loads import arriving
 from optimizer.problem import Hookup, NewRack, Place, Plan
@@ -123,8 +123,11 @@ class _Floor:
         return True
 
     def _misfits(self, rack: NewRack, place: Place, load: Load) -> bool:
-        fill = self.problem.scenario.fill_of(rack)
-        return misfit(self.problem, self.problem.positions[place], load, fill.feeds_needed if fill else 1) is not None
+        scenario, position = self.problem.scenario, self.problem.positions[place]
+        fill = scenario.fill_of(rack)
+        if outgrows(position.cabinet, fill or scenario.support[rack.support or ""], rack.servers):
+            return True
+        return misfit(self.problem, position, load, fill.feeds_needed if fill else 1) is not None
 
     def _is_open(self, place: Place) -> bool:
         """Whether the position is empty, or holds a rack that may stand anywhere."""

@@ -117,7 +117,7 @@ def read_design(document: Record, problem: Problem) -> FatTree | Clos:
     design = Clos(leaf, spine, core, link_gbps, links_per_gpu, *ratios, settings.zone_leaves)
     if design.leaf_downlinks < links_per_gpu:
         raise Unbuildable(
-            f"A {leaf.name} has too few ports to serve one GPU. Lower the uplink_ratio, or choose another."
+            f"A {leaf.name} has too few ports to serve one GPU. Lower the leaf uplink ratio, or choose another."
         )
     return design
 

@@ -7,6 +7,7 @@ from optimizer.cluster.cabling import Cabling
 from optimizer.cluster.failures import Reliability, read_reliability, save_seconds
 from optimizer.cluster.goodput import MINUTES_PER_DAY, Recovery
 from optimizer.cluster.housing import Centres, Housing
+from optimizer.cluster.names import RackNames
 from optimizer.cluster.network import read_network
 from optimizer.cluster.placement import Placement, place_jobs
 from optimizer.cluster.replay import Task
@@ -25,9 +26,9 @@ class Outcome:
     centres: Centres
 
     @classmethod
-    def read(cls, document: Record, plan: Record, centres: Centres) -> "Outcome":
+    def read(cls, document: Record, plan: Record, centres: Centres, rack_names: RackNames | None = None) -> "Outcome":
         """`document` is the planning document, as `with_support` gives it."""
-        return cls(Cluster(document, read_problem(document), read_plan(plan)), centres)
+        return cls(Cluster(document, read_problem(document), read_plan(plan), rack_names), centres)
 
     def with_plan(self, plan: Plan) -> "Outcome":
         return Outcome(replace(self.cluster, plan=plan), self.centres)
@@ -62,6 +63,9 @@ class Outcome:
         """A job saves as fast as the storage takes its own model, unless the scenario fixes the time."""
         seconds = self.storage.write_seconds(self.cluster.gpus, job.parameters_billions) if self.storage else None
         return replace(self.reliability.recovery, save=save_seconds(self.reliability.settings, seconds) / 60)
+
+    def spares_wanted(self, profile: str) -> int:
+        return self.reliability.spares(sum(server.gpus for server in self.cluster.pools[profile]))
 
     def gpu_tflops(self, placement: Placement) -> float | None:
         """A synchronous job runs at the pace of its slowest GPU."""

@@ -18,6 +18,7 @@ class Placement:
     hosts: tuple[tuple[Server, int], ...] = ()  # in rank order, each with its ranks
     waits: bool = False  # it is placed as if the cluster were empty, since earlier jobs leave too little
     refusal: str | None = None
+    leaves_free: int | None = None  # servers of its profile, beside it and the earlier jobs
 
     @property
     def servers(self) -> list[Server]:
@@ -29,9 +30,7 @@ class Placement:
 
 
 def place_jobs(cluster: Cluster, jobs: Iterable[Job]) -> list[Placement]:
-    pools: dict[str, list[Server]] = defaultdict(list)
-    for server in cluster.servers:
-        pools[server.fill.profile].append(server)
+    pools = cluster.pools
     fastest_first = sorted(pools, key=lambda name: -cluster.profiles[name].get("gpu_tflops", 0))
     free, placements = dict(pools), []
     for job in jobs:
@@ -40,9 +39,9 @@ def place_jobs(cluster: Cluster, jobs: Iterable[Job]) -> list[Placement]:
         if not able:
             placements.append(Placement(job, refusal="; ".join(filter(None, refusals.values()))))
         elif hosts := next(filter(None, (_choose(cluster, job, free[name]) for name in able)), None):
-            placements.append(Placement(job, hosts))
-            taken, profile = {server.name for server, _ in hosts}, placements[-1].profile
+            taken, profile = {server.name for server, _ in hosts}, hosts[0][0].fill.profile
             free[profile] = [server for server in free[profile] if server.name not in taken]
+            placements.append(Placement(job, hosts, leaves_free=len(free[profile])))
         else:
             placements.append(Placement(job, _choose(cluster, job, pools[able[0]]), waits=True))
     return placements
@@ -65,11 +64,9 @@ def _ranks_in_cell(job: Job, server_gpus: int) -> int:
 
 
 def _cells(cluster: Cluster, job: Job, servers: Sequence[Server]) -> list[Cell]:
-    profile = cluster.profiles[servers[0].fill.profile]
-    size, in_domain = -(-job.tensor // profile["gpus"]), max(1, profile.get("nvlink_gpus", 0) // profile["gpus"])
-    domains = defaultdict(list)
+    size, domains = -(-job.tensor // servers[0].gpus), defaultdict(list)
     for server in servers:
-        domains[server.rack, (server.slot - 1) // in_domain].append(server)
+        domains[cluster.nvlink_domain(server)].append(server)
     return [tuple(each[end - size : end]) for each in domains.values() for end in range(size, len(each) + 1, size)]
 
 
@@ -109,7 +106,7 @@ def _closest(cells: list[Cell], needed: int) -> list[Cell]:
     order = {pod: index for index, pod in enumerate(_pods_for(pods, needed))}
     usable = [cell for cell in cells if cell[0].pod in order and cell[0].place.hall in chosen]
     usable.sort(key=lambda cell: order[cell[0].pod])
-    return sorted(usable[:needed], key=lambda cell: cell[0].name)
+    return sorted(usable[:needed], key=lambda cell: (cell[0].rack, cell[0].slot))
 
 
 def _pods_for(free: Mapping[str, int], needed: int) -> list[str]:

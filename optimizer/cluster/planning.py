@@ -14,6 +14,7 @@ from optimizer import jobs
 from optimizer.check import find_faults, gpus_within
 from optimizer.cluster.housing import Centres, Housing
 from optimizer.cluster.infiniband import FatTree
+from optimizer.cluster.names import NameRacks
 from optimizer.cluster.nearness import nearer_plan
 from optimizer.cluster.network import CORE_RACK, Network, read_network
 from optimizer.cluster.outcome import Outcome
@@ -21,7 +22,7 @@ from optimizer.cluster.report import cluster_faults
 from optimizer.cluster.review import review_cluster
 from optimizer.cluster.servers import Cluster
 from optimizer.cluster.settings import scenario_of
-from optimizer.cluster.support import with_support
+from optimizer.cluster.support import with_tiers
 from optimizer.cluster.verdict import VERDICT_KEYS, under_ceilings, worth
 from optimizer.hardware import Record
 from optimizer.problem import NewRack, Plan
@@ -70,21 +71,22 @@ class _Search:
 def plan_cluster(
     document: Record,
     centres: Centres,
+    name_racks: NameRacks,
     *,
     time_limit: float,
     on_progress: OnProgress = None,
     should_stop: ShouldStop = None,
     previous: Record | None = None,
 ) -> PlanDocument:
-    """As `jobs.plan_site`, with the cluster's keys added."""
+    """As `jobs.plan_site`, with the cluster's keys added. `document` is a planning document."""
     kept = min(len(centres) * SECONDS_PER_POSITION, time_limit * MOST_KEPT)
     search = _Search(time_limit - kept, on_progress, should_stop)
-    document = with_support(document)
+    document = with_tiers(document, False)
     network = read_network(document, read_problem(document))
     plan, first = _plan_with_room(search, document, network, previous)
     firsts = [first]
     if network and _may_have_two_tiers(network, plan):
-        flat = with_support(document, two_tiers=True)
+        flat = with_tiers(document, True)
         flat_plan, first = _plan_with_room(search, flat, read_network(flat, read_problem(flat)), plan)
         firsts.append(first)
         if worth(flat_plan) >= worth(plan):
@@ -92,7 +94,7 @@ def plan_cluster(
     plan = under_ceilings(plan, firsts)
     if plan["gpus"]:
         racks = _tidied(Outcome.read(document, plan, centres))
-        reviewed = review_cluster(document, {"racks": racks, "moves": plan["moves"]}, centres)
+        reviewed = review_cluster(document, {"racks": racks, "moves": plan["moves"]}, centres, name_racks)
         if faults := reviewed.pop("faults"):
             raise RuntimeError(f"The plan failed its own check. {' '.join(faults)}")
         plan = reviewed | {key: plan[key] for key in VERDICT_KEYS}

@@ -1,4 +1,4 @@
-"""Makes room for RoCE leaves in the GPU racks, by adding them to each rack type's overhead."""
+"""Fits each rack type's overhead to the fabric: it holds the RoCE leaves that stand in the rack, and no others."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -7,35 +7,41 @@ from typing import Any
 from optimizer.amounts import exact
 from optimizer.cluster.network import fullest_racks, read_design
 from optimizer.cluster.roce import Clos
-from optimizer.cluster.settings import SwitchModel, scenario_of
+from optimizer.cluster.settings import Fabric, SwitchModel, read, scenario_of
 from optimizer.hardware import Record
 from optimizer.problem import Problem
 from optimizer.reading import read_problem
 
 
-def with_rack_switches(document: Record, problem: Problem) -> tuple[Record, Problem]:
+def with_rack_switches(document: Record) -> tuple[Record, Problem]:
     """Each build gets the leaves that its fullest rack needs. If that rules a build out, all go to network racks."""
-    location = scenario_of(document)["fabric"].get("leaf_location")
-    design = read_design(document, problem)
-    if not isinstance(design, Clos) or location == "network_rack":
-        return document, problem
+    settings = read(Fabric, scenario_of(document)["fabric"])
+    builds = [build["name"] for build in scenario_of(document)["builds"]]
+    leafless = _with_leaves(document, settings, dict.fromkeys(builds, 0))
+    problem = read_problem(leafless)
+    design = read_design(leafless, problem)
+    if not isinstance(design, Clos) or settings.leaf_location == "network_rack":
+        return leafless, problem
     possible = {fill.build for fill, servers in fullest_racks(problem).items() if servers}
-    leaves = dict.fromkeys(problem.scenario.builds, 1)
+    leaves = dict.fromkeys(builds, 1)
     while True:
-        fitted = _with_leaves(document, design.leaf, leaves)
+        fitted = _with_leaves(document, settings, leaves)
         fitted_problem = read_problem(fitted)
         fullest = fullest_racks(fitted_problem)
         short = {fill.build for fill, n in fullest.items() if design.leaves_for(n * fill.gpus) > leaves[fill.build]}
         if not short:
             break
         leaves = {build: count + (build in short) for build, count in leaves.items()}
-    if location is None and possible - {fill.build for fill, servers in fullest.items() if servers}:
-        return document, problem
+    if settings.leaf_location is None and possible - {fill.build for fill, servers in fullest.items() if servers}:
+        return leafless, problem
     return fitted, fitted_problem
 
 
-def _with_leaves(document: Record, model: SwitchModel, leaves: Mapping[str, int]) -> dict[str, Any]:
+def _with_leaves(document: Record, settings: Fabric, leaves: Mapping[str, int]) -> dict[str, Any]:
     scenario = scenario_of(document)
+    [model] = (
+        read(SwitchModel, each) for each in document["switch_models"] if each["name"] == settings.roce_leaf_switch
+    )
     frames = {frame["name"]: frame for frame in document["rack_types"]}
     counts = defaultdict(set)
     for build in scenario["builds"]:
@@ -47,19 +53,24 @@ def _with_leaves(document: Record, model: SwitchModel, leaves: Mapping[str, int]
         fitted[own_name] = _frame_with(frames[name], model, count) | {"name": own_name}
         builds.append(build | {"rack_type": own_name})
     bare = {"rack_types": document["rack_types"], "builds": scenario["builds"]}
-    fabric = scenario["fabric"] | {"rack_leaves": dict(leaves), "bare": bare}
+    fabric = scenario["fabric"] | {"rack_leaves": dict(leaves) if any(leaves.values()) else {}, "bare": bare}
     scenario = {**scenario, "builds": builds, "fabric": fabric}
     return {**document, "rack_types": list(fitted.values()), "scenario": scenario}
 
 
 def _frame_with(frame: Record, model: SwitchModel, count: int) -> dict[str, Any]:
-    """Leaves that the overhead already covers are not added again, unless it is too small to hold them."""
-    covered = min(count, frame.get("overhead_leaves", 0))
-    fitted = dict(frame)
+    """The rack type without the leaves that it covers, and with `count` of them."""
+    covered, fitted = frame.get("overhead_leaves", 0), dict(frame)
+    if not covered and not count:
+        return fitted
     figures = {"overhead_watts": model.peak_watts, "overhead_u": model.height_u}
     if "weight_kg" in frame:
         figures["weight_kg"] = model.weight_kg
     for field, each in figures.items():
-        base = max(exact(frame.get(field, 0)), covered * exact(each))
-        fitted[field] = float(base + (count - covered) * exact(each))
-    return fitted
+        given = exact(frame.get(field, 0))
+        rest = given - covered * exact(each)
+        if rest < 0:
+            # It covers a smaller switch. That may be all of its power, but a frame and its shelves remain.
+            rest = 0 if field == "overhead_watts" or count else given
+        fitted[field] = float(rest + count * exact(each))
+    return fitted | ({} if count else {"without_leaves": covered})

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, fields
 from typing import Any
@@ -41,18 +40,15 @@ def replay_jobs(
     cluster, reliability = outcome.cluster, outcome.reliability
     tasks = outcome.tasks()
     if not tasks:
-        raise Unbuildable("No job can be replayed. Add a job that fits the cluster, on servers with a gpu_tflops.")
+        raise Unbuildable("No job can be replayed. Add a job that fits the cluster, on servers whose TFLOPS are known.")
     if (
         days * MINUTES_PER_DAY / minutes_between_failures(cluster.gpus, reliability.recovery.rate)
         > MOST_FAILURES_IN_A_RUN
     ):
         raise Unbuildable(f"One run would hold over {MOST_FAILURES_IN_A_RUN:,} failures. Replay fewer days.")
-    pools = Counter(server.fill.profile for server in cluster.servers)
-    held = {
-        pool: reliability.spares(servers * cluster.profiles[pool]["gpus"]) if spares is None else spares
-        for pool, servers in pools.items()
-    }
-    setting = {"kind": "replay", "days": days, "pools": dict(pools), "spares": held}
+    pools = {name: len(servers) for name, servers in cluster.pools.items()}
+    held = {pool: outcome.spares_wanted(pool) if spares is None else spares for pool in pools}
+    setting = {"kind": "replay", "days": days, "pools": pools, "spares": held}
     setting |= {"tasks": [asdict(task) for task in tasks], "modes": [asdict(mode) for mode in reliability.modes]}
     seeds = [seed * 1_000_003 + number for number in range(runs)]
     began = time.monotonic()
@@ -71,12 +67,25 @@ def replay_jobs(
     typical = played[int(np.argsort(useful)[len(played) // 2])]
     reports = [_job(task, [run[index] for run in played], days) for index, task in enumerate(tasks)]
     names = {task.name for task in tasks}
+    started = [task for index, task in enumerate(tasks) if any(run[index].spans for run in played)]
+    kept = {
+        pool: min([held[pool], pools[pool], *(pools[pool] - task.servers for task in started if task.pool == pool)])
+        for pool in {task.pool for task in tasks}
+    }
+    fewest, wanted = sum(kept.values()), sum(held[pool] for pool in kept)
+    sentence = _sentence(reports, days, _spread(useful)["median"] or 0)
+    if fewest < wanted:
+        sentence += (
+            f" The largest job leaves {fewest or 'none'} of the {counted(wanted, 'hot spare')} wanted, "
+            "and waits for a repair whenever no server is free."
+        )
     return {
-        "sentence": _sentence(reports, days, _spread(useful)["median"] or 0),
+        "sentence": sentence,
         "days": days,
         "runs": len(played),
         "seed": seed,
-        "spares": sum(min(held[pool], pools[pool]) for pool in {task.pool for task in tasks}),
+        "spares": fewest,
+        "spares_wanted": wanted,
         "utilisation": _spread(busy),
         "useful": _spread(useful),
         "interruptions": _spread(sum(len(each.failures) for each in run) for run in played),

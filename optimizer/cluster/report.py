@@ -9,12 +9,14 @@ from optimizer.cluster.blast import blast_radius
 from optimizer.cluster.cabling import Cabling
 from optimizer.cluster.fabric_report import describe_fabric
 from optimizer.cluster.failures import describe_failures
+from optimizer.cluster.names import device_names
 from optimizer.cluster.network import NETWORK_RACKS
 from optimizer.cluster.outcome import Outcome
 from optimizer.cluster.placement import Placement
 from optimizer.cluster.settings import scenario_of
 from optimizer.cluster.slurm import hostlist
 from optimizer.cluster.storage import STORAGE_RACK, StoragePlan, describe_storage
+from optimizer.cluster.support import own_rules
 from optimizer.cluster.training import compute_days, memory_gb
 from optimizer.words import counted
 
@@ -38,6 +40,9 @@ def describe_cluster(outcome: Outcome) -> dict[str, Any]:
     if outcome.storage:
         keys["storage"] = _storage(outcome, outcome.storage)
     failures = describe_failures(reliability, reliability.settings.job_gpus or cluster.gpus)
+    if (idle_gpus := cluster.gpus - failures["job_gpus"]) >= 0:
+        idle = idle_gpus // max(pool[0].gpus for pool in cluster.pools.values())
+        failures |= {"idle_servers": idle, "repair_wait": reliability.share_waiting(failures["job_gpus"], idle)}
     keys["failures"] = failures | {
         "sentence": _failures_sentence(failures),
         "default_modes": not scenario_of(outcome.document).get("failure_modes"),
@@ -46,7 +51,23 @@ def describe_cluster(outcome: Outcome) -> dict[str, Any]:
     }
     if outcome.placements:
         keys["jobs"] = [_job(outcome, placement) for placement in outcome.placements]
-    return keys
+    return keys | {"named_by_rack": cluster.rack_names is not None}
+
+
+def doubled_notes(outcome: Outcome) -> Iterator[str]:
+    """Nothing says what a support rule is for, so any may stand in for racks that the cluster now has itself."""
+    planned = [
+        *["fabric"] * (outcome.housing is not None),
+        *["storage"] * (outcome.storage is not None and outcome.storage.settings.location == "site"),
+    ]
+    racks = Counter(rack.support for rack in outcome.cluster.plan.racks)
+    for rule in own_rules(outcome.document) if planned else ():
+        if count := racks[rule["name"]]:
+            yield (
+                f"The support rule '{rule['name']}' takes {counted(count, 'rack')} and "
+                f"{count * rule['power_kw']:,.0f} kW from the GPUs, beside the racks of the {' and '.join(planned)}. "
+                "If it stands in for those, they are planned twice: remove it from the scenario."
+            )
 
 
 def cluster_notes(keys: dict[str, Any]) -> Iterator[str]:
@@ -76,10 +97,17 @@ def cluster_assumptions(outcome: Outcome) -> Iterator[str]:
         network = outcome.housing.network
         for build, leaves in network.rack_leaves.items():
             yield f"The overhead of each {build} rack covers {leaves} × {network.settings.roce_leaf_switch}."
+        for frame in outcome.document["rack_types"]:
+            if leaves := frame.get("without_leaves"):
+                yield (
+                    f"Each {frame['name']} is planned without the {leaves} × {network.settings.roce_leaf_switch} that "
+                    f"its overhead covers, since the leaves stand in network racks. That leaves "
+                    f"{frame['overhead_watts']:,.0f} W and {frame['overhead_u']:g} U of overhead."
+                )
 
 
 def _network_racks(cabling: Cabling) -> list[dict[str, Any]]:
-    housing, names = cabling.housing, cabling.topology.names
+    housing, names = cabling.housing, cabling.switch_names
     held = {rack.place: rack.switches for rack in cabling.racks}
     racks = []
     for rack in housing.cluster.plan.racks:
@@ -98,8 +126,9 @@ def _network_racks(cabling: Cabling) -> list[dict[str, Any]]:
 
 def _storage(outcome: Outcome, storage: StoragePlan) -> dict[str, Any]:
     cabinet, described = storage.cabinet, describe_storage(storage, outcome.cluster.gpus)
-    names = [f"storage{number:04}" for number in range(1, described["units"] + 1)]
     places = [rack.place for rack in outcome.cluster.plan.racks if rack.support == STORAGE_RACK]
+    homes = [place for place in places for _ in range(cabinet.holds)][: described["units"]]
+    names = list(device_names(outcome.cluster.rack_names, ((place, "storage") for place in homes)))
     racks = [
         place._asdict()
         | {"support": STORAGE_RACK, "devices": held, "model": cabinet.device}
@@ -117,9 +146,15 @@ def _failures_sentence(failures: dict[str, Any]) -> str:
     if hours is None:
         return f"{job} is never interrupted at these rates."
     every = f"{hours / 24:,.1f} days" if hours > 72 else f"{hours:.1f} h" if hours >= 1 else f"{hours * 60:.2g} min"
-    return (
+    sentence = (
         f"{job} is interrupted every {every}, trains for {failures['goodput']:.1%} of its time "
-        f"and needs {counted(failures['spare_servers'], 'hot spare')}."
+        f"and needs {counted(failures['spare_servers'], 'hot spare')}"
+    )
+    if (idle := failures.get("idle_servers")) is None or idle >= failures["spare_servers"]:
+        return f"{sentence}."
+    return (
+        f"{sentence} for that. This plan leaves it {idle or 'none'}, so it would wait for repairs "
+        f"and train for {failures['goodput'] * (1 - failures['repair_wait']):.1%}."
     )
 
 
@@ -129,15 +164,36 @@ def _job(outcome: Outcome, placement: Placement) -> dict[str, Any]:
     entry["settings"] = asdict(job)
     if not servers:
         return entry | {"sentence": f"Job {job.name} cannot run: {placement.refusal}."}
-    tflops, goodput = outcome.gpu_tflops(placement), outcome.recovery_of(job).goodput(sum(s.gpus for s in servers))
+    tflops, gpus = outcome.gpu_tflops(placement), sum(server.gpus for server in servers)
+    idle, wanted = (
+        len(outcome.cluster.pools[placement.profile]) - len(servers),
+        outcome.spares_wanted(placement.profile),
+    )
+    goodput, waiting = outcome.recovery_of(job).goodput(gpus), outcome.reliability.share_waiting(gpus, idle)
     pure_days = compute_days(job, tflops) if tflops else None
-    days = pure_days / goodput if pure_days and goodput > 1e-9 else None
+    pace = goodput * (1 - waiting)
+    days = pure_days / pace if pure_days and pace > 1e-9 else None
     pods, halls = list(dict.fromkeys(s.pod for s in servers)), list(dict.fromkeys(s.place.hall for s in servers))
     where = f"{counted(len(servers), 'server')} in {counted(len(pods), 'pod')} and {counted(len(halls), 'hall')}"
     time = f"trains in {days:,.1f} days" if days else "makes no progress" if tflops else "has no known speed"
     when = " once earlier jobs have made room" if placement.waits else ""
+    caveats = []
+    if idle < wanted:
+        with_spares = f" With them it would take {days * (1 - waiting):,.1f} days." if days else ""
+        caveats.append(
+            f"Job {job.name} leaves {idle or 'none'} of the {counted(wanted, 'hot spare')} that the cluster needs, "
+            f"so it waits for repairs {waiting:.1%} of the time.{with_spares}"
+        )
+    if takes_spares := placement.leaves_free is not None and placement.leaves_free < min(idle, wanted):
+        caveats.append(
+            f"Job {job.name} fits beside the earlier jobs only by taking their hot spares. "
+            "Its days assume that it waits for room instead, as it does in the replay."
+        )
     return entry | {
-        "sentence": f"Job {job.name} takes {where}{when}, and {time}.",
+        "sentence": " ".join([f"Job {job.name} takes {where}{when}, and {time}.", *caveats]),
+        "caveats": caveats,
+        "takes_spares": takes_spares,
+        "repair_wait": waiting,
         "waits": placement.waits,
         "server_profile": placement.profile,
         "hbm_gb": outcome.cluster.profiles[placement.profile].get("hbm_gb"),

@@ -2,29 +2,69 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from optimizer.cluster.placement import Placement
 from optimizer.cluster.servers import Cluster
 from optimizer.cluster.topology import Topology
 
-_NUMBERED = re.compile(r"(\D+)(\d+)")
+_LAST_NUMBER = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
 
 
 def hostlist(names: Iterable[str]) -> str:
-    """Slurm's short form of names that share a prefix: gpu[0001-0004,0009]."""
-    matches = [match for name in names if (match := _NUMBERED.fullmatch(name))]
-    if len(matches) == 1:
-        return matches[0][0]
+    """Slurm's short form: A-[01-04]-s[01-02],A-05-s01. It takes several ranges in a name if one ends it."""
+    by_server = _folded((name, "") for name in names)
+    whole = [head + tail for head, tail in by_server if not tail.endswith("]")]
+    by_rack = _folded((head, tail) for head, tail in by_server if tail.endswith("]"))
+    return ",".join([*(head + tail for head, tail in by_rack), *whole])
+
+
+def _folded(names: Iterable[tuple[str, str]]) -> list[tuple[str, str]]:
+    """Joins names, each a head and a tail, that differ only in the head's last number. That moves to the tail."""
+    groups: dict[tuple[str, int, str], list[str]] = defaultdict(list)
+    for head, tail in names:
+        start, number, end = match.groups() if (match := _LAST_NUMBER.fullmatch(head)) else (head, "", "")
+        groups[start, len(number), end + tail].append(number)
+    return [(start, _ranges(numbers) + tail) for (start, _, tail), numbers in groups.items()]
+
+
+def _ranges(numbers: list[str]) -> str:
+    if len(numbers) == 1:
+        return numbers[0]
     ranges = []
-    for _, run in groupby(enumerate(sorted((m[2] for m in matches), key=int)), key=lambda pair: int(pair[1]) - pair[0]):
-        numbers = [number for _, number in run]
-        ranges.append(numbers[0] if len(numbers) == 1 else f"{numbers[0]}-{numbers[-1]}")
-    return f"{matches[0][1]}[{','.join(ranges)}]"
+    for _, run in groupby(enumerate(sorted(numbers)), key=lambda pair: int(pair[1]) - pair[0]):
+        first, *rest = (number for _, number in run)
+        ranges.append(f"{first}-{rest[-1]}" if rest else first)
+    return f"[{','.join(ranges)}]"
 
 
 def topology_conf(cluster: Cluster, topology: Topology | None) -> str:
+    """Blocks and switches are named after their first hosts, so that the files of several phases can be joined."""
+    if any(cluster.servers_in_domain(pool[0].fill) > 1 for pool in cluster.pools.values()):
+        return "\n".join([*_blocks(cluster), ""])
+    return "\n".join([*_tree(cluster, topology), ""])
+
+
+def _blocks(cluster: Cluster) -> Iterator[str]:
+    """A tree would let Slurm split a job over NVLink domains that could each hold it whole."""
+    domains, others = defaultdict[tuple[int, int], list[str]](list), list[str]()
+    for server in cluster.servers:
+        joined = cluster.servers_in_domain(server.fill) > 1
+        (domains[cluster.nvlink_domain(server)] if joined else others).append(server.name)
+    blocks = list(domains.values())
+    # Slurm refuses a block that is smaller than the base size.
+    size = min(len(names) for names in (*blocks, others) if names)
+    yield "# For TopologyPlugin=topology/block, which takes Slurm 23.11 or later. Each NVLink domain is a block."
+    if others:
+        yield "# The other servers follow in blocks of the same size, since a job gets no node outside a block."
+        starts = range(0, len(others) - size + 1, size)
+        blocks += [others[start : start + size if start != starts[-1] else None] for start in starts]
+    yield from (f"BlockName=block-{names[0]} Nodes={hostlist(names)}" for names in blocks)
+    yield f"BlockSizes={size}"
+
+
+def _tree(cluster: Cluster, topology: Topology | None) -> Iterator[str]:
     """Slurm wants a tree, so parallel switches are written as one. With no fabric, pods stand in for them."""
     tree: dict[object, dict[object, list[str]]] = defaultdict(lambda: defaultdict(list))
     if topology:
@@ -35,15 +75,15 @@ def topology_conf(cluster: Cluster, topology: Topology | None) -> str:
     else:
         for each in cluster.servers:
             tree[each.pod][each.rack].append(each.name)
-    units, zones = list[str](), list[str]()
-    for zone in tree.values():
-        names = [f"unit{len(units) + index}" for index in range(1, len(zone) + 1)]
-        units += [
-            f"SwitchName={name} Nodes={hostlist(nodes)}" for name, nodes in zip(names, zone.values(), strict=True)
-        ]
-        zones.append(f"SwitchName=zone{len(zones) + 1} Switches={hostlist(names)}")
-    core = [f"SwitchName=core Switches=zone[1-{len(zones)}]"] if len(zones) > 1 else []
-    return "\n".join(["# For TopologyPlugin=topology/tree", *units, *zones, *core, ""])
+    yield "# For TopologyPlugin=topology/tree"
+    yield from (
+        f"SwitchName=unit-{names[0]} Nodes={hostlist(names)}" for zone in tree.values() for names in zone.values()
+    )
+    zones = [[names[0] for names in zone.values()] for zone in tree.values()]
+    for firsts in zones:
+        yield f"SwitchName=zone-{firsts[0]} Switches={hostlist(f'unit-{first}' for first in firsts)}"
+    if len(zones) > 1:
+        yield f"SwitchName=core-{zones[0][0]} Switches={hostlist(f'zone-{firsts[0]}' for firsts in zones)}"
 
 
 def nodes_conf(cluster: Cluster) -> str:
@@ -55,6 +95,7 @@ def nodes_conf(cluster: Cluster) -> str:
     for (profile, gpus), names in by_profile.items():
         feature = re.sub(r"[^A-Za-z0-9_.-]+", "_", profile)
         lines.append(f"NodeName={hostlist(names)} Gres=gpu:{gpus} Features=gpu_{feature}")
+    lines.append("# If an earlier phase made this partition, add these nodes to its line.")
     lines.append(f"PartitionName=training Nodes={hostlist(server.name for server in cluster.servers)} State=UP")
     return "\n".join([*lines, ""])
 

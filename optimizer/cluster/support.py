@@ -24,25 +24,42 @@ def with_support(document: Record, *, two_tiers: bool = False) -> dict[str, Any]
     if not needs_racks(document):
         return dict(document)
     document = without_support(document)
-    problem, rules, scenario = read_problem(document), [], scenario_of(document)
-    if "fabric" in scenario:
-        fabric = scenario["fabric"] | {"two_tiers": two_tiers}
-        document, problem = with_rack_switches({**document, "scenario": {**scenario, "fabric": fabric}}, problem)
+    document, problem = with_rack_switches(document) if _has_fabric(document) else (document, read_problem(document))
+    return _with_rules(document, problem, two_tiers)
+
+
+def with_tiers(document: Record, two_tiers: bool) -> Record:
+    """A planning document with its fat tree housed this way. Its rack types stay as its plans were made with them."""
+    if scenario_of(document).get("fabric", {}).get("two_tiers", False) == two_tiers:
+        return document
+    return _with_rules(document, read_problem(document), two_tiers)
+
+
+def document_of(document: Record, plan: Record) -> Record:
+    """The planning document under which a reviewed plan was made."""
+    return with_tiers(document, plan.get("fabric", {}).get("two_tiers", False))
+
+
+def _with_rules(document: Record, problem: Problem, two_tiers: bool) -> dict[str, Any]:
+    scenario = dict(scenario_of(document))
+    document, rules = {**document, "scenario": scenario}, own_rules(document)
+    if _has_fabric(document):
+        scenario["fabric"] = scenario["fabric"] | {"two_tiers": two_tiers}
     if network := read_network(document, problem):
         rules += _network_rules(document, network, problem)
     if (storage := read_storage(document)) and storage.settings.location == "site":
         ceiling = sum(_ceilings(document, problem, "site").values())
         rules.append(storage.cabinet.rule(STORAGE_RACK, "site", storage.units, ceiling))
-    scenario = scenario_of(document)
-    return {**document, "scenario": {**scenario, "support": [*scenario.get("support", ()), *rules]}}
+    return {**document, "scenario": scenario | {"support": rules}}
 
 
-def document_of(document: Record, plan: Record) -> Record:
-    """The planning document under which a reviewed plan was made."""
-    two_tiers = plan.get("fabric", {}).get("two_tiers", False)
-    if scenario_of(document).get("fabric", {}).get("two_tiers", False) == two_tiers:
-        return document
-    return with_support(document, two_tiers=two_tiers)
+def own_rules(document: Record) -> list[Record]:
+    """The support rules that the scenario itself gives."""
+    return [rule for rule in scenario_of(document).get("support", ()) if rule["name"] not in CLUSTER_RACKS]
+
+
+def _has_fabric(document: Record) -> bool:
+    return "fabric" in scenario_of(document)
 
 
 def needs_racks(document: Record) -> bool:
@@ -54,7 +71,7 @@ def without_support(document: Record) -> dict[str, Any]:
     if not needs_racks(document):
         return dict(document)
     scenario = dict(scenario_of(document))
-    scenario["support"] = [rule for rule in scenario.get("support", ()) if rule["name"] not in CLUSTER_RACKS]
+    scenario["support"] = own_rules(document)
     if "fabric" in scenario:
         fabric = scenario["fabric"] = dict(scenario["fabric"])
         bare = fabric.get("bare", {})

@@ -73,15 +73,6 @@ class Topology:
     links_per_gpu: int
 
     @cached_property
-    def names(self) -> list[str]:
-        seen: Counter[str] = Counter()
-        names = []
-        for switch in self.switches:
-            seen[switch.tier_name] += 1
-            names.append(f"{switch.tier_name}{seen[switch.tier_name]:04}")
-        return names
-
-    @cached_property
     def tiers(self) -> Indexes:
         return np.array([switch.tier for switch in self.switches], dtype=np.int64)
 

@@ -4,11 +4,22 @@ from collections.abc import Sequence
 from typing import Any
 
 from optimizer.hardware import Record
-from optimizer.report.verdict import gap_of
+from optimizer.report.verdict import ENDINGS, gap_of
 from optimizer.words import counted
 
 # What a search says about itself, which no review of its racks can work out again.
-VERDICT_KEYS = ("status", "bound", "gap", "headline", "ended", "objective", "first_fit_gpus", "solver", "shortfalls")
+VERDICT_KEYS = (
+    "orders",
+    "status",
+    "bound",
+    "gap",
+    "headline",
+    "ended",
+    "objective",
+    "first_fit_gpus",
+    "solver",
+    "shortfalls",
+)
 
 
 def has_plan(plan: Record) -> bool:
@@ -30,8 +41,9 @@ def under_ceilings(plan: Record, searches: Sequence[Record]) -> dict[str, Any]:
     if not possible or all(search is plan for search in possible):
         return dict(plan)
     if not has_plan(plan):
-        headline = "No plan with room for its fabric was found that meets this scenario. Try a longer time limit."
-        return {**plan, "status": "unknown", "ended": "stalled", "headline": headline}
+        headline = "No plan with room for its fabric was found that meets this scenario."
+        headline += " Try a longer time limit." * (plan["ended"] == "time")
+        return {**plan, "status": "unknown", "ended": _unproven_end(plan), "headline": headline}
     objective = plan["objective"]
     bounds = [search["bound"] for search in possible]
     goals = [search["objective"] and search["objective"]["bound"] for search in possible]
@@ -41,19 +53,30 @@ def under_ceilings(plan: Record, searches: Sequence[Record]) -> dict[str, Any]:
     # Orders come before the objective, so its bound says nothing of a plan that leaves more of them out.
     proven = gap == 0 and all(worth(plan) >= worth(search) for search in possible)
     objective = objective | {"bound": goal, "proven": proven}
-    optimal = proven and bound == plan["gpus"]
+    left_out = [order["name"] for order in plan["orders"] if not order["placed"]]
+    settled = not left_out or all(search["status"] == "optimal" for search in possible)
+    optimal = proven and settled and bound == plan["gpus"]
+    rival = "plan that places as much on order" if plan["orders"] else "plan"
+    headline = _headline(plan["gpus"], objective, gap, rival, ENDINGS[_unproven_end(plan)])
+    if left_out:
+        missing = f"Order {left_out[0]} is" if len(left_out) == 1 else f"{len(left_out):,} orders are"
+        headline = f"{missing} not placed. {headline}"
     return {
         **plan,
         "status": "optimal" if optimal else "feasible",
         "bound": bound,
         "gap": gap,
         "objective": objective,
-        "ended": "proven" if optimal else "stalled" if plan["ended"] == "proven" else plan["ended"],
-        "headline": _headline(plan["gpus"], objective, gap),
+        "ended": "proven" if optimal else _unproven_end(plan),
+        "headline": headline,
     }
 
 
-def _headline(gpus: int, objective: Record, gap: float | None) -> str:
+def _unproven_end(plan: Record) -> str:
+    return "stalled" if plan["ended"] == "proven" else plan["ended"]
+
+
+def _headline(gpus: int, objective: Record, gap: float | None, rival: str, ending: str) -> str:
     if not gpus:
         return "No new GPU fits with its fabric." if objective["proven"] else "No room was found for a GPU's fabric."
     found = f"{counted(gpus, 'new GPU')} fit with their fabric"
@@ -63,7 +86,7 @@ def _headline(gpus: int, objective: Record, gap: float | None) -> str:
     if objective["name"] != "gpus":
         found += f" and give {objective['value']:,.0f} {objective['unit']}"
     if objective["proven"]:
-        return f"{found}, and no plan has more."
+        return f"{found}, and no {rival} has more."
     if gap is None:
-        return f"{found}. Time ran out before a ceiling was proven."
-    return f"{found}. No plan has more than {objective['bound']:,.0f}, so this is within {gap:.2%} of the best."
+        return f"{found}. {ending} before a ceiling was proven."
+    return f"{found}. No {rival} has more than {objective['bound']:,.0f}, so this is within {gap:.2%} of the best."

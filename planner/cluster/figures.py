@@ -20,6 +20,7 @@ TIME_SHARES = {
     "rescheduling": "Rescheduling",
     "restart": "Restarting",
 }
+SHARDING = {"none": "no sharding", "optimizer": "optimizer state sharded", "full": "fully sharded"}
 NEEDS = {"capacity": "Capacity", "read": "Read rate", "checkpoint": "Checkpoint write rate"}
 FAILING_KINDS = {"power": "Power node", "cooling": "Cooling zone", "switch": "Switch"}
 

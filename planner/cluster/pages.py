@@ -1,16 +1,18 @@
 """A finished run as a cluster: its fabric, storage, failures and jobs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from inventory.sitefile.fields import Document, Record
+from inventory.sitefile.fields import Document, Field, Record
+from optimizer.cluster.support import own_rules
 from planner.cluster import drawings, figures
 from planner.cluster.drawings import COLOURS, Mark
 from planner.pages.charts import with_widths
+from planner.pages.forms import CHOICE_LABELS, help_of
 from planner.pages.lookups import run_for
 from planner.pages.runs import result_context
 from planner.runs import parts
@@ -56,7 +58,8 @@ def fabric(request: HttpRequest, pk: int) -> HttpResponse:
         context |= _racks_on_the_floor(request, context, "fabric")
         context |= {
             "switches": sum(found["switches"].values()),
-            "settings": figures.settings_of(context["plan"], "fabric"),
+            "own_rules": [f"'{rule['name']}'" for rule in own_rules(context["plan"])],
+            "settings": _settings(context["plan"], "fabric"),
         }
     return page(request, "fabric", context, "fabric")
 
@@ -66,7 +69,7 @@ def storage(request: HttpRequest, pk: int) -> HttpResponse:
     if found := context["plan"].get("storage"):
         needs = [need | {"label": figures.NEEDS[need["need"]]} for need in found["needs"]]
         context |= _racks_on_the_floor(request, context, "storage")
-        context |= {"demands": with_widths(needs, "units"), "settings": figures.settings_of(context["plan"], "storage")}
+        context |= {"demands": with_widths(needs, "units"), "settings": _settings(context["plan"], "storage")}
     return page(request, "storage", context, "storage")
 
 
@@ -84,7 +87,7 @@ def failures(request: HttpRequest, pk: int) -> HttpResponse:
                 [each | {"points": 100 * each["gain"]} for each in found["improvements"]], "gain"
             ),
             "modes": with_widths(found["modes"], "rate"),
-            "settings": figures.settings_of(context["plan"], "failures"),
+            "settings": _settings(context["plan"], "failures"),
         }
     return page(request, "failures", context, "failures")
 
@@ -113,6 +116,8 @@ def jobs(request: HttpRequest, pk: int) -> HttpResponse:
     context = context_for(request, pk)
     if found := context["plan"].get("jobs"):
         listed = [job | {"number": str(index), "style": f"mark-{index % COLOURS}"} for index, job in enumerate(found)]
+        listed = [job | {"sharding": figures.SHARDING[job["settings"]["sharding"]]} for job in listed]
+        context["assumes_spares"] = any(job["placed"] and "repair_wait" not in job for job in found)
         chosen = [job for job in listed if job["number"] == request.GET.get("job") and job["placed"]]
         shown = chosen or [job for job in listed if job["placed"] and not job["waits"]]
         racks, marks = parts.load(context["run"], "job-racks"), dict[tuple[str, str, int], Mark]()
@@ -126,6 +131,12 @@ def jobs(request: HttpRequest, pk: int) -> HttpResponse:
         legend = [(job["style"], job["name"]) for job in shown]
         context |= {"jobs": listed, "chosen": chosen, "legend": legend} | _maps(request, context, marks)
     return page(request, "jobs", context, "jobs")
+
+
+def _settings(plan: Document, section: str) -> Iterator[tuple[Field, Any, bool, str]]:
+    """In the words of the scenario's form."""
+    for field, value, given in figures.settings_of(plan, section):
+        yield field, CHOICE_LABELS.get(field.name, {}).get(value, value), given, help_of(field)
 
 
 def _racks_on_the_floor(request: HttpRequest, context: Context, section: str) -> Context:

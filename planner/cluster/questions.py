@@ -1,8 +1,10 @@
 """Puts questions about a scenario with a cluster to the optimizer, with the floor's coordinates. Needs no Django."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
+from inventory.catalogue import understated_switches
 from inventory.sitefile.fields import Document
 from inventory.sitefile.geometry import position_centres
 from optimizer import jobs
@@ -13,19 +15,21 @@ from optimizer.cluster.replay_report import replay_jobs
 from optimizer.cluster.review import review_cluster, with_fabric_checked
 from optimizer.cluster.settings import Unbuildable
 from optimizer.cluster.support import document_of
-from planner.cluster.outcomes import outcome_of
+from planner.cluster.outcomes import outcome_of, rack_names
 from planner.solving import Question, answer_about_racks
 
 
 def answer(question: Question, control: dict[str, Any]) -> Document:
     document, centres = question.document, position_centres(question.document)
+    name_racks = partial(rack_names, document)
     question = replace(question, plan=question.plan and from_plan_file(question.plan))
     try:
         match question:
             case Question(kind="plan"):
-                return plan_cluster(document, centres, previous=question.plan, **control)
+                found = plan_cluster(document, centres, name_racks, previous=question.plan, **control)
+                return _with_switch_notes(document, found)
             case Question(kind="fabrics", plan=dict(plan)):
-                return compare_fabrics(document, plan, centres, **control)
+                return compare_fabrics(document, plan, centres, name_racks, **control)
             case Question(kind="replay", plan=dict(plan)):
                 options: dict[str, Any] = question.options or {}
                 return replay_jobs(outcome_of(document, plan), **control, **options)
@@ -45,6 +49,13 @@ def _study(question: Question, control: dict[str, Any]) -> Document:
 
 def review(document: Document, plan: Document) -> Document:
     try:
-        return review_cluster(document, plan, position_centres(document))
+        reviewed = review_cluster(document, plan, position_centres(document), partial(rack_names, document))
+        return _with_switch_notes(document, reviewed)
     except Unbuildable as error:
         raise jobs.Unplannable(str(error)) from error
+
+
+def _with_switch_notes(document: Document, plan: Document) -> Document:
+    used = {model["name"] for model in plan.get("fabric", {}).get("switch_models", ())}
+    notes = list(understated_switches(model for model in document.get("switch_models", ()) if model["name"] in used))
+    return plan | {"notes": [*notes, *plan["notes"]]} if notes else plan

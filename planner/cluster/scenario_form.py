@@ -23,6 +23,9 @@ SWITCHES = {
     "storage": "Plan storage, with its racks",
     "failures": "Report on failures, even with no fabric, storage or jobs",
 }
+# The wizard's rule, which leaves room for a fabric that is not planned yet.
+STAND_IN = {"name": "network", "per_gpus": 256}
+DROP_STAND_IN = "drop-stand-in"
 
 
 class Section:
@@ -48,6 +51,8 @@ class ClusterForm:
         self.stored = {key: scenario[key] for key in KEYS if key in scenario}
         self.sections = {table.name: Section(table, scenario.get(table.name), names, self.data) for table in SECTIONS}
         self.tables = {table.name: Rows(table, scenario.get(table.name, []), names, self.data) for table in LISTS}
+        self.stand_in = next(filter(_stands_in, scenario.get("support", ())), None)
+        self.drops_stand_in = "fabric" not in scenario if self.data is None else DROP_STAND_IN in self.data
 
     def is_valid(self) -> bool:
         pieces: list[Any] = [each.form for each in self.sections.values()]
@@ -65,6 +70,15 @@ class ClusterForm:
             tables["failure_modes"] = [*tables.get("failure_modes", ()), *defaults]
         return sections | tables
 
+    def without_stand_in(self, scenario: Record) -> Record:
+        """The whole scenario, less the rule that its fabric replaces, if that was ticked."""
+        if not (self.data and self.drops_stand_in and "fabric" in scenario):
+            return scenario
+        rules = [rule for rule in scenario.get("support", ()) if not _stands_in(rule)]
+        return {key: value for key, value in scenario.items() if key != "support"} | (
+            {"support": rules} if rules else {}
+        )
+
     def show_problems(self, problems: Iterable[Problem]) -> list[Problem]:
         """Puts each of the cluster's problems beside its field, and returns the others."""
         others = []
@@ -78,3 +92,7 @@ class ClusterForm:
             else:
                 others.append(problem)
         return others
+
+
+def _stands_in(rule: Record) -> bool:
+    return STAND_IN.items() <= rule.items() and rule.get("scope") != "site"

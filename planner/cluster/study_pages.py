@@ -20,6 +20,7 @@ from planner.cluster.replay_options import ReplayForm
 from planner.pages.forms import TimeLimitForm
 from planner.pages.lookups import run_for
 from planner.pages.scenarios import start
+from planner.pages.wording import in_words
 from planner.runs import parts, service
 from planner.runs.models import Kind, State
 from planner.scenarios.models import Scenario
@@ -70,7 +71,7 @@ def plan_other_fabric(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         saved = editing.save_scenario(run.site, copy | {"name": next(name for name in names if name not in taken)})
     except InvalidSite as error:
-        messages.error(request, f"The scenario could not be copied. {error.problems[0]}")
+        messages.error(request, f"The scenario could not be copied. {in_words(error.problems[0])}")
         return redirect("cluster:comparison", pk)
     return start(request, Scenario.objects.get(pk=saved.pk), run.time_limit)
 

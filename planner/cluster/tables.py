@@ -57,6 +57,9 @@ def _failure_figures(failures: dict) -> Iterator[Row]:
     yield "Checkpoint interval", _rounded(failures["checkpoint_minutes"]), "min"
     yield "Best checkpoint interval", _rounded(failures["best_checkpoint_minutes"]), "min"
     yield "Hot spares", failures["spare_servers"], "servers"
+    if "idle_servers" in failures:
+        yield "Servers that the plan has beyond the job", failures["idle_servers"], "servers"
+        yield "Waiting for repairs with only those", _rounded(100 * failures["repair_wait"]), "% of the time"
     for name, label in figures.TIME_SHARES.items():
         yield label, _rounded(100 * failures["time_shares"][name]), "% of the time"
     for change in failures["improvements"]:
@@ -103,7 +106,7 @@ def equipment(layout: Layout) -> Table:
             )
     if "fabric" in layout.plan and (cabling := outcome(layout).cabling):
         topology, above = cabling.topology, dict[tuple, float]()
-        for switch, name, spot in zip(topology.switches, topology.names, cabling.switch_places, strict=True):
+        for switch, name, spot in zip(topology.switches, cabling.switch_names, cabling.switch_places, strict=True):
             if switch.rack is not None and (build := layout.racks[spot].build):
                 top = above.setdefault(spot, build.rack_type["height_u"])
                 above[spot] = top - switch.model.height_u
@@ -146,9 +149,11 @@ CABLE_COLUMNS = [
 def cable_rows(layout: Layout) -> Iterator[Row]:
     if "fabric" in layout.plan and (cabling := outcome(layout).cabling):
         names = {place: rack.name for place, rack in layout.racks.items()}
+        devices = {each.name: layout.server_names[each.place][each.slot - 1] for each in cabling.servers}
         for a, a_port, a_place, b, b_port, b_place, medium, metres, over in cabling.cables():
             length = int(metres) if metres.is_integer() else metres
-            yield names[a_place], a, a_port, names[b_place], b, b_port, medium, length, "yes" if over else None
+            ends = names[a_place], devices.get(a, a), a_port, names[b_place], b, b_port
+            yield *ends, medium, length, "yes" if over else None
 
 
 def cables(layout: Layout) -> Table:
@@ -231,14 +236,14 @@ def jobs(layout: Layout) -> Table:
         *text("Job", "Result"),
         *numbers(COUNT, "GPUs"),
         *numbers(AMOUNT, "Memory on each GPU (GB)", "Days to train"),
-        *numbers(SHARE, "Goodput", "MFU"),
+        *numbers(SHARE, "Goodput", "Waiting for repairs", "MFU"),
         *numbers(PLAIN, "Parameters (billions)", "Tokens (billions)", "Tensor", "Pipeline", "Context", "Data"),
         *numbers(PLAIN, "Priority", "Arrival day", "Activations (GB)"),
         *text("Sharding", "Pods"),
     ]
     rows = [
         (
-            *map(job.get, ("name", "sentence", "gpus", "memory_gb", "days", "goodput")),
+            *map(job.get, ("name", "sentence", "gpus", "memory_gb", "days", "goodput", "repair_wait")),
             *map(job["settings"].get, ("mfu", *inputs, "activations_gb", "sharding")),
             " | ".join(job.get("pods", ())) or None,
         )
@@ -250,6 +255,9 @@ def jobs(layout: Layout) -> Table:
 def comparison(layout: Layout) -> Table:
     study = layout.plan.get("fabrics")
     rows = [(one.label, one.value, other.value, one.unit) for one, other in figures.compared(study)] if study else []
+    if study and "holds_more" in study:
+        proven = ("yes" if study["holds_more"] == side["kind"] else "no" for side in study["fabrics"])
+        rows.insert(2, ("Proven to hold more", next(proven), next(proven), ""))
     return Table([*text("Figure"), *numbers(PLAIN, "InfiniBand", "RoCE"), *text("Unit")], rows)
 
 
@@ -258,6 +266,7 @@ def replay(layout: Layout) -> Table:
     if not (study := layout.plan.get("replay")):
         return Table(columns, [])
     whole = "{runs} runs of {days} days, seed {seed}, {spares} spares".format(**study)
+    whole += f" held of {study['spares_wanted']} wanted" if "spares_wanted" in study else " wanted"
     of_cluster = {"utilisation": "Utilisation (%)", "useful": "Training that is kept (%)"}
     of_cluster |= {"interruptions": "Interruptions"}
     of_job = {"wait_days": "Days waiting", "finish_day": "Finish day (blank: later)", "done": "Done (%)"}

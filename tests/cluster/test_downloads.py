@@ -34,7 +34,8 @@ def test_the_plan_file_has_the_cluster_and_its_studies(api, run, work):
     book = openpyxl.load_workbook(io.BytesIO(api.get(f"/api/v1/runs/{run.pk}/layout.xlsx").content))
     assert {"Cluster", "Fabric comparison", "Replay", "Goodput", "Blast radius", "Hall distances"} <= {*book.sheetnames}
     devices = {row["Device"]: row["Rack"] for row in sheet(book, "Switches and storage")}
-    devices |= {row["Host"]: row["Rack"] for row in sheet(book, "Hosts")}
+    devices |= {row["Device name"]: row["Rack"] for row in sheet(book, "Equipment") if row["Device name"]}
+    assert all(row["Host"] == row["Device name"] in devices for row in sheet(book, "Hosts"))
     cables = sheet(book, "Cables")
     assert len(cables) == plan["fabric"]["cables"]
     assert all(devices[row[f"{end} device"]] == row[f"{end} rack"] for row in cables for end in ("From", "To"))

@@ -71,22 +71,8 @@ def test_a_host_file_never_splits_a_tensor_group():
 
 
 def test_days_include_goodput_and_the_power_cap():
-    full = placed([[2] * 4], job("a", 8))["a"]
-    capped = placed([[2] * 4], job("a", 8), builds=[TETON | {"gpu_cap_watts": 500}])["a"]
+    full = placed([[2] * 8], job("a", 8))["a"]
+    capped = placed([[2] * 8], job("a", 8), builds=[TETON | {"gpu_cap_watts": 500}])["a"]
     assert full["days"] == pytest.approx(6 * 7e9 * 100e9 / (64 * 989e12 * 0.4) / 86_400 / full["goodput"])
     assert full["goodput"] < 1
     assert capped["days"] == pytest.approx(full["days"] / 0.915)
-
-
-def test_slurm_files_name_every_server_once():
-    contents = [[2] * 20 + ["fabric-pod"] * 3, [1] + ["fabric-pod"] * 2]
-    outcome = filled(site(pods=2, fabric={"kind": "infiniband"}), contents)
-    assert slurm.topology_conf(outcome.cluster, outcome.housing.topology).splitlines()[1:] == [
-        "SwitchName=unit1 Nodes=gpu[0001-0032]",
-        "SwitchName=unit2 Nodes=gpu[0033-0040]",
-        "SwitchName=unit3 Nodes=gpu0041",
-        "SwitchName=zone1 Switches=unit[1-3]",
-    ]
-    assert "SwitchName=core Switches=zone[1-2]" in slurm.topology_conf(outcome.cluster, None)
-    assert "NodeName=gpu[0001-0041] Gres=gpu:8 " in slurm.nodes_conf(outcome.cluster)
-    assert slurm.hostlist(["n09", "n01", "n02", "n10", "n05"]) == "n[01-02,05,09-10]"

@@ -18,8 +18,8 @@ def test_each_page_gives_its_answer(web, run):
     assert "The RoCE fabric takes 38 switches" in page(web, run, "fabric")
     assert "the read rate decides" in page(web, run, "storage")
     assert "A job of 512 GPUs is interrupted every 4.1 days" in page(web, run, "failures")
-    assert "leaf0032" in page(web, run, "blast-radius", kind="switch", q="LEAF003")
-    assert "leaf0001" not in page(web, run, "blast-radius", kind="cooling").split("<table>")[1]
+    assert page(web, run, "blast-radius", kind="switch", q="-LEAF01").count("-leaf01<") == 32
+    assert "-leaf01" not in page(web, run, "blast-radius", kind="cooling").split("<table>")[1]
     jobs = page(web, run, "jobs")
     assert "Job Huge cannot run" in jobs and "=Second &lt;b&gt;" in jobs
     assert jobs.count("Small model: 2 servers") == page(web, run, "jobs", job="1").count("&gt;: 2 servers") == 20
@@ -93,3 +93,29 @@ def test_fitted_rates_enter_the_scenario_only_once_accepted(web):
     assert stored(scenario) == before
     web.post(url, {"modes": Controls(fitted.text).values["modes"]})
     assert stored(scenario) == before | {"failure_modes": [{"name": "HBM", "rate": 4, "repair_hours": 6}]}
+
+
+@pytest.mark.parametrize(("choice", "said"), [({}, "Kept: Leak."), ({"remove_others": "on"}, "Removed: Leak.")])
+def test_the_scenarios_own_modes_go_only_when_asked(web, choice, said):
+    leak = {"name": "Leak", "rate": 0.5}
+    own = [{"name": "hbm", "rate": 1, "repair_hours": 3}, leak]
+    scenario = importing.apply(everything(failure_modes=own)).scenario
+    url, log = f"/scenarios/{scenario.pk}/incidents/", SimpleUploadedFile("log.csv", b"mode,count\nHBM,4\n")
+    fitted = web.post(url, {"log": log, "gpus": 800, "days": 10, "confidence": 90})
+    assert "Remove the 1 mode that is not in the log" in fitted.text
+    assert said in web.post(url, {"modes": Controls(fitted.text).values["modes"]} | choice, follow=True).text
+    assert stored(scenario)["failure_modes"] == [{"name": "HBM", "rate": 4, "repair_hours": 3}, *[leak] * (not choice)]
+
+
+def test_settings_are_shown_in_the_forms_words(web, run):
+    text = page(web, run, "fabric")
+    assert "In the GPU racks" in text and "gpu_rack" not in text
+
+
+def test_a_rule_that_is_kept_beside_a_fabric_is_named_with_its_cost(web, planned):
+    rule = {"name": "network", "power_kw": 15, "per_gpus": 256, "scope": "pod"}
+    run = planned(everything(support=[rule]))
+    assert "takes 2 racks and 30 kW from the GPUs" in web.get(f"/runs/{run.pk}/").text
+    assert "plans those racks twice" in page(web, run, "fabric")
+    submit(web, f"/scenarios/{run.scenario_id}/")
+    assert stored(run.scenario)["support"] == [rule]

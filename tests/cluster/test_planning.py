@@ -151,7 +151,7 @@ def test_the_check_refuses_a_plan_without_its_network_racks():
 
 
 def test_settings_that_cannot_be_built_are_bad_input():
-    with pytest.raises(api.InvalidSite, match="Raise the fabric's rack_u or rack_kw"):
+    with pytest.raises(api.InvalidSite, match="Raise the fabric's rack height or rack power"):
         api.plan_site(site(fabric=ROCE | {"rack_kw": 5}))
 
 

@@ -40,7 +40,7 @@ def test_racks_are_limited_by_power_or_by_height():
 
 
 def test_refuses_a_unit_that_no_rack_takes():
-    with pytest.raises(Unbuildable, match="Raise the storage's rack_u or rack_kw"):
+    with pytest.raises(Unbuildable, match="Raise the storage's rack height or rack power"):
         sized(8, rack_kw=2)
 
 
