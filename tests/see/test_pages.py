@@ -176,7 +176,7 @@ def test_the_first_screen_does_not_overstate():
         {"hall": h, "power_kw": 5, "cooling_kw": kw, "positions": 1, "cause": ""} for h, kw in (("A", 1), ("B", None))
     ]
     left = stranded(halls)
-    assert (left["at_most"], left["power_kw"], left["cooling_kw"]) == ("up to", 10, None)
+    assert (left["at_most"], [kw for _, _, kw in left["kinds"]]) == ("up to", [10, None])
 
 
 def test_the_cap_curve_starts_from_the_highest_cap_that_has_gpus():

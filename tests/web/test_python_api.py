@@ -75,7 +75,7 @@ def test_bad_input_is_refused():
         api.plan_site(site() | {"halls": [{"name": "North", "power_kw": -1}]})
     with pytest.raises(ValueError, match="time_limit"):
         api.plan_site(site(), time_limit=0)
-    for plan in ([], {"racks": 5}, {"racks": [{"hall": "North"}]}, {"racks": [], "format": 2}):
+    for plan in ([], {"racks": 5}, {"racks": [{"hall": "North"}]}, {"racks": [], "format": 99}):
         with pytest.raises(api.InvalidSite):
             api.check_plan(site(), plan)
 
