@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import transaction
+from django.dispatch import Signal
 
 from inventory.models import Site
 from inventory.sitefile.fields import Document
@@ -13,13 +14,18 @@ from inventory.sitefile.schema import FORMAT, SCENARIO
 from inventory.sitefile.validation import has_scenario, validate
 from inventory.store import sites
 from inventory.store.edits import Change, Edit
+from inventory.store.obstacles import keep_on_positions
 from inventory.store.references import refuse_deleting_used
+from inventory.store.renames import Renames
 from planner.access import Role, require
 from planner.accounts.members import appoint_founder
 from planner.history import actor, log
 from planner.history.models import Kind
 from planner.scenarios import store
 from planner.scenarios.models import Scenario
+
+# Sent with `site` and `renames`, in the transaction that saves them.
+renamed = Signal()
 
 
 class StaleSite(Exception):
@@ -68,6 +74,11 @@ class Changeset:
         self.inventory.accept(
             {name: value for name, value in document.items() if name != "scenario"} | {"format": FORMAT}
         )
+        if "obstacles" in document:
+            keep_on_positions(self.inventory)
+            document["obstacles"] = [entry.record for entry in self.inventory.entries["obstacles"]]
+            if not document["obstacles"]:
+                del document["obstacles"]
         if self.scenario:
             self.scenario.accept(document["scenario"])
             _refuse_taken_name(self.scenario, others)
@@ -99,6 +110,8 @@ class Changeset:
                     sites.save_site(self.site, edit, on_progress)
                 else:
                     store.save_scenario(self.model_of(edit), edit, sites.ids_of(self.inventory))
+            if renames := Renames(self.inventory):
+                renamed.send(Changeset, site=self.site, renames=renames)
             if dirty:
                 log.record_changes(kind, self.site, changes, lead)
             if user and is_new:

@@ -39,7 +39,12 @@ def update_site(site: Site, fields: Record, *, replace: bool = False, revision: 
 
 def delete_site(site: Site) -> None:
     with locked(site) as current:
+        # Unlike `locked`, this also holds back whoever adds a run or a survey, which the deletion would miss.
+        Site.objects.select_for_update().get(pk=current.pk)
         counts = {table: count for table in TABLES if (count := getattr(current, table).count())}
+        if "positions" in counts:  # A row is a run of them.
+            spans = current.positions.values_list("first", "last")
+            counts["positions"] = sum((last or first) - first + 1 for first, last in spans)
         log.record(Kind.EDIT, f"Deleted the site '{current}'", site=current, before={"name": current.name} | counts)
         # Locked, so that no worker adds an answer to what is being deleted.
         list(current.runs.select_for_update().values_list("pk"))
@@ -90,6 +95,8 @@ def save_scenario(
 def delete_scenario(scenario: Scenario) -> None:
     with locked(scenario.site):
         doomed = Scenario.objects.filter(pk=scenario.pk)
+        # Locked, so that no run of it is queued meanwhile.
+        list(doomed.select_for_update().values_list("pk"))
         for edit in load_scenarios(doomed):
             changes = [Change(table, entry.stored, None) for table, entries in edit.tables() for entry in entries]
             log.record_changes(Kind.EDIT, scenario.site, {scenario.name: changes})

@@ -6,6 +6,9 @@ from typing import Any
 
 from inventory.sitefile.fields import Document, Record, Table
 
+# For each hall and row: the new name of some of its position numbers, or with None of the whole row.
+RowNames = dict[tuple[str, ...], list[tuple[range | None, str]]]
+
 
 @dataclass(slots=True, eq=False)
 class Entry:
@@ -60,6 +63,8 @@ class Edit:
     head: Entry = field(default_factory=lambda: Entry({}))
     entries: dict[str, list[Entry]] = field(default_factory=dict)
     deleted: dict[str, list[Entry]] = field(default_factory=dict)
+    # A row needs no record, so no entry may show that it was renamed.
+    renamed_rows: RowNames = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name in self.schema:
@@ -91,6 +96,14 @@ class Edit:
     def delete(self, table: str, doomed: set[Entry]) -> None:
         self.deleted[table] += [entry for entry in self.entries[table] if entry in doomed]
         self.entries[table] = [entry for entry in self.entries[table] if entry not in doomed]
+
+    def stored_records(self, table: str) -> list[Record]:
+        """The table as it was before the edit."""
+        entries = sorted([*self.entries[table], *self.deleted[table]], key=lambda entry: entry.ordinal)
+        return [entry.stored for entry in entries if entry.stored]
+
+    def changes_table(self, table: str) -> bool:
+        return bool(self.deleted[table]) or self.is_reordered(table) or any(e.is_dirty for e in self.entries[table])
 
     def is_reordered(self, table: str) -> bool:
         """Whether numbering new records on from the stored ones would lose the table's order."""

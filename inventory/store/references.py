@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from inventory.sitefile.fields import Field, Kind, Record, Table
-from inventory.sitefile.positions import RunIndex, span_of
+from inventory.sitefile.positions import RunIndex, numbers_of, span_of
 from inventory.sitefile.problems import InvalidSite, Problem
 from inventory.sitefile.schema import SCENARIO_SECTIONS
+from inventory.sitefile.sources import assume, assumed_of
 from inventory.sitefile.values import is_blank
-from inventory.store.edits import Edit, Entry
+from inventory.store.edits import Edit, Entry, RowNames
 
 USERS_NAMED = 10
 
@@ -19,6 +20,9 @@ class InUse(InvalidSite):
 
 def follow_renames(edits: Sequence[Edit], table: Table, updates: Iterable[tuple[Entry, Record]]) -> None:
     """Call it before the updates are applied, so that only stored references follow."""
+    if table.name == "positions":
+        rename_rows(edits, _new_rows(edits[0], updates))
+        return
     renamed = [
         (entry.record, update["name"])
         for entry, update in updates
@@ -27,26 +31,63 @@ def follow_renames(edits: Sequence[Edit], table: Table, updates: Iterable[tuple[
     if not renamed:
         return
     if table.name == "rows":
-        _rename_rows(edits, {table.key_of(row): name for row, name in renamed})
+        rename_rows(edits, {table.key_of(row): [(None, name)] for row, name in renamed})
         return
     names = {record["name"]: name for record, name in renamed}
     for edit, user_table, field, entry in _uses(edits, table):
         value = entry.record[field.name]
         if not names.keys().isdisjoint(_names(field, value)):
             new = [names.get(name, name) for name in value] if field.kind is Kind.LIST else names[value]
-            entry.record, entry.relinked = entry.record | {field.name: new}, True
+            entry.record, entry.relinked = _renaming(entry.record, field.name, new), True
             if user_table.name in SCENARIO_SECTIONS:
                 head = edit.head.record
                 edit.head.record = head | {user_table.name: head[user_table.name] | {field.name: new}}
+    for entry in edits[0].entries["racks"] if table.name == "server_profiles" else ():
+        # An approved rack may outlive its profile, so it holds the name as text.
+        if name := names.get(entry.record.get("server_profile")):
+            entry.record = entry.record | {"server_profile": name}
 
 
-def _rename_rows(edits: Sequence[Edit], names: dict[tuple[str, ...], str]) -> None:
+def _renaming(record: Record, field: str, value: Any) -> Record:
+    """A guess stays a guess under another name."""
+    renamed = record | {field: value}
+    if why := assumed_of(record).get(field):
+        assume(renamed, field, why)
+    return renamed
+
+
+def _new_rows(site: Edit, updates: Iterable[tuple[Entry, Record]]) -> RowNames:
+    """A row is renamed whole if all its runs take one name that no other row keeps."""
+    names: RowNames = {}
+    for entry, update in updates:
+        run = entry.record
+        if _is_name(update.get("row")) and update["row"] != run["row"] and update.get("hall") in (None, run["hall"]):
+            names.setdefault((run["hall"], run["row"]), []).append((numbers_of(run), update["row"]))
+    rows = RunIndex(entry.record for entry in site.entries["positions"]).rows if names else {}
+    left = {row for row, runs in rows.items() if len(runs) == len(names.get(row, ()))}
+    for hall, row in left:
+        name, *others = {name for _, name in names[hall, row]}
+        if not others and ((hall, name) in left or (hall, name) not in rows):
+            names[hall, row] = [(None, name)]
+    return names
+
+
+def rename_rows(edits: Sequence[Edit], names: RowNames) -> None:
     """Other tables hold a row's name as text, since a row needs no record of its own."""
-    for edit in edits:
+    edits[0].renamed_rows |= names
+    for edit in edits if names else ():
         for table, entries in edit.tables():
-            for entry in entries if "row" in table.by_name else ():
-                if name := names.get((entry.record.get("hall"), entry.record.get("row"))):
-                    entry.record = entry.record | {"row": name}
+            field = "name" if table.name == "rows" else "row"
+            for entry in entries if field in table.by_name else ():
+                for numbers, name in names.get((entry.record.get("hall"), entry.record.get(field)), ()):
+                    if numbers is None or _lies_within(entry.record, numbers):
+                        entry.record = entry.record | {field: name}
+
+
+def _lies_within(record: Record, numbers: range) -> bool:
+    if "first" in record:
+        return all(end in numbers for end in span_of(record))
+    return "number" in record and record["number"] in numbers
 
 
 def names_in_use(edits: Sequence[Edit], table: Table) -> set[str]:

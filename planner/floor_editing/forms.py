@@ -10,8 +10,10 @@ from django.urls import reverse
 from inventory.models import Site
 from inventory.sitefile.limits import MAX_NAME_LENGTH
 from inventory.sitefile.problems import Problem
-from inventory.sitefile.schema import POSITIONS, ROWS, Document
+from inventory.sitefile.schema import POSITIONS, ROWS, Document, Record
+from inventory.sitefile.sources import FLOOR, assumed_of
 from planner.floor_editing import service
+from planner.floor_editing.feeds import FeedsField, NumberedSlots
 from planner.floor_editing.selection import SETTABLE, Places, Selection, by_row, count
 from planner.tables.forms import BulkEditor
 
@@ -31,9 +33,12 @@ OUTCOMES = {
     "obstruct": "Marked an obstacle on {:,} position{}.",
     "clear": "Removed {:,} obstacle{}.",
     "set": "Changed {:,} position{}.",
+    "confirm": "Confirmed {:,} position{}.",
+    "rename": "Renamed {:,} row{}.",
 }
 UNDOES = {"unblock": "block", "release": "reserve", "clear": "obstruct"}
-SKIP_RACKS = ("block", "reserve", "obstruct")
+LEFT_OUT = {"block": "with a rack", "reserve": "with a rack or a reservation", "obstruct": "with a rack or an obstacle"}
+NAMES = {"reserve": "reservation", "obstruct": "obstacle", "rename": "row_name"}
 
 
 class PlacesField(forms.JSONField):
@@ -61,10 +66,16 @@ class FloorForm(BulkEditor):
     )
     purpose = forms.CharField(required=False, max_length=MAX_NAME_LENGTH)
     obstacle = forms.CharField(label="Obstacle's name", initial="Column", required=False, max_length=LONGEST_NAME)
+    row_name = forms.CharField(label="Row's new name", required=False, max_length=MAX_NAME_LENGTH)
 
     def __init__(self, site: Site, hall: Document, data: QueryDict | None = None, **options: Any) -> None:
         super().__init__(site, POSITIONS, [*SETTABLE, ROW_WEIGHT], hall, data, **options)
         self.outcome = ""
+        self.has_assumed_floor = any(FLOOR in assumed_of(run) for run in hall.get("positions", ()))
+        feeds: Any = self.fields["feeds"]
+        self.fields["feeds"] = FeedsField(
+            label=feeds.label, required=False, widget=NumberedSlots(feeds.widget.slot, feeds.label)
+        )
 
     @property
     def task(self) -> str:
@@ -81,18 +92,23 @@ class FloorForm(BulkEditor):
         if "places" in self.errors:
             raise forms.ValidationError("Select some positions on the floor plan first.")
         if action == "set":
+            self._replace_feeds_if_cleared(self.cleaned_data)
             super().clean()
-        for needs, name in (("reserve", "reservation"), ("obstruct", "obstacle")):
-            if action == needs and self.cleaned_data.get(name) == "":
-                self.add_error(name, "Give it a name.")
+        if action in NAMES and self.cleaned_data.get(NAMES[action]) == "":
+            self.add_error(NAMES[action], "Give it a name.")
+
+    @staticmethod
+    def _replace_feeds_if_cleared(given: Record) -> None:
+        if given.get("feeds") and given.get("clear_feeds"):
+            given |= {"feeds": [name for name in given["feeds"] if name], "clear_feeds": False}
 
     def save(self, revision: int) -> None:
         given = self.cleaned_data
         selection = Selection(self.site, revision, given["hall"], given["places"])
         done = self._carry_out(given["action"], selection)
         self.outcome = OUTCOMES[given["action"]].format(done, "s" * (done != 1))
-        if given["action"] in SKIP_RACKS and (skipped := count(selection.places) - done):
-            self.outcome += f" Left out {skipped:,} with a rack."
+        if given["action"] in LEFT_OUT and (skipped := count(selection.places) - done):
+            self.outcome += f" Left out {skipped:,} {LEFT_OUT[given['action']]}."
 
     def _carry_out(self, action: str, selection: Selection) -> int:
         given = self.cleaned_data
@@ -101,6 +117,10 @@ class FloorForm(BulkEditor):
                 return service.reserve(selection, given["reservation"], given["purpose"])
             case "obstruct":
                 return service.add_obstacles(selection, given["obstacle"])
+            case "rename":
+                return service.rename_row(selection, given["row_name"])
+            case "confirm":
+                return service.confirm(selection)
             case "set":
                 changes = self.changes()
                 row_changes = {"max_kg": changes.pop(ROW_WEIGHT.name)} if ROW_WEIGHT.name in changes else {}

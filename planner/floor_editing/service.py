@@ -1,7 +1,7 @@
 """Edits of selected positions. Each is all or nothing, and raises InvalidSite or StaleSite as planner.editing does."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 from inventory.sitefile.fields import Record
@@ -9,45 +9,84 @@ from inventory.sitefile.geometry import HallFloor, floor_plans
 from inventory.sitefile.positions import RunIndex, numbers_of
 from inventory.sitefile.problems import InvalidSite, Problem, problem_at
 from inventory.sitefile.schema import RESERVATIONS
+from inventory.sitefile.sources import FLOOR, assume, assumed_of
 from inventory.store.edits import Edit, Entry
+from inventory.store.obstacles import covers
+from inventory.store.references import rename_rows
 from planner.editing import changing
-from planner.floor_editing.obstacles import covers
-from planner.floor_editing.runs import changed_row, spans_of
+from planner.floor_editing.feeds import with_feeds
+from planner.floor_editing.runs import change_positions, spans_of
 from planner.floor_editing.selection import Places, Selection, by_row, count
 
 
 def set_fields(selection: Selection, changes: Record, row_changes: Record) -> int:
-    """`row_changes` go to every row that the selection touches. Returns the number of positions."""
+    """`row_changes` go to every row that the selection touches. Returns the number of positions.
+
+    A blank among the `feeds` keeps the feed that a position has in that place.
+    """
+
+    def change(run: Record) -> Record:
+        slots = changes.get("feeds")
+        # A feed that was left as it is may still be a guess.
+        stated = [name for name in changes if name != "feeds" or not slots or all(slots)]
+        changed = _stated(run, stated) | changes
+        if slots:
+            changed["feeds"] = with_feeds(run.get("feeds", []), slots)
+            if (why := assumed_of(run).get("feeds")) and not set(changed["feeds"]) <= set(slots):
+                assume(changed, "feeds", why)
+        return changed
+
     with _editing(selection) as inventory:
-        _change_positions(inventory, selection.hall, selection.places, changes)
+        change_positions(inventory, selection.hall, selection.places, change)
         if row_changes:
             _change_rows(inventory, selection, row_changes)
     return count(selection.places)
+
+
+def confirm(selection: Selection) -> int:
+    """Positions that were only assumed are known to exist. Returns how many."""
+    with _editing(selection) as inventory:
+        if not (places := _where(inventory, selection, lambda run: FLOOR in assumed_of(run))):
+            raise _refusal("None of the selected positions is assumed.")
+        change_positions(inventory, selection.hall, places, lambda run: _stated(run, [FLOOR]))
+    return count(places)
+
+
+def rename_row(selection: Selection, name: str) -> int:
+    """All that names the row follows, in the scenarios too. Returns the number of rows, which is one."""
+    if len(selection.places) > 1:
+        raise _refusal("The selection spans several rows.", "Select in one row only.")
+    [row] = selection.places
+    with changing(selection.site, selection.revision) as changeset:
+        _require_positions(changeset.inventory, selection)
+        if any(entry.record["row"] == name for entry in _in_hall(changeset.inventory, "positions", selection.hall)):
+            raise _refusal(f"'{selection.hall}' already has a row '{name}'.", "Choose another name.")
+        rename_rows(changeset.edits, {(selection.hall, row): [(None, name)]})
+    return 1
 
 
 def block(selection: Selection) -> int:
     """Positions with a rack on them are left out, so that a whole row can be selected. Returns how many it blocked."""
     with _editing(selection) as inventory:
         places = _without_racks(inventory, selection)
-        _change_positions(inventory, selection.hall, places, {"blocked": True})
+        change_positions(inventory, selection.hall, places, lambda run: run | {"blocked": True})
     return count(places)
 
 
 def unblock(selection: Selection) -> int:
     with _editing(selection) as inventory:
-        runs = (entry.record for entry in _in_hall(inventory, "positions", selection.hall))
-        places = ((run["row"], number) for run in runs if run.get("blocked") for number in numbers_of(run))
-        blocked = by_row(filter(selection.holds, places))
-        if not blocked:
+        if not (blocked := _where(inventory, selection, lambda run: run.get("blocked"))):
             raise _refusal("None of the selected positions is blocked.", "For an obstacle, use Remove obstacles.")
-        _change_positions(inventory, selection.hall, blocked, {"blocked": None})
+        change_positions(inventory, selection.hall, blocked, lambda run: run | {"blocked": None})
     return count(blocked)
 
 
 def reserve(selection: Selection, name: str, purpose: str) -> int:
-    """One reservation for each unbroken stretch of a row."""
+    """One reservation for each unbroken stretch of a row. Positions that are reserved already are left out."""
     with _editing(selection) as inventory:
-        places = _without_racks(inventory, selection)
+        floor, reservations = _floor(inventory, selection.hall), _in_hall(inventory, "reservations", selection.hall)
+        held = {place for entry in reservations for place in _held_by(entry.record, floor)}
+        places = _but_for(_without_racks(inventory, selection), held, "reserved")
         _add_named(
             inventory,
             "reservations",
@@ -74,8 +113,9 @@ def release(selection: Selection) -> int:
 def add_obstacles(selection: Selection, name: str) -> int:
     """One obstacle over each unbroken stretch of a row."""
     with _editing(selection) as inventory:
-        floor, places = _floor(inventory, selection.hall), _without_racks(inventory, selection)
-        boxes = [box for row, numbers in places.items() for box in covers(floor, row, numbers)]
+        floor = _floor(inventory, selection.hall)
+        places = _but_for(_without_racks(inventory, selection), set(floor.obstructed()), "under an obstacle")
+        boxes = covers(floor, ((row, number) for row, numbers in places.items() for number in numbers))
         _add_named(inventory, "obstacles", name, [{"hall": selection.hall} | box._asdict() for box in boxes])
     return count(places)
 
@@ -99,11 +139,15 @@ def remove_obstacles(selection: Selection) -> int:
 @contextmanager
 def _editing(selection: Selection) -> Iterator[Edit]:
     with changing(selection.site, selection.revision) as changeset:
-        runs = RunIndex(entry.record for entry in changeset.inventory.entries["positions"])
-        for row, numbers in selection.places.items():
-            if missing := [number for number in numbers if not runs.find(selection.hall, row, number)]:
-                raise _refusal(f"'{selection.hall}' has no position {row} / {min(missing)}.", "Select again.")
+        _require_positions(changeset.inventory, selection)
         yield changeset.inventory
+
+
+def _require_positions(inventory: Edit, selection: Selection) -> None:
+    runs = RunIndex(entry.record for entry in inventory.entries["positions"])
+    for row, numbers in selection.places.items():
+        if missing := [number for number in numbers if not runs.find(selection.hall, row, number)]:
+            raise _refusal(f"'{selection.hall}' has no position {row} / {min(missing)}.", "Select again.")
 
 
 def _refusal(message: str, remedy: str = "") -> InvalidSite:
@@ -130,20 +174,22 @@ def _without_racks(inventory: Edit, selection: Selection) -> Places:
     return {row: numbers for row, numbers in free.items() if numbers}
 
 
-def _change_positions(inventory: Edit, hall: str, places: Places, changes: Record) -> None:
-    """A row's new runs go where its first one was, since that order lays the rows out on the floor."""
-    stored = _in_hall(inventory, "positions", hall)
-    for row, numbers in places.items():
-        old = {entry.record["first"]: entry for entry in stored if entry.record["row"] == row}
-        runs, doomed = changed_row((entry.record for entry in old.values()), numbers, changes), set(old.values())
-        new = [old.get(run["first"]) or Entry(run, source=0) for run in runs]
-        for entry, run in zip(new, runs, strict=True):
-            if entry.record != run:
-                entry.record, entry.source = run, 0
-        entries = inventory.entries["positions"]
-        start = next(index for index, entry in enumerate(entries) if entry in doomed)
-        entries[start:] = [*new, *(entry for entry in entries[start:] if entry not in doomed)]
-        inventory.deleted["positions"] += doomed.difference(new)
+def _stated(run: Record, fields: Collection[str]) -> Record:
+    """Without the notes that call these fields guesses."""
+    notes = [note for note in run.get("assumed", ()) if assumed_of(run | {"assumed": [note]}).keys().isdisjoint(fields)]
+    return run | {"assumed": notes or None}
+
+
+def _where(inventory: Edit, selection: Selection, test: Callable[[Record], object]) -> Places:
+    """The selected positions whose run passes the test."""
+    runs = filter(test, (entry.record for entry in _in_hall(inventory, "positions", selection.hall)))
+    return by_row(filter(selection.holds, ((run["row"], number) for run in runs for number in numbers_of(run))))
+
+
+def _but_for(places: Places, taken: set[tuple[str, int]], state: str) -> Places:
+    if not (free := by_row((row, n) for row, numbers in places.items() for n in numbers if (row, n) not in taken)):
+        raise _refusal(f"Every selected position without a rack is {state} already.")
+    return free
 
 
 def _change_rows(inventory: Edit, selection: Selection, changes: Record) -> None:

@@ -5,6 +5,7 @@ import pytest
 
 from inventory.sitefile.geometry import floor_plans, obstructed_places
 from inventory.sitefile.positions import numbers_of
+from inventory.sitefile.sources import FLOOR, assume, assumed_of
 from planner import editing, importing
 from planner.floor_editing import service
 from planner.floor_editing.selection import Selection, by_row
@@ -41,6 +42,45 @@ def test_gives_feeds_and_limits_to_positions_and_rows(act, site):
     act("set", [5, 6], feeds=["UPS B"], max_kw=12, row_max_kg=5000)
     assert stored(site, "positions", "first", "feeds", "max_kw")[1] == (5, ["UPS B"], 12)
     assert stored(site, "rows", "name", "max_kg") == [("A", 5000)]
+
+
+def test_changing_one_feed_keeps_the_other(act, site):
+    editing.create_records(site, "power_nodes", [{"name": "UPS C", "capacity_kw": 60}])
+    act("set", [2], feeds=["UPS C", "", "", ""])
+    act("set", [3], feeds=["", "UPS C", "", ""])
+    act("set", [4], feeds=["", "", "UPS C", ""])
+    act("set", [5], feeds=["", "UPS C", "", ""], clear_feeds="on")
+    feeds = ["".join(name[-1] for name in names or ()) for [names] in stored(site, "positions", "feeds")]
+    assert feeds == ["AB", "CB", "AC", "ABC", "C", "AB", ""]
+    assert form_in(act("set", [6], feeds=["", "UPS A", "", ""]))["feeds"] == ["", "UPS A", "", ""]
+
+
+def test_a_position_is_reserved_or_obstructed_once(act, site):
+    act("reserve", [2, 3])
+    assert "Reserved 1 position. Left out 1 with a rack or a reservation." in act("reserve", [3, 4]).text
+    assert "reserved already" in act("reserve", [2, 4]).text
+    assert stored(site, "reservations", "first", "last") == [(2, 3), (4, 4)]
+    act("obstruct", [5])
+    assert "under an obstacle already" in act("obstruct", [5]).text
+
+
+def test_confirms_assumed_positions_and_states_what_is_set(act, web, site):
+    assert "These positions exist" not in web.get(f"/sites/{site.pk}/floor/").text
+    assume(run := samples.site()["positions"][0] | {"max_kw": 20}, FLOOR, "asked for")
+    assume(run, "max_kw", "a default")
+    importing.apply({"positions": [run]}, site=site)
+    assert "These positions exist" in web.get(f"/sites/{site.pk}/floor/").text
+    assert "Confirmed 2 positions." in act("confirm", [5, 6, 7]).text
+    act("set", [6], max_kw=20)
+    marks = [(run["first"], set(assumed_of(run))) for run in importing.export(site)["positions"][:3]]
+    assert marks == [(1, {FLOOR, "max_kw"}), (5, {"max_kw"}), (6, set())]
+    assert "None of the selected positions is assumed" in act("confirm", [5]).text
+
+
+def test_renames_a_row_with_its_racks(act, site):
+    assert "already has a row" in act("rename", [2], row_name="A").text
+    assert "Renamed 1 row." in act("rename", [2], row_name="Front").text
+    assert stored(site, "positions", "row") + stored(site, "racks", "row") == [("Front",)] * 3
 
 
 def test_a_refusal_redraws_only_the_form_with_the_error_at_its_field(act, site):
