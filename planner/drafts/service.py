@@ -13,6 +13,7 @@ from planner.drafts.edits import Edit, Impossible, step_for
 from planner.drafts.models import Draft
 from planner.drafts.sketch import Sketch
 from planner.history import log
+from planner.premises.statement import qualified
 from planner.runs import parts
 from planner.runs.models import Run, State
 from planner.runs.service import queue_plan
@@ -109,7 +110,7 @@ def _verdict(plan: Document, run: Run, draft: Draft) -> Document:
     headline = f"{counted(plan['gpus'], 'new GPU')}, edited by hand. It keeps every rule, and more may fit."
     note = f"Made with {counted(draft.done, 'hand edit')} from run {run.pk}, which has {counted(run.gpus or 0, 'GPU')}."
     unsolved = dict.fromkeys(("first_fit_gpus", "seconds", "solver", "ended"))
-    return unsolved | {"headline": headline, "notes": [note, *plan["notes"]]}
+    return unsolved | {"headline": qualified(headline, plan), "notes": [note, *plan["notes"]]}
 
 
 def _opened(user: Visitor, run: Run, revision: int) -> Draft:

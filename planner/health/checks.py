@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.notices import notices
-from inventory.sitefile.schema import POSITIONS
-from planner.health import loads
+from planner.health import floor, guesses, loads
 from planner.health.feeds import Wiring
 from planner.health.finding import Finding
 
@@ -41,6 +40,16 @@ CHECKS = {
         "warning",
         "Such a server slows down or stops. It needs one more independent feed than its supplies need live.",
     ),
+    "unusable": Check(
+        "Positions shut out of plans",
+        "warning",
+        "Once a site has any power node, cooling zone or pod, each position needs one. Give it under Edit floor.",
+    ),
+    "assumed": Check(
+        "Assumed figures",
+        "info",
+        "Plans rest on these guesses. Correct or confirm each in its form, and confirm positions under Edit floor.",
+    ),
     "other": Check(
         "Also worth checking", "info", "Figures that planning needs, and records that may not do what was meant."
     ),
@@ -58,7 +67,9 @@ def examine(site: Document, resolved: Document | None, limits: list[Record]) -> 
         "shared-upstream": (unwired, wiring.shared_upstream),
         "unknown-draws": ("", lambda: loads.unknown(site)),
         "too-few-feeds": (unwired, wiring.starved_servers),
-        "other": ("", lambda: [*_other_notices(site), *_unusable_positions(site)]),
+        "unusable": ("", lambda: floor.unusable_positions(site)),
+        "assumed": ("", lambda: guesses.assumed(site)),
+        "other": ("", lambda: [*_other_notices(site), *floor.reserved_twice(site)]),
     }
     pieces: dict[str, Any] = {"health": {}}
     for kind, (unchecked, search) in searches.items():
@@ -75,12 +86,3 @@ def _other_notices(site: Document) -> Iterator[Finding]:
             covered = (notice.table, notice.field) in (("devices", "power_watts"), ("racks", "feeds"))
         if not covered:
             yield Finding(notice.table, notice.record, notice.field, f"{notice.message} {notice.remedy}".strip())
-
-
-def _unusable_positions(site: Document) -> Iterator[Finding]:
-    needs = (("power_nodes", "feeds", "feeds"), ("cooling_zones", "air_zone", "air zone"))
-    for run in site.get("positions", ()):
-        for table, field, what in needs:
-            if site.get(table) and field not in run and not run.get("blocked"):
-                sentence = f"It has no {what}, so plans put no rack here."
-                yield Finding("positions", POSITIONS.title_of(run), field, sentence)

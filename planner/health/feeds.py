@@ -59,11 +59,12 @@ class Wiring:
         contents = Contents(self.site)
         for rack, feeds, run in self.racks:
             node, left = self.worst_failure(feeds)
-            for device in contents.counted(rack, "gpus"):
-                needed = contents.figure(device, "feeds_needed") or 1
-                if contents.figure(device, "gpus") and needed > max(1, left):
+            # A rack that states its need, as an approved one does, speaks for its devices.
+            needs = {"It": rack["feeds_needed"]} if "feeds_needed" in rack else _needs_of_servers(contents, rack)
+            for subject, needed in needs.items():
+                if needed > max(1, left):
                     has = f"has {len(feeds)}" if len(feeds) < needed else f"keeps {left} if {node} fails"
-                    sentence = f"Its GPU server {device['name']} needs {needed} live feeds, and the rack {has}."
+                    sentence = f"{subject} needs {needed} live feeds, and the rack {has}."
                     yield Finding("racks", rack["name"], "feeds", sentence, run)
         yield from self._profiles_with_no_place()
 
@@ -79,3 +80,8 @@ class Wiring:
                     "through every failure. A plan with redundancy will place none."
                 )
                 yield Finding("server_profiles", profile["name"], "feeds_needed", sentence)
+
+
+def _needs_of_servers(contents: Contents, rack: Record) -> dict[str, int]:
+    servers = (device for device in contents.counted(rack, "gpus") if contents.figure(device, "gpus"))
+    return {f"Its GPU server {device['name']}": contents.figure(device, "feeds_needed") or 1 for device in servers}

@@ -8,8 +8,8 @@ from inventory.models import Site
 from inventory.sitefile.schema import ALL_TABLES, Record
 from planner.health.checks import CHECKS
 from planner.pages.lookups import site_for
+from planner.pages.wording import in_form_words
 from planner.runs import surveys
-from planner.tables.forms import in_form_words
 from planner.tables.links import record_url
 
 PAGE_SIZE = 50

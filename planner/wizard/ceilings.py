@@ -1,6 +1,8 @@
 """How many GPUs each resource of an empty hall could hold if it were the only limit. Arithmetic, and not a plan."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from inventory.sitefile.fields import Document
@@ -69,10 +71,11 @@ class Outlook:
         return racks * self.servers_per_rack + (more if more >= self.fill.min_servers else 0)
 
     def obstacle(self) -> tuple[str, str] | None:
-        """If it is certain that no server fits: the field to change, and why."""
+        """If no server fits: the field to change, and why."""
         if self.ceilings:
-            lowest = self.ceilings[0]
-            return None if lowest.gpus else (lowest.field, "It is too little for one rack of this server. Raise it.")
+            if not (lowest := self.ceilings[0]).gpus:
+                return lowest.field, "It is too little for one rack of this server. Raise it."
+            return None if self.first_fit_gpus else self._why_none_is_placed()
         # The last position has liquid cooling if any has.
         *_, position = self.problem.positions.values()
         reason = misfit(self.problem, position, self.fill.rack(self.fill.min_servers), self.fill.feeds_needed)
@@ -81,6 +84,26 @@ class Outlook:
         field, remedy = REMEDIES[reason.kind]
         return field, f"No position can take this server: {reason.reason}. {remedy}"
 
+    def _why_none_is_placed(self) -> tuple[str, str]:
+        """Each limit alone allows a server, and yet not even the first finds a place."""
+        scenario, positions = self.problem.scenario, list(self.most)
+        for rule in scenario.support.values():
+            reasons = [misfit(self.problem, position, rule.load) for position in positions]
+            if all(reasons) and (reason := reasons[0]) and reason.kind in REMEDIES:
+                remedy = "Raise it, or untick “Leave room for network racks”."
+                return REMEDIES[reason.kind][0], f"No position can take a network rack: {reason.reason}. {remedy}"
+        if scenario.support and _first_fit_gpus(replace(self.problem, scenario=replace(scenario, support={}))):
+            remedy = "Untick this, or give the hall more positions, power, cooling or floor loading."
+            return "network_racks", f"There is no room for a network rack beside the first GPU rack. {remedy}"
+        return "diversity", (
+            "No rack of this server fits the generated busways and zones. Use fewer rows, or raise the rating factor."
+        )
+
+    @cached_property
     def first_fit_gpus(self) -> int:
         """Unlike the ceilings, this meets the rating of every busway and zone."""
-        return sum(map(self.problem.scenario.gpus_of, first_fit(Ledger(self.problem)).plan().racks))
+        return _first_fit_gpus(self.problem)
+
+
+def _first_fit_gpus(problem: Problem) -> int:
+    return sum(map(problem.scenario.gpus_of, first_fit(Ledger(problem)).plan().racks))

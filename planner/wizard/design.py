@@ -6,7 +6,8 @@ import re
 from inventory.catalogue import suggested_build
 from inventory.generator.halls import HallDesign, Tables, assemble, wire_hall
 from inventory.sitefile.fields import Document, Record
-from planner.wizard.forms import DIMENSIONS
+from inventory.sitefile.sources import assume
+from planner.wizard.forms import DIMENSIONS, HallsForm
 
 NETWORK_RACKS = {"name": "network", "power_kw": 15, "per_gpus": 256, "weight_kg": 450}
 
@@ -27,7 +28,21 @@ def halls_of(answers: Record) -> list[Tables]:
     halls = [wire_hall(HallDesign(name=name, **shared)) for name in hall_names(answers["hall"], answers["halls"])]
     for hall in halls:
         hall["halls"][0] |= {name: answers[name] for name in DIMENSIONS}
+        _mark_guesses(hall, answers)
     return halls
+
+
+def _mark_guesses(hall: Tables, answers: Record) -> None:
+    """The user gave budgets at most. Every rating below them is generated, and a default that they left is ours."""
+    left_alone = {name for name in ("power_kw", "air_kw") if answers[name] == HallsForm.base_fields[name].initial}
+    for name, field in (("power_kw", "power_kw"), ("air_kw", "cooling_kw")):
+        if name in left_alone:
+            assume(hall["halls"][0], field, "the wizard's default")
+    for record in (*hall["power_nodes"], *hall["cooling_zones"]):
+        if "parent" in record:
+            assume(record, "capacity_kw", "the wizard's share of the hall's figure")
+    if answers["air_kw"] is None and hall["cooling_zones"]:
+        assume(hall["cooling_zones"][0], "capacity_kw", "taken to match the power budget")
 
 
 def site_of(answers: Record) -> Document:

@@ -3,12 +3,15 @@
 from typing import Any
 
 from django import forms
+from django.utils.functional import lazy
 
 from inventory.catalogue import CATALOGUE, DEFAULT_BUILD
 from inventory.generator.halls import TOPOLOGIES, HallDesign
 from inventory.sitefile.limits import MAX_NAME_LENGTH
 from inventory.sitefile.schema import HALLS, Record
 from planner.pages.forms import PercentField
+from planner.units.conversion import with_units
+from planner.units.fields import AmountField, AmountInput
 
 # A hall's name starts those of its busways and zones.
 LONGEST_HALL_NAME = 100
@@ -40,16 +43,15 @@ def _count(label: str, initial: int | None, most: int, help_text: str = "", blan
 
 
 def _amount(
-    label: str, initial: float | None, span: tuple[float, float], help_text: str = "", blank: str = ""
-) -> forms.FloatField:
-    widget = forms.NumberInput({"placeholder": blank})
+    label: str, unit: str, initial: float | None, span: tuple[float, float], help_text: str = "", blank: str = ""
+) -> AmountField:
     options: dict[str, Any] = {"label": label, "initial": initial, "help_text": help_text, "required": not blank}
-    return forms.FloatField(min_value=span[0], max_value=span[1], widget=widget, **options)
+    return AmountField(unit=unit, span=span, widget=AmountInput({"placeholder": blank}), **options)
 
 
-def _dimension(name: str) -> forms.FloatField:
+def _dimension(name: str) -> AmountField:
     field = HALLS.by_name[name]
-    return _amount(f"{field.label} (m)", field.default, (0.3, 10))
+    return _amount(field.label, field.unit, field.default, (0.3, 10))
 
 
 def _server_label(profile: Record) -> str:
@@ -69,25 +71,25 @@ class HallsForm(forms.Form):
     cold_aisle_m = _dimension("cold_aisle_m")
     hot_aisle_m = _dimension("hot_aisle_m")
 
-    power_kw = _amount("Power budget (kW)", 2500, (1, MOST_KW), "IT load of each hall.")
-    position_kw = _amount("Per position (kW)", None, (0.1, MOST_KW), "What one rack's tap-offs carry.", "No limit")
+    power_kw = _amount("Power budget", "kW", 2500, (1, MOST_KW), "IT load of each hall.")
+    position_kw = _amount("Per position", "kW", None, (0.1, MOST_KW), "What one rack's tap-offs carry.", "No limit")
     topology = forms.ChoiceField(
         initial="2n", choices=[(key, each.label) for key, each in TOPOLOGIES.items()], widget=forms.RadioSelect
     )
     stretches_per_row = _count("Busway stretches per row", 1, 6, "Each has a busway for each feed.")
     rows_per_pdu = _count("Rows per PDU", 4, 60)
     diversity = _amount(
-        "Rating factor", HallDesign.diversity, (1, 100), "Busways, PDUs and zones get this times their even share."
+        "Rating factor", "", HallDesign.diversity, (1, 100), "Busways, PDUs and zones get this times their even share."
     )
 
-    air_kw = _amount("Air cooling (kW)", 2600, (1, MOST_KW), "Of each hall, with spare units off.", "Not known")
-    liquid_kw = _amount("Liquid cooling (kW)", None, (1, MOST_KW), "Of each hall's CDUs.", "None")
+    air_kw = _amount("Air cooling", "kW", 2600, (1, MOST_KW), "Of each hall, with spare units off.", "Not known")
+    liquid_kw = _amount("Liquid cooling", "kW", None, (1, MOST_KW), "Of each hall's CDUs.", "None")
     liquid_rows = _count("Rows with liquid", None, 60, "The last rows of the hall.", "All")
     rows_per_air_zone = _count("Rows per air zone", HallDesign.rows_per_air_zone, 60)
     rows_per_cdu = _count("Rows per liquid loop", HallDesign.rows_per_cdu, 60)
 
-    position_kg = _amount("Load per position (kg)", None, (1, MOST_KG), "Cabinet included.", "No limit")
-    row_kg = _amount("Load per row (kg)", None, (1, MOST_KG), "All its racks together.", "No limit")
+    position_kg = _amount("Load per position", "kg", None, (1, MOST_KG), "Cabinet included.", "No limit")
+    row_kg = _amount("Load per row", "kg", None, (1, MOST_KG), "All its racks together.", "No limit")
     rows_per_pod = _count("Rows per pod", 4, 60, "A pod is one network domain.", "No pods")
     gpus_per_pod = _count("GPUs per pod", None, 1_000_000, "What its switches serve.", "No limit")
 
@@ -133,5 +135,7 @@ class NewSiteForm(HallsForm):
         label="Leave room for network racks",
         initial=True,
         required=False,
-        help_text="An estimate, which the scenario lets you change: 15 kW and 450 kg for each 256 GPUs.",
+        help_text=lazy(with_units, str)(
+            "An estimate, which the scenario lets you change: 15 kW and 450 kg for each 256 GPUs."
+        ),
     )

@@ -11,8 +11,9 @@ from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.resolution import resolve
 from inventory.sitefile.validation import validate
 from planner.pages import floor
+from planner.pages.wording import in_form_words
 from planner.runs.slices import hall_slices
-from planner.tables.forms import in_form_words
+from planner.units.conversion import with_units
 from planner.wizard.ceilings import Outlook
 from planner.wizard.design import site_of
 from planner.wizard.forms import HallsForm
@@ -42,7 +43,7 @@ def preview(form: HallsForm) -> Record | None:
         return shown
     outlook = Outlook(document)
     if obstacle := outlook.obstacle():
-        form.add_error(*obstacle)
+        form.add_error(obstacle[0], with_units(obstacle[1]))
         return shown
     return shown | _capacity(answers, outlook) | {"cautions": list(_cautions(answers, document, outlook))}
 
@@ -104,7 +105,8 @@ def _capacity(answers: Record, outlook: Outlook) -> Record:
         {"label": each.label, "gpus": each.gpus * answers["halls"], "width": f"{each.gpus / highest:.1%}"}
         for each in outlook.ceilings
     ]
-    return {"ceilings": ceilings, "servers_per_rack": outlook.servers_per_rack}
+    first_fit = outlook.first_fit_gpus * answers["halls"]
+    return {"ceilings": ceilings, "servers_per_rack": outlook.servers_per_rack, "first_fit": first_fit}
 
 
 def _cautions(answers: Record, document: Document, outlook: Outlook) -> Iterator[str]:
@@ -115,7 +117,7 @@ def _cautions(answers: Record, document: Document, outlook: Outlook) -> Iterator
     if answers["air_kw"] is None:
         outcome = "It is taken to match the power budget." if answers["liquid_kw"] else "Plans will not check it."
         yield f"Air cooling is not given. {outcome}"
-    if outlook.first_fit_gpus() < SUSPICIOUS_SHARE * outlook.ceilings[0].gpus:
+    if outlook.first_fit_gpus < SUSPICIOUS_SHARE * outlook.ceilings[0].gpus:
         yield (
             "Few racks of this size fit the generated busways and zones, or their network racks take what is left. "
             "Use fewer rows, or raise the rating factor under Power."

@@ -11,8 +11,8 @@ from inventory.sitefile.problems import InvalidSite, Problem
 from planner.access import Role, require
 from planner.pages.lookups import site_for
 from planner.pages.scenarios import start
+from planner.pages.wording import in_form_words
 from planner.solving import DEFAULT_SECONDS
-from planner.tables.forms import in_form_words
 from planner.wizard import service
 from planner.wizard.design import hall_names
 from planner.wizard.forms import HallsForm, NewSiteForm
@@ -61,9 +61,8 @@ def filled(request: HttpRequest, kind: type[HallsForm], **defaults: str) -> Hall
     if request.method == "POST":
         return kind(request.POST)
     data = QueryDict(mutable=True)
-    data.update(
-        {name: str(field.initial) for name, field in kind.base_fields.items() if field.initial is not None} | defaults
-    )
+    given = {name: field for name, field in kind.base_fields.items() if field.initial is not None}
+    data.update({name: str(field.prepare_value(field.initial)) for name, field in given.items()} | defaults)
     return kind(data)
 
 

@@ -67,3 +67,29 @@ def test_warns_of_a_profile_that_no_position_can_keep_running(site):
 def test_the_overview_counts_the_findings(web, ailing):
     counts = {check["kind"]: check["count"] for check in web.get(f"/sites/{ailing.pk}/").context["health"]}
     assert counts == {"overloads": 3, "single-fed": 1, "shared-upstream": 2, "unknown-draws": 1, "too-few-feeds": 2}
+
+
+def test_a_first_pod_shows_the_positions_that_it_shuts_out(site):
+    assert found(site, "unusable") == {}
+    editing.create_records(site, "pods", [{"name": "P"}])
+    editing.update_records(site, "positions", {site.positions.get(hall__name="South").pk: {"pod": "P"}})
+    assert found(site, "unusable") == {
+        "North / A / 1": "It is in no pod while the site has pods, so plans put no GPU rack here."
+    }
+
+
+def test_lists_assumed_figures_until_they_are_given(site):
+    rack, run = site.racks.get().pk, site.positions.get(hall__name="South").pk
+    editing.update_records(site, "racks", {rack: {"assumed": ["power_kw=9 (from its label)"]}})
+    editing.update_records(site, "positions", {run: {"assumed": ["floor (asked for)"]}})
+    floor = {"South / A / 1": "The floor for 2 positions is assumed: asked for."}
+    assert found(site, "assumed") == floor | {"old": "Power is assumed to be 9 kW: from its label."}
+    editing.update_records(site, "racks", {rack: {"power_kw": 8}})
+    assert found(site, "assumed") == floor
+
+
+def test_finds_positions_that_are_reserved_twice(site):
+    spans = {"one": (2, 3), "apart": (4, 4), "again": (3, 3)}
+    held = [{"name": name, "hall": "North", "row": "A", "first": a, "last": b} for name, (a, b) in spans.items()]
+    editing.create_records(site, "reservations", [*held, {"name": "power", "hall": "North", "power_kw": 1}])
+    assert found(site, "other") == {"again": "It holds positions that 'one' holds too."}

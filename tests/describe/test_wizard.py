@@ -1,6 +1,7 @@
 import pytest
 
 from inventory.models import Site
+from inventory.sitefile.sources import assumed_of
 from optimizer.jobs import plan_site
 from planner import editing, importing
 from planner.wizard.design import hall_names
@@ -28,7 +29,14 @@ def test_the_defaults_make_a_site_and_start_its_plan(web, send):
     response = send(optimize="")
     site = Site.objects.get()
     assert response.url == f"/runs/{site.runs.get().pk}/"
-    assert web.get(f"/sites/{site.pk}/").context["health"] == []
+    assert [check["kind"] for check in web.get(f"/sites/{site.pk}/").context["health"]] == ["assumed"]
+
+
+def test_what_was_generated_or_left_alone_is_assumed(send):
+    send(power_kw=2000)
+    site = importing.export(Site.objects.get())
+    assert list(assumed_of(site["halls"][0])) == ["cooling_kw"]
+    assert [node["name"] for node in site["power_nodes"] if not assumed_of(node)] == ["Hall 1 UPS A", "Hall 1 UPS B"]
 
 
 def test_the_preview_follows_the_answers_and_stores_nothing(look):
@@ -66,6 +74,11 @@ def test_a_plan_comes_near_the_previews_ceiling_and_never_passes_it(look, send, 
         ({"server_profile": "gb200-nvl72", "max_servers": 4}, "max_servers", "18 to a rack"),
         ({"position_kw": 10}, "position_kw", "would draw 12.2"),
         ({"position_kg": 300}, "position_kg", "would weigh 380"),
+        ({"position_kw": 13}, "position_kw", "network rack: the position takes 13 kW"),
+        ({"position_kg": 400}, "position_kg", "network rack: the position bears 400 kg"),
+        ({"rows": 1, "positions_per_row": 1}, "network_racks", "no room for a network rack"),
+        ({"rows": 1, "power_kw": 20}, "network_racks", "no room for a network rack"),
+        ({"power_kw": 30}, "diversity", "raise the rating factor"),
         ({"power_kw": 5}, "power_kw", "too little"),
         ({"liquid_kw": 500, "liquid_rows": 9}, "liquid_rows", "only 8"),
         ({"liquid_rows": 2}, "liquid_kw", "leave both blank"),
