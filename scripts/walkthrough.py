@@ -78,6 +78,7 @@ def edit_by_hand(page: Page) -> None:
 def approve(page: Page) -> None:
     page.get_by_role("link", name="Approval", exact=True).click()
     page.get_by_role("button", name="Approve plan").wait_for()
-    picture(page, "approval", 436)
+    page.get_by_label("I have read these assumptions").check()
+    picture(page, "approval", 700)
     page.get_by_role("button", name="Approve plan").click()
     page.get_by_role("heading", name="This plan is approved").wait_for()

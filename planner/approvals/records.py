@@ -38,6 +38,9 @@ def planned_racks(document: Document, plan: Document, source: str) -> Iterator[R
             rule = rules[new.support or ""]
             record |= {name: rule.get(name) for name in ("weight_kg", "airflow_cfm")}
             record |= {"role": rule["name"], "description": f"A support rack of {source}."}
+        if not rack.record.get("replaces_cabinet"):
+            # The load rating has no field on a rack, and stays on the position.
+            record["height_u"] = rack.run.get("cabinet_u")
         yield {name: value for name, value in record.items() if value is not None}
 
 
@@ -48,6 +51,11 @@ def _gpu_rack(rack: Rack, load: Load, draw: str, source: str) -> Record:
     record = {
         "role": "gpu",
         "gpus": rack.gpus,
+        "build": rack.build.name,
+        "server_profile": profile["name"],
+        "servers": rack.servers,
+        "gpu_cap_watts": cap,
+        "feeds_needed": profile.get("feeds_needed"),
         "weight_kg": load.weight / ONE if "weight_kg" in frame else None,
         "description": f"{counted(rack.servers, profile['name'] + ' server')}{capped}, at {draw} draw, of {source}.",
     }

@@ -1,15 +1,17 @@
 """Checks a run's plan against the inventory as it is now: by the run's own rules, without its what-if figures."""
 
+import hashlib
+import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from inventory.sitefile.fields import Document
+from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.validation import validate
 from optimizer.problem import Place
 from planner import solving
 from planner.layout.naming import place_of
-from planner.whatif.scenarios import scenario_as_asked
+from planner.pages.wording import in_words
 
 
 @dataclass(frozen=True)
@@ -20,17 +22,28 @@ class Review:
     document: Document = field(default_factory=dict)
     plan: Document = field(default_factory=dict)
 
+    @property
+    def assumptions(self) -> list[str]:
+        return self.plan.get("rests_on", {}).get("sentences", [])
 
-def review(inventory: Document, asked: Document, plan: Document) -> Review:
-    """`asked` is the run's planning document."""
+    @property
+    def digest(self) -> str:
+        """Stands for the assumptions, so that an acknowledgement counts only for those that were shown."""
+        return hashlib.sha256(json.dumps(self.assumptions).encode()).hexdigest()
+
+
+def review(inventory: Document, asked: Record, plan: Document) -> Review:
+    """`asked` is the run's scenario, with the supply that is left of it."""
     from optimizer.jobs import Unplannable
 
     # The plan holds the pinned racks itself.
-    scenario = {key: value for key, value in scenario_as_asked(asked).items() if key not in ("overrides", "pins")}
+    scenario = {key: value for key, value in asked.items() if key not in ("overrides", "pins")}
     try:
         document = solving.planning_document(validate(inventory | {"scenario": scenario}))
         reviewed = solving.review(document, plan)
-    except (InvalidSite, Unplannable) as error:
+    except InvalidSite as error:
+        return Review(list(map(in_words, error.problems)))
+    except Unplannable as error:
         return Review(str(error).splitlines())
     return Review([*_moved_meanwhile(inventory, plan), *reviewed.pop("faults")], document, reviewed)
 

@@ -1,19 +1,23 @@
 import html
+import importlib
 import re
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
 import requests
+from django.apps import apps
 
 from inventory.sitefile.resolution import resolve
+from inventory.sitefile.sources import assume
 from optimizer.jobs import survey_site
 from planner import editing, importing
 from planner.approvals import service
 from planner.approvals.models import Approval, PlannedRack
 from planner.layout.floor import Layout
-from planner.runs import parts
+from planner.runs import parts, surveys
 from tests.decide.sites import at, bigger_ups, pinned_site, site_with_a_move
+from tests.describe.browsing import form_in
 from tests.optimizer.sites import node, paper_site, random_site
 from tests.web import samples
 
@@ -24,6 +28,11 @@ def inventory(run):
 
 def change(site, table, name, /, **fields):
     editing.update_records(site, table, {getattr(site, table).get(name=name).pk: fields})
+
+
+def accept(user, run):
+    """Approves the plan with whatever it assumes."""
+    return service.approve(user, run, acknowledged=service.check(run).digest)
 
 
 def refusal(act, *arguments):
@@ -53,7 +62,7 @@ def test_the_inventory_carries_the_loads_that_the_plan_had(user, planned):
         del site["server_profiles"][1]["typical_watts"]
         if not (run := planned(site)).gpus:
             continue
-        before, approval = inventory(run), service.approve(user, run)
+        before, approval = inventory(run), accept(user, run)
         now = {limit["label"]: limit["load"] for limit in survey_site(resolve(inventory(run)))["limits"]}
         assert now == pytest.approx({limit["label"]: limit["load"] for limit in parts.load(run, "limits")}), seed
         service.withdraw(user, approval)
@@ -72,7 +81,7 @@ def test_a_zone_that_is_exactly_full_is_not_overloaded_by_rounding(user, planned
             cooling_zones=[node("air", air_kw), node("loop", liquid_kw)],
         )
     )
-    assert service.approve(user, run).gpus == 8
+    assert accept(user, run).gpus == 8
     assert survey_site(resolve(inventory(run)))["overloads"] == []
 
 
@@ -93,7 +102,7 @@ def test_a_plan_is_checked_again_after_the_inventory_changes(web, planned):
 def test_a_plan_whose_hardware_was_renamed_is_refused_in_words(user, planned):
     run = planned(samples.site())
     change(run.site, "server_profiles", "server", name="other")
-    assert "no 'server' in server_profiles" in refusal(service.approve, user, run)
+    assert "no 'server' in server profiles" in refusal(service.approve, user, run)
 
 
 def test_what_if_figures_do_not_count_for_approval(user, planned):
@@ -161,6 +170,94 @@ def test_a_rack_that_was_marked_active_is_not_withdrawn(user, planned):
     change(run.site, "racks", "North-A-02", status="active")
     assert "North-A-02 is already marked as active" in refusal(service.withdraw, user, approval)
     assert run.site.racks.count() == 3
+
+
+def test_an_approved_rack_keeps_what_was_planned(user, planned):
+    site = pinned_site(builds=[samples.build(gpu_cap_watts=700)], redundancy=False)
+    site["server_profiles"][0]["feeds_needed"] = 2
+    service.approve(user, run := planned(site))
+    kept = {"build": "b", "server_profile": "server", "servers": 3, "gpu_cap_watts": 700, "feeds_needed": 2}
+    assert kept.items() <= inventory(run)["racks"][1].items()
+    [finding, *_] = surveys.load(run.site, "health/too-few-feeds")
+    assert finding["sentence"] == "It needs 2 live feeds, and the rack keeps 1 if UPS A fails."
+
+
+def test_assumptions_must_be_acknowledged_as_they_are_now(web, user, planned):
+    site = samples.site()
+    assume(site["power_nodes"][0], "capacity_kw", "a guess")
+    run = planned(site)
+    page = f"/runs/{run.pk}/approval/"
+    assert "have not been acknowledged" in refusal(service.approve, user, run)
+    assert "have not been acknowledged" in web.post(page).text
+    [read] = re.findall(r'name="acknowledged" value="(\w+)"', web.get(page).text)
+    change(run.site, "racks", "old", assumed=["power_kw=9 (from its label)"])
+    assert "have changed since you read them" in web.post(page, {"acknowledged": read}).text
+    assert not Approval.objects.exists()
+    found = service.check(run)
+    assert "Assumptions that were acknowledged" in web.post(page, {"acknowledged": found.digest}, follow=True).text
+    assert Approval.objects.get().acknowledged == found.plan["rests_on"]["sentences"] != []
+
+
+def test_a_plan_says_which_of_its_racks_are_gone(web, user, planned):
+    run = planned(pinned_site())
+    page, site = f"/runs/{run.pk}/approval/", run.site
+    service.approve(user, run)
+    unaware = form_in(web.get(page), "without")
+    editing.delete_records(site, "racks", [site.racks.get(number=2).pk])
+    shown = web.post(f"{page}installed/", unaware)
+    assert "was not marked as installed" in shown.text
+    assert "Of its 2 racks, 1 was deleted" in shown.text
+    assert "Mark the remaining 1 installed" in shown.text
+    editing.delete_records(site, "racks", [site.racks.get(number=3).pk])
+    assert "None of its racks stands" in web.post(f"{page}installed/", {"without": 2}).text
+    assert "The plan is withdrawn" in web.post(f"{page}withdraw/", follow=True).text
+
+
+def test_a_move_that_an_import_undid_is_not_installed_and_can_be_withdrawn(user, planned):
+    run = planned(site := site_with_a_move())
+    approval = service.approve(user, run)
+    importing.apply(site, site=run.site)
+    assert "1 was deleted or moved back" in refusal(service.mark_installed, user, approval)
+    service.withdraw(user, approval)
+    assert inventory(run)["racks"] == site["racks"]
+
+
+def test_a_move_from_a_deleted_position_says_how_to_withdraw(user, planned):
+    approval = service.approve(user, run := planned(site_with_a_move()))
+    editing.delete_records(run.site, "positions", [run.site.positions.get(hall__name="North", first=1).pk])
+    assert "North / A / 1, which has been deleted. Add that position again" in refusal(service.withdraw, user, approval)
+
+
+def test_the_migration_mends_an_approval_of_the_first_release(user, planned):
+    run = planned(site_with_a_move())
+    [old], first = inventory(run)["racks"], service.approve(user, run)
+    origin, racks = PlannedRack.objects.get(origin__isnull=False).origin, run.site.racks
+    change(run.site, "halls", "North", name="Main")
+    change(run.site, "power_nodes", "UPS A", name="UPS 1")
+    editing.create_records(run.site, "rows", [{"hall": "Main", "name": "A"}])
+    change(run.site, "rows", "A", name="Z")
+    # As that release left them: the names of the day in the origin, and no build on the rack.
+    PlannedRack.objects.filter(origin__isnull=False).update(origin=origin)
+    racks.update(build="", server_profile="", servers=None)
+    importlib.import_module("planner.approvals.migrations.0003_mend_earlier_approvals").mend(apps, None)
+    assert racks.values_list("build", "server_profile", "servers").get(role="gpu") == ("b", "server", 2)
+    service.withdraw(user, first)
+    assert inventory(run)["racks"] == [old | {"hall": "Main", "row": "Z", "feeds": ["UPS 1"]}]
+
+
+def test_the_migration_frees_a_rack_that_the_first_release_made_active_too_soon(user, planned):
+    first = service.approve(user, run := planned(site_with_a_move()))
+    editing.create_records(run.site, "positions", [{"hall": "South", "row": "A", "first": 2, "feeds": ["UPS A"]}])
+    change(run.site, "racks", "old", number=2)
+    figures = {"gpus": 0, "new_racks": 0, "moves": 1, "power_kw": 0}
+    second = Approval.objects.create(site=run.site, run=planned(run.scenario), **figures)
+    service.mark_installed(user, first)
+    origin = at(1, "South") | {"feeds": None, "status": "planned"}
+    PlannedRack.objects.create(approval=second, rack=run.site.racks.get(name="old"), origin=origin)
+    importlib.import_module("planner.approvals.migrations.0003_mend_earlier_approvals").mend(apps, None)
+    assert run.site.racks.get(name="old").status == "planned"
+    service.withdraw(user, second)
+    assert run.site.racks.values_list("number", "status").get(name="old") == (1, "active")
 
 
 def signed_in(server):
