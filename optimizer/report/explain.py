@@ -6,7 +6,7 @@ from typing import Any
 from optimizer import words
 from optimizer.problem import Place, Plan, Problem
 from optimizer.report.reasons import Reason, Reasons
-from optimizer.report.stranded import spare_cooling_kw, spare_power_kw
+from optimizer.report.stranded import spare_cooling_kw, spare_liquid_kw, spare_power_kw
 
 Record = dict[str, Any]
 
@@ -105,12 +105,13 @@ def stranded(reasons: Reasons, empty: list[Record]) -> list[Record]:
     for run in empty:
         if run["kind"] not in _UNAVAILABLE:
             kinds[run["hall"]][run["kind"]] += run["last"] - run["first"] + 1
-    power, cooling = spare_power_kw(floor), spare_cooling_kw(floor)
+    power, cooling, liquid = spare_power_kw(floor), spare_cooling_kw(floor), spare_liquid_kw(floor)
     return [
         {
             "hall": hall,
             "power_kw": power.get(hall),
             "cooling_kw": cooling.get(hall),
+            "liquid_kw": liquid.get(hall),
             "positions": kinds[hall].total(),
             "cause": _cause(kinds[hall]),
         }
