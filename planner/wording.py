@@ -71,7 +71,7 @@ def warning(upgrade: Record) -> str:
 def stranded_kinds(halls: list[Any]) -> dict[str, str]:
     """The kW figures that a plan's `stranded` has, with their names. In an old plan, one holds all cooling."""
     if not any("liquid_kw" in hall for hall in halls):
-        return {"power_kw": "power", "cooling_kw": "cooling, air and liquid together"}
+        return {"power_kw": "power", "cooling_kw": "all cooling"}
     liquid = {"liquid_kw": "liquid cooling"} if any(hall["liquid_kw"] is not None for hall in halls) else {}
     return {"power_kw": "power", "cooling_kw": "air cooling"} | liquid
 

@@ -69,7 +69,7 @@ def test_a_run_stored_without_the_newer_keys_still_opens(web, run_of):
     rewrite(run, "overview", older)
     rewrite(run, "answer", older)
     assert "Existing racks after the moves (kW)" in text_of(web, f"/runs/{run.pk}/report/")
-    assert "air and liquid together" in text_of(web, run.get_absolute_url())
+    assert "All cooling" in text_of(web, run.get_absolute_url())
     assert web.get(f"/api/v1/runs/{run.pk}/layout.xlsx").status_code == 200
 
 
