@@ -1,6 +1,5 @@
 """Forms made from the site file's schema. They only convert: the schema's validation judges the result."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
@@ -9,7 +8,7 @@ from django import forms
 
 from inventory.sitefile.fields import Field, Kind, Record, Table
 from inventory.sitefile.problems import Problem
-from planner.pages.wording import in_words, sentence_of
+from planner.pages.wording import in_per_cent, in_words, sentence_of
 from planner.solving import DEFAULT_SECONDS, MOST_SECONDS
 from planner.units.conversion import with_units
 from planner.units.fields import AmountField
@@ -83,9 +82,7 @@ class CurveField(ListField):
 def help_of(field: Field) -> str:
     """A form takes a share in per cent. Someone who copied 0.8 from the help would give a hundredth of it."""
     text = field.help.replace("`", "").replace("_", " ")
-    if field.kind is Kind.SHARE:
-        return re.sub(r"(?<![\w.])(0\.\d+|1)(?![\w%]|\.\d)", lambda share: f"{float(share[0]) * 100:g}%", text)
-    return text
+    return in_per_cent(text) if field.kind is Kind.SHARE else text
 
 
 def form_field(field: Field, names: Names) -> forms.Field:

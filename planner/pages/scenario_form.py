@@ -61,7 +61,7 @@ class ScenarioForm:
 
     def scenario(self) -> Record:
         tables = {key: records for key, rows in self.tables.items() if (records := rows.value())}
-        return self.options.record() | tables | self.cluster.value() | self.kept
+        return self.cluster.without_stand_in(self.options.record() | tables | self.cluster.value() | self.kept)
 
     def show_problems(self, problems: Iterable[Problem]) -> None:
         """Put each problem beside its field, or else at the top."""

@@ -2,6 +2,7 @@
 
 import re
 
+from inventory.sitefile.fields import Field, Kind
 from inventory.sitefile.overrides import LIMITS
 from inventory.sitefile.problems import Problem, printable
 from inventory.sitefile.schema import ALL_TABLES, BUILDS, POSITIONS, RACKS, SITE
@@ -17,6 +18,7 @@ LABELS = {
 # What stands in quotes is the user's own text. An apostrophe follows a letter, and so opens nothing.
 QUOTED = re.compile(r"((?<!\w)'.*?'(?!\w))")
 FILE_WORD = re.compile(r"\b[a-z]+(?:_[a-z]+)+\b")
+SHARE = re.compile(r"(?<![\w.])(0\.\d+|1)(?![\w%]|\.\d)")
 UNIT_ASKED_FOR = re.compile(r"(?<=\bin )(kg|m|CFM)\b")
 
 
@@ -50,14 +52,25 @@ def _in_page_units(text: str) -> str:
 
 def sentence_of(problem: Problem) -> str:
     """For where the page already shows the place."""
-    return printable(in_form_words(f"{problem.message} {problem.remedy}".strip(), problem.table))
+    field = _field_of(problem)
+    remedy = in_per_cent(problem.remedy) if field and field.kind is Kind.SHARE else problem.remedy
+    return printable(in_form_words(f"{problem.message} {remedy}".strip(), problem.table))
+
+
+def in_per_cent(text: str) -> str:
+    return SHARE.sub(lambda share: f"{float(share[0]) * 100:g}%", text)
+
+
+def _field_of(problem: Problem) -> Field | None:
+    table = ALL_TABLES.get(problem.table or "")
+    return table.by_name.get(problem.field or "") if table else None
 
 
 def place_of(problem: Problem) -> str:
     """Such as `Build dgx, most servers`."""
     if (table := ALL_TABLES.get(problem.table or "")) is None:
         return problem.place
-    field = table.by_name.get(problem.field or "")
+    field = _field_of(problem)
     # The first letter of an abbreviation stays a capital.
     label = field and (field.label[0].lower() + field.label[1:] if field.label[1:2].islower() else field.label)
     record = f"{table.label.capitalize()} {problem.record or ''}".strip()

@@ -17,7 +17,7 @@ from planner.submissions.stamp import KEY, PRESSED
 SESSION_KEY = "unsent"
 # Anyone can make the server keep these, so they are few and small.
 MOST_FORMS, MOST_CHARACTERS = 3, 500_000
-SECRET_FIELD = re.compile("password|token|secret")
+SECRET_FIELD = re.compile(r"(password\d?|token|secret)$")
 
 
 def came_from(request: HttpRequest, header: str = "Referer") -> str:
@@ -40,14 +40,19 @@ def keep(request: HttpRequest) -> str | None:
         "back": came_from(request) or "/",
         "pressed": request.POST.get(PRESSED, ""),
         "fields": [(name, value) for name, value in given if name not in hidden],
-        "asked": [(name, pretty_name(name), "password") for name in hidden]
-        + [(name, pretty_name(name), "file") for name in request.FILES],
+        "asked": [(name, _label(name), "password") for name in hidden]
+        + [(name, _label(name), "file") for name in request.FILES],
     }
     if len(json.dumps(form)) > MOST_CHARACTERS:
         return None
     name = secrets.token_hex(8)
     request.session[SESSION_KEY] = [*request.session.get(SESSION_KEY, ()), (name, form)][-MOST_FORMS:]
     return reverse("unsent", query={"form": name})
+
+
+def _label(name: str) -> str:
+    """Django numbers a new password and its repetition."""
+    return pretty_name(name.removesuffix("1").replace("password2", "password again"))
 
 
 @never_cache

@@ -7,7 +7,6 @@ from inventory.sitefile.fields import Record
 from planner import editing
 from planner.access import Role, Visitor, require
 from planner.changes import locked
-from planner.importing import snapshot
 from planner.runs import parts
 from planner.runs.models import Run
 from planner.runs.service import start_plan
@@ -47,15 +46,6 @@ def try_upgrade(user: Visitor, run: Run, upgrade: Record) -> Run:
     with locked(run.site) as site:
         scenario = _create(user, site, record, run.scenario_name, "what if")
         return start_plan(user, scenario, time_limit=run.time_limit, start=upgrade["plan"])
-
-
-def changed_since(run: Run) -> list[str]:
-    """Which of "inventory" and "scenario" are no longer as the run planned them."""
-    changed = ["inventory"] * (run.site.revision != run.site_revision)
-    if run.scenario is None:
-        return changed
-    then, now = (scenario_as_asked(each) | {"name": ""} for each in (parts.load(run, "input"), snapshot(run.scenario)))
-    return changed + ["scenario"] * (then != now)
 
 
 def _create(user: Visitor, site: Site, record: Record, stem: str, remark: str) -> Scenario:

@@ -13,6 +13,7 @@ from inventory.sitefile.overrides import LIMITS, label_of
 from inventory.sitefile.problems import InvalidSite
 from optimizer.reading import LIMIT_FIELDS
 from planner.access import Role
+from planner.compare.staleness import changes_since
 from planner.pages.forms import TimeLimitForm
 from planner.pages.lookups import run_for, scenario_for
 from planner.pages.results import limits_context
@@ -90,13 +91,12 @@ def try_upgrade(request: HttpRequest, pk: int, kind: str, index: int) -> HttpRes
         messages.error(request, "That advice has been replaced by a newer study. Choose again.")
         return redirect(run)
     try:
-        changed = service.changed_since(run)
         tried = service.try_upgrade(request.user, run, upgrade)
     except InvalidSite as error:
         for problem in error.problems[:PROBLEMS_SHOWN]:
             messages.error(request, f"The site has changed since this advice. {in_words(problem)}")
         return redirect(run)
-    if changed:
+    if changed := [what for what, differs in changes_since(run)._asdict().items() if differs]:
         messages.warning(
             request,
             f"The {' and the '.join(changed)} {'has' if len(changed) == 1 else 'have'} changed since run {run.pk}, so "

@@ -147,6 +147,7 @@ def test_trying_old_advice_promises_no_gain(web, user, planned, work):
     editing.save_scenario(run.site, {"power_margin": 0.1}, run.scenario, replace=False)
     assert told().startswith(f"The scenario has changed since run {run.pk}, so the advice's gain may not hold.")
     editing.update_records(run.site, "racks", {run.site.racks.get().pk: {"power_kw": 50}})
+    assert "This gain may no longer hold: the inventory" in web.get(run.get_absolute_url()).text
     assert told().startswith("The inventory and the scenario have changed")
     names = set(run.site.scenarios.values_list("name", flat=True))
     assert names == {"Base", "Base (what if)", "Base (what if 2)", "Base (what if 3)"}

@@ -140,6 +140,8 @@ def test_lists_round(web, scenario):
 def test_errors_use_labels(web, scenario):
     refused = submit(web, f"/scenarios/{scenario.pk}/", **{"builds-0-min_servers": 3, "builds-0-max_servers": 2})
     assert "It is above “Most servers”, which is 2." in refused.text
+    refused = submit(web, f"/scenarios/{scenario.pk}/", **{"failures-spare_confidence": 10})
+    assert "Give a value from 50% to 99.9999%." in refused.text
 
 
 def test_the_names_that_a_user_gave_stay_as_they_are(us):

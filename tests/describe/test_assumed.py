@@ -1,5 +1,7 @@
 """Assumed figures and caveats in the inventory's pages."""
 
+import re
+
 import pytest
 
 from inventory.sitefile.sources import FLOOR, assume
@@ -34,7 +36,7 @@ def marks(site):
 def test_a_list_marks_the_figure_with_its_reason(web, site):
     url = f"/sites/{site.pk}/inventory/racks/"
     text = web.get(url).text
-    assert '9 kW <span class="badge warning">assumed</span><small class="why" title="from its devices' in text
+    assert re.search(r">9 kW <small[^>]*><span[^>]*>assumed</span> from its devices", text)
     assert "power_kw=9" not in text
     assert [row["title"] for row in web.get(url, {"assumed": "on"}).context["rows"]] == ["old", "r2"]
 

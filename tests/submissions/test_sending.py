@@ -106,7 +106,11 @@ def test_typed_input_outlasts_the_session(web, user, scenario):
 
 def test_secrets_and_files_are_asked_for_again(web, user):
     secret = dict.fromkeys(("old_password", "new_password1", "token"), "hush-hush")
-    form = stamp_from(web) | secret | {"name": "kept", "files": SimpleUploadedFile("a.csv", b"hush-hush")}
+    form = (
+        stamp_from(web)
+        | secret
+        | {"jobs-0-tokens_billions": "kept", "files": SimpleUploadedFile("a.csv", b"hush-hush")}
+    )
     Session.objects.all().delete()
     response = web.post("/account/", form)
     held = str(Session.objects.get().get_decoded())
