@@ -5,15 +5,14 @@ import re
 from inventory.sitefile.fields import Field, Kind
 from inventory.sitefile.overrides import LIMITS
 from inventory.sitefile.problems import Problem, printable
-from inventory.sitefile.schema import ALL_TABLES, BUILDS, POSITIONS, RACKS, SITE
+from inventory.sitefile.schema import ALL_TABLES, BUILDS, POSITIONS, RACKS, SCENARIO, SCENARIO_SECTIONS, SITE
 from planner.units.conversion import AMOUNT_IN_A_SENTENCE, shown
 from planner.units.fields import to_shown
 
+KNOWN = SCENARIO_SECTIONS | {SCENARIO.name: SCENARIO, SITE.name: SITE} | ALL_TABLES
 # Where tables give one name different labels, the last wins.
 LABELS = {
-    field.name: field.label
-    for table in (*ALL_TABLES.values(), BUILDS, POSITIONS, RACKS, SITE)
-    for field in table.fields
+    field.name: field.label for table in (*KNOWN.values(), BUILDS, POSITIONS, RACKS, SITE) for field in table.fields
 }
 # What stands in quotes is the user's own text. An apostrophe follows a letter, and so opens nothing.
 QUOTED = re.compile(r"((?<!\w)'.*?'(?!\w))")
@@ -29,13 +28,13 @@ def limit_title(name: str) -> str:
 
 
 def in_form_words(text: str, table: str | None) -> str:
-    own = {field.name: field.label for field in ALL_TABLES[table].fields} if table in ALL_TABLES else {}
+    own = {field.name: field.label for field in KNOWN[table].fields} if table in KNOWN else {}
     labels = {name: limit_title(name) for name in LIMITS} | LABELS | own
 
     def word(match: re.Match[str]) -> str:
         if match[0] in labels:
             return f"“{labels[match[0]]}”"
-        return match[0].replace("_", " ") if match[0] in ALL_TABLES else match[0]
+        return match[0].replace("_", " ") if match[0] in KNOWN else match[0]
 
     pieces = QUOTED.split(text)
     pieces[::2] = [_in_page_units(FILE_WORD.sub(word, piece)) for piece in pieces[::2]]
@@ -62,13 +61,13 @@ def in_per_cent(text: str) -> str:
 
 
 def _field_of(problem: Problem) -> Field | None:
-    table = ALL_TABLES.get(problem.table or "")
+    table = KNOWN.get(problem.table or "")
     return table.by_name.get(problem.field or "") if table else None
 
 
 def place_of(problem: Problem) -> str:
     """Such as `Build dgx, most servers`."""
-    if (table := ALL_TABLES.get(problem.table or "")) is None:
+    if (table := KNOWN.get(problem.table or "")) is None:
         return problem.place
     field = _field_of(problem)
     # The first letter of an abbreviation stays a capital.

@@ -15,7 +15,7 @@ from inventory.sitefile.problems import InvalidSite, Problem
 from inventory.sitefile.schema import SITE
 from inventory.sitefile.sources import FLOOR
 from planner.changes import StaleSite
-from planner.pages.wording import in_form_words, place_of
+from planner.pages.wording import place_of, sentence_of
 from planner.tables.fields import FieldMaker
 from planner.tables.guesses import confirming, guesses_in, label_of
 from planner.tables.links import counted, record_url
@@ -87,7 +87,7 @@ class SiteForm(forms.Form):
     def show_problems(self, problems: list[Problem]) -> None:
         self.problems_left_off = max(0, len(problems) - PROBLEMS_SHOWN)
         for problem in problems[:PROBLEMS_SHOWN]:
-            sentence = in_form_words(f"{problem.message} {problem.remedy}".strip(), problem.table)
+            sentence = sentence_of(problem)
             own = problem.table == self.table.name and (problem.index is not None or self.table is SITE)
             if own and problem.field in self.fields:
                 self.show_at_field(problem, sentence)

@@ -6,6 +6,7 @@ from inventory.models import Site
 from inventory.sitefile.fields import Record
 from planner import editing
 from planner.access import Role, Visitor, require
+from planner.approvals import sharing
 from planner.changes import locked
 from planner.runs import parts
 from planner.runs.models import Run
@@ -23,6 +24,7 @@ def record_of(scenario: Scenario) -> Record:
 def clone(user: Visitor, scenario: Scenario) -> Scenario:
     with locked(scenario.site):
         copy = _create(user, scenario.site, record_of(scenario), scenario.name, "copy")
+        sharing.inherit(copy, scenario.pk)
     return copy
 
 
@@ -45,6 +47,7 @@ def try_upgrade(user: Visitor, run: Run, upgrade: Record) -> Run:
     record = with_upgrade(scenario_as_asked(parts.load(run, "input")), upgrade["changes"])
     with locked(run.site) as site:
         scenario = _create(user, site, record, run.scenario_name, "what if")
+        sharing.inherit(scenario, run.scenario_id, as_of=run.site_revision)
         return start_plan(user, scenario, time_limit=run.time_limit, start=upgrade["plan"])
 
 

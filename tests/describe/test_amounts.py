@@ -141,7 +141,9 @@ def test_errors_use_labels(web, scenario):
     refused = submit(web, f"/scenarios/{scenario.pk}/", **{"builds-0-min_servers": 3, "builds-0-max_servers": 2})
     assert "It is above “Most servers”, which is 2." in refused.text
     refused = submit(web, f"/scenarios/{scenario.pk}/", **{"failures-spare_confidence": 10})
-    assert "Give a value from 50% to 99.9999%." in refused.text
+    errors = refused.context["form"].cluster.sections["failures"].form.errors
+    assert errors == {"spare_confidence": ["It is out of range. Give a value from 50% to 99.9999%."]}
+    assert "leave “Target GPUs” out" in submit(web, f"/scenarios/{scenario.pk}/", target_gpus=8).text
 
 
 def test_the_names_that_a_user_gave_stay_as_they_are(us):
