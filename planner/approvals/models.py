@@ -3,6 +3,7 @@ from django.db import models
 
 from inventory.models import Rack, Site
 from optimizer.words import counted
+from planner.approvals.spending import in_words
 from planner.runs.models import Run
 from planner.scenarios.models import Scenario
 
@@ -102,3 +103,6 @@ class Charge(models.Model):
 
     def __str__(self) -> str:
         return f"{self.approval} in '{self.scenario}'"
+
+    def words(self) -> str:
+        return in_words(self.taken)

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from planner.approvals import service, sharing, spending
+from planner.approvals import service, sharing
 from planner.approvals.models import Approval
 from planner.pages.lookups import run_for, site_for
 from planner.pages.results import PAGE_SIZE
@@ -46,8 +46,7 @@ def _page(request: HttpRequest, run: Run, refusal: service.Refused | None = None
     context |= {"approving": True, "refusal": refusal, "approval": approval}
     context["approvals"] = run.approvals.select_related(*PEOPLE)
     if approval:
-        charges = approval.charges.select_related("scenario")
-        context["charges"] = [(charge.scenario, spending.in_words(charge.taken)) for charge in charges]
+        context["charges"] = approval.charges.select_related("scenario")
         context["undone"] = undone = approval.undone()
         context["remaining"] = approval.new_racks + approval.moves - undone
     elif run.has_plan and (refusal or context["plan"]["summary"]["positions"] <= MOST_POSITIONS_CHECKED_AT_ONCE):

@@ -71,7 +71,9 @@ class FloorForm(BulkEditor):
     def __init__(self, site: Site, hall: Document, data: QueryDict | None = None, **options: Any) -> None:
         super().__init__(site, POSITIONS, [*SETTABLE, ROW_WEIGHT], hall, data, **options)
         self.outcome = ""
-        self.has_assumed_floor = any(FLOOR in assumed_of(run) for run in hall.get("positions", ()))
+        self.has_assumed_floor = any(
+            FLOOR in assumed_of(run) and not run.get("blocked") for run in hall.get("positions", ())
+        )
         feeds: Any = self.fields["feeds"]
         self.fields["feeds"] = FeedsField(
             label=feeds.label, required=False, widget=NumberedSlots(feeds.widget.slot, feeds.label)

@@ -10,11 +10,14 @@ from django.views.decorators.http import require_POST
 
 from inventory.models import Site
 from inventory.sitefile.fields import Document
+from inventory.sitefile.positions import numbers_of
+from inventory.sitefile.sources import FLOOR, assumed_of
 from planner.access import Role
 from planner.floor_editing.forms import FloorForm, PlacesField
 from planner.floor_editing.selection import Selection, count, present_values
 from planner.pages import floor
 from planner.pages.lookups import site_for
+from planner.pages.occupants import occupants
 from planner.runs import surveys
 from planner.tables.links import record_url
 from planner.tables.queries import storable
@@ -54,7 +57,17 @@ def editor(site: Site, wanted: str | None, task: str = "") -> dict[str, Any]:
     hall = wanted if wanted in names else names[0]
     piece = hall_slice(site, hall)
     form = FloorForm(site, piece["document"], initial={"hall": hall, "action": task})
-    return {"site": site, "hall_names": names, "hall": hall, "floor": floor.draw(piece, []), "form": form}
+    drawn = floor.draw(piece, [], assumed_marks(piece))
+    return {"site": site, "hall_names": names, "hall": hall, "floor": drawn, "form": form}
+
+
+def assumed_marks(piece: Document) -> dict[tuple[str, int], floor.Contents]:
+    """For the empty positions that are not known to exist."""
+    mark = floor.Contents("vacated", "Assumed, not known to exist", "Assumed, not known to exist", "?")
+    runs = [run for run in piece["document"]["positions"] if FLOOR in assumed_of(run)]
+    found = occupants(piece, []) if runs else {}
+    places = ((run["row"], number) for run in runs for number in numbers_of(run))
+    return {place: mark for place in places if found[place].kind == "vacant"}
 
 
 @require_POST

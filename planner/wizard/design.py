@@ -34,13 +34,15 @@ def halls_of(answers: Record) -> list[Tables]:
 
 def _mark_guesses(hall: Tables, answers: Record) -> None:
     """The user gave budgets at most. Every rating below them is generated, and a default that they left is ours."""
-    left_alone = {name for name in ("power_kw", "air_kw") if answers[name] == HallsForm.base_fields[name].initial}
-    for name, field in (("power_kw", "power_kw"), ("air_kw", "cooling_kw")):
-        if name in left_alone:
+    for name, field, table in (("power_kw", "power_kw", "power_nodes"), ("air_kw", "cooling_kw", "cooling_zones")):
+        left_alone = answers[name] == HallsForm.base_fields[name].initial
+        if left_alone:
             assume(hall["halls"][0], field, "the wizard's default")
-    for record in (*hall["power_nodes"], *hall["cooling_zones"]):
-        if "parent" in record:
-            assume(record, "capacity_kw", "the wizard's share of the hall's figure")
+        for record in hall[table]:
+            if "parent" in record:
+                assume(record, "capacity_kw", "the wizard's share of the hall's figure")
+            elif left_alone and (table == "power_nodes" or record is hall[table][0]):  # The air plant comes first.
+                assume(record, "capacity_kw", "the wizard's default")
     if answers["air_kw"] is None and hall["cooling_zones"]:
         assume(hall["cooling_zones"][0], "capacity_kw", "taken to match the power budget")
 

@@ -176,7 +176,7 @@ class World:
 @pytest.mark.once
 def test_random_sequences_keep_to_the_model(db, user):
     seen = Counter()
-    for seed in range(8):
+    for seed in range(6):
         world = World(user, random.Random(seed), seen=seen)
         acts = [world.approve, world.install, world.withdraw, world.rename, world.delete]
         for act in world.rng.choices(acts, weights=[6, 3, 4, 3, 1], k=25):

@@ -182,6 +182,20 @@ def test_an_approved_rack_keeps_what_was_planned(user, planned):
     assert finding["sentence"] == "It needs 2 live feeds, and the rack keeps 1 if UPS A fails."
 
 
+def test_an_approved_rack_takes_its_cabinet_unless_it_replaces_it(user, planned):
+    site, wired = pinned_site(replace_cabinets=True), {"hall": "North", "row": "A", "feeds": ["UPS A", "UPS B"]}
+    cabinets = [wired | {"first": n, "cabinet": f"C{n}", "cabinet_u": 20, "cabinet_max_kg": 900} for n in (2, 3)]
+    site["positions"] = [wired | {"first": 1}, *cabinets]
+    run = planned(site)
+    before, approval = inventory(run), accept(user, run)
+    racks = run.site.racks.filter(role="gpu").order_by("number")
+    assert list(racks.values_list("name", "height_u")) == [("North-A-02", None), ("C3", 20)]
+    service.withdraw(user, approval)
+    assert inventory(run) == before
+    service.mark_installed(user, accept(user, run))
+    assert inventory(run)["positions"] == [wired | {"first": 1, "last": 2}, cabinets[1]]
+
+
 def test_assumptions_must_be_acknowledged_as_they_are_now(web, user, planned):
     site = samples.site()
     assume(site["power_nodes"][0], "capacity_kw", "a guess")

@@ -9,6 +9,7 @@ from planner.runs.models import Run
 from planner.whatif.service import try_upgrade
 from tests.cluster import sites
 from tests.decide.editor import Editor
+from tests.decide.test_approvals import accept
 
 
 def place_of(rack):
@@ -36,7 +37,7 @@ def test_edit_pin_compare_approve_and_withdraw(web, user, planned, work, kind):
     assert again.gpus == editor.run.gpus
     assert [rack for rack in parts.plan_of(again)["racks"] if rack.get("pinned")] == pinned != []
 
-    approval, site = service.approve(user, version), version.site
+    approval, site = accept(user, version), version.site
     assert set(site.racks.values_list("role", flat=True)) >= {"gpu", network["support"], "storage-units"}
     assert sum(site.racks.values_list("power_kw", flat=True)) == pytest.approx(plan["summary"]["new_kw"])
     service.withdraw(user, approval)

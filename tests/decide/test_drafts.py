@@ -5,6 +5,7 @@ from planner.runs import parts, service
 from planner.runs.models import Run
 from tests.decide.editor import Editor
 from tests.decide.sites import at, pinned_site, site_with_a_move
+from tests.describe.browsing import Forms
 from tests.web import samples
 
 
@@ -32,6 +33,25 @@ def test_a_draft_that_breaks_a_limit_is_marked_and_goes_nowhere_until_mended(edi
     assert api.get(f"/api/v1/runs/{editor.run.pk}/plan.json").json()["gpus"] == samples.GPUS
     assert "keeps every rule" in editor("refill", at(2), servers=2)
     assert layout(editor.save()) == {2: 2, 3: 3}
+
+
+def test_an_edit_keeps_within_a_cabinet(web, planned):
+    site = pinned_site()
+    cabinet = {"cabinet": "C8", "cabinet_u": 16, "cabinet_max_kg": 150}
+    site["positions"].append({"hall": "North", "row": "A", "first": 8, "feeds": ["UPS A", "UPS B"]} | cabinet)
+    editor = Editor(web, planned(site))
+    assert "the cabinet has 16U and the rack needs 24U" in editor("move", at(2), to_row="A", to_number=8)
+    assert "the cabinet holds 150 kg" in editor("move", at(3), to_row="A", to_number=8)
+    assert editor.draft.done == 0
+
+
+def test_saving_twice_makes_one_version_and_leads_to_it(editor):
+    editor("remove", at(3))
+    page = editor.client.get(f"/runs/{editor.run.pk}/draft/").text
+    form = Forms(page.partition("draft/save/")[2]).forms[0]
+    answers = [editor.client.post(f"/runs/{editor.run.pk}/draft/save/", form) for _ in range(2)]
+    version = Run.objects.get(edited_from=editor.run.pk)
+    assert [answer.url for answer in answers] == [version.get_absolute_url()] * 2
 
 
 def test_the_full_check_has_the_last_word(editor, monkeypatch):

@@ -6,6 +6,7 @@ from planner import editing, importing
 from planner.approvals import service, sharing
 from planner.whatif import service as whatif
 from planner.whatif.service import record_of
+from tests.decide.editor import Editor
 from tests.decide.sites import at
 from tests.decide.test_approvals import change, refusal
 from tests.describe.browsing import form_in
@@ -100,6 +101,13 @@ def test_copies_stand_as_their_original_does(user, planned):
     editing.delete_scenario(run.scenario)
     service.withdraw(user, approval)
     assert [record_of(each) | {"name": "Base"} for each in (clone, tried)] == [asked, asked]
+
+
+def test_a_pinned_rack_that_was_moved_by_hand_meets_its_pin(web, user, planned):
+    editor = Editor(web, planned(roomy(**on(2))))
+    editor("move", at(2), to_row="A", to_number=5)
+    service.approve(user, editor.save())
+    assert "pins" not in record_of(editor.run.scenario)
 
 
 def test_what_is_given_back_follows_renames(user, planned):

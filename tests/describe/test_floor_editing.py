@@ -44,6 +44,14 @@ def test_gives_feeds_and_limits_to_positions_and_rows(act, site):
     assert stored(site, "rows", "name", "max_kg") == [("A", 5000)]
 
 
+def test_limits_take_the_units_that_the_page_shows(act, web, site):
+    editing.update_records(site, "racks", {site.racks.get().pk: {"weight_kg": 300}})
+    editing.update_records(site, "rack_types", {site.rack_types.get().pk: {"weight_kg": 100}})
+    web.post("/account/units/", {"system": "us"})
+    act("set", [2], max_kg=2205, row_max_kg=6614)
+    assert (stored(site, "positions", "max_kg")[1], stored(site, "rows", "max_kg")) == ((1000,), [(3000,)])
+
+
 def test_changing_one_feed_keeps_the_other(act, site):
     editing.create_records(site, "power_nodes", [{"name": "UPS C", "capacity_kw": 60}])
     act("set", [2], feeds=["UPS C", "", "", ""])
@@ -69,7 +77,9 @@ def test_confirms_assumed_positions_and_states_what_is_set(act, web, site):
     assume(run := samples.site()["positions"][0] | {"max_kw": 20}, FLOOR, "asked for")
     assume(run, "max_kw", "a default")
     importing.apply({"positions": [run]}, site=site)
-    assert "These positions exist" in web.get(f"/sites/{site.pk}/floor/").text
+    page = web.get(f"/sites/{site.pk}/floor/")
+    assert "These positions exist" in page.text
+    assert [cell.number for cell in page.context["floor"]["cells"] if cell.contents.label == "?"] == [2, 3, 4, 5, 6]
     assert "Confirmed 2 positions." in act("confirm", [5, 6, 7]).text
     act("set", [6], max_kw=20)
     marks = [(run["first"], set(assumed_of(run))) for run in importing.export(site)["positions"][:3]]

@@ -36,7 +36,17 @@ def test_what_was_generated_or_left_alone_is_assumed(send):
     send(power_kw=2000)
     site = importing.export(Site.objects.get())
     assert list(assumed_of(site["halls"][0])) == ["cooling_kw"]
+    assert all(map(assumed_of, site["cooling_zones"]))
     assert [node["name"] for node in site["power_nodes"] if not assumed_of(node)] == ["Hall 1 UPS A", "Hall 1 UPS B"]
+
+
+def test_fields_take_the_units_that_the_page_shows(web, send):
+    web.post("/account/units/", {"system": "us"})
+    assert "Load per position (lb)" in web.get(URL).text
+    send(position_kg=2205, cold_aisle_m=8)
+    site = importing.export(Site.objects.get())
+    [hall], run = site["halls"], site["positions"][0]
+    assert (run["max_kg"], hall["cold_aisle_m"], hall["rack_width_m"]) == (1000, 2.4384, 0.6)
 
 
 def test_the_preview_follows_the_answers_and_stores_nothing(look):
