@@ -30,8 +30,11 @@ RATINGS = {
     "positions": {field: field for field in ("max_kw", "max_kg", "cabinet_u", "cabinet_max_kg")},
 }
 DRAWS = {("racks", "power_kw"), ("device_types", "power_watts"), ("devices", "power_watts")}
-# The key that resolution gives a rack with such guesses in it, and the site's default.
-DEFAULTS = {"power_watts": ("assumed_kw", "default_device_watts"), "weight_kg": ("assumed_kg", "default_device_kg")}
+# For a device's field: the site's default, the rack's field, and resolution's key for the guessed part of that.
+DEFAULTS = {
+    "power_watts": ("default_device_watts", "power_kw", "assumed_kw"),
+    "weight_kg": ("default_device_kg", "weight_kg", "assumed_kg"),
+}
 
 
 class Guess(NamedTuple):
@@ -83,9 +86,10 @@ def guesses(document: Document) -> list[Guess]:
 
 def _defaults(document: Document) -> Iterator[Guess]:
     contents = Contents(document)
-    for field, (share, default) in DEFAULTS.items():
+    for field, (default, total, share) in DEFAULTS.items():
         for rack in document.get("racks", ()) if default in document else ():
-            for device in contents.unknown(rack, field) if share in rack else ():
+            from_devices = share in rack and total not in assumed_of(rack)
+            for device in contents.unknown(rack, field) if from_devices else ():
                 yield Guess("devices", device, field, document[default], "the site's default")
 
 

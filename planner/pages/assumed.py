@@ -43,6 +43,8 @@ def row_of(guess: Guess, site_id: int, back: str) -> Record:
     field = table.by_name.get(guess.field)
     return {
         "guess": guess,
-        "url": record_url(site_id, table.name, table.title_of(guess.record), field.name if field else "assumed", back),
+        "url": record_url(
+            site_id, table.name, table.title_of(guess.record), field.name if field else "confirm_floor", back
+        ),
         "value": spelled(guess.value, field) if field and guess.value is not None else "",
     }

@@ -1,5 +1,6 @@
 """The cards on a result page that ask for, follow and show its studies."""
 
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -10,6 +11,7 @@ from inventory.sitefile.fields import Record
 from inventory.sitefile.limits import MAX_NUMBER
 from optimizer.words import listed
 from planner import wording
+from planner.compare.staleness import changes_since
 from planner.pages import charts
 from planner.pages.detail import TREES
 from planner.pages.forms import TimeLimitForm
@@ -80,4 +82,5 @@ def study(request: HttpRequest, pk: int, kind: str) -> HttpResponse:
     form = form_for(base, kind, request.POST if request.method == "POST" else None)
     if form.is_valid():
         service.start_study(request.user, base, kind, **form.cleaned_data)
-    return render(request, "runs/study.html", {"run": base, "study": study_card(base, kind, form)})
+    context = {"run": base, "study": study_card(base, kind, form), "changes_since": partial(changes_since, base)}
+    return render(request, "runs/study.html", context)

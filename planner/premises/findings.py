@@ -101,10 +101,9 @@ def ratings(ground: Ground, found: list[Guess], count: int) -> Iterator[Finding]
     of_runs = [guess for guess in rated if guess.table == "positions"]
     deciding = _labels(ground, keys & (ground.binding | _unbacked(ground, keys)))
     deciding += map(_label_of_run, _binding_on_runs(ground, of_runs))
-    names = some([*deciding, *_labels(ground, keys), *map(_label_of_run, of_runs)])
-    sentence = f"{counted(count, 'rating')} {_verb(count, 'is', 'are')} assumed: {names}."
-    if deciding:
-        sentence += f" The plan depends on {_verb(count, 'it', some(deciding))}."
+    names = some([*_labels(ground, keys), *map(_label_of_run, of_runs)])
+    sentence = f"{counted(count, 'rating')} {_verb(count, 'is', 'are')} assumed"
+    sentence += f". The plan depends on {some(deciding)}." if deciding else f": {names}."
     yield Finding("ratings", sentence, f"the rating for {deciding[0]} is assumed" if deciding else "")
 
 

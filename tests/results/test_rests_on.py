@@ -2,6 +2,7 @@
 
 import pytest
 
+from inventory.sitefile.guesses import guesses
 from inventory.sitefile.sources import FLOOR, assume
 from inventory.sitefile.validation import validate
 from planner import api, solving
@@ -70,6 +71,9 @@ def test_guessed_draws_come_from_devices_their_types_and_the_default():
     assert reviewed(raw, 2, 3)["rests_on"]["assumed_kw"] == 1.15
     raw["racks"][0]["power_kw"] = 6
     assert reviewed(raw, 2, 3)["rests_on"]["assumed_kw"] == 0
+    assume(raw["racks"][0], "power_kw", "typical")
+    assert reviewed(raw, 2, 3)["rests_on"]["assumed_kw"] == 6
+    assert "the site's default" not in {guess.why for guess in guesses(solving.planning_document(validate(raw)))}
 
 
 @pytest.mark.parametrize(("budget", "decided_by"), [(30, ["load"]), (300, [])])
