@@ -2,16 +2,17 @@
 
 import json
 import zlib
+from typing import Any
 
 from django.conf import settings
 from django.db import migrations
 
 
-def find_users(apps, schema_editor):
+def find_users(apps: Any, schema_editor: Any) -> None:
     events = apps.get_model("history", "Event").objects.filter(user=None)
     holders = dict(apps.get_model(settings.AUTH_USER_MODEL).objects.values_list("username", "pk"))
 
-    def assign(some):
+    def assign(some: Any) -> None:
         for name in set(some.values_list("username", flat=True)) & holders.keys():
             some.filter(username=name).update(user=holders[name])
 
