@@ -1,5 +1,6 @@
 """A sheet or CSV file as cells, before anyone knows what they mean."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -50,6 +51,23 @@ class Grid:
     banners: set[int] = field(default_factory=set)  # rows that are one merged cell
     repeated: dict[int, int] = field(default_factory=dict)  # column -> a row into which a merged number was copied
     cut_short: bool = False  # the last line has no line end
+    hides_errors: bool = False  # an error in a cell arrives as a blank
+    continued: dict[int, set[int]] = field(default_factory=dict)  # column -> the rows that a merge above covers
+    caption: str = ""  # the line above one of several tables on a sheet
+
+    def add_row(self, number: int, filled: Iterable[tuple[int, Cell]], budget: "Budget") -> None:
+        """`filled` gives each cell with its column's index."""
+        cells: list[Cell] = []
+        for index, cell in filled:
+            if isinstance(cell, str) and not cell.strip():
+                continue
+            if index >= MAX_COLUMNS:
+                refuse_width(self.file, self.sheet, number)
+            cells += [""] * (index + 1 - len(cells))
+            cells[index] = cell
+        if cells:
+            budget.spend(self.file, 1, len(cells))
+            self.rows.append((number, cells))
 
     @property
     def name(self) -> str:
@@ -80,6 +98,15 @@ def refuse_width(file: str, sheet: str | None, row: int) -> None:
 def column_letter(index: int) -> str:
     """0 is A, and 26 is AA."""
     return (column_letter(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def as_shown(value: float) -> float:
+    """Spreadsheets show 15 digits. The rest is noise, such as 101.99999999999999 for 102."""
+    return float(f"{value:.15g}")
+
+
+def error_cell(text: str) -> Unreadable:
+    return Unreadable(text, f"The cell holds the error {text}.", "Correct the formula, or type the value.")
 
 
 def number_text(value: float) -> str:

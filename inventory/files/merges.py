@@ -29,6 +29,8 @@ def fill_merged(grid: Grid, merges: list[Area], budget: Budget) -> None:
             grid.banners.add(area.top)
         if len(covered) > 1 and isinstance(value, float | Formatted):
             grid.repeated.setdefault(area.left, covered[1][0])
+        for index in range(area.left, area.left + width) if len(covered) > 1 else ():
+            grid.continued.setdefault(index, set()).update(number for number, _ in covered[1:])
         for _, cells in covered:
             cells += [""] * (area.left + width - len(cells))
             cells[area.left : area.left + width] = [value] * width

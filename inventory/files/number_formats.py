@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+
+from openpyxl.utils.datetime import from_excel
 
 from inventory.files.grid import Cell, Converted, Formatted, number_text
 from inventory.files.units import find_unit
@@ -15,20 +17,19 @@ BUILT_IN |= dict.fromkeys((*range(14, 18), 22, *range(27, 37), *range(50, 59)), 
 BUILT_IN |= dict.fromkeys((*range(18, 22), 45, 46, 47), "hh:mm")
 LITERAL = re.compile(r'"([^"]*)"|\\(.)')
 LAYOUT = re.compile(r"\[(?![hms]+\])[^\]]*\]|[_*].|general", re.IGNORECASE)
-EPOCH = datetime(1899, 12, 30)
 
 
-def presenter(number: int, code: str | None) -> Presenter | None:
+def presenter(number: int, code: str | None, epoch: datetime) -> Presenter | None:
     """How to read a number with this format, or None if the format is only looks."""
     code = (code or BUILT_IN.get(number, ""))[:255].split(";")[0]
     literal = "".join(quoted or escaped for quoted, escaped in LITERAL.findall(code)).strip()
     pattern = LAYOUT.sub("", LITERAL.sub("", code)).strip().lower()
     if re.search("[dy]|mmm", pattern):
-        return _date
+        return lambda value: _date(value, epoch)
     if re.search("[hs]", pattern):
         return lambda value: Converted(None, number_text(value), "time")
     if "%" in pattern:
-        return lambda value: Formatted(value, f"{(Decimal(repr(value)) * 100).normalize():f}%")
+        return percentage
     if "e+" in pattern:
         return lambda value: Converted(value, number_text(value), "number")
     if pattern.endswith(","):
@@ -40,9 +41,18 @@ def presenter(number: int, code: str | None) -> Presenter | None:
     return None
 
 
-def _date(value: float) -> Cell:
+def percentage(value: float) -> Cell:
+    return Formatted(value, f"{(Decimal(repr(value)) * 100).normalize():f}%")
+
+
+def date_cell(moment: date | time | timedelta) -> Cell:
+    if isinstance(moment, datetime):
+        return Converted(None, moment.isoformat(" ", "seconds").removesuffix(" 00:00:00"), "date")
+    return Converted(None, str(moment), "date" if isinstance(moment, date) else "time")
+
+
+def _date(value: float, epoch: datetime) -> Cell:
     try:
-        moment = EPOCH + timedelta(seconds=round(value * 86_400))
+        return date_cell(from_excel(value, epoch))
     except (OverflowError, ValueError):
         return Converted(None, number_text(value), "date")
-    return Converted(None, moment.isoformat(" ").removesuffix(" 00:00:00"), "date")

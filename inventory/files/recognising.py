@@ -95,10 +95,13 @@ def _as_list(grid: Grid) -> _List | None:
     as_racks = best_row(grid, RACK_LIST)[1]
     placed = bool(matches.keys() & {"site_name", "hall", "row"})
     if "rack" not in columns:
-        if not (name and placed):
+        in_units = "position_u" in matches and "number" not in as_racks
+        if not (name and (placed or in_units)):
             return None
-        return _List(DEVICE_LIST if DEVICE_WORDS.search(name) else RACK_LIST, sure=False)
+        return _List(DEVICE_LIST if in_units or DEVICE_WORDS.search(name) else RACK_LIST, sure=False)
     rack_header = headers[columns["rack"]]
+    if headers.count(rack_header) > 1:  # the two ends of cables
+        return None
     if len(matches) < 2 and len(as_racks) < 2:
         return _List(RACK_LIST, sure=False) if len(grid.rows) > index + 1 else None
     places = [

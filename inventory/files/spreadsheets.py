@@ -26,12 +26,12 @@ from inventory.files.records import RecordReader, Sheet
 from inventory.files.references import settle_references
 from inventory.files.sources import is_zip
 from inventory.files.vocabulary import GUIDE_SHEET, SHEET_TABLES, SINGLE_RECORD, table_named
-from inventory.files.xlsx import read_workbook
 from inventory.sitefile.fields import EXTRA_PREFIX, NUMERIC_KINDS, Document, Kind, Record
 from inventory.sitefile.problems import Problem, did_you_mean
 from inventory.sitefile.schema import SCENARIO, SCENARIO_TABLES, SITE
 
 MAX_SHEETS = 500
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 LAYOUT_SHEETS = {"Summary", "Bill of materials", "Materials by hall"}
 MARKS = {"point": POINT, "comma": COMMA}
 DECIMAL = Question(
@@ -52,7 +52,7 @@ class _Source:
 
 def read_spreadsheets(files: Sequence[SourceFile], options: Options) -> Reading:
     answers, on_progress = options.answers, options.on_progress
-    reading = Reading(kind="workbook" if any(map(is_zip, files)) else "CSV files")
+    reading = Reading(kind="workbook" if any(map(_is_workbook, files)) else "CSV files")
     grids = _grids(files, answers.get("encoding", ""), on_progress)
     sources = _sources({title: grid for title, grid in grids.items() if grid.rows}, options, reading)
     reading.notes += [f"{title}: the file is empty." for title, grid in grids.items() if not (grid.rows or grid.sheet)]
@@ -80,7 +80,7 @@ def _grids(files: Sequence[SourceFile], encoding: str, on_progress: OnProgress) 
     """By title: a CSV file's name, or a sheet's, with its workbook's where that is needed."""
     budget, titled = Budget(), dict[str, Grid]()
     for file in files:
-        grids = read_workbook(file, budget, on_progress) if is_zip(file) else [read_delimited(file, encoding, budget)]
+        grids = _grids_in(file, encoding, budget, on_progress)
         if {grid.sheet for grid in grids} >= LAYOUT_SHEETS:
             refuse(file.name, "This is a plan's layout workbook, not a site.", "Export the site from its own page.")
         for grid in grids:
@@ -94,6 +94,21 @@ def _grids(files: Sequence[SourceFile], encoding: str, on_progress: OnProgress) 
     if not any(grid.rows for grid in titled.values()):
         refuse(files[0].name, "The file is empty.", "Fill in the template workbook, or give a site file.")
     return titled
+
+
+def _is_workbook(file: SourceFile) -> bool:
+    return is_zip(file) or file.data.startswith(OLD_OFFICE)
+
+
+def _grids_in(file: SourceFile, encoding: str, budget: Budget, on_progress: OnProgress) -> list[Grid]:
+    if not _is_workbook(file):
+        return [read_delimited(file, encoding, budget)]
+
+    # Imported late, as openpyxl takes longer to load than CSV files take to read.
+    from inventory.files.other_workbooks import is_xlsx, read_other_workbook
+    from inventory.files.xlsx import read_workbook
+
+    return read_workbook(file, budget, on_progress) if is_xlsx(file) else read_other_workbook(file, budget)
 
 
 def _sources(grids: dict[str, Grid], options: Options, reading: Reading) -> list[_Source]:

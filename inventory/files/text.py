@@ -1,7 +1,6 @@
 """Bytes to text, in the encodings that spreadsheets and Windows save."""
 
-import codecs
-import re
+from charset_normalizer import CharsetMatch, from_bytes
 
 from inventory.files.model import SourceFile, refuse
 
@@ -13,52 +12,34 @@ CODE_PAGES = (
     *(f"windows-{number}" for number in (1250, 1251, *range(1253, 1259))),
     *("cp874", "cp932", "shift_jis", "gbk", "big5", "cp949", "cp850", "macintosh"),
 )
-# UTF-32's little-endian mark starts with UTF-16's, so it goes first.
-MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-# Western words have accents here and there. Whole words of them are another script in its own code page.
-OTHER_SCRIPT = re.compile(rb"[\x80-\xff]{4}")
+# Lower is preferred, and a code page ranks 1. A table is no prose, so how tidy its text looks says too little.
+UNICODE = {"utf_8": 0, "utf_16": 0, "utf_32": 0, "utf_16_le": 2, "utf_16_be": 2}
+MOST_CHAOS = 0.4  # of text in a code page that no one stated
+
+
+def _match(data: bytes, code_page: str) -> CharsetMatch | None:
+    matches = from_bytes(data, cp_isolation=[*UNICODE, code_page], threshold=100, preemptive_behaviour=False)
+    return min(matches, key=lambda match: ("\0" in str(match), UNICODE.get(match.encoding, 1)), default=None)
 
 
 def stated_encoding(data: bytes) -> str | None:
-    """The encoding that the bytes themselves prove, if any."""
-    for mark, encoding in MARKS:
-        if data.startswith(mark):
-            return encoding
-    head = data[:2000]
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if max(even, odd) > max(len(head) // 20, 4 * min(even, odd)):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    try:
-        data.decode("utf-8")
-    except UnicodeDecodeError:
-        return None
-    return "utf-8"
+    """The form of Unicode that the bytes are in, if any."""
+    match = _match(data, FALLBACK)
+    return match.encoding.replace("_", "-") if match and match.encoding in UNICODE else None
 
 
 def decode(file: SourceFile, encoding: str = "") -> str:
-    """The file's text. `encoding` counts only where the bytes do not prove their own."""
+    """The file's text. `encoding` is the code page of files that are not Unicode."""
     if encoding not in ("", *CODE_PAGES):
         refuse(file.name, f"'{encoding}' is not a text encoding that is read.", f"Use one of: {', '.join(CODE_PAGES)}.")
-    chosen = stated_encoding(file.data) or encoding or FALLBACK
-    try:
-        text = file.data.decode(chosen)
-    except UnicodeError:
-        _refuse_binary(file)
-        refuse(file.name, f"The file is not valid {chosen} text.", SAVE_AS_UTF8)
-    if "\0" in text:
-        _refuse_binary(file)
-        refuse(file.name, "The file holds NUL characters.", SAVE_AS_UTF8)
-    if chosen == FALLBACK and not encoding and OTHER_SCRIPT.search(file.data):
+    match = _match(file.data, encoding or FALLBACK)
+    # Any even number of bytes passes for UTF-16, but a table in it has line ends.
+    if match is None or (UNICODE.get(match.encoding) == 2 and not {"\n", "\r", "{"} & set(str(match))):
+        if b"\0" in file.data:
+            refuse(file.name, "This is neither text nor a workbook.", "Give a .json, .xlsx, .csv or .zip file.")
+        refuse(file.name, f"The file is not UTF-8, nor valid {encoding or FALLBACK} text.", SAVE_AS_UTF8)
+    if "\0" in str(match):
+        refuse(file.name, "This is neither text nor a workbook: it holds NUL characters.", SAVE_AS_UTF8)
+    if not encoding and match.encoding not in UNICODE and match.chaos > MOST_CHAOS:
         refuse(file.name, "The file is not UTF-8, and its text does not look Western European.", SAVE_AS_UTF8)
-    return text.lstrip("\ufeff")
-
-
-def _refuse_binary(file: SourceFile) -> None:
-    if b"\0" in file.data and not (stated_encoding(file.data) or "").startswith(("utf-16", "utf-32")):
-        refuse(file.name, "This is neither text nor a workbook.", "Give a .json, .xlsx, .csv or .zip file.")
+    return str(match).lstrip("\ufeff")

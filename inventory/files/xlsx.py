@@ -1,277 +1,143 @@
-"""The cells of an .xlsx workbook.
+"""The cells of an .xlsx workbook, read by openpyxl.
 
-The XML is read here, in one streaming pass, because each library loses something that decides a figure: calamine blanks
-error cells and hides formats, and openpyxl blanks formulas that were never calculated. A blank limit is no limit.
+Its parts are used and not `load_workbook`, which either holds every cell as an object or hides merges and hidden rows,
+and which passes over a sheet that is missing from the file.
 """
 
-import posixpath
-import re
-import zipfile
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
-from xml.parsers import expat
+import io
+import warnings
+from typing import IO, Any
 
-from inventory.files.grid import MAX_COLUMNS, Budget, Cell, Converted, Grid, Unreadable, refuse_width
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.numbers import BUILTIN_FORMATS_MAX_SIZE
+from openpyxl.styles.stylesheet import apply_stylesheet
+from openpyxl.utils.escape import unescape
+from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import fromstring, iterparse
+
+from inventory.files.grid import Budget, Cell, Grid, Unreadable, as_shown, error_cell
 from inventory.files.merges import Area, fill_merged
 from inventory.files.model import OnProgress, SourceFile, refuse
-from inventory.files.number_formats import Presenter, presenter
-from inventory.files.sources import open_zip
+from inventory.files.number_formats import Presenter, date_cell, presenter
+from inventory.files.sources import ZIP_FAULTS
 
-Attributes = dict[str, str]
-CHUNK = 2**18
-MAX_DEPTH = 100
-MAX_LISTED = 200_000  # sheets, styles or merged areas
 SAVE_AS_XLSX = "Open it in your spreadsheet program and save it as an Excel workbook (.xlsx)."
-ESCAPED = re.compile(r"_x([0-9A-Fa-f]{4})_")
-ERROR_REMEDY = "Correct the formula, or type the value."
-NO_VALUE = (
+NO_VALUE = Unreadable(
+    "a formula",
     "The formula has no saved value.",
     "Open the workbook in a spreadsheet program, recalculate and save it, or type the value.",
 )
+# openpyxl has no error of its own for a part that it cannot make sense of.
+DAMAGE = (*ZIP_FAULTS, SyntaxError, LookupError, TypeError, AttributeError, ArithmeticError)
+MAIN = f"{{{SHEET_MAIN_NS}}}"
+ROWS_PER_REPORT = 2_000
+
+# Its warnings are about what it would lose in saving the workbook again.
+warnings.filterwarnings("ignore", category=UserWarning, module=r"openpyxl\.")
 
 
 def read_workbook(file: SourceFile, budget: Budget, on_progress: OnProgress) -> list[Grid]:
-    with open_zip(file) as archive:
-        try:
-            return _Package(file.name, archive, budget, on_progress).grids()
-        except (expat.ExpatError, LookupError, ValueError, OverflowError):
-            refuse(file.name, "This is not an .xlsx workbook, or it is damaged.", SAVE_AS_XLSX)
+    try:
+        return _Workbook(file, budget, on_progress).grids()
+    except DAMAGE:
+        refuse(file.name, "This is not an .xlsx workbook, or it is damaged.", SAVE_AS_XLSX)
 
 
-@cache
-def _column(letters: str) -> int:
-    if not re.fullmatch("[A-Z]{1,3}", letters):
-        raise ValueError(letters)
-    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1
+class _Parser(WorkSheetParser):  # type: ignore[misc]
+    """Gives saved values, and marks the formulas that have none. As a blank, such a limit would be no limit."""
+
+    stale = False
+
+    def parse_cell(self, element: Any) -> Any:
+        cell = super().parse_cell(element)
+        if not cell["value"] and element.find(FORMULA_TAG) is not None:
+            saved, is_text = element.findtext(VALUE_TAG), element.get("t") in ("str", "inlineStr")
+            if (self.stale and saved == "0") or (cell["value"] is None and (saved is None or not is_text)):
+                cell["value"] = NO_VALUE
+        return cell
 
 
-def _area(reference: str) -> Area:
-    corners = re.findall(r"([A-Z]+)\$?(\d+)", reference)
-    (left, top), (right, bottom) = corners[0], corners[-1]
-    return Area(int(top), _column(left), int(bottom), _column(right))
-
-
-def _unescape(text: str) -> str:
-    if "_x" not in text:
-        return text
-    text = ESCAPED.sub(lambda match: chr(int(match[1], 16) or 0xFFFD), text)
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins escaped surrogate pairs
-
-
-def _refuse_doctype(*_: object) -> None:
-    raise ValueError("Workbooks declare no entities.")
-
-
-class _Part:
-    """Receives one part's XML, with namespace prefixes removed, and collects the text of `v` and `t` elements."""
-
-    def __init__(self) -> None:
-        self.path: list[str] = []
-        self.pieces: list[str] = []
-
-    def start(self, tag: str, attributes: Attributes) -> None:
-        tag = tag.rpartition(":")[2]
-        self.opened(tag, attributes)
-        self.path.append(tag)
-        if len(self.path) > MAX_DEPTH:
-            raise ValueError("Nested too deeply.")
-
-    def end(self, _: str) -> None:
-        self.closed(self.path.pop())
-
-    def characters(self, text: str) -> None:
-        tag = self.path[-1]
-        if tag == "v" or (tag == "t" and "rPh" not in self.path):  # rPh is a pronunciation guide
-            self.pieces.append(text)
-
-    def take_text(self) -> str:
-        text = "".join(self.pieces)
-        self.pieces.clear()
-        return text
-
-    def opened(self, tag: str, attributes: Attributes) -> None:
-        pass
-
-    def closed(self, tag: str) -> None:
-        pass
-
-
-class _Elements(_Part):
-    """The attributes of the wanted elements, each named as `parent/tag`."""
-
-    def __init__(self, *wanted: str) -> None:
-        super().__init__()
-        self.found: dict[str, list[Attributes]] = {name: [] for name in wanted}
-
-    def opened(self, tag: str, attributes: Attributes) -> None:
-        found = self.found.get(f"{self.path[-1]}/{tag}") if self.path else None
-        if found is not None:
-            found.append({name.rpartition(":")[2]: value for name, value in attributes.items()})
-            if len(found) > MAX_LISTED:
-                raise ValueError("Too many elements.")
-
-
-class _Strings(_Part):
-    def __init__(self, spend: Callable[[], None]) -> None:
-        super().__init__()
-        self.strings: list[str] = []
-        self.spend = spend
-
-    def closed(self, tag: str) -> None:
-        if tag == "si":
-            self.spend()
-            self.strings.append(_unescape(self.take_text()))
-
-
-@dataclass
-class _Book:
-    """What all sheets share. `stale` marks a workbook whose writer left the calculating to whoever opens it."""
-
-    budget: Budget
-    strings: list[str]
-    presenters: dict[str, Presenter]
-    stale: bool
-
-
-class _Sheet(_Part):
-    def __init__(self, book: _Book, grid: Grid) -> None:
-        super().__init__()
-        self.book, self.grid = book, grid
-        self.merges: list[Area] = []
-        self.number, self.column = 0, -1
-        self.cells: list[Cell] = []
-        self.attributes: Attributes = {}
-        self.formula = self.has_value = False
-
-    def opened(self, tag: str, attributes: Attributes) -> None:
-        if tag == "c":
-            reference = attributes.get("r")
-            self.column = _column(reference.rstrip("0123456789")) if reference else self.column + 1
-            self.attributes = attributes
-            self.formula = self.has_value = False
-        elif tag == "v":
-            self.has_value = True
-        elif tag == "f":
-            self.formula = True
-        elif tag == "row":
-            self.number, self.column, self.cells = int(attributes.get("r", self.number + 1)), -1, []
-            if attributes.get("hidden") in ("1", "true"):
-                self.grid.hidden_rows.add(self.number)
-        elif tag == "mergeCell":
-            self.book.budget.spend(self.grid.file, 0, 10)
-            self.merges.append(_area(attributes["ref"]))
-
-    def closed(self, tag: str) -> None:
-        if tag == "c":
-            cell = self._cell(self.take_text())
-            if cell != "" and not (isinstance(cell, str) and cell.isspace()):
-                self._place(cell)
-        elif tag == "row" and self.cells:
-            self.book.budget.spend(self.grid.file, 1, len(self.cells))
-            self.grid.rows.append((self.number, self.cells))
-
-    def _place(self, cell: Cell) -> None:
-        if self.column >= MAX_COLUMNS:
-            refuse_width(self.grid.file, self.grid.sheet, self.number)
-        self.cells += [""] * (self.column + 1 - len(self.cells))
-        self.cells[self.column] = cell
-
-    def _cell(self, text: str) -> Cell:
-        kind = self.attributes.get("t", "n")
-        if self.formula and self._uncalculated(kind, text):
-            return Unreadable("a formula", *NO_VALUE)
-        if not text:
-            return ""
-        if kind == "s":
-            return self.book.strings[int(text)]
-        if kind == "n":
-            # Spreadsheets show 15 digits. The rest is noise, such as 101.99999999999999 for 102.
-            value = float(text if len(text) < 16 else f"{float(text):.15g}")
-            present = self.book.presenters.get(self.attributes.get("s", "0"))
-            return present(value) if present else value
-        if kind == "e":
-            return Unreadable(text, f"The cell holds the error {text}.", ERROR_REMEDY)
-        if kind == "d":
-            return Converted(None, text.removesuffix("T00:00:00"), "date")
-        return text in ("1", "true") if kind == "b" else _unescape(text)
-
-    def _uncalculated(self, kind: str, text: str) -> bool:
-        if text:
-            return text == "0" and self.book.stale
-        return kind != "inlineStr" and not (kind == "str" and self.has_value)
-
-
-class _Package:
-    def __init__(self, file: str, archive: zipfile.ZipFile, budget: Budget, on_progress: OnProgress) -> None:
-        self.file, self.archive, self.budget, self.on_progress = file, archive, budget, on_progress
-        self.members = {member.filename.replace("\\", "/").lower(): member for member in archive.infolist()}
-        self.size = sum(member.file_size for member in archive.infolist())
-        self.done = 0
+class _Workbook:
+    def __init__(self, file: SourceFile, budget: Budget, on_progress: OnProgress) -> None:
+        self.file, self.budget, self.on_progress = file.name, budget, on_progress
+        self.reader: Any = ExcelReader(io.BytesIO(file.data), read_only=True, data_only=True, keep_links=False)
+        self.reader.read_manifest()
+        self.reader.read_workbook()
+        self.archive = self.reader.archive
+        self.size, self.done = sum(member.file_size for member in self.archive.infolist()), 0
+        self.strings, self.presenters, self.stale = self._strings(), self._presenters(), self._is_stale()
 
     def grids(self) -> list[Grid]:
-        path = next((path for kind, path in self._relations("").values() if kind == "officeDocument"), "")
-        relations = self._relations(path)
-        found = self._elements(path, "sheets/sheet", "workbook/calcPr")
-        stale = any(entry.get("fullCalcOnLoad") in ("1", "true") for entry in found["workbook/calcPr"])
-        parts = dict(relations.values())
-        book = _Book(self.budget, self._strings(parts), self._presenters(parts), stale)
-        if not found["sheets/sheet"]:
-            raise ValueError("No sheets.")
-        sheets = [(entry, *relations[entry["id"]]) for entry in found["sheets/sheet"]]
-        return [self._grid(book, entry, path) for entry, kind, path in sheets if kind == "worksheet"]
+        sheets = [(sheet, link.target) for sheet, link in self.reader.parser.find_sheets() if "worksheet" in link.Type]
+        if not sheets or len({path for _, path in sheets}) < len(sheets):
+            raise ValueError("Each sheet has a part of its own.")
+        return [self._grid(sheet, path) for sheet, path in sheets]
 
-    def _grid(self, book: _Book, entry: Attributes, path: str) -> Grid:
-        grid = Grid(self.file, _unescape(entry["name"]), [], hidden=entry.get("state", "visible") != "visible")
-        sheet = _Sheet(book, grid)
-        self._parse(path, sheet)
+    def _strings(self) -> list[str]:
+        """openpyxl's own table drops the mark that tells a typed `_x000D_` from an escaped line end."""
+        part, strings = self.reader.package.find(SHARED_STRINGS), list[str]()
+        if part is None or part.PartName[1:] not in self.reader.valid_files:
+            return strings
+        with self.archive.open(part.PartName[1:]) as stream:
+            for _, node in iterparse(stream):
+                if node.tag == f"{MAIN}si":
+                    self.budget.spend(self.file, 0, 1)
+                    strings.append(node.findtext(f"{MAIN}t") or Text.from_tree(node).content)  # type: ignore[union-attr]
+                    node.clear()
+            self.done += stream.tell()
+        return strings
+
+    def _presenters(self) -> list[Presenter | None]:
+        """By style."""
+        book = self.reader.wb
+        apply_stylesheet(self.archive, book)
+        codes = dict(enumerate(book._number_formats, BUILTIN_FORMATS_MAX_SIZE))
+        return [presenter(style.numFmtId, codes.get(style.numFmtId), book.epoch) for style in book._cell_styles]
+
+    def _is_stale(self) -> bool:
+        """Whether its writer left the calculating to whoever opens it. openpyxl says yes where the file is silent."""
+        settings = fromstring(self.archive.read(self.reader.parser.workbook_part_name)).find(f"{MAIN}calcPr")
+        return settings is not None and settings.get("fullCalcOnLoad") in ("1", "true")
+
+    def _grid(self, sheet: Any, path: str) -> Grid:
+        grid = Grid(self.file, _unescaped(sheet.name), [], hidden=sheet.state != "visible")
+        with self.archive.open(path) as stream:
+            parser = _Parser(stream, self.strings, data_only=True)
+            parser.stale = self.stale
+            for number, cells in parser.parse():
+                grid.add_row(number, [(cell["column"] - 1, self._cell(cell)) for cell in cells], self.budget)
+                if parser.row_dimensions.pop(str(number), {}).get("hidden") in ("1", "true"):
+                    grid.hidden_rows.add(number)
+                if number % ROWS_PER_REPORT == 1:
+                    self._report(stream)
+            self.done += stream.tell()
         grid.rows.sort(key=lambda row: row[0])
-        fill_merged(grid, sheet.merges, self.budget)
+        merged = parser.merged_cells.mergeCell if parser.merged_cells else ()
+        fill_merged(grid, [Area(m.min_row, m.min_col - 1, m.max_row, m.max_col - 1) for m in merged], self.budget)
         return grid
 
-    def _strings(self, parts: dict[str, str]) -> list[str]:
-        part = _Strings(lambda: self.budget.spend(self.file, 0, 1))
-        if parts.get("sharedStrings", "").lower() in self.members:
-            self._parse(parts["sharedStrings"], part)
-        return part.strings
+    def _report(self, stream: IO[bytes]) -> None:
+        self.on_progress("Reading the workbook", (self.done + stream.tell()) / self.size)
 
-    def _presenters(self, parts: dict[str, str]) -> dict[str, Presenter]:
-        if "styles" not in parts:
-            return {}
-        found = self._elements(parts["styles"], "numFmts/numFmt", "cellXfs/xf")
-        codes = {entry["numFmtId"]: entry["formatCode"] for entry in found["numFmts/numFmt"]}
-        formats = (style.get("numFmtId", "0") for style in found["cellXfs/xf"])
-        presenters = (presenter(int(number), codes.get(number)) for number in formats)
-        return {str(index): present for index, present in enumerate(presenters) if present}
+    def _cell(self, cell: dict[str, Any]) -> Cell:
+        value, kind = cell["value"], cell["data_type"]
+        if value is None:
+            return ""
+        if isinstance(value, bool | Unreadable):
+            return value
+        if kind == "n":
+            style = cell["style_id"] or 0
+            present = self.presenters[style] if style < len(self.presenters) else None
+            return present(as_shown(value)) if present else as_shown(value)
+        if kind == "d":
+            return date_cell(value)
+        return error_cell(value) if kind == "e" else _unescaped(value)
 
-    def _relations(self, path: str) -> dict[str, tuple[str, str]]:
-        """The kind and path of each part that a part refers to, by id."""
-        folder, name = posixpath.split(path)
-        found = self._elements(posixpath.join(folder, "_rels", f"{name}.rels"), "Relationships/Relationship")
-        return {
-            entry["Id"]: (
-                posixpath.basename(entry["Type"]),
-                posixpath.normpath(posixpath.join(folder, entry["Target"])).lstrip("/"),
-            )
-            for entry in found["Relationships/Relationship"]
-        }
 
-    def _elements(self, path: str, *wanted: str) -> dict[str, list[Attributes]]:
-        part = _Elements(*wanted)
-        self._parse(path, part)
-        return part.found
-
-    def _parse(self, path: str, part: _Part) -> None:
-        parser = expat.ParserCreate()
-        parser.buffer_text = True
-        parser.StartDoctypeDeclHandler = _refuse_doctype
-        parser.StartElementHandler = part.start
-        parser.EndElementHandler = part.end
-        parser.CharacterDataHandler = part.characters
-        # Taken out of the list, so that one part cannot pose as thousands of sheets.
-        with self.archive.open(self.members.pop(path.lower())) as stream:
-            while chunk := stream.read(CHUNK):
-                parser.Parse(chunk)
-                self.done += len(chunk)
-                self.on_progress("Reading the workbook", self.done / self.size)
-        parser.Parse(b"", True)
+def _unescaped(text: str) -> str:
+    if "_x" not in text:
+        return text
+    text = unescape(text).replace("\0", "\ufffd")
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # joins escaped surrogate pairs

@@ -9,6 +9,7 @@ import pytest
 
 from inventory.files.model import Options, SourceFile
 from inventory.files.reading import read_site
+from inventory.files.spreadsheets import read_spreadsheets
 from inventory.files.template import EXAMPLE
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.validation import validate
@@ -26,9 +27,14 @@ def read(contents, **answers):
     return read_site(files_of(contents), Options(answers))
 
 
+def sheets(contents, stored=None, **answers):
+    """What the spreadsheet reader gives, before any floor is derived."""
+    return read_spreadsheets(files_of(contents), Options(answers, "Site", stored))
+
+
 def records(table, text, **answers):
     """One CSV file's records as the reader gives them, before validation."""
-    reading = read({f"{table}.csv": text}, **answers)
+    reading = sheets({f"{table}.csv": text}, **answers)
     assert reading.problems == []
     return reading.document.get(table) or reading.document["scenario"][table]
 

@@ -2,14 +2,7 @@
 
 import pytest
 
-from inventory.files.model import Options
-from inventory.files.spreadsheets import read_spreadsheets
-from tests.files.samples import files_of
-
-
-def sheets(contents, stored=None, **answers):
-    """What the spreadsheet reader gives, before any floor is derived."""
-    return read_spreadsheets(files_of(contents), Options(answers, "Site", stored))
+from tests.files.samples import sheets
 
 
 @pytest.mark.parametrize("name", ["export.csv", "racks.csv", "equipment.csv", "power.csv", "rooms.csv"])

@@ -32,7 +32,7 @@ def test_json_is_read_in_the_usual_encodings(encoding):
         ("s.json", " ", "empty"),
         ("s.json", '{"site": "s", "status": "optimal", "gpus": 8, "bound": 8, "halls": []}', "a plan, not a site"),
         ("s.json", '{"dependencies": {}}', "Its keys are dependencies"),
-        ("s.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0", "old .xls"),
+        ("s.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1\0", "password"),
         ("s.xls", "<html><table></table></html>", "web page"),
         ("s.ods", zipped({"mimetype": "application/vnd.oasis.opendocument.spreadsheet"}), "Excel workbook (.xlsx)"),
         ("s.xlsx", site_workbook(example())[:-200], "cut short"),

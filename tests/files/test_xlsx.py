@@ -6,6 +6,7 @@ import re
 
 import pytest
 import xlsxwriter
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from tests.files.samples import load, problem, read, unzipped, workbook, zipped
 
@@ -137,3 +138,35 @@ def test_a_damaged_workbook_says_so(edit):
 def test_a_stray_cell_far_away_costs_nothing():
     contents = workbook({"halls": [["name"], ["A"]]}, lambda sheet: sheet.cell(1_048_576, 16_384, "x"))
     assert "at most 1,000 columns" in problem(contents).message
+
+
+def test_a_text_cell_that_also_holds_a_value_counts_once():
+    both = '<c r="B2" t="inlineStr"><v>75</v><is><t>75</t></is></c>'
+    contents = workbook({"halls": [["name", "power_kw"], ["A", 5]]})
+    contents = edited(contents, SHEET, lambda xml: re.sub('<c r="B2".*?</c>', both, xml))
+    assert load(contents)["halls"] == [{"name": "A", "power_kw": 75}]
+
+
+def test_dates_may_count_from_1904():
+    def adjust(sheet):
+        sheet.parent.epoch = CALENDAR_MAC_1904
+
+    contents = workbook({"halls": [["name", "x_ready"], ["A", datetime.date(2028, 6, 1)]]}, adjust)
+    assert load(contents)["halls"][0]["x_ready"] == "2028-06-01"
+
+
+def test_a_macro_module_is_no_sheet_but_a_lost_sheet_is_damage():
+    contents = workbook({"halls": [["name"], ["A"]], "pods": [["name"], ["P"]]})
+    module = '<sheet name="Module" sheetId="7" state="veryHidden" r:id=""/></sheets>'
+    assert load(edited(contents, "xl/workbook.xml", lambda xml: xml.replace("</sheets>", module)))["pods"]
+    parts = unzipped(contents["book.xlsx"])
+    del parts["xl/worksheets/sheet2.xml"]
+    assert "damaged" in problem({"book.xlsx": zipped(parts)}).message
+
+
+def test_a_formula_may_give_zero_or_nothing_once_it_is_calculated():
+    cells = '<c r="B2"><f>1-1</f><v>0</v></c><c r="C2" t="str"><f>""</f><v></v></c>'
+    contents = workbook({"halls": [["name", "power_kw", "cooling_kw"], ["A", 5]]})
+    contents = edited(contents, SHEET, lambda xml: re.sub('<c r="B2".*?</c>', cells, xml))
+    contents = edited(contents, "xl/workbook.xml", lambda xml: xml.replace('fullCalcOnLoad="1"', ""))
+    assert load(contents)["halls"] == [{"name": "A", "power_kw": 0}]
