@@ -5,9 +5,10 @@ from typing import Any
 from optimizer.cluster.housing import Centres
 from optimizer.cluster.names import NameRacks
 from optimizer.cluster.planning import plan_cluster
-from optimizer.cluster.settings import FABRIC_NAMES, Unbuildable, scenario_of
+from optimizer.cluster.settings import FABRIC_NAMES, Fabric, Unbuildable, read, scenario_of
 from optimizer.cluster.support import with_support, without_support
 from optimizer.hardware import Record
+from optimizer.report.estimates import switch_estimates
 from optimizer.running import OnProgress, ShouldStop
 
 _FIGURES = ("switches", "tiers", "rack_count", "cables", "optics", "cables_over_limit", "power_kw", "bisection")
@@ -50,7 +51,9 @@ def compare_fabrics(
     seeks_gpus = scenario.get("objective", "gpus") == "gpus"
     proven = seeks_gpus and _cannot_reach(fewer, more["gpus"])
     sentence = _verdict(more, fewer, seeks_gpus) + _trade_offs(more, fewer)
-    return {"sentence": sentence, "holds_more": more["kind"] if proven else None, "fabrics": sides}
+    models = [name for each in documents.values() for name in read(Fabric, each["scenario"]["fabric"]).switch_names]
+    notes = switch_estimates(document, models)
+    return {"sentence": sentence, "holds_more": more["kind"] if proven else None, "notes": notes, "fabrics": sides}
 
 
 def _side(kind: str, plan: Record) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from optimizer.cluster.goodput import (
 )
 from optimizer.cluster.settings import DEFAULT_MODES, FailureMode, Failures, read, scenario_of
 from optimizer.hardware import Record
+from optimizer.words import counted
 
 DEFAULT_SAVE_SECONDS = 60
 LARGEST_CHARTED_JOB = 500_000
@@ -89,6 +90,17 @@ def describe_failures(reliability: Reliability, gpus: int) -> dict[str, Any]:
         ],
         "curve": [{"gpus": size, "goodput": recovery.goodput(size)} for size in _charted_sizes(gpus)],
     }
+
+
+def with_idle_servers(reliability: Reliability, failures: Record, idle: int) -> dict[str, Any]:
+    """Adds what it costs the job to have only so many servers to spare."""
+    gpus, wanted, changes = failures["job_gpus"], failures["spare_servers"], list(failures["improvements"])
+    waiting = reliability.share_waiting(gpus, idle)
+    if idle < wanted:
+        gain = failures["goodput"] * (waiting - reliability.share_waiting(gpus, wanted))
+        changes.append({"change": f"Keep {counted(wanted, 'hot spare')}", "goodput": failures["goodput"], "gain": gain})
+        changes.sort(key=lambda change: -change["gain"])
+    return {**failures, "idle_servers": idle, "repair_wait": waiting, "improvements": changes}
 
 
 def _charted_sizes(gpus: int) -> list[int]:

@@ -8,7 +8,7 @@ from typing import Any
 from optimizer.cluster.blast import blast_radius
 from optimizer.cluster.cabling import Cabling
 from optimizer.cluster.fabric_report import describe_fabric
-from optimizer.cluster.failures import describe_failures
+from optimizer.cluster.failures import describe_failures, with_idle_servers
 from optimizer.cluster.names import device_names
 from optimizer.cluster.network import NETWORK_RACKS
 from optimizer.cluster.outcome import Outcome
@@ -41,8 +41,9 @@ def describe_cluster(outcome: Outcome) -> dict[str, Any]:
         keys["storage"] = _storage(outcome, outcome.storage)
     failures = describe_failures(reliability, reliability.settings.job_gpus or cluster.gpus)
     if (idle_gpus := cluster.gpus - failures["job_gpus"]) >= 0:
-        idle = idle_gpus // max(pool[0].gpus for pool in cluster.pools.values())
-        failures |= {"idle_servers": idle, "repair_wait": reliability.share_waiting(failures["job_gpus"], idle)}
+        failures = with_idle_servers(
+            reliability, failures, idle_gpus // max(pool[0].gpus for pool in cluster.pools.values())
+        )
     keys["failures"] = failures | {
         "sentence": _failures_sentence(failures),
         "default_modes": not scenario_of(outcome.document).get("failure_modes"),

@@ -2,7 +2,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from planner import importing
+from planner.scenarios.models import Scenario
 from tests.cluster.sites import JOB, everything, site
+from tests.describe.browsing import form_in
 from tests.web.test_pages import Controls, stored, submit
 
 PAGES = ("fabric", "comparison", "storage", "failures", "blast-radius", "jobs", "replay")
@@ -110,6 +112,21 @@ def test_the_scenarios_own_modes_go_only_when_asked(web, choice, said):
 def test_settings_are_shown_in_the_forms_words(web, run):
     text = page(web, run, "fabric")
     assert "In the GPU racks" in text and "gpu_rack" not in text
+
+
+@pytest.fixture
+def wizard_scenario(web):
+    web.post("/sites/new/", form_in(web.get("/sites/new/"), "topology"))
+    return Scenario.objects.get()
+
+
+def test_a_fabric_takes_the_place_of_the_wizards_network_rule(web, wizard_scenario):
+    url = f"/scenarios/{wizard_scenario.pk}/"
+    assert "With a fabric, remove the support rule" in web.get(url).text
+    submit(web, url)
+    assert len(stored(wizard_scenario)["support"]) == 1
+    submit(web, url, fabric__kind="infiniband")
+    assert "support" not in stored(wizard_scenario)
 
 
 def test_a_rule_that_is_kept_beside_a_fabric_is_named_with_its_cost(web, planned):

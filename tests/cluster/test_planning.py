@@ -238,3 +238,17 @@ def test_a_plan_file_names_no_unknown_support_and_reads_back(plan_file, tmp_path
 def test_the_second_opinion_passes_a_plan_file(plan_file, shared, tmp_path):
     files = (shared / "check_plan.py", tmp_path / "site.json", tmp_path / "plan.json")
     assert subprocess.run([sys.executable, *files], capture_output=True, text=True).stdout.startswith("valid")
+
+
+def test_network_racks_stay_out_of_cabinets_that_are_too_small():
+    raw = site(rows=1, positions=17, fabric=IB)
+    [run] = raw["positions"]
+    middle = [run | {"first": n, "last": n, "cabinet": f"C{n}", "cabinet_u": 24} for n in range(7, 12)]
+    raw["positions"] = [run | {"last": 6}, *middle, run | {"first": 12}]
+    assert plan_of(raw)["fabric"]["racks"][0]["number"] in (6, 12)
+
+
+def test_an_order_that_is_not_placed_leads_the_headline_of_a_plan_with_a_fabric():
+    order = {"name": "Big", "build": "teton", "racks": 30, "servers": 2, "scope": "row"}
+    plan = plan_of(site(pods=2, rows=1, positions=8, fabric=IB, orders=[order]))
+    assert plan["headline"].startswith("Order Big is not placed.") and "30 positions" in plan["orders"][0]["reason"]

@@ -58,6 +58,7 @@ def test_a_stored_run_keeps_its_racks_but_is_compared_fairly():
     plan = answer(Question("plan", document, 20))
     study = answer(Question("fabrics", document, 20, plan))
     assert (plan["gpus"], study["fabrics"][0]["gpus"], study["holds_more"]) == (144, 160, "infiniband")
+    assert "minipack2" in study["notes"][0]
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,7 @@ def test_a_job_of_every_gpu_is_told_that_it_has_no_spares():
     failures = describe_cluster(cluster_with())["failures"]
     assert failures["repair_wait"] == pytest.approx(1.6 / 2.6)
     assert "needs 5 hot spares for that. This plan leaves it none" in failures["sentence"]
+    assert failures["improvements"][0]["change"] == "Keep 5 hot spares"
 
 
 def test_a_job_that_fits_only_on_the_spares_is_marked_and_waits_in_the_replay():
