@@ -1,13 +1,13 @@
 """Site documents into the database and out of it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from django.db import connection
 
 from inventory.models import Site
-from inventory.sitefile.fields import Document
+from inventory.sitefile.fields import Document, Key
 from inventory.sitefile.notices import notices
 from inventory.sitefile.problems import Problem
 from inventory.sitefile.resolution import resolve
@@ -56,11 +56,26 @@ class Outcome:
         }
 
 
-def preview(raw: Any, *, site: Site | None = None, delete_missing: bool = False, keep_absent: bool = False) -> Outcome:
+@dataclass(frozen=True)
+class Derived:
+    """What a reader worked out: `tables` that its files lack, and stored records that are `withdrawn`, by their keys."""
+
+    tables: Collection[str] = ()
+    withdrawn: Mapping[str, Collection[Key]] = field(default_factory=dict)
+
+
+def preview(
+    raw: Any,
+    *,
+    site: Site | None = None,
+    delete_missing: bool = False,
+    keep_absent: bool = False,
+    derived: Derived | None = None,
+) -> Outcome:
     """What `apply` would do. Raises InvalidSite."""
     check_outline(raw)
     changeset = _consistent(site, Changeset) if site else Changeset()
-    return _outcome(changeset, _merge(changeset, raw, delete_missing, keep_absent))
+    return _outcome(changeset, _merge(changeset, raw, delete_missing, keep_absent, derived or Derived()))
 
 
 def apply(
@@ -69,6 +84,7 @@ def apply(
     site: Site | None = None,
     delete_missing: bool = False,
     keep_absent: bool = False,
+    derived: Derived | None = None,
     expected_revision: int | None = None,
     on_progress: Progress | None = None,
     source: str = "",
@@ -83,7 +99,7 @@ def apply(
     check_outline(raw)
 
     def write(changeset: Changeset) -> Outcome:
-        document = _merge(changeset, raw, delete_missing, keep_absent)
+        document = _merge(changeset, raw, delete_missing, keep_absent, derived or Derived())
         changeset.save(on_progress, kind=Kind.IMPORT, lead=f"Imported {source}".strip())
         return _outcome(changeset, document)
 
@@ -118,7 +134,13 @@ def default_scenario(site: Site) -> Scenario | None:
     return Scenario.objects.filter(site=site).order_by("updated", "pk").last()
 
 
-def _merge(changeset: Changeset, raw: Document, delete_missing: bool, keep_absent: bool) -> Document:
+def _merge(changeset: Changeset, raw: Document, delete_missing: bool, keep_absent: bool, derived: Derived) -> Document:
+    edit = changeset.inventory
+    for name, keys in derived.withdrawn.items():
+        edit.delete(name, {entry for entry in edit.entries[name] if edit.schema[name].key_of(entry.record) in keys})
+    if derived.tables:
+        merge(edit, {name: raw[name] for name in derived.tables}, Policy(keep_fields=True), changeset.scenarios)
+        raw = {name: value for name, value in raw.items() if name not in derived.tables}
     whole = is_whole_site(raw)
     policy = Policy(keep_absent or not whole, delete_missing, delete_missing and whole)
     inventory = {name: value for name, value in raw.items() if name != "scenario"}

@@ -24,7 +24,13 @@ def load_site(
     if on_note:
         for note in reading.remarks(options.answers):
             on_note(note)
-    return reading.checked_by(validate)
+    document = reading.checked_by(validate)
+    if on_note and not reading.is_site_file:
+        from inventory.lists.reconciling import reconcile, sentences
+
+        for sentence in sentences(reconcile(reading, document)):
+            on_note(sentence)
+    return document
 
 
 def from_paths(path: Path | str | Sequence[Path | str], answers: Answers) -> tuple[list[SourceFile], Options]:

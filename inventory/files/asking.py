@@ -16,7 +16,7 @@ from inventory.sitefile.values import whole_if_can
 
 YES, NO = "yes", "no"
 NAMES_LISTED = 8
-# Topics, in the order in which a form shows them. Any other follows these.
+# Topics, in the order in which a form shows them. Any other is about reading the files, and comes first.
 SITE, HALLS, FLOOR, POWER, SERVERS, DRAWS, WEIGHTS = TOPICS = (
     "Site",
     "Halls",
@@ -39,7 +39,7 @@ class Asker:
         self._given = {key: str(value).strip() for key, value in answers.items()}
         self._earlier = {key: text for key, text in (earlier or {}).items() if self._given.get(key) != ""}
         self._answers = {key: text for key, text in (self._earlier | self._given).items() if text}
-        self._asked: set[str] = set()
+        self.asked: set[str] = set()
 
     def is_answered(self, key: str) -> bool:
         return key in self._answers
@@ -111,8 +111,8 @@ class Asker:
 
     def _ask(self, question: Question) -> str:
         """A question shows once, however often it is asked."""
-        if question.key not in self._asked:
-            self._asked.add(question.key)
+        if question.key not in self.asked:
+            self.asked.add(question.key)
             if earlier := self._earlier.get(question.key):
                 question = replace(question, default=earlier, is_earlier=True)
             self.reading.questions.append(question)

@@ -10,6 +10,7 @@ from inventory.sitefile.limits import MAX_PROBLEMS
 from inventory.sitefile.problems import InvalidSite, Problem
 
 SITE_FILE = "site file"
+MOST_OF_A_KIND = 12  # questions, where there is no form to fold them away
 
 Result = TypeVar("Result")
 Answers = Mapping[str, str]
@@ -74,6 +75,15 @@ class Question:
     heading: str = ""
     labels: tuple[str, ...] = ()
     is_earlier: bool = False
+
+    def __str__(self) -> str:
+        value = f"{self.default} {self.unit}".strip() if self.default else "not given"
+        stake = f", with {self.stake_kw:,.1f} kW at stake" if self.stake_kw else ""
+        return f"{self.label}: {value}{stake} (answer key: {self.key})."
+
+
+class Caution(str):
+    """A remark that can change the answer, unlike a routine note."""
 
 
 @dataclass(frozen=True)
@@ -143,6 +153,9 @@ class Reading:
     left_out: list[LeftOut] = field(default_factory=list)
     accepted: set[str] = field(default_factory=set)
     withdrawn: dict[str, set[Key]] = field(default_factory=dict)
+    derived: set[str] = field(default_factory=set)  # tables that the files lack, so that they say nothing of deletions
+    is_whole: bool = False  # the files stand for the site, so that their warnings replace the earlier ones
+    files: list[str] = field(default_factory=list)
 
     @property
     def is_site_file(self) -> bool:
@@ -169,12 +182,19 @@ class Reading:
         return result
 
     def remarks(self, answers: Answers) -> Iterator[str]:
-        """The notes and the open questions, for those who see no form."""
-        yield from self.notes
+        """The notes, the open questions and last the warnings, for those who see no form."""
+        yield from dict.fromkeys(self.notes)
+        kinds: dict[tuple[str, str], list[Question]] = {}
         for question in self.questions:
             if not answers.get(question.key):
-                value = f"{question.default} {question.unit}".strip() if question.default else "not given"
-                yield f"{question.label}: {value} (answer key: {question.key})."
+                kinds.setdefault((question.topic, question.heading), []).append(question)
+        for (_, heading), questions in kinds.items():
+            questions.sort(key=lambda question: -(question.stake_kw or 0))
+            rest = questions[MOST_OF_A_KIND:] if heading else []
+            yield from map(str, questions[: len(questions) - len(rest)])
+            if rest:
+                yield f"{len(rest):,} more questions like the last, with less at stake. Answer these to see them."
+        yield from map(Caution, self.warnings)
 
     def locate(self, problem: Problem) -> Problem:
         """Add the file, sheet, row and column to a problem that names only a record."""

@@ -14,7 +14,7 @@ MAX_FILES = 500
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xltx", ".xls", ".xlsb", ".ods")
 DATA_SUFFIXES = (".json", ".csv", ".tsv", ".txt", ".yaml", ".yml", *WORKBOOK_SUFFIXES)
 ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError, RuntimeError)
-NO_DATA = "Give JSON, a workbook, or CSV files named after their tables, such as halls.csv."
+NO_DATA = "Give JSON, a workbook, or CSV files, such as a list of racks."
 
 
 def megabytes(size: int) -> str:

@@ -22,8 +22,8 @@ NO_HALL = re.compile(
 )
 HALL_WORD = re.compile(r"(?<![a-z])(?:hall|data ?cent(?:er|re)|server room|dc|dh)(?![a-z])", re.IGNORECASE)
 NO_FLOOR = (
-    "No free position is known, so a plan can place nothing. Say how long the rows are (row_length:HALL) or how many "
-    "positions each row has to spare (added_positions) when you import, or add positions to the site."
+    "No free position is known, so a plan can place nothing. Say how long the rows are (answer key: row_length:HALL), "
+    "or how many positions each row has to spare (answer key: added_positions)."
 )
 
 
@@ -35,13 +35,13 @@ class Room(NamedTuple):
     rows: int = 0
 
 
-def choose_halls(asker: Asker, rooms: Mapping[str, Room]) -> list[str]:
-    """The rooms that are data halls. The others go to the reading's `left_out`."""
-    unlikely = {name for name in rooms if NO_HALL.search(name) and not HALL_WORD.search(name)}
-    if len(unlikely) == len(rooms):
+def choose_halls(asker: Asker, rooms: Mapping[str, Room], known: Collection[str] = ()) -> list[str]:
+    """The rooms that are data halls, as those that are `known` to be. The others go to the reading's `left_out`."""
+    unlikely = {name for name in rooms if NO_HALL.search(name) and not HALL_WORD.search(name)} - {*known}
+    if len(unlikely) == len(rooms) and not known:
         unlikely = set()
     halls = [name for name, room in rooms.items() if ask_is_hall(asker, name, room, name not in unlikely)]
-    if rooms and not halls:
+    if rooms and not halls and not {*known} - rooms.keys():
         asker.fault("No room is a data hall, so there is nothing to plan.", "Answer yes for at least one.")
     return halls
 

@@ -3,6 +3,8 @@
 import argparse
 import sys
 
+from inventory.files.model import Caution
+
 
 def add_answer_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -11,7 +13,7 @@ def add_answer_option(parser: argparse.ArgumentParser) -> None:
         type=_answer,
         action="append",
         default=[],
-        help="say what the files do not, such as decimal=comma; may be repeated",
+        help="say what the files do not, such as decimal=comma; may be repeated; KEY= takes an earlier answer back",
     )
 
 
@@ -23,4 +25,4 @@ def _answer(text: str) -> tuple[str, str]:
 
 
 def print_note(note: str) -> None:
-    print(f"Note: {note}", file=sys.stderr)
+    print(f"{'Warning' if isinstance(note, Caution) else 'Note'}: {note}", file=sys.stderr)

@@ -7,6 +7,8 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 
+from inventory.files import reading
+from inventory.files.asking import YES
 from inventory.files.layout import LEAVE_OUT
 from inventory.files.model import SourceFile
 from inventory.files.sources import DATA_SUFFIXES, check_size
@@ -15,9 +17,12 @@ from inventory.files.vocabulary import SHEET_TABLES, SINGLE_RECORD
 from inventory.models import Site
 from inventory.sitefile.fields import EXTRA_PREFIX, Kind, Table
 from inventory.sitefile.problems import InvalidSite
+from inventory.sitefile.schema import NAME
 from planner.imports.models import Upload
+from planner.imports.questions import topics_of
 
-MOST_COLUMNS_MAPPED = 100
+MOST_COLUMNS_MAPPED = 200
+OF_THE_WHOLE_SHEET = ("table", "header_row", "skip_rows", "split_at", "remembered")
 TABLE_CHOICES = [(name, name.replace("_", " ").capitalize()) for name in SHEET_TABLES]
 
 
@@ -82,41 +87,32 @@ class AnswersForm(forms.Form):
         self.fields["site"] = TargetField(sites)
         self.upload = upload
         self.keys: dict[str, str] = {}
-        self.questions = [self._question(question) for question in upload.report.get("questions", [])]
+        self.topics = topics_of(upload.report, upload.answers, self._add)
         self.sheets = [self._sheet(sheet) for sheet in upload.report.get("sheets", [])]
+        self.leaving = self._files(upload.report.get("files", []))
 
     def answers(self) -> dict[str, str]:
-        changed = {
-            self.keys[name]: str(self.cleaned_data[name] or "") for name in self.changed_data if name in self.keys
-        }
-        answers = self.upload.answers | changed
-        for key in changed:
-            if f"{key}:unit" not in changed:  # It was the unit of the column's old meaning.
-                answers.pop(f"{key}:unit", None)
+        values = {self.keys[name]: self.cleaned_data[name] for name in self.changed_data if name in self.keys}
+        changed = {key: YES if value is True else str(value or "") for key, value in values.items()}
+        answers = self.upload.answers
         for sheet in self.sheets:
-            prefix = f"{sheet['title']}:"
-            whole = {f"{prefix}table", f"{prefix}header_row"}
-            if changed.keys() & whole:  # Its columns were mapped for another table or header.
-                answers = {key: value for key, value in answers.items() if key in whole or not key.startswith(prefix)}
-            if sheet["table"] and any(key.startswith(prefix) for key in answers):
-                answers.setdefault(f"{prefix}table", sheet["table"])
-        return answers
+            answers = _remapped(sheet, answers, changed)
+        prefixes = tuple(f"{sheet['title']}:" for sheet in self.sheets)
+        return answers | {key: value for key, value in changed.items() if not key.startswith(prefixes)}
+
+    def _files(self, names: list[str]) -> list[forms.BoundField]:
+        """With one file there is nothing to go on with."""
+        return [
+            self._add(key, forms.BooleanField(label=name, initial=self.upload.answers.get(key) == YES))
+            for name in (names if len(names) > 1 else ())
+            if (key := f"{reading.LEAVE_OUT}{name}")
+        ]
 
     def _add(self, key: str, field: forms.Field) -> forms.BoundField:
         name = f"answer-{len(self.keys)}"
         field.required = False
         self.keys[name], self.fields[name] = key, field
         return self[name]
-
-    def _question(self, question: dict[str, Any]) -> forms.BoundField:
-        label = f"{question['label']} ({question['unit']})" if question["unit"] else question["label"]
-        initial = self.upload.answers.get(question["key"]) or question["default"]
-        options = {"label": label, "help_text": question["help"], "initial": initial}
-        if not question["choices"]:
-            return self._add(question["key"], forms.CharField(max_length=1_000, **options))
-        choices = [(choice, choice) for choice in question["choices"]]
-        blank = [] if question["default"] else [("", "Not stated")]
-        return self._add(question["key"], forms.ChoiceField(choices=blank + choices, **options))
 
     def _sheet(self, sheet: dict[str, Any]) -> dict[str, Any]:
         title, table = sheet["title"], SHEET_TABLES.get(sheet["table"])
@@ -129,27 +125,32 @@ class AnswersForm(forms.Form):
                 self._add(f"{title}:table", holds),
                 self._add(f"{title}:header_row", header_row),
                 *(self._constants(sheet, table) if table and table.name not in SINGLE_RECORD else ()),
+                self._text(sheet, "skip_rows", "Leave out rows", "Such as 5, 9-12."),
+                self._text(sheet, "split_at", "Another table starts at row"),
             ],
             "columns": [self._column(title, table, column) for column in shown] if table else shown,
             "left_out": sum(not column["field"] for column in sheet["columns"]),
         }
 
+    def _text(self, sheet: dict[str, Any], key: str, label: str, help_text: str = "") -> forms.BoundField:
+        field = forms.CharField(label=label, help_text=help_text, initial=sheet["choices"].get(key), max_length=1_000)
+        return self._add(f"{sheet['title']}:{key}", field)
+
     def _constants(self, sheet: dict[str, Any], table: Table) -> list[forms.BoundField]:
         """A list of one hall's racks often has no column for the hall."""
         mapped = {column["field"] for column in sheet["columns"]}
         return [
-            self._add(
-                f"{sheet['title']}:all:{field.name}",
-                forms.CharField(label=f"{field.label} for all rows", initial=sheet["choices"].get(f"all:{field.name}")),
-            )
+            self._text(sheet, f"all:{field.name}", f"{field.label} for all rows")
             for field in table.required
             if field.kind is Kind.NAME and field.name not in {*mapped, "name"}
         ]
 
     def _column(self, title: str, table: Table, column: dict[str, Any]) -> dict[str, Any]:
         key, name = f"{title}:{column['letter']}", f"column {column['letter']} of {title}"
+        # A rack's place can come from its name.
+        needed = [each for each in table.required if each.always_required and (table.name != "racks" or each is NAME)]
         choices = [(LEAVE_OUT, "Leave it out")]
-        choices += [(field.name, field.label + " (required)" * field.always_required) for field in table.fields]
+        choices += [(field.name, field.label + " (required)" * (field in needed)) for field in table.fields]
         field = table.by_name.get(column["field"])
         if column["field"] and not field:
             choices.append((column["field"], "Keep as it is" if column["field"].startswith(EXTRA_PREFIX) else "Used"))
@@ -159,6 +160,28 @@ class AnswersForm(forms.Form):
             symbols = [("", "Not stated"), *((unit.symbol, unit.symbol) for unit in units)]
             controls["unit_choice"] = self._add(f"{key}:unit", _select(symbols, column["unit"], f"Unit of {name}"))
         return column | controls
+
+
+def _remapped(sheet: dict[str, Any], answers: dict[str, str], changes: dict[str, str]) -> dict[str, str]:
+    """The answers with the changes to one sheet. A change to a remembered mapping makes the rest of it the user's."""
+    prefix = f"{sheet['title']}:"
+    changed = {key.removeprefix(prefix): value for key, value in changes.items() if key.startswith(prefix)}
+    if not changed:
+        return answers
+    own = {key.removeprefix(prefix): value for key, value in answers.items() if key.startswith(prefix)}
+    if "remembered" in changed:
+        own = {"remembered": changed["remembered"]}
+    else:
+        own = sheet["choices"] | own | changed
+        for key in changed:
+            if f"{key}:unit" not in changed:  # It was the unit of the column's old meaning.
+                own.pop(f"{key}:unit", None)
+        if changed.keys() & {"table", "header_row"}:  # Its columns were mapped for another table or header.
+            own = {key: value for key, value in own.items() if key in OF_THE_WHOLE_SHEET}
+        if sheet["table"]:
+            own.setdefault("table", sheet["table"])
+    others = {key: value for key, value in answers.items() if not key.startswith(prefix)}
+    return others | {prefix + key: value for key, value in own.items()}
 
 
 def _select(choices: list[tuple[str, str]], initial: str, label: str) -> forms.ChoiceField:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from functools import cache, cached_property, partial
 from typing import Any
 
 from django.contrib.auth.models import User
 
 from inventory.files.model import Options, Reading, SourceFile
 from inventory.files.reading import read_site
+from inventory.lists.reconciling import reconcile
 from inventory.models import Site
 from inventory.sitefile.problems import InvalidSite, Problem, printable
 from planner import importing
@@ -23,9 +24,15 @@ class Report:
     outcome: importing.Outcome | None = None
     problems: list[Problem] = field(default_factory=list)
 
+    @cached_property
+    def reconciliation(self) -> dict[str, Any] | None:
+        return reconcile(self.reading, self.outcome.document) if self.outcome else None
+
     def about_files(self) -> dict[str, Any]:
         return {
-            "notes": [printable(note) for note in self.reading.notes],
+            "warnings": self.reading.warnings,
+            "reconciliation": self.reconciliation,
+            "notes": [printable(note) for note in dict.fromkeys(self.reading.notes)],
             "questions": [asdict(question) for question in self.reading.questions],
         }
 
@@ -42,6 +49,8 @@ class Import:
 
     def read(self) -> Reading:
         options = replace(self.options, stored=(self.site.extra or {}) if self.site else None)
+        if self.site:
+            options = replace(options, current=cache(partial(importing.export, self.site)))
         if self.user:
             options = replace(options, remembered=partial(SavedMapping.choices_for, self.user))
         return read_site(self.files, options)
@@ -61,7 +70,12 @@ class Import:
         return _report(reading, partial(importing.apply, source=title_of(self.files), **settings))
 
     def _target(self, reading: Reading) -> dict[str, Any]:
-        return {"site": self.site, "delete_missing": self.delete_missing, "keep_absent": not reading.is_site_file}
+        return {
+            "site": self.site,
+            "delete_missing": self.delete_missing,
+            "keep_absent": not reading.is_site_file,
+            "derived": importing.Derived(reading.derived, reading.withdrawn),
+        }
 
 
 def title_of(files: Sequence[SourceFile]) -> str:

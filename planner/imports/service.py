@@ -16,12 +16,14 @@ from django.utils import timezone
 from inventory.files.model import Options, Reading, SourceFile
 from inventory.files.sources import check_size, unzipped_size
 from inventory.models import Site
+from inventory.sitefile.problems import printable
 from planner.changes import StaleSite
 from planner.history.actor import acting_as
 from planner.imports import progress
 from planner.imports.models import SavedMapping, Upload, UploadedFile
 from planner.imports.pipeline import Import, Report, title_of
-from planner.operations import presence, queues
+from planner.imports.sketch import sketch
+from planner.operations import disk, presence, queues
 from planner.operations.models import Lane
 
 logger = logging.getLogger(__name__)
@@ -33,6 +35,7 @@ KEPT_FOR = timedelta(days=7)
 # By then a message is overdue, and a small upload has lost the web server that was reading it.
 OVERDUE = timedelta(seconds=10)
 SMALL_ONES_END_BY = timedelta(minutes=2)
+NOT_REMEMBERED = ("all:", "remembered", "skip_rows", "split_at")
 TASK = "planner.imports.tasks.process_upload"
 CRASHED = "The import stopped on an internal error, which is in the server's log. Nothing was changed."
 INTERRUPTED = "The import was interrupted when the worker or the server stopped. Nothing was changed."
@@ -99,9 +102,10 @@ def _process(upload_id: int) -> None:
             _work(upload, progress.Reporter(upload_id))
     except PermissionDenied as refusal:
         _this_attempt(upload).update(state=State.FAILED, message=f"Nothing was changed. {refusal}")
-    except Exception:
+    except Exception as error:
         logger.exception("Upload %s failed", upload_id)
-        _this_attempt(upload).update(state=State.FAILED, message=CRASHED)
+        message = f"{disk.FULL} Nothing was changed." if disk.is_full(error) else CRASHED
+        _this_attempt(upload).update(state=State.FAILED, message=message)
     finally:
         progress.clear(upload_id)
 
@@ -112,10 +116,15 @@ def _this_attempt(upload: Upload) -> QuerySet[Upload]:
 
 def _work(upload: Upload, report_progress: progress.Reporter) -> None:
     report_progress("Reading the files")
+    # A saved mapping is looked up once, so that what is applied is what was previewed.
+    offers = dict(upload.report.get("offers", {}))
+
+    def remembered(signature: str) -> dict[str, str]:
+        return offers.setdefault(signature, SavedMapping.choices_for(upload.user, signature))
+
     job = Import(
         files=[SourceFile(file.name, bytes(file.data)) for file in upload.files.order_by("pk")],
-        options=Options(upload.answers, on_progress=report_progress),
-        user=upload.user,
+        options=Options(upload.answers, remembered=remembered, on_progress=report_progress, strict=False),
         site=upload.site,
         delete_missing=upload.delete_missing,
     )
@@ -124,9 +133,7 @@ def _work(upload: Upload, report_progress: progress.Reporter) -> None:
     if upload.applying and _apply(upload, job, reading):
         return
     stored, message = _stored(job.preview(reading)), STALE if upload.applying else ""
-    # Saved mappings become this upload's answers, so that what is applied is what was previewed.
-    used = {f"{sheet.title}:{key}": value for sheet in reading.sheets for key, value in sheet.choices.items()}
-    _this_attempt(upload).update(state=State.PREVIEWED, report=stored, message=message, answers=upload.answers | used)
+    _this_attempt(upload).update(state=State.PREVIEWED, report=stored | {"offers": offers}, message=message)
 
 
 def _apply(upload: Upload, job: Import, reading: Reading) -> bool:
@@ -148,15 +155,17 @@ def _apply(upload: Upload, job: Import, reading: Reading) -> bool:
 
 def _remember_mappings(user: User, reading: Reading) -> None:
     for sheet in reading.sheets:
-        # A value given for all rows, such as their hall, is true of this file alone.
-        choices = {key: value for key, value in sheet.choices.items() if not key.startswith("all:")}
-        if choices:
+        # A value given for all rows, such as their hall, is true of this file alone. So is what was left out.
+        choices = {key: value for key, value in sheet.choices.items() if not key.startswith(NOT_REMEMBERED)}
+        if choices and sheet.table:
             SavedMapping.objects.update_or_create(user=user, signature=sheet.signature, defaults={"choices": choices})
 
 
 def _stored(report: Report) -> dict[str, Any]:
     return report.about_files() | {
         "kind": report.reading.kind,
+        "files": [printable(name) for name in report.reading.files],
+        "floor": sketch(report.outcome.document) if report.outcome and report.reconciliation else None,
         "sheets": [asdict(sheet) for sheet in report.reading.sheets],
         "problems": [problem.as_dict() for problem in report.problems],
         "outcome": report.outcome and report.outcome.as_dict(),

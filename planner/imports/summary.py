@@ -19,6 +19,14 @@ def differences(change: dict[str, Any]) -> list[str]:
     return [", ".join(f"{name}: {_text(value[side])}" for name, value in fields if name != "name")]
 
 
+def gathered(notices: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The first of each set of equal notices, with how many `more` there are."""
+    alike: dict[tuple[str, ...], list[dict[str, Any]]] = {}
+    for notice in notices:
+        alike.setdefault((notice["table"], notice["field"], notice["message"]), []).append(notice)
+    return [first | {"more": len(others)} for first, *others in alike.values()]
+
+
 def _text(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"

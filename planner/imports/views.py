@@ -19,7 +19,7 @@ from planner.imports import progress, service
 from planner.imports.downloads import attachment
 from planner.imports.forms import AnswersForm, UploadForm
 from planner.imports.models import Upload
-from planner.imports.summary import counts, differences, sentence
+from planner.imports.summary import counts, differences, gathered, sentence
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -47,7 +47,8 @@ def upload(request: HttpRequest) -> HttpResponse:
 def preview(request: HttpRequest, pk: int) -> HttpResponse:
     upload = _own_upload(request, pk)
     if upload.state == Upload.State.IMPORTED:
-        messages.success(request, sentence(upload.report["outcome"]))
+        outcome = upload.report["outcome"]
+        messages.success(request, sentence(outcome) + " Press Optimize to plan it." * bool(outcome["scenario"]))
         return redirect("site", upload.site_id)
     if upload.is_busy:
         return render(request, "imports/working.html", _progress(upload))
@@ -62,9 +63,12 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
             return redirect(upload)
     outcome = upload.report.get("outcome")
     context = {"upload": upload, "form": form, "report": upload.report, "outcome": outcome}
+    faulty = {problem["file"] for problem in upload.report.get("problems", ())}
+    context["is_a_file_at_fault"] = not faulty.isdisjoint(upload.report.get("files", ()))
     if outcome:
         context |= {
             "counts": counts(outcome),
+            "notices": gathered(outcome["notices"]),
             "tables": [(name.replace("_", " ").capitalize(), table) for name, table in outcome["tables"].items()],
             "changes": [change | {"lines": differences(change)} for change in outcome["changes"]],
             "has_namesake": not upload.site and _sites(request).filter(name=outcome["name"]).exists(),

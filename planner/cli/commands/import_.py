@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from inventory.files import from_paths
+    from inventory.lists.reconciling import sentences
 
     if arguments.delete_missing and arguments.site is None:
         raise CommandError("--delete-missing needs --site, the site to delete from.")
@@ -46,6 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InvalidSite(report.problems)
     for notice in report.outcome.notices:
         print_note(str(notice))
+    for line in sentences(report.reconciliation):
+        print(line)
     _print_outcome(report.outcome.as_dict(), arguments.dry_run)
     return 0
 

@@ -1,0 +1,154 @@
+"""Draws that a list does not state, asked for in bulk. A stated figure always holds, and an unknown is never zero."""
+
+from collections import Counter, defaultdict
+from statistics import fmean
+from typing import NamedTuple
+
+from inventory.files import asking
+from inventory.lists.draft import ASKED, Draft, counted, forget, is_asked
+from inventory.lists.hardware import is_passive, profile_like
+from inventory.sitefile.devices import Contents
+from inventory.sitefile.fields import Record
+from inventory.sitefile.sources import assume
+
+WATTS_PER_U, RACK_KW = 500, 5
+
+
+class Figure(NamedTuple):
+    """`why` is empty if the user gave it."""
+
+    value: float
+    why: str = ""
+
+
+class Group(NamedTuple):
+    """Records that one answer covers."""
+
+    key: str
+    name: str
+    members: list[int]
+
+
+def reopen(draft: Draft) -> None:
+    """Figures that an earlier import asked for are asked for again, unless this list states them."""
+    for table, field in (("racks", "power_kw"), ("devices", "power_watts")):
+        for record in draft.records(table):
+            stored = draft.stored_as(table, record)
+            if is_asked(stored, field):
+                stated = record.get(field)
+                record.setdefault("assumed", stored.get("assumed"))
+                forget(record, field)
+                record |= {field: stated, ASKED: None}
+
+
+def ask_draws(draft: Draft) -> None:
+    """Where the site has a floor of its own, nothing is guessed: what is not answered stays unknown."""
+    tables = draft.contents()
+    contents = Contents(tables)
+    racks = [rack for rack in tables["racks"] if "power_kw" not in rack and "name" in rack]
+    if "default_device_watts" not in draft.stored | draft.document:
+        unknown = {device["name"] for rack in racks for device in contents.unknown(rack, "power_watts")}
+        pairs = [(d, whole) for d in draft.records("devices") if (whole := draft.whole("devices", d)).get("name") in unknown]
+        _ask_devices(draft, pairs, contents, tables["devices"])
+    bare = {rack["name"] for rack in racks if rack["name"] not in contents.mounted}
+    stated = [rack["power_kw"] for rack in tables["racks"] if rack.get("power_kw") and ASKED not in rack]
+    _ask_racks(draft, [rack for rack in draft.records("racks") if rack.get("name") in bare], stated)
+
+
+def _ask_devices(draft: Draft, pairs: list[tuple[Record, Record]], contents: Contents, everything: list[Record]) -> None:
+    draft.asker.accept("watts_per_u")
+    stated: dict[str, float] = {}
+    for device in everything:
+        if "device_type" in device and "power_watts" in device and ASKED not in device:
+            stated[device["device_type"]] = max(stated.get(device["device_type"], 0), device["power_watts"])
+    devices = [whole for _, whole in pairs]
+    figures = [_proposal(device, stated) for device in devices]
+    heights = [max(contents.figure(device, "height_u") or 1, 1) for device in devices]
+    by_height = [at for at, figure in enumerate(figures) if figure is None]
+    per_u: float | None = None
+    if by_height:
+        help = "For each device that nothing else covers. A GPU server draws several times the default."
+        stake = sum(heights[at] for at in by_height) * WATTS_PER_U / 1000
+        default, label = None if draft.has_floor else WATTS_PER_U, "Unknown draw for each U"
+        per_u = draft.asker.ask_optional("watts_per_u", label, "W", default, help, topic=asking.DRAWS, stake_kw=stake)
+    why = "" if draft.asker.is_answered("watts_per_u") else f"a guess of {WATTS_PER_U} W for each U"
+    stakes = [(WATTS_PER_U * height if each is None else each.value) / 1000 for each, height in zip(figures, heights, strict=True)]
+    for at in by_height if per_u is not None else ():
+        figures[at] = Figure(heights[at] * (per_u or 0), why)
+    active = [at for at, device in enumerate(devices) if stakes[at] or not is_passive(device)]
+    types = _groups("watts:{}", "{}", devices, range(len(devices)), "device_type")
+    roles = _groups("role_watts:{}", "Any {}", devices, active, "role")
+    # A role with one type would be the same question twice.
+    roles = [group for group in roles if draft.asker.is_answered(group.key) or _is_mixed(group, devices)]
+    _ask_groups(draft, [*roles, *types], figures, stakes, "W", "Each device draws")
+    for (device, _), figure in zip(pairs, figures, strict=True):
+        _put(device, "power_watts", figure)
+
+
+def _is_mixed(role: Group, devices: list[Record]) -> bool:
+    types = {devices[at].get("device_type") for at in role.members}
+    return len(types) > 1 or None in types
+
+
+def _proposal(device: Record, stated: dict[str, float]) -> Figure | None:
+    kind = device.get("device_type", "")
+    if stated.get(kind):
+        return Figure(stated[kind], "the most that the list states for this type")
+    if is_passive(device):
+        return Figure(0, "nothing, as it is passive or passes power on")
+    if profile := profile_like(kind):
+        watts = profile["gpus"] * profile["gpu_watts"] + profile["other_watts"]
+        return Figure(watts, f"the peak of the catalogue's {profile['name']}")
+    return None
+
+
+def _ask_racks(draft: Draft, racks: list[Record], stated: list[float]) -> None:
+    if not racks:
+        draft.asker.accept("rack_kw")
+        return
+    guess = Figure(round(fmean(stated), 1) or 0.1, "the average of the racks that state a load") if stated else Figure(RACK_KW, "a guess")
+    help = f"For the {counted(len(racks), 'rack')} with no load and no devices."
+    help += f" The default is {guess.why}." * (not draft.has_floor)
+    default, about = None if draft.has_floor else guess.value, {"topic": asking.DRAWS, "stake_kw": guess.value * len(racks)}
+    kw = draft.asker.ask_optional("rack_kw", "Unknown load of a rack", "kW", default, help, **about)
+    figures: list[Figure | None] = [None if kw is None else Figure(kw)] * len(racks)
+    if kw is not None and not draft.asker.is_answered("rack_kw"):
+        figures = [Figure(min(kw, rack.get("max_kw") or kw), guess.why) for rack in racks]
+    roles = _groups("rack_kw:{}", "Any {} rack", [draft.whole("racks", r) for r in racks], range(len(racks)), "role")
+    _ask_groups(draft, roles, figures, [guess.value] * len(racks), "kW", "Each rack draws")
+    for rack, figure in zip(racks, figures, strict=True):
+        _put(rack, "power_kw", figure)
+
+
+def _groups(key: str, name: str, records: list[Record], indexes: range | list[int], field: str) -> list[Group]:
+    members = defaultdict(list)
+    for at in indexes:
+        if field in records[at]:
+            members[records[at][field]].append(at)
+    return [Group(key.format(value), name.format(value), each) for value, each in members.items()]
+
+
+def _ask_groups(
+    draft: Draft, groups: list[Group], figures: list[Figure | None], stakes: list[float], unit: str, heading: str
+) -> None:
+    """The answer for a later group overrules that for an earlier one."""
+    for group in groups:
+        ((usual, _),) = Counter(figures[at] for at in group.members).most_common(1)
+        about = {
+            "topic": asking.DRAWS,
+            "subject": f"{group.name} ({len(group.members):,})",
+            "heading": heading,
+            "stake_kw": round(sum(stakes[at] for at in group.members), 3),
+        }
+        help = f"The default is {usual.why}." if usual and usual.why else ""
+        value = draft.asker.ask_optional(group.key, f"Peak draw of {group.name}", unit, usual and usual.value, help, **about)
+        if draft.asker.is_answered(group.key) and value is not None:
+            for at in group.members:
+                figures[at] = Figure(value)
+
+
+def _put(record: Record, field: str, figure: Figure | None) -> None:
+    if figure is not None:
+        record |= {field: figure.value, ASKED: figure.value}
+        if figure.why:
+            assume(record, field, figure.why)

@@ -1,0 +1,143 @@
+"""The positions under a list's racks, with the limits that the list states for them and the floor that is added."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from inventory.files import asking
+from inventory.lists.draft import ASKED, Draft, forget, is_asked
+from inventory.lists.floor import ADDED, add_floor
+from inventory.lists.names import Place, natural
+from inventory.lists.racks import PLACE, sound_runs
+from inventory.sitefile.devices import Contents
+from inventory.sitefile.fields import Record
+from inventory.sitefile.positions import RunIndex, numbers_of, span_of, with_span, without
+
+LIMITS = ("max_kw", "max_kg", "cabinet_max_kg")
+WIRING = ("feeds", "air_zone", "liquid_zone", "pod")
+RACK_KG, DEVICE_KG, CABINET_KG = 500, 30, 160
+
+
+def lay_positions(draft: Draft, halls: Collection[str], cabinets: dict[Place, Record]) -> None:
+    """A position for each rack and cabinet in `halls`. In any hall, a rack's limits go to its position."""
+    facts = {place: {f: value for f, value in each.items() if value is not None} for place, each in cabinets.items()}
+    for rack in draft.records("racks"):
+        limits = {field: value for field in LIMITS if (value := rack.pop(field, None)) is not None}
+        place = Place(*map(rack.get, PLACE))
+        if None not in place and (limits or place.hall in halls):
+            facts[place] = limits
+    stored = RunIndex(draft.stored.get("positions", ()))
+    if halls:
+        draft.document["positions"] = [dict(run) for run in draft.stored.get("positions", ()) if run["hall"] in halls]
+    for place, run in ((place, stored.find(*place)) for place in facts.keys() - cabinets.keys()):
+        if run and "cabinet" in run and place.hall in halls:  # It has been filled since.
+            facts[place] |= {"cabinet": None, "cabinet_u": None}
+    for rack in draft.stored.get("racks", ()):
+        if (place := Place(*map(rack.get, PLACE))) in cabinets and (rack["name"],) not in draft.reading.withdrawn.get("racks", ()):
+            facts.pop(place, None)  # An approved plan has filled it.
+    _split_runs(draft, facts)
+    for place in sorted(facts, key=lambda place: (natural(place.hall), natural(place.row), place.number)):
+        run = stored.find(*place)
+        if place.hall in halls or (run and not facts[place].items() <= run.items()):
+            draft.add("positions", {"hall": place.hall, "row": place.row, "first": place.number} | facts[place])
+
+
+def _split_runs(draft: Draft, facts: dict[Place, Record]) -> None:
+    """Takes from `facts` those that are for a run of the document. Where the files give both limits, the lower holds."""
+    runs, is_stated = draft.records("positions"), "positions" in draft.given
+    index, inside = RunIndex(sound_runs(runs)), defaultdict(dict)
+    for place in list(facts):
+        if (run := index.find(*place)) and (fields := facts.pop(place)):
+            lower = {name: min(fields[name], run[name]) for name in LIMITS if name in fields and run.get(name) is not None}
+            inside[id(run)][place.number] = fields | (lower if is_stated else {})
+    pieces = []
+    for at, run in enumerate(runs):
+        own = inside.get(id(run))
+        if not own or len(numbers_of(run)) == 1:
+            pieces.append((at, run | own[run["first"]] if own else run))
+            continue
+        singles = [(number, number) for number in sorted(own)]
+        for first, last in sorted([*singles, *without(span_of(run), singles)]):
+            pieces.append((at, with_span(run, first, last) | own.get(first, {})))
+    if inside:
+        draft.rebuild("positions", pieces)
+
+
+def add_free_floor(draft: Draft, halls: Collection[str]) -> None:
+    """The rows of a stored site grow or shrink only when an answer about them changes."""
+    asker, runs = draft.asker, [run for run in draft.records("positions") if run["hall"] in halls]
+    for run in runs:
+        if is_asked(run, "max_kw") and asker.is_changed("added_kw"):
+            forget(run, "max_kw")
+    taken = {Place(*map(rack.get, PLACE)) for rack in draft.contents()["racks"]}
+    unrated = [r for r in runs if (r.get("cabinet") or r.get(ADDED)) and r.get("max_kw") is None and not _holds(r, taken)]
+    unrated = [run for run in unrated if asker.is_changed("added_kw") or ASKED not in run]
+    wanted = add_floor(asker, {"positions": [run for run in runs if not run.get(ADDED)]}, halls, unrated)
+    for run in (*unrated, *wanted):
+        run[ASKED] = run["max_kw"]
+    keys = ("added_positions", "gaps_are_floor")
+    redrawn = {hall for hall in halls if any(map(asker.is_changed, (*keys, f"row_length:{hall}")))}
+    places = {(run["hall"], run["row"], run["first"]) for run in wanted}
+    earlier = (run for run in runs if run.get(ADDED) and run["hall"] in redrawn and not _holds(run, taken))
+    gone = [run for run in earlier if not run.get("cabinet") and (run["hall"], run["row"], run["first"]) not in places]
+    draft.withdraw("positions", ((run["hall"], run["row"], run["first"]) for run in gone))
+    draft.drop("positions", gone)
+    present, stored_rows = RunIndex(draft.records("positions")), RunIndex(draft.stored.get("positions", ())).rows
+    for run in wanted:
+        is_open = run["hall"] in redrawn or (run["hall"], run["row"]) not in stored_rows
+        if is_open and not present.find(run["hall"], run["row"], run["first"]):
+            draft.add("positions", run)
+
+
+def _holds(run: Record, places: set[Place]) -> bool:
+    return any((run["hall"], run["row"], number) in places for number in numbers_of(run))
+
+
+def wire_like_neighbours(draft: Draft, halls: Collection[str]) -> None:
+    """Where the site has its own power tree or zones, a new position is taken to hang on what is next to it."""
+    feeds = {tuple(map(rack.get, PLACE)): rack["feeds"] for rack in draft.records("racks") if rack.get("feeds")}
+    stored, copied = RunIndex(draft.stored.get("positions", ())), 0
+    for (hall, row), runs in RunIndex(run for run in draft.records("positions") if run["hall"] in halls).rows.items():
+        new = [run for run in runs if not stored.find(hall, row, run["first"])]
+        for run in new:
+            if not run.get("feeds") and (hall, row, run["first"]) in feeds:
+                run["feeds"] = feeds[hall, row, run["first"]]
+        wired = {field: [run for run in runs if run.get(field)] for field in WIRING}
+        for run in new:
+            lacking = [field for field in WIRING if wired[field] and not run.get(field)]
+            for field in lacking:
+                run[field] = min(wired[field], key=lambda other: abs(other["first"] - run["first"]))[field]
+            copied += bool(lacking)
+    if copied:
+        draft.reading.warnings.append(f"{copied:,} of the positions took their feeds or zones from a neighbour in the row.")
+
+
+def ask_weights(draft: Draft) -> None:
+    """A weight limit needs every weight."""
+    asker, runs, topic = draft.asker, draft.records("positions"), asking.WEIGHTS
+    limits = [run["max_kg"] for run in runs if run.get("max_kg") is not None]
+    asker.accept("floor_kg", "rack_kg", "device_kg", "cabinet_kg")
+    if not limits:
+        return
+    if added := [run for run in runs if run.get(ADDED) and (run.get("max_kg") is None or asker.is_changed("floor_kg"))]:
+        why = "the lowest limit of a listed rack"
+        limit = asker.ask_number("floor_kg", "Floor limit of an added position", "kg", min(limits), f"The default is {why}.", topic=topic)
+        _fill(draft, "floor_kg", added, "max_kg", limit, why)
+    contents, help = Contents(draft.contents()), "The list gives a weight limit, which needs every weight."
+    racks = [(rack, whole) for rack in draft.records("racks") if "weight_kg" not in (whole := draft.whole("racks", rack))]
+    filled = [(rack, whole) for rack, whole in racks if whole.get("name") in contents.mounted]
+    if bare := [rack for rack, whole in racks if whole.get("name") not in contents.mounted]:
+        weight = asker.ask_number("rack_kg", "Unknown weight of a rack", "kg", RACK_KG, help, topic=topic)
+        _fill(draft, "rack_kg", bare, "weight_kg", weight, "a guess")
+    if frames := [rack for rack, whole in filled if contents.cabinet_kg(whole) is None]:
+        weight = asker.ask_number("cabinet_kg", "Unknown weight of a cabinet", "kg", CABINET_KG, help, topic=topic)
+        _fill(draft, "cabinet_kg", frames, "cabinet_kg", weight, "a guess")
+    if any(contents.unknown(whole, "weight_kg") for _, whole in filled):
+        default = (draft.stored | draft.document).get("default_device_kg") or DEVICE_KG
+        weight = asker.ask_number("device_kg", "Unknown weight of a device", "kg", default, help, topic=topic)
+        draft.document["default_device_kg"] = weight
+
+
+def _fill(draft: Draft, key: str, records: list[Record], field: str, value: float, why: str) -> None:
+    for record in records:
+        record[field] = value
+        draft.asker.assume_unless_answered(key, record, field, why)
