@@ -58,7 +58,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Derived:
-    """What a reader worked out: `tables` that its files lack, and stored records that are `withdrawn`, by their keys."""
+    """What a reader worked out: `tables` that its files lack, and the keys of records that are `withdrawn`."""
 
     tables: Collection[str] = ()
     withdrawn: Mapping[str, Collection[Key]] = field(default_factory=dict)

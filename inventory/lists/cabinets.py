@@ -39,7 +39,9 @@ def offer_cabinets(draft: Draft, halls: Collection[str]) -> dict[Place, Record]:
     if draft.asker.ask_choice("free_racks", label, (ALL_EMPTY, NONE), ALL_EMPTY, help, topic=topic) == NONE:
         return {}
     if not draft.asker.is_answered("free_racks"):
-        draft.reading.warnings.append(f"Cabinets that look empty were taken to be free for new servers: {listed(names)}.")
+        draft.reading.warnings.append(
+            f"Cabinets that look empty were taken to be free for new servers: {listed(names)}."
+        )
     _take_out(draft, [rack for rack, _ in free.values()])
     return {place: cabinet | _limits_of(rack) for place, (rack, cabinet) in free.items()}
 
@@ -70,7 +72,9 @@ def _limits_of(rack: Record) -> Record:
 def _take_out(draft: Draft, racks: list[Record]) -> None:
     inside, stored = by_rack(draft.records("devices")), by_rack(draft.stored.get("devices", ()))
     if devices := [device for rack in racks for device in inside.get(rack["name"], ())]:
-        draft.leave_out(f"{counted(len(devices), 'passive device')} in free cabinets", "They draw nothing.", [], devices)
+        draft.leave_out(
+            f"{counted(len(devices), 'passive device')} in free cabinets", "They draw nothing.", [], devices
+        )
     before = [record["name"] for rack in racks if (record := draft.stored_as("racks", rack))]
     draft.withdraw("racks", ((name,) for name in before))
     draft.withdraw("devices", ((device["name"],) for name in before for device in stored.get(name, ())))

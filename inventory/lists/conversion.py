@@ -71,7 +71,9 @@ def _choose_halls(draft: Draft) -> list[str]:
         chosen = choose_halls(draft.asker, about, described)
     others = [name for name in about if name not in chosen]
     if guessed := [name for name in others if not draft.asker.is_answered(f"data_hall:{name}")]:
-        draft.reading.warnings.append(f"These rooms were taken to be no data halls, and are left out: {listed(guessed)}.")
+        draft.reading.warnings.append(
+            f"These rooms were taken to be no data halls, and are left out: {listed(guessed)}."
+        )
     draft.drop("racks", (rack for name in others for rack in rooms[name]))
     draft.drop("devices", (device for name in others for device in devices[name]))
     _withdraw_halls(draft, {*others} & {*draft.listed_halls})
@@ -150,8 +152,10 @@ def _reopen_budgets(draft: Draft, halls: list[str]) -> None:
                     hall[field] = stored.get(field)
 
 
-def _take_wiring(draft: Draft, site: Record, table: str, ours: set[str], fields: tuple[str, ...], is_changed: bool) -> None:
-    """Takes the nodes or zones that the form made into the document. What is stored stays, unless an answer moved it."""
+def _take_wiring(
+    draft: Draft, site: Record, table: str, ours: set[str], fields: tuple[str, ...], is_changed: bool
+) -> None:
+    """Takes over the nodes or zones that the form made. What is stored stays, unless an answer moved it."""
     made = {record["name"]: record for record in site.get(table, ())}
     stored = {record["name"]: record for record in draft.stored.get(table, ()) if record["name"] in ours}
     before = {hall["name"]: hall for hall in draft.stored.get("halls", ())}
@@ -177,10 +181,14 @@ def _take_wiring(draft: Draft, site: Record, table: str, ours: set[str], fields:
 
 def _warn_of_unwired(draft: Draft, halls: list[str]) -> None:
     runs = [run for run in draft.records("positions") if run["hall"] in halls]
-    for table, field, word in (("power_nodes", "feeds", "feeds"), ("cooling_zones", "air_zone", "air zone"), ("pods", "pod", "pod")):
+    for table, field, word in (
+        ("power_nodes", "feeds", "feeds"),
+        ("cooling_zones", "air_zone", "air zone"),
+        ("pods", "pod", "pod"),
+    ):
         gone = draft.reading.withdrawn.get(table, set())
         has_some = draft.records(table) or any((each["name"],) not in gone for each in draft.stored.get(table, ()))
         if has_some and (bare := sorted({run["hall"] for run in runs if not run.get(field)})):
             draft.reading.warnings.append(
-                f"The list gave positions no {word} in {listed(bare)}. They take no new racks until they are given that."
+                f"The list gave positions no {word} in {listed(bare)}. Until they have that, they take nothing."
             )

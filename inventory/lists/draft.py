@@ -115,13 +115,19 @@ class Draft:
         kinds = [*self.stored.get("device_types", ()), *self.records("device_types")]
         return {kind.get("name"): kind.get("power_watts") for kind in kinds if "power_watts" not in assumed_of(kind)}
 
-    def leave_out(self, what: str, why: str, racks: Sequence[Record], devices: Sequence[Record], hall: str = "") -> None:
+    def leave_out(
+        self, what: str, why: str, racks: Sequence[Record], devices: Sequence[Record], hall: str = ""
+    ) -> None:
         """Lists the records. It is for the caller to `drop` them, all at once."""
-        self.reading.left_out.append(LeftOut(what, why, self.rows_of(racks, devices), self.stated_kw(racks, devices), hall))
+        self.reading.left_out.append(
+            LeftOut(what, why, self.rows_of(racks, devices), self.stated_kw(racks, devices), hall)
+        )
 
     def drop(self, table: str, doomed: Iterable[Record]) -> None:
         if ids := set(map(id, doomed)):
-            self.rebuild(table, [(at, record) for at, record in enumerate(self.records(table)) if id(record) not in ids])
+            self.rebuild(
+                table, [(at, record) for at, record in enumerate(self.records(table)) if id(record) not in ids]
+            )
 
     def rebuild(self, table: str, records: Sequence[tuple[int, Record]]) -> None:
         """Each record comes with its old index, so that a problem still names its row in the file."""

@@ -48,14 +48,18 @@ def ask_draws(draft: Draft) -> None:
     racks = [rack for rack in tables["racks"] if "power_kw" not in rack and "name" in rack]
     if "default_device_watts" not in draft.stored | draft.document:
         unknown = {device["name"] for rack in racks for device in contents.unknown(rack, "power_watts")}
-        pairs = [(d, whole) for d in draft.records("devices") if (whole := draft.whole("devices", d)).get("name") in unknown]
+        pairs = [
+            (d, whole) for d in draft.records("devices") if (whole := draft.whole("devices", d)).get("name") in unknown
+        ]
         _ask_devices(draft, pairs, contents, tables["devices"])
     bare = {rack["name"] for rack in racks if rack["name"] not in contents.mounted}
     stated = [rack["power_kw"] for rack in tables["racks"] if rack.get("power_kw") and ASKED not in rack]
     _ask_racks(draft, [rack for rack in draft.records("racks") if rack.get("name") in bare], stated)
 
 
-def _ask_devices(draft: Draft, pairs: list[tuple[Record, Record]], contents: Contents, everything: list[Record]) -> None:
+def _ask_devices(
+    draft: Draft, pairs: list[tuple[Record, Record]], contents: Contents, everything: list[Record]
+) -> None:
     draft.asker.accept("watts_per_u")
     stated: dict[str, float] = {}
     for device in everything:
@@ -72,7 +76,10 @@ def _ask_devices(draft: Draft, pairs: list[tuple[Record, Record]], contents: Con
         default, label = None if draft.has_floor else WATTS_PER_U, "Unknown draw for each U"
         per_u = draft.asker.ask_optional("watts_per_u", label, "W", default, help, topic=asking.DRAWS, stake_kw=stake)
     why = "" if draft.asker.is_answered("watts_per_u") else f"a guess of {WATTS_PER_U} W for each U"
-    stakes = [(WATTS_PER_U * height if each is None else each.value) / 1000 for each, height in zip(figures, heights, strict=True)]
+    stakes = [
+        (WATTS_PER_U * height if each is None else each.value) / 1000
+        for each, height in zip(figures, heights, strict=True)
+    ]
     for at in by_height if per_u is not None else ():
         figures[at] = Figure(heights[at] * (per_u or 0), why)
     active = [at for at, device in enumerate(devices) if stakes[at] or not is_passive(device)]
@@ -106,10 +113,17 @@ def _ask_racks(draft: Draft, racks: list[Record], stated: list[float]) -> None:
     if not racks:
         draft.asker.accept("rack_kw")
         return
-    guess = Figure(round(fmean(stated), 1) or 0.1, "the average of the racks that state a load") if stated else Figure(RACK_KW, "a guess")
+    guess = (
+        Figure(round(fmean(stated), 1) or 0.1, "the average of the racks that state a load")
+        if stated
+        else Figure(RACK_KW, "a guess")
+    )
     help = f"For the {counted(len(racks), 'rack')} with no load and no devices."
     help += f" The default is {guess.why}." * (not draft.has_floor)
-    default, about = None if draft.has_floor else guess.value, {"topic": asking.DRAWS, "stake_kw": guess.value * len(racks)}
+    default, about = (
+        None if draft.has_floor else guess.value,
+        {"topic": asking.DRAWS, "stake_kw": guess.value * len(racks)},
+    )
     kw = draft.asker.ask_optional("rack_kw", "Unknown load of a rack", "kW", default, help, **about)
     figures: list[Figure | None] = [None if kw is None else Figure(kw)] * len(racks)
     if kw is not None and not draft.asker.is_answered("rack_kw"):
@@ -141,7 +155,9 @@ def _ask_groups(
             "stake_kw": round(sum(stakes[at] for at in group.members), 3),
         }
         help = f"The default is {usual.why}." if usual and usual.why else ""
-        value = draft.asker.ask_optional(group.key, f"Peak draw of {group.name}", unit, usual and usual.value, help, **about)
+        value = draft.asker.ask_optional(
+            group.key, f"Peak draw of {group.name}", unit, usual and usual.value, help, **about
+        )
         if draft.asker.is_answered(group.key) and value is not None:
             for at in group.members:
                 figures[at] = Figure(value)

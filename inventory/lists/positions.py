@@ -32,7 +32,9 @@ def lay_positions(draft: Draft, halls: Collection[str], cabinets: dict[Place, Re
         if run and "cabinet" in run and place.hall in halls:  # It has been filled since.
             facts[place] |= {"cabinet": None, "cabinet_u": None}
     for rack in draft.stored.get("racks", ()):
-        if (place := Place(*map(rack.get, PLACE))) in cabinets and (rack["name"],) not in draft.reading.withdrawn.get("racks", ()):
+        if (place := Place(*map(rack.get, PLACE))) in cabinets and (rack["name"],) not in draft.reading.withdrawn.get(
+            "racks", ()
+        ):
             facts.pop(place, None)  # An approved plan has filled it.
     _split_runs(draft, facts)
     for place in sorted(facts, key=lambda place: (natural(place.hall), natural(place.row), place.number)):
@@ -42,12 +44,14 @@ def lay_positions(draft: Draft, halls: Collection[str], cabinets: dict[Place, Re
 
 
 def _split_runs(draft: Draft, facts: dict[Place, Record]) -> None:
-    """Takes from `facts` those that are for a run of the document. Where the files give both limits, the lower holds."""
+    """Takes from `facts` those that are for a run of the document. Of two limits in the files, the lower holds."""
     runs, is_stated = draft.records("positions"), "positions" in draft.given
     index, inside = RunIndex(sound_runs(runs)), defaultdict(dict)
     for place in list(facts):
         if (run := index.find(*place)) and (fields := facts.pop(place)):
-            lower = {name: min(fields[name], run[name]) for name in LIMITS if name in fields and run.get(name) is not None}
+            lower = {
+                name: min(fields[name], run[name]) for name in LIMITS if name in fields and run.get(name) is not None
+            }
             inside[id(run)][place.number] = fields | (lower if is_stated else {})
     pieces = []
     for at, run in enumerate(runs):
@@ -69,7 +73,9 @@ def add_free_floor(draft: Draft, halls: Collection[str]) -> None:
         if is_asked(run, "max_kw") and asker.is_changed("added_kw"):
             forget(run, "max_kw")
     taken = {Place(*map(rack.get, PLACE)) for rack in draft.contents()["racks"]}
-    unrated = [r for r in runs if (r.get("cabinet") or r.get(ADDED)) and r.get("max_kw") is None and not _holds(r, taken)]
+    unrated = [
+        r for r in runs if (r.get("cabinet") or r.get(ADDED)) and r.get("max_kw") is None and not _holds(r, taken)
+    ]
     unrated = [run for run in unrated if asker.is_changed("added_kw") or ASKED not in run]
     wanted = add_floor(asker, {"positions": [run for run in runs if not run.get(ADDED)]}, halls, unrated)
     for run in (*unrated, *wanted):
@@ -108,7 +114,9 @@ def wire_like_neighbours(draft: Draft, halls: Collection[str]) -> None:
                 run[field] = min(wired[field], key=lambda other: abs(other["first"] - run["first"]))[field]
             copied += bool(lacking)
     if copied:
-        draft.reading.warnings.append(f"{copied:,} of the positions took their feeds or zones from a neighbour in the row.")
+        draft.reading.warnings.append(
+            f"{copied:,} of the positions took their feeds or zones from a neighbour in the row."
+        )
 
 
 def ask_weights(draft: Draft) -> None:
@@ -120,10 +128,14 @@ def ask_weights(draft: Draft) -> None:
         return
     if added := [run for run in runs if run.get(ADDED) and (run.get("max_kg") is None or asker.is_changed("floor_kg"))]:
         why = "the lowest limit of a listed rack"
-        limit = asker.ask_number("floor_kg", "Floor limit of an added position", "kg", min(limits), f"The default is {why}.", topic=topic)
+        limit = asker.ask_number(
+            "floor_kg", "Floor limit of an added position", "kg", min(limits), f"The default is {why}.", topic=topic
+        )
         _fill(draft, "floor_kg", added, "max_kg", limit, why)
     contents, help = Contents(draft.contents()), "The list gives a weight limit, which needs every weight."
-    racks = [(rack, whole) for rack in draft.records("racks") if "weight_kg" not in (whole := draft.whole("racks", rack))]
+    racks = [
+        (rack, whole) for rack in draft.records("racks") if "weight_kg" not in (whole := draft.whole("racks", rack))
+    ]
     filled = [(rack, whole) for rack, whole in racks if whole.get("name") in contents.mounted]
     if bare := [rack for rack, whole in racks if whole.get("name") not in contents.mounted]:
         weight = asker.ask_number("rack_kg", "Unknown weight of a rack", "kg", RACK_KG, help, topic=topic)

@@ -29,7 +29,10 @@ def choose_site(draft: Draft) -> None:
     own = draft.stored.get("site")
     chosen = own if own in sites else max(sites, key=lambda name: sum(map(len, sites[name])))
     if len(sites) > 1 or draft.asker.is_changed("site_name"):
-        help, names = "An import makes one site. Import the list again for each of the others.", sorted(sites, key=natural)
+        help, names = (
+            "An import makes one site. Import the list again for each of the others.",
+            sorted(sites, key=natural),
+        )
         chosen = draft.asker.ask_choice("site_name", "Site to import", names, chosen, help, topic=asking.SITE)
     if len(sites) > 1 and not draft.asker.is_answered("site_name"):
         draft.reading.warnings.append(f"The list covers {len(sites):,} sites, and only {chosen} was imported.")
@@ -70,7 +73,9 @@ def by_rack(devices: Iterable[Record]) -> dict[str | None, list[Record]]:
 
 def gather_racks(draft: Draft) -> None:
     """Gives each rack a record and a name of its own, and each device the name of its rack."""
-    for record, field in [(r, "name") for r in draft.records("racks")] + [(d, "rack") for d in draft.records("devices")]:
+    for record, field in [(r, "name") for r in draft.records("racks")] + [
+        (d, "rack") for d in draft.records("devices")
+    ]:
         unnamed = not (record.get(field) or record.get("parent") or (field == "name" and record.get("external_id")))
         if unnamed and record.get("row") and record.get("number") is not None:
             record[field] = f"{record['row']}-{record['number']:02d}"
@@ -97,7 +102,9 @@ def _homes(draft: Draft) -> list[tuple[Record, Record]]:
         fitting = [rack for rack in named[name] if all(rack.get(f) in (None, value) for f, value in place.items())]
         if len(fitting) > 1 and len({(rack.get("hall"), rack.get("row")) for rack in fitting}) > 1:
             remedy = "Give the devices' room or row too."
-            draft.asker.fault(f"Several racks are called '{name}', and it is not clear which one holds a device.", remedy)
+            draft.asker.fault(
+                f"Several racks are called '{name}', and it is not clear which one holds a device.", remedy
+            )
         if not fitting:
             is_slip = draft.has_floor and (has_list or stored) and not place
             if is_slip:
@@ -108,7 +115,9 @@ def _homes(draft: Draft) -> list[tuple[Record, Record]]:
         fitting[0] |= place
         homes.append((device, fitting[0]))
     if unlisted:
-        draft.reading.warnings.append(f"Devices name racks that the rack list lacks, so these were added: {listed(unlisted)}.")
+        draft.reading.warnings.append(
+            f"Devices name racks that the rack list lacks, so these were added: {listed(unlisted)}."
+        )
     return homes
 
 
@@ -146,11 +155,15 @@ def _name_devices(draft: Draft) -> None:
 
 def _leave_out_unracked(draft: Draft) -> None:
     inside = by_rack(draft.records("devices")).get(None, [])
-    loose = [d for d in inside if not (d.get("parent") and draft.is_update) and not draft.whole("devices", d).get("rack")]
+    loose = [
+        d for d in inside if not (d.get("parent") and draft.is_update) and not draft.whole("devices", d).get("rack")
+    ]
     if not loose:
         return
     if not (draft.records("racks") or draft.is_update):
-        draft.asker.fault("No device is in a rack.", "Map the column that names the racks, or give a rack for all rows.")
+        draft.asker.fault(
+            "No device is in a rack.", "Map the column that names the racks, or give a rack for all rows."
+        )
     what = counted(len(loose), "device")
     draft.leave_out(what, "No rack is given.", [], loose)
     names = listed([str(device.get("name") or device.get("device_type") or "unnamed") for device in loose])
@@ -209,5 +222,8 @@ def sound_runs(runs: Iterable[Record]) -> list[Record]:
     return [
         run
         for run in runs
-        if run.get("hall") and run.get("row") and isinstance(run.get("first"), int) and isinstance(run.get("last") or 0, int)
+        if run.get("hall")
+        and run.get("row")
+        and isinstance(run.get("first"), int)
+        and isinstance(run.get("last") or 0, int)
     ]

@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 from inventory.files.asking import FLOOR
 from inventory.files.model import Reading
+from inventory.lists.draft import counted
 from inventory.lists.floor import NO_FLOOR
 from inventory.lists.loads import Load, loads_by_hall
 from inventory.sitefile.fields import Document, Record
@@ -64,11 +65,10 @@ def sentences(account: Record | None) -> Iterator[str]:
 
 
 def _load_line(name: str, hall: Record) -> str:
+    stated, guessed, lost = (_kw(hall[f"{figure}_kw"]) for figure in ("stated", "guessed", "left_out"))
+    floor = f"{counted(hall['racks'], 'rack')}, {counted(hall['free_positions'], 'free position')}"
     unknown = f", {hall['unknown']:,} of unknown draw" * bool(hall["unknown"])
-    return (
-        f"{name}: {hall['racks']:,} rack{'s' * (hall['racks'] != 1)}, {hall['free_positions']:,} free; "
-        f"{_kw(hall['stated_kw'])} stated, {_kw(hall['guessed_kw'])} guessed, {_kw(hall['left_out_kw'])} left out{unknown}."
-    )
+    return f"{name}: {floor}; {stated} stated, {guessed} guessed, {lost} left out{unknown}."
 
 
 def _kw(kw: float) -> str:

@@ -101,7 +101,8 @@ def _rows(subject: str, asked: list[Asked], headings: list[str], shared: dict[st
             "subject": subject,
             "stake_kw": max(stakes, default=None),
             "cells": [
-                (each := cells.get(name)) and {"field": each.field, "help": "" if name in shared else each.question.help}
+                (each := cells.get(name))
+                and {"field": each.field, "help": "" if name in shared else each.question.help}
                 for name in headings
             ],
         }

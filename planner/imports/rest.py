@@ -89,7 +89,9 @@ class ImportResultSerializer(serializers.Serializer):
     changes = serializers.ListField(child=serializers.DictField(), help_text="The first 200.")
     notices = ErrorProblemSerializer(many=True, help_text="Worth a look, but no reason to refuse the site.")
     notes = serializers.ListField(child=serializers.CharField(), help_text="Columns and rows that were left out.")
-    warnings = serializers.ListField(child=serializers.CharField(), help_text="They can change a plan, which repeats them.")
+    warnings = serializers.ListField(
+        child=serializers.CharField(), help_text="They can change a plan, which repeats them."
+    )
     reconciliation = serializers.DictField(
         allow_null=True, help_text="Rows read and imported, and each hall's kW stated, guessed and left out."
     )

@@ -1,5 +1,8 @@
 """The upload page in real Chromium, with a real worker behind it."""
 
+import io
+
+import openpyxl
 import pytest
 from playwright.sync_api import expect
 
@@ -69,3 +72,26 @@ def test_a_large_workbook_goes_through_the_worker_with_progress(page, server):
     press(page, "Import")
     expect(page.get_by_text(f"Imported into {site['site']}")).to_be_visible()
     assert stored(page, server) == site
+
+
+def test_from_a_bare_rack_list_to_a_workbook(page, accessible):
+    page.goto("/import/")
+    upload(page, "our racks.csv", b"Rack,Load (kW)\nA01,4\nA02,6\nB01,8\n")
+    expect(page.get_by_text("No free position is known yet")).to_be_visible()
+    accessible(page)
+    page.get_by_label("Positions in a row of Hall 1").fill("4")
+    page.get_by_label("Power budget of Hall 1").fill("70")
+    page.get_by_label("Power topology").select_option("2N")
+    press(page, "Update the preview")
+    expect(page.locator(".import-floor .free")).to_have_count(5)
+    press(page, "Import")
+    press(page, "Optimize")
+    # 52 kW are left, which is two racks of two servers.
+    expect(page.locator(".headline").first).to_contain_text("32")
+    page.locator("details.menu summary").first.click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="workbook").click()
+    book = openpyxl.load_workbook(io.BytesIO(download.value.path().read_bytes()))
+    cells = [cell for sheet in book for row in sheet.values for cell in row]
+    assert 32 in cells
+    assert any("A02" in str(cell) for cell in cells)
