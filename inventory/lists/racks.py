@@ -207,9 +207,10 @@ def place_racks(draft: Draft, halls: list[str]) -> None:
     racks = [rack for rack in draft.records("racks") if rack.get("hall")]
     wishes = [rack | {"name": names[id(rack)]} for rack in racks]
     runs = RunIndex([*sound_runs(draft.records("positions")), *draft.stored.get("positions", ())])
+    floored = {hall for hall, _ in runs.rows}
     for rack, wish, place in zip(racks, wishes, places_of(wishes, FIRST_HALL, taken), strict=True):
         is_named = rack.get("number") is not None or parts_of(wish["name"] or "").number == place.number
-        if place.hall in halls or (is_named and runs.find(*place)):
+        if place.hall in halls or place.hall not in floored or (is_named and runs.find(*place)):
             rack |= place._asdict()
 
 
@@ -217,8 +218,8 @@ def sound_runs(runs: Iterable[Record]) -> list[Record]:
     """Validation refuses the others."""
     runs = list(runs)
     for run in runs:
-        if run.get("last", 0) is None and run.get("first") is not None:
-            run["last"] = run["first"]  # A blank cell, in an update.
+        if run.get("last", 0) is None:
+            del run["last"]  # A blank cell in an update, which means the same.
     return [
         run
         for run in runs

@@ -111,7 +111,7 @@ def test_a_described_floor_does_not_grow_for_a_slip():
 
 
 def test_a_weight_limit_asks_for_the_weights_that_it_needs():
-    site = site_of("name,power_kw,max_kg\nA1,4,900\n", {"added_positions": "1"})
+    site = site_of({"racks.csv": "name,power_kw,max_kg\nA1,4,900\n"}, {"added_positions": "1"})
     assert [run["max_kg"] for run in site["positions"]] == [900, 900]
     assert "weight_kg" in assumed_of(site["racks"][0])
 
