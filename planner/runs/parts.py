@@ -46,7 +46,7 @@ def load(run: Run, name: str) -> Any:
     return unpacked(Part.objects.get(run=run, name=name))
 
 
-def with_qualified(runs: QuerySet[Run]) -> QuerySet[Run]:
+def with_qualified(runs: QuerySet[Run]) -> QuerySet[Any]:
     """Each with `qualified`: whether assumptions decide its plan."""
     return runs.annotate(qualified=Exists(Part.objects.filter(run=OuterRef("pk"), name=QUALIFIER)))
 

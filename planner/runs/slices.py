@@ -17,7 +17,7 @@ HALL_TABLES = ("rows", "positions", "obstacles", "racks", "reservations")
 def slices(document: Document, plan: Document) -> dict[str, Any]:
     """`overview`, `limits`, and `hall/N` for the hall at index N of the overview's halls."""
     by_hall = named_hall_slices(document, plan)
-    pieces = {f"hall/{index}": by_hall[hall["hall"]] for index, hall in enumerate(plan["halls"])}
+    pieces: dict[str, Any] = {f"hall/{index}": by_hall[hall["hall"]] for index, hall in enumerate(plan["halls"])}
     pieces |= cluster_slices(plan)
     if qualifier := qualifier_of(plan):
         pieces[QUALIFIER] = qualifier

@@ -58,7 +58,7 @@ def test_no_plan_is_exit_1(plan, capsys, tmp_path):
         (["--start", "site.json"], {}, "not a plan"),
         (["--only-halls", "Nrth"], {}, "North"),
         (["--power-margin", "150%"], {}, "power_margin"),
-        ([], {"format": 2}, "newer format"),
+        ([], {"format": 99}, "newer format"),
         ([], {"scenario": None}, "nothing to plan"),
     ],
 )
