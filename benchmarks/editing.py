@@ -70,6 +70,7 @@ def measure(site: Document, time_limit: float, edits: int) -> None:
     from django.contrib.auth.models import User
     from django.test import Client
 
+    from planner.approvals.service import check
     from planner.drafts.service import draft_of, sketch_of
 
     user, client, dice = User.objects.create_superuser("benchmark"), Client(SERVER_NAME="localhost"), random.Random(1)
@@ -93,7 +94,7 @@ def measure(site: Document, time_limit: float, edits: int) -> None:
     assert draft.done == edits
     show("check an edit", checks)
     show("whole request", requests)
-    show("approve", [timed(partial(request, "post", "approval/", 302))])
+    show("approve", [timed(partial(request, "post", "approval/", 302, acknowledged=check(run).digest))])
     show("withdraw", [timed(partial(request, "post", "approval/withdraw/", 302))])
 
 

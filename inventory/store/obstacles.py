@@ -20,7 +20,7 @@ Spot = tuple[str, int]
 def covers(floor: HallFloor, spots: Iterable[Spot]) -> Iterator[Box]:
     """Positions are covered together only where their boxes make one rectangle, so no neighbour is caught."""
     for _, in_row in itertools.groupby(sorted(spots), lambda spot: spot[0]):
-        cover = None
+        cover: Box | None = None
         for box in map(floor.positions.__getitem__, in_row):
             joined = cover and _joined(cover, box)
             if cover and not joined:
@@ -64,7 +64,7 @@ def _box(obstacle: Record) -> Box:
     return Box._make(obstacle[name] for name in Box._fields)
 
 
-def _marked(floor: HallFloor, corners: dict[tuple[float, ...], Spot], box: Box) -> list[Spot]:
+def _marked(floor: HallFloor, corners: dict[tuple[float, float], Spot], box: Box) -> list[Spot]:
     """The positions that the box covers exactly, if there are such."""
     if box[:2] not in corners:
         return []

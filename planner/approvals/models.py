@@ -63,7 +63,7 @@ class Approval(models.Model):
         later = PlannedRack.objects.filter(approval__site=self.site_id, approval__gt=self.pk)
         moved = self.racks.filter(origin__isnull=False).exclude(rack__in=later.values("rack"))
         places = moved.values_list("origin", "rack__hall__name", "rack__row", "rack__number")
-        back = sum([origin[name] for name in PLACE] == place for origin, *place in places)
+        back = sum([origin[name] for name in PLACE] == place for origin, *place in places if origin)
         return self.new_racks + self.moves - self.racks.count() + back
 
     def whereabouts(self) -> str:

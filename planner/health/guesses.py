@@ -3,25 +3,24 @@
 from collections.abc import Iterator
 
 from inventory.sitefile.fields import Document
-from inventory.sitefile.positions import numbers_of
+from inventory.sitefile.guesses import Topic, free_runs, guesses
 from inventory.sitefile.schema import TABLES
-from inventory.sitefile.sources import FLOOR, assumed_of
 from optimizer.words import counted
 from planner.health.finding import Finding
 
 
 def assumed(site: Document) -> Iterator[Finding]:
-    for table in (table for table in TABLES.values() if "assumed" in table.by_name):
-        for record in site.get(table.name, ()):
-            for name, why in assumed_of(record).items():
-                title, why = table.title_of(record), why.rstrip(".")
-                if name == FLOOR and table.name == "positions":
-                    if not record.get("blocked"):
-                        floor = counted(len(numbers_of(record)), "position")
-                        yield Finding(table.name, title, None, f"The floor for {floor} is assumed: {why}.")
-                elif field := table.by_name.get(name):
-                    figure = f"{_plain(record.get(name))} {field.unit or ''}".strip()
-                    yield Finding(table.name, title, name, f"{field.label} is assumed to be {figure}: {why}.")
+    found = guesses(site)
+    floor = [guess.record for guess in found if guess.topic is Topic.FLOOR and guess.table == "positions"]
+    free = {id(run): count for run, count in free_runs(site, floor)}
+    for guess in found:
+        table, why = TABLES[guess.table], guess.why.rstrip(".")
+        title = table.title_of(guess.record)
+        if guess.topic is not Topic.FLOOR:
+            figure = f"{_plain(guess.value)} {table.by_name[guess.field].unit or ''}".strip()
+            yield Finding(table.name, title, guess.field, f"{guess.label} is assumed to be {figure}: {why}.")
+        elif count := free.get(id(guess.record)):
+            yield Finding(table.name, title, None, f"The floor for {counted(count, 'position')} is assumed: {why}.")
 
 
 def _plain(value: object) -> str:

@@ -3,7 +3,7 @@
 import pytest
 
 from planner import editing, importing
-from planner.approvals import service, sharing
+from planner.approvals import service
 from planner.whatif import service as whatif
 from planner.whatif.service import record_of
 from tests.decide.editor import Editor
@@ -93,10 +93,8 @@ def test_a_scenario_that_is_unticked_keeps_its_own_supply(web, user, planned):
 def test_copies_stand_as_their_original_does(user, planned):
     run = planned(roomy(**on(2)))
     asked, approval = record_of(run.scenario), service.approve(user, run)
-    clone = editing.save_scenario(run.site, record_of(run.scenario) | {"name": "Clone"})
-    sharing.inherit(clone, run.scenario_id)
-    tried = editing.save_scenario(run.site, asked | {"name": "From the run"})
-    sharing.inherit(tried, run.scenario_id, as_of=run.site_revision)
+    clone = whatif.clone(user, run.scenario)
+    tried = whatif.try_upgrade(user, run, {"changes": [], "plan": None}).scenario
     assert (supply(clone), supply(tried), "pins" in record_of(tried)) == (0, 0, False)
     editing.delete_scenario(run.scenario)
     service.withdraw(user, approval)

@@ -6,16 +6,20 @@ Their scenarios are not charged: with that version, users lowered the supply the
 import json
 import zlib
 from itertools import groupby
+from typing import Any
 
 from django.db import migrations
 from django.db.models import F
 
+Record = dict[str, Any]
+Steps = list[tuple[str, dict[Any, str]]]
 
-def unpacked(data):
+
+def unpacked(data: bytes) -> Any:
     return json.loads(zlib.decompress(data))
 
 
-def renames_since(apps, approval):
+def renames_since(apps: Any, approval: Any) -> Steps:
     """For each event and table in order: the new name of each old one. A row's key has its hall too."""
     batches = apps.get_model("history", "Batch").objects.filter(
         event__site=approval.site_id,
@@ -33,14 +37,14 @@ def renames_since(apps, approval):
     return steps
 
 
-def name_now(steps, table, name):
+def name_now(steps: Steps, table: str, name: str) -> str:
     for renamed, names in steps:
         if renamed == table:
             name = names.get(name, name)
     return name
 
 
-def place_now(steps, record):
+def place_now(steps: Steps, record: Record) -> Record:
     hall, row = record["hall"], record["row"]
     for table, names in steps:
         if table == "halls":
@@ -50,15 +54,15 @@ def place_now(steps, record):
     return {"hall": hall, "row": row, "number": record["number"]}
 
 
-def place_of(rack):
+def place_of(rack: Any) -> Record:
     return {"hall": rack.hall.name, "row": rack.row, "number": rack.number}
 
 
-def part(apps, approval, name):
+def part(apps: Any, approval: Any, name: str) -> Record:
     return unpacked(apps.get_model("runs", "Part").objects.get(run=approval.run_id, name=name).data)
 
 
-def complete_racks(apps, approval, steps):
+def complete_racks(apps: Any, approval: Any, steps: Steps) -> None:
     """An installed plan keeps no link to its racks, so they are known by their place and their GPUs."""
     document, racks = part(apps, approval, "input"), apps.get_model("inventory", "Rack").objects
     profiles = {profile["name"]: profile for profile in document["server_profiles"]}
@@ -77,7 +81,7 @@ def complete_racks(apps, approval, steps):
             )
 
 
-def mend_moves(apps, approval, steps, installed):
+def mend_moves(approval: Any, steps: Steps, installed: list[tuple[Any, list[Record]]]) -> None:
     """`installed` holds the site's installed approvals, each with the places to which it moved or added racks."""
     for row in approval.racks.filter(origin__isnull=False).select_related("rack__hall"):
         origin, rack = row.origin | place_now(steps, row.origin), row.rack
@@ -97,7 +101,7 @@ def mend_moves(apps, approval, steps, installed):
         row.save()
 
 
-def mend(apps, schema_editor):
+def mend(apps: Any, schema_editor: Any) -> None:
     standing = apps.get_model("approvals", "Approval").objects.exclude(stage="withdrawn").filter(run__isnull=False)
     for site, group in groupby(standing.order_by("site_id", "-pk"), lambda approval: approval.site_id):
         approvals = [(approval, renames_since(apps, approval)) for approval in group]
@@ -108,7 +112,7 @@ def mend(apps, schema_editor):
                 plan = part(apps, approval, "answer")
                 installed.append((approval, [place_now(steps, each) for each in (*plan["moves"], *plan["racks"])]))
         for approval, steps in approvals:
-            mend_moves(apps, approval, steps, installed)
+            mend_moves(approval, steps, installed)
         apps.get_model("inventory", "Site").objects.filter(pk=site).update(revision=F("revision") + 1)
     # The stored surveys lack the newer checks of data health, and are made again when they are next needed.
     apps.get_model("runs", "Part").objects.filter(run=None).delete()
