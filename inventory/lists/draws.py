@@ -1,6 +1,6 @@
 """Draws that a list does not state, asked for in bulk. A stated figure always holds, and an unknown is never zero."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from statistics import fmean
 from typing import NamedTuple
 
@@ -34,7 +34,7 @@ def reopen(draft: Draft) -> None:
     for table, field in (("racks", "power_kw"), ("devices", "power_watts")):
         for record in draft.records(table):
             stored = draft.stored_as(table, record)
-            if is_asked(stored, field):
+            if is_asked(stored, field) and record.get(ASKED) is None:  # The site's own export brings its marks along.
                 stated = record.get(field)
                 record.setdefault("assumed", stored.get("assumed"))
                 forget(record, field)
@@ -82,9 +82,9 @@ def _ask_devices(
     ]
     for at in by_height if per_u is not None else ():
         figures[at] = Figure(heights[at] * (per_u or 0), why)
-    active = [at for at, device in enumerate(devices) if stakes[at] or not is_passive(device)]
     types = _groups("watts:{}", "{}", devices, range(len(devices)), "device_type")
-    roles = _groups("role_watts:{}", "Any {}", devices, active, "role")
+    # A figure for all servers says less about a DGX than its type does.
+    roles = _groups("role_watts:{}", "Role {}", devices, by_height, "role")
     # A role with one type would be the same question twice.
     roles = [group for group in roles if draft.asker.is_answered(group.key) or _is_mixed(group, devices)]
     _ask_groups(draft, [*roles, *types], figures, stakes, "W", "Each device draws")
@@ -128,7 +128,7 @@ def _ask_racks(draft: Draft, racks: list[Record], stated: list[float]) -> None:
     figures: list[Figure | None] = [None if kw is None else Figure(kw)] * len(racks)
     if kw is not None and not draft.asker.is_answered("rack_kw"):
         figures = [Figure(min(kw, rack.get("max_kw") or kw), guess.why) for rack in racks]
-    roles = _groups("rack_kw:{}", "Any {} rack", [draft.whole("racks", r) for r in racks], range(len(racks)), "role")
+    roles = _groups("rack_kw:{}", "Racks of role {}", [draft.whole("racks", r) for r in racks], range(len(racks)), "role")
     _ask_groups(draft, roles, figures, [guess.value] * len(racks), "kW", "Each rack draws")
     for rack, figure in zip(racks, figures, strict=True):
         _put(rack, "power_kw", figure)
@@ -147,7 +147,8 @@ def _ask_groups(
 ) -> None:
     """The answer for a later group overrules that for an earlier one."""
     for group in groups:
-        ((usual, _),) = Counter(figures[at] for at in group.members).most_common(1)
+        alike = {figures[at] for at in group.members}
+        usual = next(iter(alike)) if len(alike) == 1 else None
         about = {
             "topic": asking.DRAWS,
             "subject": f"{group.name} ({len(group.members):,})",
@@ -155,8 +156,9 @@ def _ask_groups(
             "stake_kw": round(sum(stakes[at] for at in group.members), 3),
         }
         help = f"The default is {usual.why}." if usual and usual.why else ""
+        help = help if len(alike) == 1 else "Left blank, each keeps a figure of its own."
         value = draft.asker.ask_optional(
-            group.key, f"Peak draw of {group.name}", unit, usual and usual.value, help, **about
+            group.key, f"Peak draw: {group.name}", unit, usual and usual.value, help, **about
         )
         if draft.asker.is_answered(group.key) and value is not None:
             for at in group.members:

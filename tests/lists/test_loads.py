@@ -32,12 +32,12 @@ def test_an_unknown_draw_is_guessed_and_marked():
 
 def test_a_type_s_answer_beats_a_role_s_and_a_stated_figure_beats_both():
     answered = draws({"role_watts:Server": "300", "watts:R750": "0.7 kW"})[:5]
-    assert answered == [(700, False), (700, False), (300, False), (400, False), (300, False)]
+    assert answered == [(700, False), (700, False), (300, False), (400, False), (400, True)]
 
 
 def test_each_question_says_what_is_at_stake():
     stakes = {question.key: question.stake_kw for question in imported(DEVICES)[0].questions}
-    assert (stakes["watts:NVIDIA DGX H100"], stakes["role_watts:Server"], stakes["watts:R750"]) == (10.2, 2.9, 2)
+    assert (stakes["watts:NVIDIA DGX H100"], stakes["role_watts:Server"], stakes["watts:R750"]) == (10.2, 2.5, 2)
 
 
 @pytest.mark.parametrize(

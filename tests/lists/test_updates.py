@@ -3,6 +3,7 @@
 import pytest
 
 from inventory.files.model import Options
+from inventory.files.writing import site_workbook
 from inventory.sitefile.sources import assumed_of
 from planner import importing
 from planner.imports.pipeline import Import
@@ -73,6 +74,12 @@ def test_a_guess_gives_way_to_an_answer_and_an_edit_stays():
     bare = "Hostname,Rack,Model\na,A1,R750\nb,A1,R750\n"
     devices = named(apply(bare, {"watts:R750": "500"}, site).document, "devices")
     assert [(devices[name]["power_watts"], "assumed" in devices[name]) for name in "ab"] == [(500, False), (123, False)]
+
+
+def test_the_site_s_own_workbook_keeps_its_guesses_marked():
+    site = apply(DEVICES, {"added_positions": "1"}).site
+    job = Import(files=files_of({"site.xlsx": site_workbook(importing.export(site))}), site=site)
+    assert job.preview(job.read()).outcome.changes == []
 
 
 def test_a_cabinet_is_filled_and_emptied():
