@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from inventory.sitefile.fields import EXTRA_PREFIX
 from inventory.sitefile.problems import shown
 
 ACTIONS = ("created", "changed", "deleted", "unchanged", "kept")
+SAID_ELSEWHERE = ("name", "format", "caveats", "assumed")
 
 
 def counts(outcome: dict[str, Any]) -> dict[str, int]:
@@ -16,7 +18,10 @@ def differences(change: dict[str, Any]) -> list[str]:
     if change["action"] == "changed":
         return [f"{name}: {_text(value['before'])} → {_text(value['after'])}" for name, value in fields]
     side = "after" if change["action"] == "created" else "before"
-    return [", ".join(f"{name}: {_text(value[side])}" for name, value in fields if name != "name")]
+    figures = (
+        (name, value) for name, value in fields if name not in SAID_ELSEWHERE and not name.startswith(EXTRA_PREFIX)
+    )
+    return [", ".join(f"{name}: {_text(value[side])}" for name, value in figures)]
 
 
 def gathered(notices: list[dict[str, Any]]) -> list[dict[str, Any]]:
