@@ -7,12 +7,14 @@ from decimal import Decimal
 from typing import Any
 
 from inventory.files.escaping import ERROR_TEXT, extra_value, is_guarded, split_list, unguard
+from inventory.files.everyday import choice_meant
 from inventory.files.grid import Cell, Converted, Formatted, Unreadable, text_of
-from inventory.files.layout import Column
+from inventory.files.layout import WIDTHS, Column
 from inventory.files.numbers import COMMA, POINT, Written, parse_written
 from inventory.files.units import MUST_BE_STATED, Unit, find_unit, own_unit, units_for
 from inventory.files.vocabulary import split_power_factor, words
 from inventory.sitefile.fields import NUMERIC_KINDS, Field, Kind, Table
+from inventory.sitefile.problems import did_you_mean
 
 YES = frozenset("yes y true t x 1 on ja wahr oui vrai si sí verdadero sim да 是 ✓ ✔ ☑ ☒".split())  # noqa: SIM905
 NO = frozenset("no n false f 0 off nein falsch non faux falso não нет 否 ☐ - – —".split())  # noqa: SIM905
@@ -21,8 +23,9 @@ DASHES = frozenset("-–—")
 # Usual ways to write a number in one particular field: U40, N+1, three-phase.
 PHRASES = {
     "position_u": (re.compile(r"r?u ?([\d.,]+)"), {}),
+    "quantity": (re.compile(r"[x×]? ?([\d.,]+) ?(?:[x×]|pcs?\.?|ea|units?|nos?\.?)?"), {}),
     "spare_units": (re.compile(r"n ?\+ ?(\d+)"), {"n": "0"}),
-    "phases": (re.compile(r"(1|3|single|three)[- ]?(?:phase|ph|p|φ)"), {"single": "1", "three": "3"}),
+    "phases": (re.compile(r"(1|3|single|three)[- ]?(?:phase|ph|p|φ)"), {"single": "1", "three": "3", "dc": "1"}),
 }
 CONVERTED_DIGITS = 12
 
@@ -67,7 +70,7 @@ class CellReader:
         if text[0] in "#E" and ERROR_TEXT.fullmatch(text) and not is_guarded(text_of(cell)):
             raise BadCell(f"The cell holds the error {text}.", "Correct the formula, or type the value.")
         if self.field.kind in NUMERIC_KINDS:
-            return self._number(cell, text, power_factor)
+            return self._checked(self._number(cell, text, power_factor))
         if isinstance(cell, Converted):
             message = f"The spreadsheet holds this as a {cell.into}, so what was typed is lost."
             raise BadCell(message, "Format the column as Text, and type it again.")
@@ -75,15 +78,33 @@ class CellReader:
 
     def _words(self, text: str) -> Any:
         match self.field.kind:
+            case Kind.BOOL if self.field.name == "half_width" and words(text) in WIDTHS:
+                return WIDTHS[words(text)]
             case Kind.BOOL:
                 return _flag(text)
             case Kind.CHOICE:
-                return next((choice for choice in self.field.choices if words(choice) == words(text)), text)
+                return self._choice(text)
             case Kind.LIST:
                 return split_list(text) or None
             case Kind.CURVE:
                 return [self._curve_point(item) for item in split_list(text)]
         return text
+
+    def _choice(self, text: str) -> str | None:
+        choice = choice_meant(self.field, text)
+        if choice is None and (text.casefold() in NOT_GIVEN or text in DASHES):
+            self.placeholder = text
+        elif choice is None:
+            remedy = f"{did_you_mean(text, self.field.choices)}Write one of them, or say what it means."
+            raise BadCell(f"This is not one of: {', '.join(self.field.choices)}.", remedy)
+        return choice
+
+    def _checked(self, value: float | None) -> float | None:
+        if value is not None and self.field.name == "volts":
+            return abs(value)  # Telecom DC is written as -48 V.
+        if value is not None and self.field.name == "quantity" and (value < 0 or value % 1):
+            raise BadCell("A quantity is a whole number, 0 or more.", "Correct it.")
+        return value
 
     def _curve_point(self, item: str) -> list[float]:
         parts = [parse_written(part) for part in item.split(":")]

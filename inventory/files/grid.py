@@ -53,7 +53,8 @@ class Grid:
     cut_short: bool = False  # the last line has no line end
     hides_errors: bool = False  # an error in a cell arrives as a blank
     continued: dict[int, set[int]] = field(default_factory=dict)  # column -> the rows that a merge above covers
-    caption: str = ""  # the line above one of several tables on a sheet
+    caption: str = ""  # the line above the header
+    called: str | None = None  # in place of the sheet's name, for one of several tables on it
 
     def add_row(self, number: int, filled: Iterable[tuple[int, Cell]], budget: "Budget") -> None:
         """`filled` gives each cell with its column's index."""
@@ -71,7 +72,7 @@ class Grid:
 
     @property
     def name(self) -> str:
-        return self.sheet or PurePosixPath(self.file).stem
+        return (self.sheet or PurePosixPath(self.file).stem) if self.called is None else self.called
 
 
 @dataclass

@@ -26,6 +26,7 @@ LEAVE_OUT = "-"
 HEADER_WITHIN = 50  # rows that are not empty
 WORDS = re.compile(r"\s*[^\d\s]\D*")
 CHOSEN = OWN_NAME + 1
+WIDTHS = {"half": True, "half width": True, "1 2": True, "full": False, "full width": False}
 
 
 @dataclass
@@ -76,10 +77,10 @@ class Layout:
         return (column.index + 1, column_letter(row - 1)) if self.upright else (row, column.letter)
 
 
-def signature(grid: Grid) -> str:
-    """The same for sheets with the same headers, so that a mapping can be found again."""
+def signature(grid: Grid, table: str = "") -> str:
+    """The same for sheets of the same headers, named after the same `table`, so that a mapping is found again."""
     header = [" ".join(text_of(cell).casefold().split()) for cell in grid.rows[_wordiest_row(grid)][1]]
-    return hashlib.sha256(ascii(header).encode()).hexdigest()
+    return hashlib.sha256((ascii(header) + table).encode()).hexdigest()
 
 
 def find_layout(grid: Grid, table: Table | None, choices: Choices, updating: bool) -> Layout:
@@ -170,6 +171,7 @@ def _settle_places(layout: Layout, table: Table, choices: Choices, updating: boo
     """Words for places mean different things, by the columns beside them."""
     if table is DEVICE_LIST:
         _tell_floor_from_unit(layout)
+        _find_width(layout, choices)
     may_guess = not (updating or "all:hall" in choices)  # or a stored rack would change halls
     for column in layout.giving("hall"):
         if column.rank == LAST_RESORT and not may_guess:
@@ -178,6 +180,14 @@ def _settle_places(layout: Layout, table: Table, choices: Choices, updating: boo
         for column in layout.giving("site_name"):
             if column.rank < CHOSEN:
                 column.field = table.by_name["hall"]
+
+
+def _find_width(layout: Layout, choices: Choices) -> None:
+    for column in layout.columns:
+        if column.field is None and "width" in words(column.header) and column.letter not in choices:
+            said = set(map(words, layout.texts(column)))
+            if said <= {"", *WIDTHS} and said != {""}:
+                column.field = DEVICE_LIST.by_name["half_width"]
 
 
 def _tell_floor_from_unit(layout: Layout) -> None:
@@ -202,8 +212,10 @@ def _extra_name(header: str) -> str:
 
 
 def _unit_in(header: str) -> Unit | None:
-    """The unit at the end of a header whose words mean nothing to us."""
-    return find_unit(header.rstrip(")]").replace("(", " ").replace("[", " ").replace("_", " ").rpartition(" ")[2])
+    """The unit in a header whose words mean nothing to us."""
+    last = header.rstrip(")]").replace("(", " ").replace("[", " ").replace("_", " ").rpartition(" ")[2]
+    units = map(find_unit, (last, *re.findall(r"(?<![^\W_])(?:[kKM]?W|[kK]?VA|kg|lbs?)(?![^\W_])", header)))
+    return next(filter(None, units), None)
 
 
 def _take_units_row(layout: Layout) -> None:

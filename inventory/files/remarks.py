@@ -10,6 +10,7 @@ from inventory.files.numbers import parse_written
 from inventory.sitefile.fields import NUMERIC_KINDS, Record
 
 PROSE = re.compile(r"[*#]|\w+:\s|(\S+\s+){3}\S|(?:end of|exported|generated|printed|page) ", re.IGNORECASE)
+TOTAL_ROW = "a total"
 DOUBTFUL_TOTAL = "a total that does not add up"
 
 
@@ -57,20 +58,23 @@ class Remarks:
         if not (labelled or (not complete and (bare or not labels))):
             return ""
         figures = {name: record[name] for name in self.figures if name in record}
-        if self._adds_up(figures) or (not complete and labels) or (bare and not figures):
+        adds_up = self._adds_up(figures)
+        if adds_up or (not complete and labels) or (bare and not figures):
             self.sums_at_last_total = self.sums.copy()
-            return "a total"
+            return TOTAL_ROW if adds_up or not figures else "a total, though not of the rows above it"
         return DOUBTFUL_TOTAL if bare else ""
 
     def _adds_up(self, figures: dict[str, float]) -> bool:
         """To the sum of all the rows above, or of those since the last subtotal, give or take rounding."""
         for record in self.records[self.summed :]:
             self.sums.update({name: record.get(name) or 0 for name in self.figures})
+            self.sums.update({f"all {name}": record.get(name, 0) * record.get("quantity", 1) for name in self.figures})
         self.summed = len(self.records)
         return any(
-            value and abs(self.sums[name] - start - value) <= min(0.5, value / 100)
+            value and abs(self.sums[key] - start - value) <= min(0.5, value / 100)
             for name, value in figures.items()
-            for start in (0, self.sums_at_last_total[name])
+            for key in (name, f"all {name}")
+            for start in (0, self.sums_at_last_total[key])
         )
 
 

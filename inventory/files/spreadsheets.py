@@ -1,34 +1,33 @@
 """Workbooks and CSV files to one site document."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from inventory.files.asking import Asker
+from inventory.files.assembly import assemble
 from inventory.files.cells import Marks
 from inventory.files.delimited import read_delimited
+from inventory.files.elevations import fold_units
+from inventory.files.entries import Sheet
 from inventory.files.grid import Budget, Grid
-from inventory.files.layout import LEAVE_OUT, Layout, find_layout, signature
-from inventory.files.model import (
-    ColumnReport,
-    OnProgress,
-    Options,
-    Question,
-    Reading,
-    SheetReport,
-    SourceFile,
-    refuse,
-)
-from inventory.files.mounting import settle_device_positions
-from inventory.files.notes import describe_unknown, notes_on, samples
+from inventory.files.layout import LEAVE_OUT, Layout, find_layout
+from inventory.files.listing import DEVICE_LIST, RACK_LIST
+from inventory.files.model import ColumnReport, OnProgress, Options, Question, Reading, SheetReport, SourceFile, refuse
+from inventory.files.mounting import DEVICE_POSITION, settle_positions, share_units
+from inventory.files.naming import SAME_NAMES, name_the_unnamed, tell_apart
+from inventory.files.notes import describe_unknown, left_out_of, notes_on, samples, warnings_on
 from inventory.files.numbers import COMMA, POINT, parse_written, proven_marks
+from inventory.files.quantities import multiply
 from inventory.files.recognising import tables_of
-from inventory.files.records import RecordReader, Sheet
-from inventory.files.references import settle_references
+from inventory.files.records import RecordReader
+from inventory.files.references import References
+from inventory.files.sheet_answers import SheetAsker, asker_for, misfits, row_spans, under_titles
 from inventory.files.sources import is_zip
-from inventory.files.vocabulary import GUIDE_SHEET, SHEET_TABLES, SINGLE_RECORD, table_named
-from inventory.sitefile.fields import EXTRA_PREFIX, NUMERIC_KINDS, Document, Kind, Record
+from inventory.files.splitting import split
+from inventory.files.unmapped import account_for_sheet, ask_about_columns, withhold_peak_or_limit
+from inventory.files.vocabulary import GUIDE_SHEET, SHEET_TABLES, table_named
+from inventory.sitefile.fields import NUMERIC_KINDS, Kind, Table
 from inventory.sitefile.problems import Problem, did_you_mean
-from inventory.sitefile.schema import SCENARIO, SCENARIO_TABLES, SITE
 
 MAX_SHEETS = 500
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -43,42 +42,73 @@ NAME_THE_TABLE = "Name it after its table (such as halls, positions or racks), m
 
 @dataclass
 class _Source:
-    title: str
-    signature: str
-    choices: dict[str, str]
+    """`sheet` is None if it holds no table."""
+
+    asker: SheetAsker
     layout: Layout
     marks: set[str]
+    sheet: Sheet | None
 
 
 def read_spreadsheets(files: Sequence[SourceFile], options: Options) -> Reading:
-    answers, on_progress = options.answers, options.on_progress
+    answers, budget = options.answers, Budget()
     reading = Reading(kind="workbook" if any(map(_is_workbook, files)) else "CSV files")
-    grids = _grids(files, answers.get("encoding", ""), on_progress)
-    sources = _sources({title: grid for title, grid in grids.items() if grid.rows}, options, reading)
-    reading.notes += [f"{title}: the file is empty." for title, grid in grids.items() if not (grid.rows or grid.sheet)]
-    tables: dict[str, list[Record]] = defaultdict(list)
-    asks, factor = set(answers), _power_factor(answers.get(POWER_FACTOR.key, ""), reading)
+    reading.accepted |= {"site", "encoding", DECIMAL.key, POWER_FACTOR.key, DEVICE_POSITION, SAME_NAMES}
+    sources = _sources(_grids(files, answers.get("encoding", ""), budget, options.on_progress), options, reading)
+    sheets = [source.sheet for source in sources if source.sheet]
+    factor = _power_factor(answers.get(POWER_FACTOR.key, ""), reading)
     for done, source in enumerate(sources):
-        on_progress("Reading rows", done / len(sources))
-        sheet = _read(source, _marks(source, sources, answers.get(DECIMAL.key, "")), factor, options.updating, reading)
-        asks |= sheet.asks
-        if source.layout.table:
-            _collect(source.layout.table.name, sheet, tables, reading)
-    reading.questions = [question for question in (DECIMAL, POWER_FACTOR) if question.key in asks]
-    _explain_unknown(sources, reading)
-    if tables:
-        reading.document = _assemble(tables, reading)
-        _name_site(reading, options)
-        settle_device_positions(reading, answers)
+        options.on_progress("Reading rows", done / len(sources))
+        if source.sheet:
+            marks = _marks(source, sources, answers.get(DECIMAL.key, ""))
+            RecordReader(source.sheet, marks, factor, options.updating).read()
+    asks = set(answers).union(*(sheet.asks for sheet in sheets))
+    reading.questions += [question for question in (DECIMAL, POWER_FACTOR) if question.key in asks]
+    _settle(sheets, options, reading, budget)
+    for source in sources:
+        _account_for(source, sheets, options, reading)
+    if sheets:
+        assemble(sheets, reading, options)
         if not (reading.origins or reading.problems or options.updating):
             message, remedy = "There are headers, but no records.", "Fill in a row for each record."
             reading.problems.append(Problem(file=files[0].name, message=message, remedy=remedy))
     return reading
 
 
-def _grids(files: Sequence[SourceFile], encoding: str, on_progress: OnProgress) -> dict[str, Grid]:
+def _settle(sheets: list[Sheet], options: Options, reading: Reading, budget: Budget) -> None:
+    """What takes more than one row, or more than one sheet, to read."""
+    asker, references = Asker(reading, options.answers), References(sheets, options, reading.notes.append)
+    for sheet in sheets:
+        if sheet.table is DEVICE_LIST:
+            _leave_out_with_their_racks(sheet, sheets)
+        references.settle(sheet)
+    types = {kind["name"]: kind for kind in references.tables.get("device_types", ()) if "name" in kind}
+    heights = {name: kind["height_u"] for name, kind in types.items() if "height_u" in kind}
+    for sheet in sheets:
+        if sheet.table is DEVICE_LIST:
+            fold_units(sheet, heights)
+            settle_positions(sheet, heights, asker)
+            share_units(sheet, types)
+            if not options.updating:
+                name_the_unnamed(sheet)
+        if sheet.table in (RACK_LIST, DEVICE_LIST):
+            multiply(sheet, budget)
+    tell_apart([sheet for sheet in sheets if sheet.table is DEVICE_LIST], asker)
+
+
+def _leave_out_with_their_racks(devices: Sheet, sheets: list[Sheet]) -> None:
+    racks = [sheet for sheet in sheets if sheet.table is RACK_LIST]
+    gone = {name for sheet in racks for name in sheet.names_left_out}
+    gone -= {entry.record.get("name") for sheet in racks for entry in sheet.entries}
+    for entry in devices.entries:
+        if entry.record.get("rack") in gone:
+            devices.skip("its rack is left out", entry.number, entry.record)
+    devices.entries = [entry for entry in devices.entries if entry.record.get("rack") not in gone]
+
+
+def _grids(files: Sequence[SourceFile], encoding: str, budget: Budget, on_progress: OnProgress) -> dict[str, Grid]:
     """By title: a CSV file's name, or a sheet's, with its workbook's where that is needed."""
-    budget, titled = Budget(), dict[str, Grid]()
+    titled: dict[str, Grid] = {}
     for file in files:
         grids = _grids_in(file, encoding, budget, on_progress)
         if {grid.sheet for grid in grids} >= LAYOUT_SHEETS:
@@ -112,25 +142,47 @@ def _grids_in(file: SourceFile, encoding: str, budget: Budget, on_progress: OnPr
 
 
 def _sources(grids: dict[str, Grid], options: Options, reading: Reading) -> list[_Source]:
-    choices = {title: _choices(title, grid, options, reading) for title, grid in grids.items()}
-    tables = tables_of(grids, {title: each["table"] for title, each in choices.items() if "table" in each})
-    layouts = {
-        title: find_layout(grid, tables[title], choices[title], options.updating) for title, grid in grids.items()
-    }
-    return [
-        _Source(title, signature(grids[title]), choices[title], layout, proven_marks(set(_number_texts(layout))))
-        for title, layout in layouts.items()
-    ]
+    answers = under_titles(options.answers, grids, reading)
+    parts = dict(part for title, grid in grids.items() for part in _parts(title, grid, answers, reading))
+    if len(parts) > MAX_SHEETS:
+        refuse(None, f"One import takes at most {MAX_SHEETS} tables.", "List them under one header.")
+    askers = {title: asker_for(title, grid, answers, options, reading) for title, grid in parts.items()}
+    tables = tables_of(
+        parts, {title: each.choices["table"] for title, each in askers.items() if "table" in each.choices}
+    )
+    sources = []
+    for title, asker in askers.items():
+        table = tables[title]
+        layout = find_layout(parts[title], table, asker.choices, options.updating)
+        if asker.choices.get("table") != LEAVE_OUT:
+            reading.problems += misfits(asker, layout, options.strict)
+        if not _lists_devices(parts, tables):
+            withhold_peak_or_limit(layout, asker.choices)
+        sheet = Sheet(title, layout, table, asker) if table else None
+        sources.append(_Source(asker, layout, proven_marks(set(_number_texts(layout))), sheet))
+    return sources
 
 
-def _choices(title: str, grid: Grid, options: Options, reading: Reading) -> dict[str, str]:
-    mark, prefix = signature(grid), f"{title}:"
-    choices = {key.removeprefix(prefix): value for key, value in options.answers.items() if key.startswith(prefix)}
-    if not choices and (choices := dict(options.remembered(mark))):
-        reading.notes.append(f"{title}: read with the mapping that you last made for these headers.")
-    if choices.get("table", LEAVE_OUT) not in (LEAVE_OUT, *SHEET_TABLES):
-        refuse(grid.file, f"There is no table '{choices['table']}'.", f"Choose one of: {', '.join(SHEET_TABLES)}.")
-    return choices
+def _lists_devices(parts: dict[str, Grid], tables: dict[str, Table | None]) -> bool:
+    return any(table is DEVICE_LIST and len(parts[title].rows) > 1 for title, table in tables.items())
+
+
+def _parts(title: str, grid: Grid, answers: dict[str, str], reading: Reading) -> Iterator[tuple[str, Grid]]:
+    if not grid.rows:
+        reading.accepted.add(f"{title}:table")
+        if not grid.sheet and answers.get(f"{title}:table") != LEAVE_OUT:
+            message = "The file is empty, without even a header, so its export has probably failed."
+            reading.problems.append(
+                Problem(file=grid.file, message=message, remedy="Export it again, or leave it out.")
+            )
+        return
+    stated = answers.get(f"{title}:split_at")
+    parts = split(grid, row_spans(stated) if stated else None)
+    header = answers.get(f"{title}:header_row")
+    if header and not stated and all(str(number) != header for number, _ in parts[0].rows):
+        parts = [grid]
+    for count, part in enumerate(parts, 1):
+        yield title if count == 1 else f"{title}#{count}", part
 
 
 def _number_texts(layout: Layout) -> Iterator[str]:
@@ -168,18 +220,26 @@ def _power_factor(answer: str, reading: Reading) -> float | None:
     return float(min(written.readings.values()))
 
 
-def _read(source: _Source, marks: Marks, factor: float | None, updating: bool, reading: Reading) -> Sheet:
-    layout, table, sheet = source.layout, source.layout.table, Sheet()
-    if table:
-        sheet = RecordReader(layout, table, marks, source.choices, factor, updating).read()
-        if "table" not in source.choices and not table_named(layout.grid.name):
-            reading.notes.append(f"{source.title}: read as {table.name}, going by its headers.")
-        reading.notes += notes_on(source.title, layout, table, sheet)
-    reading.sheets.append(_report(source, sheet))
-    return sheet
+def _account_for(source: _Source, sheets: list[Sheet], options: Options, reading: Reading) -> None:
+    asker, layout, sheet = source.asker, source.layout, source.sheet
+    reading.rows_read += len(layout.grid.rows) - layout.start
+    asked: set[int] = set()
+    if sheet:
+        if "table" not in asker.choices and table_named(layout.grid.name) is not sheet.table:
+            reading.notes.append(f"{sheet.title}: read as {sheet.table.name}, going by its headers.")
+        has_devices = sheet.table is RACK_LIST and any(each.table is DEVICE_LIST and each.entries for each in sheets)
+        asked = ask_about_columns(layout, sheet.table, asker, load_is_elsewhere=has_devices)
+        reading.notes += notes_on(sheet, asked)
+        reading.left_out += left_out_of(sheet)
+        reading.warnings += warnings_on(sheet)
+    else:
+        _explain_unknown(source, not sheets, reading)
+    undecided = any(layout.columns[index].letter not in asker.choices for index in asked)
+    unmapped = undecided or bool(sheet.asks & {"column", "unit"}) if sheet else "table" not in asker.choices
+    reading.sheets.append(_report(source, needs_mapping=unmapped))
 
 
-def _report(source: _Source, sheet: Sheet) -> SheetReport:
+def _report(source: _Source, needs_mapping: bool) -> SheetReport:
     layout = source.layout
     columns = (
         ColumnReport(
@@ -192,76 +252,27 @@ def _report(source: _Source, sheet: Sheet) -> SheetReport:
         for column in layout.columns
     )
     return SheetReport(
-        title=source.title,
-        signature=source.signature,
+        title=source.asker.title,
+        signature=source.asker.signature,
         table=layout.table.name if layout.table else "",
         header_row=layout.grid.rows[layout.header][0],
-        records=len(sheet.records),
+        records=len(source.sheet.entries) if source.sheet else 0,
         columns=tuple(column for column in columns if column.header or column.samples),
-        choices=source.choices,
-        needs_mapping=bool(sheet.asks & {"column", "unit"}) or not (layout.table or "table" in source.choices),
+        choices=source.asker.choices,
+        needs_mapping=needs_mapping,
     )
 
 
-def _collect(name: str, sheet: Sheet, tables: dict[str, list[Record]], reading: Reading) -> None:
-    """Several sheets may hold parts of one table."""
-    offset = len(tables[name])
-    tables[name] += sheet.records
-    reading.origins |= {(name, index): origin for index, origin in enumerate(sheet.origins, offset)}
-    reading.problems += [
-        problem if problem.index is None else replace(problem, index=problem.index + offset)
-        for problem in sheet.problems
-    ]
-
-
-def _explain_unknown(sources: list[_Source], reading: Reading) -> None:
+def _explain_unknown(source: _Source, alone: bool, reading: Reading) -> None:
     """Beside real tables, an unknown sheet is someone's notes. With a name close to a table's, it is a slip."""
-    alone = not any(source.layout.table for source in sources)
-    for source in sources:
-        grid = source.layout.grid
-        if source.layout.table:
-            continue
-        hint = did_you_mean(grid.name, SHEET_TABLES)
-        message = f"This is not one of a site's tables. {describe_unknown(source.layout)}"
-        if alone or (hint and "table" not in source.choices):
-            problem = Problem(file=grid.file, sheet=grid.sheet, message=message, remedy=hint + NAME_THE_TABLE)
-            reading.problems.append(problem)
-        else:
-            reading.notes.append(f"{source.title}: left out. {message}")
-
-
-def _assemble(tables: dict[str, list[Record]], reading: Reading) -> Document:
-    singles = {name: _only_record(name, tables.pop(name, []), reading) for name in SINGLE_RECORD}
-    site, scenario = singles.pop(SITE.name), singles.pop(SCENARIO.name)
-    scenario |= {name: section for name, section in singles.items() if section}
-    settle_references(tables)
-    for name in SITE.by_name.keys() & scenario.keys():
-        value = scenario.pop(name)
-        if site.get(name) is None:
-            site[name] = value
-        elif value not in (None, site[name]):
-            message = f"The site and scenario sheets give different values for '{name}'."
-            problem = Problem(table=SCENARIO.name, field=name, value=value, message=message, remedy="Keep one.")
-            reading.problems.append(reading.locate(problem))
-    if (SCENARIO.name, 0) in reading.origins:
-        reading.origins.setdefault((SITE.name, 0), reading.origins[SCENARIO.name, 0])
-    scenario |= {name: records for name, records in tables.items() if name in SCENARIO_TABLES and records}
-    site |= {name: records for name, records in tables.items() if name not in SCENARIO_TABLES}
-    if all(name.startswith(EXTRA_PREFIX) or value is None for name, value in scenario.items()):
-        return {name: value for name, value in scenario.items() if value is not None} | site
-    return site | {SCENARIO.name: scenario}
-
-
-def _only_record(name: str, records: list[Record], reading: Reading) -> Record:
-    if len(records) > 1:
-        message = f"There are {len(records)} {name} records, and one import takes one."
-        reading.problems.append(reading.locate(Problem(table=name, index=1, message=message, remedy="Keep one.")))
-    return records[0] if records else {}
-
-
-def _name_site(reading: Reading, options: Options) -> None:
-    if name := reading.document.pop("site", None):
-        reading.document["site"] = name
-    elif not options.updating:
-        reading.questions.insert(0, Question("site", "Site name", options.site_name, "The files do not name it."))
-        reading.document["site"] = options.answers.get("site", options.site_name)
+    grid, asker = source.layout.grid, source.asker
+    hint = did_you_mean(grid.name, SHEET_TABLES)
+    message = f"This is not one of a site's tables. {describe_unknown(source.layout)}"
+    refused = alone or (bool(hint) and "table" not in asker.choices)
+    account_for_sheet(source.layout, asker, must_ask=refused)
+    if refused:
+        reading.problems.append(
+            Problem(file=grid.file, sheet=grid.sheet, message=message, remedy=hint + NAME_THE_TABLE)
+        )
+    else:
+        reading.notes.append(f"{asker.title}: left out. {message}")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.files.samples import read, records
+from tests.files.samples import records, sheets
 
 REQUIRED = {
     "halls": {},
@@ -54,6 +54,13 @@ def table_with(table, header, cell):
         ("cooling_zones", "Spares", "N+1", "spare_units", 1),
         ("power_nodes", "Phase", "Three-phase", "phases", 3),
         ("power_nodes", "Voltage", "415", "volts", 415),
+        ("power_nodes", "Voltage", "-48 V DC", "volts", 48),
+        ("power_nodes", "volts", "-48", "volts", 48),
+        ("power_nodes", "Phase", "DC", "phases", 1),
+        ("devices", "Status", "In-Use", "status", "active"),
+        ("devices", "Status", "On order", "status", "planned"),
+        ("devices", "Face", "Back", "face", "rear"),
+        ("devices", "Width", "Half", "half_width", True),
     ],
 )
 def test_reads(table, header, cell, field, value):
@@ -78,13 +85,15 @@ def test_reads(table, header, cell, field, value):
         ("racks", "Power (kVA)", "12", "power factor"),
         ("racks", "Weight (tons)", "2", "not a unit"),
         ("racks", "Liquid (%)", "0.8", "0.8% or 80%"),
+        ("racks", "status", "green", "not one of: active, planned"),
+        ("devices", "Qty", "2.5", "whole number"),
         ("racks", "movable", "maybe", "neither yes nor no"),
         ("racks", "role", "#N/A", "error #N/A"),
         ("halls", "power_kw", "-", "zero or not given"),
     ],
 )
 def test_refuses_to_guess(table, header, cell, cause):
-    (problem,) = read({f"{table}.csv": table_with(table, header, cell)}).problems
+    (problem,) = sheets({f"{table}.csv": table_with(table, header, cell)}).problems
     assert cause in problem.message
     assert (problem.row, problem.value, bool(problem.remedy)) == (2, cell, True)
 
@@ -105,16 +114,16 @@ def test_the_sheet_or_the_user_settles_the_decimal_mark(text, answers, value):
 
 @pytest.mark.parametrize("text", ["name;power_kw\nA;1.200\n", "name;power_kw\nA;1,200\nB;2,5\nC;2.5\n"])
 def test_no_evidence_or_mixed_evidence_settles_nothing(text):
-    assert "ambiguous" in read({"halls.csv": text}).problems[0].message
+    assert "ambiguous" in sheets({"halls.csv": text}).problems[0].message
 
 
 def test_a_power_factor_may_be_a_column_or_an_answer():
-    reading = read({"power_nodes.csv": "name,Capacity (kVA),PF\na,100,0.9\nb,100,\n"}, power_factor="0.8")
+    reading = sheets({"power_nodes.csv": "name,Capacity (kVA),PF\na,100,0.9\nb,100,\n"}, power_factor="0.8")
     assert reading.document["power_nodes"] == [{"name": "a", "capacity_kw": 90}, {"name": "b", "capacity_kw": 80}]
-    reading = read({"halls.csv": "name,Power (kVA),Power factor\nH,100,95%\n"})
+    reading = sheets({"halls.csv": "name,Power (kVA),Power factor\nH,100,95%\n"})
     assert (reading.document["halls"], reading.notes) == ([{"name": "H", "power_kw": 95}], [])
 
 
-def test_a_header_with_an_unknown_unit_is_listed_with_a_hint():
-    (note,) = read({"halls.csv": "name,Power budget (hp)\nH,100\n"}).notes
-    assert note.endswith("'Power budget (hp)' was left out. Did you mean 'power_kw'?")
+def test_a_header_with_an_unknown_unit_is_asked_about_with_a_hint():
+    questions = sheets({"halls.csv": "name,Power budget (hp)\nH,100\n"}).questions
+    assert {each.key: each for each in questions}["halls.csv:B"].help.endswith("Did you mean 'power_kw'?")

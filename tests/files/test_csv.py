@@ -87,13 +87,13 @@ def test_a_name_with_the_word_total_is_a_record():
 
 
 def test_all_that_is_left_out_is_listed():
-    halls = "name,power_kw,coling_kw,x_owner\nA,5,1,Ops\nB,n/a,2,\nTotal,5,3,\n"
-    reading = read({"halls.csv": halls, "budget.csv": "item,cost\nx,1\n", "pods.csv": "", "README.md": "Hello"})
+    halls = "name,power_kw,descripton,x_owner\nA,5,1,Ops\nB,n/a,2,\nTotal,5,3,\n"
+    reading = read({"halls.csv": halls, "budget.csv": "item,cost\nx,1\n", "README.md": "Hello"})
     assert reading.document["halls"] == [{"name": "A", "power_kw": 5, "x_owner": "Ops"}, {"name": "B"}]
     notes = "\n".join(reading.notes)
-    for part in ("'coling_kw' was left out. Did you mean 'cooling_kw'?", "row 4 left out", "'n/a' under 'power_kw'"):
+    for part in ("'descripton' was left out. Did you mean 'description'?", "row 4 left out", "'n/a' under 'power_kw'"):
         assert part in notes
-    for name in ("budget.csv", "pods.csv", "README.md"):
+    for name in ("budget.csv", "README.md"):
         assert name in notes
 
 
@@ -185,3 +185,17 @@ def test_a_zip_or_folder_names_a_site_that_the_files_do_not(tmp_path):
     (tmp_path / "halls.csv").write_text(CLEAN, "utf-8")
     (tmp_path / "plan.json").write_text('{"site": "x", "status": "optimal", "gpus": 0, "bound": 0, "halls": []}')
     assert load_site(tmp_path) == {"format": 1, "site": tmp_path.name, "halls": HALLS}
+
+
+@pytest.mark.parametrize("data", [b"", b"\r\n", codecs.BOM_UTF8])
+def test_an_empty_file_is_a_failed_export(data):
+    contents = {"halls.csv": CLEAN, "racks.csv": data}
+    assert (problem(contents).file, "export has probably failed" in problem(contents).message) == ("racks.csv", True)
+    assert load(contents, **{"racks.csv:table": "-"})["halls"] == HALLS
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-32", "cp1252"])
+@pytest.mark.parametrize("name", ["Sü", "±5°|m³/h|€|%|é"])
+def test_short_or_untidy_text_keeps_its_letters(encoding, name):
+    answers = {"encoding": "windows-1252"} if "%" in name else {}
+    assert records("pods", f'name\n"{name}"\n'.encode(encoding), **answers) == [{"name": name}]

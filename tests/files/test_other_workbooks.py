@@ -33,6 +33,11 @@ def test_an_error_cell_of_an_ods_is_refused():
     assert (found.row, found.column, found.value) == (5, "G", "#DIV/0!")
 
 
+def test_an_xls_warns_that_its_blanks_may_be_errors():
+    (warning,) = sheets({"racks.xls": (FOLDER / "racks.xls").read_bytes()}).warnings
+    assert "'Weight (kg)' is empty in row 5" in warning
+
+
 def test_repeat_counts_cannot_stand_for_a_huge_sheet():
     parts = unzipped((FOLDER / "racks.ods").read_bytes())
     parts["content.xml"] = parts["content.xml"].replace(

@@ -70,8 +70,8 @@ def _check_clashes(draft: Draft, mounts: list[Mount]) -> None:
     """One sweep up the rack, keeping the mount that reaches highest in each lane."""
     highest: dict[str, Mount] = {}
     for mount in sorted(mounts, key=lambda mount: mount.low):
-        lanes, rivals = _lanes(draft, mount)
-        other = next((highest[lane] for lane in rivals if lane in highest and highest[lane].high > mount.low), None)
+        ways = [(lanes, _in_the_way(highest, rivals, mount)) for lanes, rivals in _ways(draft, mount)]
+        lanes, other = next((way for way in ways if way[1] is None), ways[0])
         if other:
             _report_clash(draft, mount, other)
         for lane in lanes:
@@ -79,19 +79,30 @@ def _check_clashes(draft: Draft, mounts: list[Mount]) -> None:
                 highest[lane] = mount
 
 
-def _lanes(draft: Draft, mount: Mount) -> tuple[list[str], list[str]]:
-    """The lanes that a mount takes, and those that must be free for it."""
+def _in_the_way(highest: dict[str, Mount], lanes: list[str], mount: Mount) -> Mount | None:
+    return next((highest[lane] for lane in lanes if lane in highest and highest[lane].high > mount.low), None)
+
+
+def _ways(draft: Draft, mount: Mount) -> Iterator[tuple[list[str], list[str]]]:
+    """For each way in which a mount may stand, the lanes that it takes and those that must be free for it."""
     if mount.table == "reserved_units":
-        return ["reserved"], ["reserved", "unasked"]
-    half_depth = draft.contents.figure(mount.record, "full_depth") is False
-    faces = [mount.record.get("face", "front")] if half_depth else ["front", "rear"]
-    return (faces, faces) if mount.record.get("uses_reserved") else ([*faces, "unasked"], [*faces, "reserved"])
+        yield ["reserved"], ["reserved", "unasked"]
+        return
+    device = mount.record
+    half_depth = draft.contents.figure(device, "full_depth") is False
+    faces = [device.get("face", "front")] if half_depth else ["front", "rear"]
+    for sides in (["left"], ["right"]) if draft.contents.figure(device, "half_width") else (["left", "right"],):
+        lanes = [f"{face} {side}" for face in faces for side in sides]
+        yield (lanes, lanes) if device.get("uses_reserved") else ([*lanes, "unasked"], [*lanes, "reserved"])
 
 
 def _report_clash(draft: Draft, mount: Mount, other: Mount) -> None:
     unit = f"U{mount.low:g} of rack '{mount.record['rack']}'"
     if mount.table == other.table:
-        message, remedy = f"'{other.record.get('name', '')}' also takes {unit}.", "Move one of the two."
+        message, remedy = (
+            f"'{other.record.get('name', '')}' also takes {unit}.",
+            "Move one of the two, or set half_width on both.",
+        )
     else:
         mount, other = (mount, other) if mount.table == "devices" else (other, mount)
         message = f"{unit} is reserved by '{other.record.get('name', '')}'."
