@@ -20,6 +20,7 @@ from planner.access import Role
 from planner.accounts.models import Account
 from planner.accounts.tokens import issue_token
 from planner.approvals.service import approve
+from planner.approvals.service import check as review_of
 from planner.imports.service import start_upload
 from planner.runs import execution, service
 from planner.solving import answer
@@ -61,7 +62,7 @@ def build_world():
         run.refresh_from_db()
     execution.execute(service.start_study(owner, runs[0], "advice", time_limit=1).pk)
     service.start_study(owner, runs[0], "caps", time_limit=1)
-    approve(owner, runs[1])
+    approve(owner, runs[1], acknowledged=review_of(runs[1]).digest)
     more = {name: table for name, table in full().items() if name not in ("site", "scenario")}
     importing.apply(more | {"description": SECRET}, site=site, keep_absent=True)
     site.refresh_from_db()
