@@ -47,7 +47,7 @@ def _runs_by_hall(document: Document) -> dict[str, list[Record]]:
     return runs
 
 
-def _about(hall: str, heading: str) -> dict[str, str]:
+def _about(hall: str, heading: str) -> Record:
     return {"topic": asking.HALLS, "subject": hall, "heading": heading}
 
 

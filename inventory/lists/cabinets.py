@@ -9,7 +9,7 @@ from inventory.files.asking import listed
 from inventory.lists.draft import Draft, counted
 from inventory.lists.hardware import is_passive
 from inventory.lists.names import Place
-from inventory.lists.racks import PLACE, by_rack
+from inventory.lists.racks import by_rack, place_of
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Record
 
@@ -19,9 +19,11 @@ SAID_EMPTY = re.compile(r"(?:empty|spare|free|vacant|unused|available|leer|frei)
 
 def offer_cabinets(draft: Draft, halls: Collection[str]) -> dict[Place, Record]:
     """Takes the free cabinets out of the racks, and returns what their positions are to say."""
+    if not halls:
+        return {}
     tables = draft.contents()
     contents, held = Contents(tables), {units.get("rack") for units in tables["reserved_units"]}
-    places = [Place(*map(rack.get, PLACE)) for rack in draft.records("racks")]
+    places = [place_of(rack) for rack in draft.records("racks")]
     free = {
         place: (rack, cabinet)
         for rack, place in zip(draft.records("racks"), places, strict=True)

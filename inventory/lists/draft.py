@@ -6,6 +6,7 @@ from functools import cached_property
 
 from inventory.files.asking import Asker, answers_in
 from inventory.files.model import LeftOut, Options, Reading
+from inventory.lists.loads import without_blanks
 from inventory.sitefile.fields import Document, Key, Record
 from inventory.sitefile.limits import MAX_NAME_LENGTH
 from inventory.sitefile.sources import assumed_of
@@ -62,19 +63,21 @@ class Draft:
 
     def stored_as(self, table: str, record: Record) -> Record:
         """The stored record that this one updates, or an empty one."""
+        if not self.stored:
+            return {}
         found = (self._stored_by.get((table, field, record.get(field, ""))) for field in ("external_id", "name"))
-        return next(filter(None, found), {}) if self.stored else {}
+        return next(filter(None, found), {})
 
     def whole(self, table: str, record: Record) -> Record:
         """The record as it will be stored."""
-        merged = self.stored_as(table, record) | record
-        return {name: value for name, value in merged.items() if value is not None}
+        stored = self.stored_as(table, record)
+        return without_blanks(stored | record if stored else record)
 
-    def contents(self) -> Document:
-        """The racks and what is in them, as they will be stored."""
+    def contents(self, *names: str) -> Document:
+        """The racks and what is in them, or the named tables of these, as they will be stored."""
         tables = {}
-        for table in CONTENTS:
-            updated = {id(self.stored_as(table, record)) for record in self.records(table)}
+        for table in names or CONTENTS:
+            updated = {id(self.stored_as(table, record)) for record in self.records(table) if self.stored}
             gone = self.reading.withdrawn.get(table, set())
             kept = [r for r in self.stored.get(table, ()) if id(r) not in updated and (r["name"],) not in gone]
             tables[table] = kept + [self.whole(table, record) for record in self.records(table)]

@@ -120,15 +120,15 @@ def _ask_racks(draft: Draft, racks: list[Record], stated: list[float]) -> None:
     )
     help = f"For the {counted(len(racks), 'rack')} with no load and no devices."
     help += f" The default is {guess.why}." * (not draft.has_floor)
-    default, about = (
-        None if draft.has_floor else guess.value,
-        {"topic": asking.DRAWS, "stake_kw": guess.value * len(racks)},
-    )
+    default, stake = None if draft.has_floor else guess.value, guess.value * len(racks)
+    about: Record = {"topic": asking.DRAWS, "stake_kw": stake}
     kw = draft.asker.ask_optional("rack_kw", "Unknown load of a rack", "kW", default, help, **about)
     figures: list[Figure | None] = [None if kw is None else Figure(kw)] * len(racks)
     if kw is not None and not draft.asker.is_answered("rack_kw"):
         figures = [Figure(min(kw, rack.get("max_kw") or kw), guess.why) for rack in racks]
-    roles = _groups("rack_kw:{}", "Racks of role {}", [draft.whole("racks", r) for r in racks], range(len(racks)), "role")
+    roles = _groups(
+        "rack_kw:{}", "Racks of role {}", [draft.whole("racks", r) for r in racks], range(len(racks)), "role"
+    )
     _ask_groups(draft, roles, figures, [guess.value] * len(racks), "kW", "Each rack draws")
     for rack, figure in zip(racks, figures, strict=True):
         _put(rack, "power_kw", figure)
@@ -149,7 +149,7 @@ def _ask_groups(
     for group in groups:
         alike = {figures[at] for at in group.members}
         usual = next(iter(alike)) if len(alike) == 1 else None
-        about = {
+        about: Record = {
             "topic": asking.DRAWS,
             "subject": f"{group.name} ({len(group.members):,})",
             "heading": heading,

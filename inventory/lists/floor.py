@@ -91,8 +91,10 @@ def add_floor(
 
 def _ask_length(asker: Asker, hall: str) -> int | None:
     help = "All the positions of a row, in use or not. Those with no rack become free floor."
-    about = {"topic": asking.HALLS, "subject": hall, "heading": "Positions in a row", "most": MOST_ADDED, "whole": True}
-    length = asker.ask_optional(f"row_length:{hall}", f"Positions in a row of {hall}", "", None, help, **about)
+    about: Record = {"topic": asking.HALLS, "subject": hall, "heading": "Positions in a row", "whole": True}
+    length = asker.ask_optional(
+        f"row_length:{hall}", f"Positions in a row of {hall}", "", None, help, most=MOST_ADDED, **about
+    )
     return None if length is None else int(length)
 
 

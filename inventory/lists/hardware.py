@@ -46,7 +46,7 @@ def profile_like(type_name: str) -> Record | None:
 
 def define_types(draft: Draft) -> None:
     """Beside a floor and a table of types, a name that the table lacks is a slip, which validation reports."""
-    contents = draft.contents()
+    contents = draft.contents("device_types", "rack_types")
     if not (draft.has_floor and contents["device_types"]):
         _define_device_types(draft, {kind.get("name") for kind in contents["device_types"]})
     if not (draft.has_floor and contents["rack_types"]):

@@ -32,7 +32,9 @@ class Load:
 
 def loads_by_hall(document: Document) -> dict[str, Load]:
     """A hall with no racks has an empty load. The document need not be validated, and may hold nulls."""
-    tables = {name: list(map(_given, document.get(name) or ())) for name in ("racks", "devices", "device_types")}
+    tables = {
+        name: list(map(without_blanks, document.get(name) or ())) for name in ("racks", "devices", "device_types")
+    }
     contents, default_watts = Contents(tables), document.get("default_device_watts")
     guessed_types = {kind.get("name") for kind in tables["device_types"] if "power_watts" in assumed_of(kind)}
     loads: dict[str, Load] = defaultdict(Load)
@@ -51,11 +53,11 @@ def loads_by_hall(document: Document) -> dict[str, Load]:
                 else:
                     is_guess = watts is None or device["device_type"] in guessed_types
                 load.unknown += watts is None and default_watts is None
-                load.add((default_watts or 0 if watts is None else watts) / 1000, share, is_guess=is_guess)
+                load.add(((default_watts or 0) if watts is None else watts) / 1000, share, is_guess=is_guess)
     return loads
 
 
-def _given(record: Record) -> Record:
+def without_blanks(record: Record) -> Record:
     if None not in record.values():
         return record
     return {name: value for name, value in record.items() if value is not None}

@@ -7,7 +7,7 @@ from inventory.files import asking
 from inventory.lists.draft import ASKED, Draft, forget, is_asked
 from inventory.lists.floor import ADDED, add_floor
 from inventory.lists.names import Place, natural
-from inventory.lists.racks import PLACE, sound_runs
+from inventory.lists.racks import place_of, sound_runs
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Record
 from inventory.sitefile.positions import RunIndex, numbers_of, span_of, with_span, without
@@ -22,7 +22,7 @@ def lay_positions(draft: Draft, halls: Collection[str], cabinets: dict[Place, Re
     facts = {place: {f: value for f, value in each.items() if value is not None} for place, each in cabinets.items()}
     for rack in draft.records("racks"):
         limits = {field: value for field in LIMITS if (value := rack.pop(field, None)) is not None}
-        place = Place(*map(rack.get, PLACE))
+        place = place_of(rack)
         if None not in place and (limits or place.hall in halls):
             facts[place] = limits
     stored = RunIndex(draft.stored.get("positions", ()))
@@ -32,9 +32,7 @@ def lay_positions(draft: Draft, halls: Collection[str], cabinets: dict[Place, Re
         if run and "cabinet" in run and place.hall in halls:  # It has been filled since.
             facts[place] |= {"cabinet": None, "cabinet_u": None}
     for rack in draft.stored.get("racks", ()):
-        if (place := Place(*map(rack.get, PLACE))) in cabinets and (rack["name"],) not in draft.reading.withdrawn.get(
-            "racks", ()
-        ):
+        if (place := place_of(rack)) in cabinets and (rack["name"],) not in draft.reading.withdrawn.get("racks", ()):
             facts.pop(place, None)  # An approved plan has filled it.
     _split_runs(draft, facts)
     for place in sorted(facts, key=lambda place: (natural(place.hall), natural(place.row), place.number)):
@@ -46,7 +44,7 @@ def lay_positions(draft: Draft, halls: Collection[str], cabinets: dict[Place, Re
 def _split_runs(draft: Draft, facts: dict[Place, Record]) -> None:
     """Takes from `facts` those that are for a run of the document. Of two limits in the files, the lower holds."""
     runs, is_stated = draft.records("positions"), "positions" in draft.given
-    index, inside = RunIndex(sound_runs(runs)), defaultdict(dict)
+    index, inside = RunIndex(sound_runs(runs)), defaultdict[int, dict[int, Record]](dict)
     for place in list(facts):
         if (run := index.find(*place)) and (fields := facts.pop(place)):
             lower = {
@@ -72,7 +70,7 @@ def add_free_floor(draft: Draft, halls: Collection[str]) -> None:
     for run in runs:
         if is_asked(run, "max_kw") and asker.is_changed("added_kw"):
             forget(run, "max_kw")
-    taken = {Place(*map(rack.get, PLACE)) for rack in draft.contents()["racks"]}
+    taken = {place_of(rack) for rack in draft.contents("racks")["racks"]}
     unrated = [
         r for r in runs if (r.get("cabinet") or r.get(ADDED)) and r.get("max_kw") is None and not _holds(r, taken)
     ]
@@ -100,13 +98,13 @@ def _holds(run: Record, places: set[Place]) -> bool:
 
 def wire_like_neighbours(draft: Draft, halls: Collection[str]) -> None:
     """Where the site has its own power tree or zones, a new position is taken to hang on what is next to it."""
-    feeds = {tuple(map(rack.get, PLACE)): rack["feeds"] for rack in draft.records("racks") if rack.get("feeds")}
+    feeds = {place_of(rack): rack["feeds"] for rack in draft.records("racks") if rack.get("feeds")}
     stored, copied = RunIndex(draft.stored.get("positions", ())), 0
     for (hall, row), runs in RunIndex(run for run in draft.records("positions") if run["hall"] in halls).rows.items():
         new = [run for run in runs if not stored.find(hall, row, run["first"])]
         for run in new:
             if not run.get("feeds") and (hall, row, run["first"]) in feeds:
-                run["feeds"] = feeds[hall, row, run["first"]]
+                run["feeds"] = feeds[Place(hall, row, run["first"])]
         wired = {field: [run for run in runs if run.get(field)] for field in WIRING}
         for run in new:
             lacking = [field for field in WIRING if wired[field] and not run.get(field)]

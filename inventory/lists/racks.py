@@ -16,6 +16,11 @@ PLACE = ("hall", "row", "number")
 LISTED_AS = "listed_as"  # on a renamed rack until it is placed
 
 
+def place_of(rack: Record) -> Place:
+    """With None for what the rack lacks."""
+    return Place._make(map(rack.get, PLACE))
+
+
 def choose_site(draft: Draft) -> None:
     racks, devices = draft.records("racks"), draft.records("devices")
     sites: dict[str, tuple[list[Record], list[Record]]] = defaultdict(lambda: ([], []))
@@ -188,7 +193,7 @@ def settle_halls(draft: Draft) -> None:
     known.discard(None)
     for rack in draft.records("racks"):
         if rack.get("hall") is None and rack.get("name"):
-            parts = parts_of(rack.get(LISTED_AS, rack["name"]))
+            parts = parts_of(rack.get(LISTED_AS) or rack["name"])
             if parts.hall and (not known or parts.hall in known):
                 rack["hall"] = parts.hall
             elif len(known) == 1:
@@ -202,7 +207,7 @@ def settle_halls(draft: Draft) -> None:
 def place_racks(draft: Draft, halls: list[str]) -> None:
     """In `halls` the racks make the floor. Elsewhere a rack's name counts only if it leads to a position."""
     updated = {id(draft.stored_as("racks", rack)) for rack in draft.records("racks")}
-    taken = [Place(*map(rack.get, PLACE)) for rack in draft.stored.get("racks", ()) if id(rack) not in updated]
+    taken = [place_of(rack) for rack in draft.stored.get("racks", ()) if id(rack) not in updated]
     names = {id(rack): rack.pop(LISTED_AS, rack.get("name")) for rack in draft.records("racks")}
     racks = [rack for rack in draft.records("racks") if rack.get("hall")]
     wishes = [rack | {"name": names[id(rack)]} for rack in racks]

@@ -134,3 +134,11 @@ def test_a_cabinet_of_pdus_and_patching_is_free_and_one_with_a_stated_draw_is_no
     site = site_of(files)
     assert {run["cabinet"]: run["cabinet_u"] for run in site["positions"] if "cabinet" in run} == {"A1": 41, "A3": 42}
     assert list(named(site, "devices")) == ["r"]
+
+
+@pytest.mark.parametrize(
+    ("column", "value"), [("number", "1.5"), ("number", "-1"), ("max_kw", "-4"), ("power_kw", "9e12")]
+)
+def test_a_bad_figure_is_refused_once_at_its_cell(column, value):
+    found = problem({"racks.csv": f"name,hall,{column}\nA1,H,{value}\n"})
+    assert (found.row, found.column) == (2, "C")
