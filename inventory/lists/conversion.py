@@ -8,7 +8,7 @@ from inventory.lists.draft import ANSWERS, HALLS, Draft
 from inventory.lists.form import ask_short_form
 from inventory.lists.hardware import define_types
 from inventory.lists.rooms import settle_rooms
-from inventory.sitefile.fields import NUMERIC_KINDS
+from inventory.sitefile.fields import NUMERIC_KINDS, Kind
 from inventory.sitefile.problems import problem_at
 from inventory.sitefile.schema import TABLES
 from inventory.sitefile.values import BadValue, clean_value
@@ -18,7 +18,7 @@ def complete(reading: Reading, options: Options) -> None:
     """Files that describe their floor are left as they are, but for the columns that only lists have."""
     if not reading.document or not (reading.document.get("racks") or reading.document.get("devices")):
         return
-    _set_aside_bad_numbers(reading)
+    _set_aside_bad_values(reading)
     draft = Draft(reading, options)
     racks.choose_site(draft)
     racks.gather_racks(draft)
@@ -26,6 +26,7 @@ def complete(reading: Reading, options: Options) -> None:
     halls = settle_rooms(draft)
     racks.place_racks(draft, halls)
     define_types(draft)
+    racks.set_aside_feeds(draft, halls)
     draws.reopen(draft)
     cabinets = offer_cabinets(draft, halls)
     draws.ask_draws(draft)
@@ -45,15 +46,16 @@ def complete(reading: Reading, options: Options) -> None:
     reading.derived = (draft.document.keys() & TABLES.keys()) - draft.given - ({"racks"} if halls else set())
 
 
-def _set_aside_bad_numbers(reading: Reading) -> None:
-    """Validation comes too late for figures that are worked with here, or that move to another table."""
+def _set_aside_bad_values(reading: Reading) -> None:
+    """Validation comes too late for values that are worked with here, or that move to another table."""
     for name in ("halls", "positions", "rack_types", "racks", "device_types", "devices"):
         table = LISTS.get(name, TABLES[name])
-        numeric = {field.name: field for field in table.fields if field.kind in NUMERIC_KINDS}
+        kinds = {*NUMERIC_KINDS, Kind.NAME} if name == "racks" else NUMERIC_KINDS
+        checked = {field.name: field for field in table.fields if field.kind in kinds}
         for index, record in enumerate(reading.document.get(name, ())):
-            for key in [key for key, value in record.items() if key in numeric and value is not None]:
+            for key in [key for key, value in record.items() if key in checked and value is not None]:
                 try:
-                    record[key] = clean_value(numeric[key], record[key])
+                    record[key] = clean_value(checked[key], record[key])
                 except BadValue as fault:
                     problem = problem_at(table, index, record, key, fault.message, fault.remedy)
                     reading.problems.append(reading.locate(problem))

@@ -5,6 +5,7 @@ from inventory.generator.halls import Topology
 from inventory.lists import budgets, positions, scenario
 from inventory.lists.draft import ANSWERS, Draft, forget
 from inventory.lists.loads import without_blanks
+from inventory.lists.racks import place_of
 from inventory.sitefile.fields import Record
 from inventory.sitefile.guesses import free_runs
 
@@ -39,7 +40,8 @@ def _ask_scenario(draft: Draft, site: Record, topology: Topology | None) -> None
     if stated.get("builds") or draft.has_floor:
         return
     profile = scenario.add_scenario(asker, document, SCENARIO_NAME, topology)
-    free = [run for run, _ in free_runs(site, list(map(without_blanks, document["positions"])))]
+    placed = [rack for rack in site["racks"] if None not in place_of(rack)]
+    free = [run for run, _ in free_runs({"racks": placed}, list(map(without_blanks, document["positions"])))]
     scenario.warn_if_nothing_fits(asker, profile, free)
     document["scenario"] |= stated
     if ANSWERS in draft.stored and not (stated or any(map(asker.is_changed, (*scenario.KEYS, "topology")))):

@@ -219,6 +219,16 @@ def place_racks(draft: Draft, halls: list[str]) -> None:
             rack |= place._asdict()
 
 
+def set_aside_feeds(draft: Draft, halls: list[str]) -> None:
+    """A list often names each rack's PDUs, and says nothing of what they carry or hang on."""
+    nodes = {node.get("name") for node in (*draft.records("power_nodes"), *draft.stored.get("power_nodes", ()))}
+    fed = [rack for rack in draft.records("racks") if rack.get("feeds") and rack.get("hall") in halls]
+    if fed and not draft.records("power_nodes") and not any(nodes.intersection(rack["feeds"]) for rack in fed):
+        for rack in fed:
+            rack["x_feeds"] = rack.pop("feeds")
+        draft.reading.warnings.append("The list names the racks' feeds but not their ratings, so they limit nothing.")
+
+
 def sound_runs(runs: Iterable[Record]) -> list[Record]:
     """Validation refuses the others."""
     runs = list(runs)

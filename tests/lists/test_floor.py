@@ -5,7 +5,7 @@ import pytest
 from inventory.lists.names import parts_of
 from inventory.sitefile.sources import assumed_of
 from planner import api
-from tests.files.samples import problem
+from tests.files.samples import problem, problems
 from tests.lists.samples import RACKS, free, imported, named, places, site_of
 
 FLOOR = {"halls.csv": "name,power_kw\nH,100\n", "positions.csv": "hall,row,first,last,max_kw\nH,A,1,5,20\n"}
@@ -110,6 +110,19 @@ def test_a_described_floor_does_not_grow_for_a_slip():
     assert "no 'G'" in problem(FLOOR | {"racks.csv": "name,hall,row,number,power_kw\nX,G,A,1,4\n"}).message
 
 
+def test_feeds_count_where_their_ratings_are_given_too():
+    racks = {"racks.csv": "name,power_kw,feeds\nA1,4,u|v\n"}
+    site = site_of(racks, {"added_positions": "1"})
+    assert (site["racks"][0]["x_feeds"], "not their ratings" in site["caveats"][0]) == (["u", "v"], True)
+    site = site_of(racks | {"power_nodes.csv": "name,capacity_kw\nu,20\nv,20\n"}, {"added_positions": "1"})
+    assert [run["feeds"] for run in site["positions"]] == [["u", "v"]] * 2
+    assert api.plan_site(site, time_limit=5)["gpus"] == 8
+
+
+def test_a_row_with_no_name_is_refused_there():
+    assert {each.row for each in problems({"racks.csv": "name,power_kw\nA1,4\n,5\n"})} == {3}
+
+
 def test_a_weight_limit_asks_for_the_weights_that_it_needs():
     site = site_of({"racks.csv": "name,power_kw,max_kg\nA1,4,900\n"}, {"added_positions": "1"})
     assert [run["max_kg"] for run in site["positions"]] == [900, 900]
@@ -129,7 +142,8 @@ def test_an_empty_cabinet_is_offered_with_its_limits():
 def test_a_cabinet_of_pdus_and_patching_is_free_and_one_with_a_stated_draw_is_not():
     files = {
         "racks.csv": "name,height_u\nA1,42\nA2,42\nA3,42\n",
-        "devices.csv": "name,rack,device_type,position_u,power_watts\np,A1,Patch panel,42,\nq,A1,PDU,,\nr,A2,PDU,,900\n",
+        "devices.csv": "name,rack,device_type,position_u,power_watts\n"
+        "p,A1,Patch panel,42,\nq,A1,PDU,,\nr,A2,PDU,,900\n",
     }
     site = site_of(files)
     assert {run["cabinet"]: run["cabinet_u"] for run in site["positions"] if "cabinet" in run} == {"A1": 41, "A3": 42}
