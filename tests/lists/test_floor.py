@@ -154,5 +154,6 @@ def test_a_cabinet_of_pdus_and_patching_is_free_and_one_with_a_stated_draw_is_no
     ("column", "value"), [("number", "1.5"), ("number", "-1"), ("max_kw", "-4"), ("power_kw", "9e12")]
 )
 def test_a_bad_figure_is_refused_once_at_its_cell(column, value):
-    found = problem({"racks.csv": f"name,hall,{column}\nA1,H,{value}\n"})
+    row = {"name": "A1", "hall": "H", column: value} | ({} if column == "power_kw" else {"power_kw": "4"})
+    found = problem({"racks.csv": f"{','.join(row)}\n{','.join(row.values())}\n"})
     assert (found.row, found.column) == (2, "C")
