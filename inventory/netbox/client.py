@@ -7,44 +7,60 @@ can send the token elsewhere. No message holds the token or an answer's text.
 import io
 import json
 import re
-import time
 import zipfile
 from collections.abc import Iterator
+from time import monotonic, sleep
 from typing import Any
 from urllib.parse import urlsplit
 
 import requests
 import urllib3
 
+from inventory.files.asking import listed
 from inventory.files.model import SourceFile
-from inventory.netbox.draft import listed
+from inventory.netbox.custom import looks_like_a_figure
+from inventory.netbox.marks import FORBIDDEN
 from inventory.sitefile.fields import Record
 from inventory.sitefile.limits import MAX_RECORDS, MAX_UPLOAD_BYTES
 
 PAGE_SIZE, IDS_PER_REQUEST = 1000, 100
 CONNECT_SECONDS, ANSWER_SECONDS, PULL_SECONDS = 10, 60, 900
+BUSY, TRIES = (429, 503), 6
 TOKEN = re.compile(r"(?:(?:Bearer|Token) +)?([!-~]{1,500})", re.IGNORECASE)
+FIGURE = re.compile(r"[\d.,]{1,12} ?(?:k?W|k?VA|kg|lb)?", re.IGNORECASE)
 # Only these are asked for and kept: a device's other fields may hold secrets.
 FIELDS = {
     "sites": "name slug",
     "locations": "name site parent",
     "racks": "name site location status role rack_type u_height starting_unit desc_units weight weight_unit "
-    "device_count description",
+    "max_weight cooling_capability cooling_capacity device_count description custom_fields",
     "rack-reservations": "rack units description",
     "devices": "name site location rack status role device_type position face parent_device power_outlet_count "
-    "description",
+    "description custom_fields",
+    "modules": "device module_bay module_type status",
     "power-panels": "name site location",
     "power-feeds": "name power_panel rack status type supply phase voltage amperage max_utilization",
-    "power-ports": "name device maximum_draw allocated_draw",
-    "rack-types": "manufacturer model u_height weight max_weight weight_unit outer_width outer_depth outer_unit",
+    "power-ports": "name device module type maximum_draw allocated_draw",
+    "cooling-sources": "name site location type status cooling_capacity",
+    "cooling-feeds": "name cooling_source rack status cooling_capacity",
+    "rack-types": "manufacturer model u_height weight max_weight weight_unit outer_width outer_depth outer_unit "
+    "cooling_capability cooling_capacity",
     "device-types": "manufacturer model u_height is_full_depth weight weight_unit power_outlet_template_count",
-    "power-port-templates": "name device_type maximum_draw allocated_draw",
+    "power-port-templates": "name device_type module_type type maximum_draw allocated_draw",
 }
 OF_A_SITE = ("locations", "racks", "rack-reservations", "devices", "power-panels", "power-feeds", "power-ports")
+# A pull does without these: NetBox has cooling objects from 4.7, and a token may be older than that.
+OPTIONAL = ("modules", "cooling-sources", "cooling-feeds")
 
 
 class PullError(Exception):
     """A sentence for the user."""
+
+
+class _Refused(PullError):
+    def __init__(self, message: str, status: int, retry_after: str | None) -> None:
+        super().__init__(message)
+        self.status, self.retry_after = status, retry_after
 
 
 def clean_address(address: str) -> str:
@@ -81,7 +97,7 @@ class Client:
     def __init__(self, address: str, token: str) -> None:
         self.address = clean_address(address)
         self._token = _Token(token)
-        self._deadline = time.monotonic() + PULL_SECONDS
+        self._deadline = monotonic() + PULL_SECONDS
         self._bytes = 0
 
     def sites(self) -> list[Record]:
@@ -96,10 +112,22 @@ class Client:
         lists["rack-types"] = self._some("rack-types", "id", _ids(lists["racks"], "rack_type"))
         lists["device-types"] = self._some("device-types", "id", device_types)
         lists["power-port-templates"] = self._some("power-port-templates", "device_type_id", device_types)
-        return [
-            SourceFile(f"{kind}.json", json.dumps({"count": len(results), "results": results}).encode())
-            for kind, results in lists.items()
-        ]
+        forbidden = []
+        for kind in OPTIONAL:
+            try:
+                lists[kind] = self._list(kind, {"site_id": site["id"]})
+            except _Refused as refusal:
+                if refusal.status not in (403, 404):
+                    raise
+                forbidden += [kind] * (refusal.status == 403)
+        module_types = _ids(lists.get("modules", []), "module_type")
+        templates = self._some("power-port-templates", "module_type_id", module_types)
+        lists["power-port-templates"] = list(
+            {each["id"]: each for each in lists["power-port-templates"] + templates}.values()
+        )
+        pages = {kind: {"count": len(results), "results": results} for kind, results in lists.items()}
+        pages |= {kind: {"results": [], FORBIDDEN: True} for kind in forbidden}
+        return [SourceFile(f"{kind}.json", json.dumps(page).encode()) for kind, page in pages.items()]
 
     def _find_site(self, name: str) -> Record:
         sites, name = self.sites(), name.strip()
@@ -125,10 +153,8 @@ class Client:
             # A proxy would see the token of a plain request, but only tunnels an encrypted one.
             session.trust_env = self.address.startswith("https:")
             while True:
-                page, before = self._page(session, kind, {**query, "offset": len(entries)}), len(entries)
-                entries.update(
-                    {entry["id"]: {key: entry[key] for key in fields if key in entry} for entry in page["results"]}
-                )
+                page, before = self._page_when_ready(session, kind, {**query, "offset": len(entries)}), len(entries)
+                entries.update({entry["id"]: _kept(entry, fields) for entry in page["results"]})
                 counts.add(page.get("count"))
                 if max(len(entries), page.get("count") or 0) > MAX_RECORDS:
                     raise PullError(f"NetBox has more than {MAX_RECORDS:,} {kind} here, which one import cannot take.")
@@ -137,6 +163,23 @@ class Client:
         if page.get("next") or counts - {None, len(entries)}:
             raise PullError(f"NetBox's pages of {kind} do not add up. Somebody may be editing them: try again.")
         return list(entries.values())
+
+    def _page_when_ready(self, session: requests.Session, kind: str, query: dict[str, Any]) -> Record:
+        """Not by urllib3's own retries, which would wait and read beyond the pull's limits of time and size."""
+        for attempt in range(TRIES - 1):
+            try:
+                return self._page(session, kind, query)
+            except _Refused as refusal:
+                if refusal.status not in BUSY or (refusal.status == 503 and not refusal.retry_after):
+                    raise
+                try:
+                    seconds = urllib3.Retry().parse_retry_after(refusal.retry_after or "")
+                except (urllib3.exceptions.InvalidHeader, ValueError, OverflowError):
+                    seconds = 2**attempt
+            if monotonic() + seconds > self._deadline:
+                raise PullError(f"NetBox asks for a wait of {seconds:,.0f} s, which is too long. Try again after it.")
+            sleep(seconds)
+        return self._page(session, kind, query)
 
     def _page(self, session: requests.Session, kind: str, query: dict[str, Any]) -> Record:
         try:
@@ -149,8 +192,8 @@ class Client:
                 allow_redirects=False,
                 stream=True,
             ) as response:
-                if response.status_code != 200:
-                    raise PullError(self._refusal(response.status_code, kind))
+                if (status := response.status_code) != 200:
+                    raise _Refused(self._refusal(status, kind), status, response.headers.get("Retry-After"))
                 body = b"".join(self._chunks(response))
         except (OSError, urllib3.exceptions.HTTPError) as error:  # The errors of requests are OSErrors.
             raise PullError(self._failure(error)) from None
@@ -162,7 +205,7 @@ class Client:
             self._bytes += len(chunk)
             if self._bytes > MAX_UPLOAD_BYTES:
                 raise PullError(f"NetBox sent more than the {MAX_UPLOAD_BYTES // 2**20} MB that one import takes.")
-            if time.monotonic() > self._deadline:
+            if monotonic() > self._deadline:
                 raise PullError(f"The pull took more than {PULL_SECONDS // 60} minutes. Import NetBox's CSV exports.")
             yield chunk
 
@@ -204,6 +247,16 @@ def zipped(files: list[SourceFile]) -> bytes:
         for file in files:
             archive.writestr(file.name, file.data)
     return packed.getvalue()
+
+
+def _kept(entry: Record, fields: list[str]) -> Record:
+    """Of the custom fields, only figures that look like a load or a limit."""
+    kept = {key: entry[key] for key in fields if key in entry and key != "custom_fields"}
+    if "custom_fields" in fields and isinstance(custom := entry.get("custom_fields"), dict):
+        kept["custom_fields"] = {
+            name: value for name, value in custom.items() if looks_like_a_figure(name) and FIGURE.fullmatch(str(value))
+        }
+    return kept
 
 
 def _ids(entries: list[Record], field: str) -> list[int]:

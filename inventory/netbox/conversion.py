@@ -2,27 +2,41 @@
 
 from collections import Counter
 
-from inventory.catalogue import CATALOGUE, DEFAULT_BUILD, suggested_build
-from inventory.netbox import budgets, draw, marks
+from inventory.files import asking
+from inventory.lists import budgets, scenario
+from inventory.netbox import cooling, draw, marks
+from inventory.netbox.cabinets import Cabinets
 from inventory.netbox.draft import Draft
-from inventory.netbox.floor import lay_out
-from inventory.netbox.formats import Export, words
+from inventory.netbox.floor import Floor, lay_out
+from inventory.netbox.formats import Export
 from inventory.netbox.hardware import DeviceTypes, RackTypes
-from inventory.netbox.items import Ref
+from inventory.netbox.items import Item, Ref, words
+from inventory.netbox.loads import DeviceLoads
+from inventory.netbox.pdus import limit_feeds
+from inventory.netbox.ports import Ports
 from inventory.netbox.positions import Positions
-from inventory.netbox.power import NO, YES, PowerTree, usable_kw
+from inventory.netbox.power import PowerTree, usable_kw
+from inventory.netbox.rack_loads import RackLoads
+from inventory.netbox.racks import Racks
+from inventory.netbox.rooms import choose_rooms, list_unracked
 from inventory.netbox.scope import Index, Scope, choose_site
+from inventory.netbox.weights import add_weight_limits
 from inventory.sitefile.fields import Record
-from inventory.sitefile.limits import MAX_TEXT_LENGTH
 
 TYPES = frozenset({"device-types", "rack-types", "module-types", "power-port-templates"})
-SCENARIO_NAME = "From NetBox"
-USUAL_RACK = "the usual one for that server"
-WHAT_TO_EXPORT = "Export the racks, devices, device types, power panels and power feeds, and give them together."
-
-# What an earlier import may have set, and a later one must take back. Other absent fields keep a planner's edits.
+WHAT_TO_EXPORT = "Export the racks or the devices, or both. Device types, power ports and power feeds add to them."
+# Questions that not every export raises.
+KEYS = (
+    *("netbox_site", "locations", "free_racks", "fitted_racks", "device_units", "watts_per_u", "rack_kw", "edits"),
+    *("panel_failure", "planned_feeds", "power_factor", "max_utilization", "device_kg", "cabinet_kg"),
+)
+KEEP, REPLACE = "keep", "replace"
+# For a stored record that no import has marked, such as an approved rack that has since reached NetBox.
 CLEARED_IF_ABSENT = {
-    "positions": ("feeds", "max_kw", marks.EMPTY_RACK, marks.EMPTY_RACK_ID, marks.LOCATION, marks.LOCATION_ID),
+    "positions": (
+        *("feeds", "max_kw", "air_zone", "liquid_zone", "cabinet", "cabinet_u", "cabinet_max_kg"),
+        *(marks.EMPTY_RACK, marks.EMPTY_RACK_ID, marks.LOCATION, marks.LOCATION_ID),
+    ),
     "power_nodes": ("common", "volts_basis"),
     "racks": ("power_kw", "weight_kg", "status", "rack_type"),
     "devices": ("position_u", "face", "parent", "power_watts", "status", "uses_reserved"),
@@ -30,13 +44,16 @@ CLEARED_IF_ABSENT = {
 
 
 def convert(draft: Draft, export: Export) -> None:
-    if export.lists["racks"]:
+    if export.lists["racks"] or any(device.ref("rack") for device in export.lists["devices"]):
         _convert_site(draft, export)
     elif export.given <= TYPES and (export.lists["device-types"] or export.lists["rack-types"]):
         _convert_types(draft, export)
+    elif export.unread and not export.given:
+        message = "These files are named like NetBox's, but their headers are not known."
+        draft.fault(message, f"Say which list each holds ({export.unread[0]}:table), or export them in English.")
     else:
-        counts = [f"{words(kind)} ({len(export.lists[kind]):,})" for kind in sorted(export.given - {"module-types"})]
-        held = ", ".join(counts) or ("a module type" if export.given else "nothing that is used")
+        counts = [f"{words(kind)} ({len(export.lists[kind]):,})" for kind in sorted(export.given)]
+        held = ", ".join(counts) or "nothing that is used"
         draft.fault(f"This is from NetBox and holds {held}. A site needs its racks.", WHAT_TO_EXPORT)
 
 
@@ -44,60 +61,104 @@ def _convert_site(draft: Draft, export: Export) -> None:
     scope = Scope(draft, export, choose_site(draft, export))
     if not scope.racks.items or draft.reading.problems:
         return
-    site = Index(export.lists["sites"]).only(Ref(scope.site)) or scope.racks.items[0].nested("site")
+    _name_site(draft, scope)
+    settings = _merge_settings(draft, scope)
+    ports, power = Ports(scope), PowerTree(draft, scope)
+    list_unracked(scope, ports)
+    floor, data_halls = choose_rooms(scope, lay_out(draft, scope), ports, power)
+    if not floor:
+        return
+    halls = {rack: row.hall for row, racks in floor.items() for rack in racks.values()}
+    devices = DeviceLoads(scope, ports, halls)
+    loads = RackLoads(scope, devices, halls, {} if "power-ports" in export.given else power.used_va())
+    for rack in halls:
+        inside = filter(None, map(devices.distributors.get, scope.contents[rack]))
+        limit_feeds(draft, [each for each in inside if each.kind == draw.PDU], power.feeds_of.get(rack, []))
+    racks = Racks(scope, devices, loads)
+    cabinets, positions = Cabinets(scope, devices, loads, racks.types), Positions(scope, floor, power, ports, racks)
+    # Without a feed a cabinet takes nothing, so there is no reason to set its patching aside.
+    unfed = {rack for rack in halls if power.feeds_of and rack not in power.feeds_of and scope.contents[rack]}
+    candidates = (rack for rack, hall in halls.items() if hall in data_halls and rack not in unfed)
+    positions.add_racks(cabinets, cabinets.choose(candidates))
+    positions.add_floor(data_halls)
+    devices.types.finish()
+    _add_budgets(scope, floor, power, positions)
+    # Where this import lacks the feeds that the last had, those stay.
+    has_tree = power.feeds_of or (settings["partial"] and "power-feeds" in draft.document[marks.LISTS].split())
+    topology = None if has_tree else budgets.add_power(draft, draft.document, set(halls.values()))
+    profile = scenario.add_scenario(draft, draft.document, f"From {export.product}", topology)
+    _heed_capabilities(draft, positions, racks.types, profile)
+    scenario.warn_if_nothing_fits(draft, profile, [run for run in positions.free if "feeds" in run or not has_tree])
+    add_weight_limits(draft)
+    _remember(draft, scope, marks.Import(settings, offered=positions.offered if draft.stored is not None else []))
+
+
+def _name_site(draft: Draft, scope: Scope) -> None:
+    site = Index(scope.export.lists["sites"]).only(Ref(scope.site)) or scope.racks.items[0].nested("site")
     draft.ask_site_name(scope.site, "Plans go back to NetBox under NetBox's name, whatever this one is.")
-    draft.document[marks.SITE] = scope.site
+    draft.document["description"] = f"Imported from {scope.export.product}."
+    if not scope.export.is_nautobot:
+        draft.document[marks.SITE] = scope.site
     if site.id:
         draft.document["external_id"] = marks.external_id("site", site.id)
-    profile = _add_scenario(draft)
-    floor, power = lay_out(draft, scope), PowerTree(draft, scope)
-    if not power.feeds_of:
-        draft.note("The files give no power feeds for this site, so a plan cannot be checked against a power failure.")
-    positions = Positions(draft, scope, floor, power)
-    positions.add_all()
-    fed_kw: Counter[str] = Counter()
+
+
+def _merge_settings(draft: Draft, scope: Scope) -> Record:
+    stored, given = draft.stored or {}, scope.export.given
+    is_same = marks.answers_of(stored).get("netbox_site", scope.site) == scope.site
+    missing = set(str(stored.get(marks.LISTS) or "").split()) - given if is_same else set()
+    draft.note("What the last import took from these lists stays, as the files lack them", sorted(map(words, missing)))
+    draft.document[marks.LISTS] = " ".join(sorted(given | missing))
+    edits = KEEP
+    if marks.ANSWERS in stored:
+        help = "Kept edits are listed where NetBox has changed the same figure."
+        about = {"topic": asking.SITE, "labels": ("Keep them", "Take the files' figures")}
+        edits = draft.ask_choice("edits", "Edits since the last import", (KEEP, REPLACE), KEEP, help, **about)
+    return {"partial": bool(missing) or not is_same, "replace_edits": edits == REPLACE}
+
+
+def _add_budgets(scope: Scope, floor: Floor, power: PowerTree, positions: Positions) -> None:
+    draft, fed_kw = scope.draft, Counter[str]()
     for row, racks in floor.items():
         fed_kw.update({row.hall: sum(usable_kw(power.feeds_of.get(rack, [])) for rack in racks.values())})
-    budgets.add_halls(draft, dict(fed_kw))
-    budgets.add_weight_limits(draft)
-    _warn_if_nothing_fits(draft, profile, positions.free)
-    _record_assumptions(draft)
-    for table, fields in CLEARED_IF_ABSENT.items():
-        for record in draft.document.get(table, ()):
+    zones = cooling.Cooling(scope, positions.of).zones()
+    budgets.add_budgets(draft, draft.document, list(fed_kw), fed_kw)
+    # Where cooling feeds carry today's liquid heat, the hall's default, which is that heat, would be room twice.
+    piped = {positions.of[rack]["hall"] for rack in zones["liquid_zone"]}
+    for run in positions.free:
+        if run["hall"] in piped and not draft.is_answered(f"liquid_kw:{run['hall']}"):
+            run.pop("liquid_zone", None)
+    cooling.connect(draft.document, positions.of, zones)
+
+
+def _heed_capabilities(draft: Draft, positions: Positions, types: RackTypes, profile: Record) -> None:
+    liquid_only: list[Item] = []
+    for rack, run in positions.of.items():
+        capability = cooling.capability(rack, types) if "cabinet" in run else None
+        if capability == cooling.AIR_ONLY:
+            run.pop("liquid_zone", None)
+        elif capability == cooling.LIQUID_ONLY:
+            liquid_only.append(rack)
+            if not profile.get("liquid_share"):
+                run["blocked"] = True
+    if profile.get("liquid_share"):
+        sentence = "These cabinets are for liquid cooling only, so block them before you plan air-cooled servers"
+    else:
+        sentence = f"These cabinets are for liquid cooling only, so they are blocked for the {profile['name']}"
+    draft.warn(sentence, [rack.name for rack in liquid_only])
+
+
+def _remember(draft: Draft, scope: Scope, settings: marks.Import) -> None:
+    document, answers = draft.document, draft.answers_used()
+    answers.pop("edits", None)
+    document[marks.ANSWERS] = answers | {"netbox_site": scope.site}
+    settings["new_answers"] = any(draft.is_changed(question.key) for question in draft.reading.questions)
+    document[marks.IMPORT] = settings
+    new_scenario = any(map(draft.is_changed, scenario.KEYS))
+    document["scenario"][marks.IMPORT] = marks.Import(replace_edits=settings["replace_edits"], new_answers=new_scenario)
+    for table, fields in CLEARED_IF_ABSENT.items() if draft.stored is not None else ():
+        for record in document.get(table, ()):
             record |= {field: None for field in fields if field not in record}
-
-
-def _add_scenario(draft: Draft) -> Record:
-    profiles, help = CATALOGUE["server_profiles"], f"From the catalogue, for the scenario '{SCENARIO_NAME}'."
-    name = draft.ask_choice("server_profile", "Server to plan", profiles, DEFAULT_BUILD["server_profile"], help)
-    frame = draft.ask_choice(
-        "rack_type", "Rack for new servers", (USUAL_RACK, *CATALOGUE["rack_types"]), USUAL_RACK, help
-    )
-    help = "With yes, a new rack needs redundant feeds."
-    redundancy = draft.ask_choice("redundancy", "Survive any one power failure", (YES, NO), YES, help) == YES
-    build = suggested_build(name) if frame == USUAL_RACK else {"server_profile": name, "rack_type": frame}
-    build["name"] = "New servers"  # The same whatever the server, so that another import replaces it.
-    draft.document["scenario"] = {"name": SCENARIO_NAME, "redundancy": redundancy, "builds": [build]}
-    return profiles[name]
-
-
-def _warn_if_nothing_fits(draft: Draft, profile: Record, free: list[Record]) -> None:
-    server_kw = draw.peak_watts(profile) / 1000
-    limits = [run["max_kw"] for run in free if "max_kw" in run]
-    if limits and max(limits) < server_kw:
-        draft.note(
-            f"No free position has more than {max(limits):g} kW, and one {profile['name']} needs {server_kw:g} kW, so "
-            "a plan will place none. Add positions to the rows to see what the panels could carry."
-        )
-
-
-def _record_assumptions(draft: Draft) -> None:
-    """The defaults that were left alone stay on the site, so that nobody takes them for facts later."""
-    description = "Imported from NetBox."
-    if draft.assumed:
-        description += f" Not in NetBox, and assumed at import: {'; '.join(draft.assumed)}."
-    draft.document["description"] = description[:MAX_TEXT_LENGTH]
-    draft.document[marks.ANSWERS] = draft.answers_used() | {"netbox_site": draft.document[marks.SITE]}
 
 
 def _convert_types(draft: Draft, export: Export) -> None:
@@ -107,16 +168,21 @@ def _convert_types(draft: Draft, export: Export) -> None:
         rack_types.add(item)
     unknown = []
     for kind in dict.fromkeys(map(device_types.add, export.lists["device-types"])):
-        name = kind.record["name"]
-        proposal = draw.propose(name, kind.ports, kind.profile)
-        if draw.passes_power_on(name, kind.outlets or 0, kind.record["height_u"]):
+        name, key, proposal = kind.name, f"watts:{kind.name}", kind.proposal(kind.ports)
+        if draw.distributor("", name, kind.outlets, kind.record["height_u"]):
             proposal = draw.PASSES_ON
-        default, help = proposal or (None, "NetBox does not say. With none, the draw stays unknown.")
-        watts = draft.ask_optional(f"watts:{name}", f"Peak draw of {name}", "W", default, help)
+        elif not (proposal or kind.ports) and draw.is_passive("", name):
+            proposal = draw.IS_PASSIVE
+        why = proposal.why or "stated in the files" if proposal else "none, and the draw stays unknown"
+        about = {"topic": asking.DRAWS, "subject": name, "heading": "Peak draw"}
+        default = proposal.watts if proposal else None
+        watts = draft.ask_optional(key, f"Peak draw of {name}", "W", default, f"The default: {why}.", **about)
         if watts is None:
             unknown.append(name)
         else:
-            kind.record["power_watts"] = watts
+            kind.set_draw(proposal if proposal and not draft.is_answered(key) else draw.Draw(watts))
     device_types.finish()
     draft.note("These files hold NetBox types, and no racks.")
     draft.note("The draw of these types is unknown", unknown)
+    sentence = "No list of modules says which devices hold these module types, so they are not used"
+    draft.note(sentence, [kind.name for kind in export.lists["module-types"]])

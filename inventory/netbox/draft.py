@@ -1,32 +1,36 @@
-"""The site as it is being put together, with the questions that come up on the way."""
+"""The site as it is being put together, with the questions that come up on the way and all that is left out."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from inventory.files.model import Answers, Question, Reading
+from inventory.files import asking
+from inventory.files.asking import Asker, listed
+from inventory.files.model import Answers, LeftOut, Reading
 from inventory.netbox import marks
-from inventory.netbox.items import Item, read_number
+from inventory.netbox.items import Item
 from inventory.sitefile.fields import Record
 from inventory.sitefile.limits import MAX_NAME_LENGTH
-from inventory.sitefile.problems import Problem, did_you_mean
 
-NAMES_LISTED = 8
 # Where a field of a record came from, for a problem that validation finds later.
 COLUMNS = {"height_u": "u_height", "position_u": "position", "volts": "voltage", "amps": "amperage"}
 
 
-class Draft:
+@dataclass
+class _Tally:
+    names: dict[str, None] = field(default_factory=dict)
+    rows: int = 0
+    watts: float = 0
+
+
+class Draft(Asker):
     def __init__(self, reading: Reading, answers: Answers, stored_site: Mapping[str, Any] | None) -> None:
-        self.reading = reading
+        super().__init__(reading, answers, marks.answers_of(stored_site or {}))
         self.document: Record = {"format": 1}
-        self.assumed: list[str] = []
-        self._is_update = stored_site is not None
-        self._earlier = marks.answers_of(stored_site or {})
-        self._given = {key: text for key, value in answers.items() if (text := str(value).strip())}
-        self._answers = {**self._earlier, **self._given}
+        self.stored = stored_site
         self._names: set[tuple[str, str]] = set()
         self._copies: dict[tuple[str, str], int] = {}
+        self._left_out: dict[tuple[str, str, str], _Tally] = {}
 
     def add(self, table: str, source: Item | None = None, /, **fields: Any) -> Record:
         record = {name: value for name, value in fields.items() if value is not None and value not in ("", [])}
@@ -39,8 +43,7 @@ class Draft:
         return record
 
     def add_named(self, table: str, source: Item, name: str, /, **fields: Any) -> Record:
-        external_id = marks.external_id(source.kind.removesuffix("s"), source.id)
-        return self.add(table, source, name=self.unique(table, name), external_id=external_id, **fields)
+        return self.add(table, source, name=self.unique(table, name), external_id=source.external_id, **fields)
 
     def unique(self, table: str, name: str) -> str:
         name = stem = name[: MAX_NAME_LENGTH - 10].strip()
@@ -52,72 +55,43 @@ class Draft:
 
     def note(self, sentence: str, names: Sequence[str] | None = None) -> None:
         """With `names`, only if there are any."""
-        if names is None:
-            self.reading.notes.append(sentence)
-        elif names:
-            self.reading.notes.append(f"{sentence}: {listed(names)}.")
+        _say(self.reading.notes, sentence, names)
 
-    def fault(self, message: str, remedy: str, **place: Any) -> None:
-        self.reading.problems.append(Problem(message=message, remedy=remedy, **place))
+    def warn(self, sentence: str, names: Sequence[str] | None = None) -> None:
+        """For what can change a plan."""
+        _say(self.reading.warnings, sentence, names)
 
-    def is_answered(self, key: str) -> bool:
-        return bool(self._answers.get(key))
-
-    def _ask(self, question: Question) -> None:
-        if earlier := self._earlier.get(question.key):
-            question = replace(question, default=earlier, help="The default is the answer at this site's last import.")
-        self.reading.questions.append(question)
-
-    def answers_used(self) -> dict[str, str]:
-        return {asked.key: self._answers[asked.key] for asked in self.reading.questions if self.is_answered(asked.key)}
+    def leave_out(
+        self, what: str, why: str, name: str = "", *, rows: int = 1, watts: float = 0, hall: str = ""
+    ) -> None:
+        """All that is left out of one hall for one reason makes one entry."""
+        tally = self._left_out.setdefault((what, why, hall), _Tally())
+        tally.rows, tally.watts = tally.rows + rows, tally.watts + watts
+        if name:
+            tally.names[name] = None
 
     def ask_site_name(self, default: str, help: str) -> None:
         """A site that is being updated keeps its name."""
-        if not self._is_update:
-            self._ask(Question("site", "Name of the new site", default, help))
-            self.document["site"] = self._answers.get("site") or default
+        self.accept("site")
+        if self.stored is None:
+            self.document["site"] = self.ask_text("site", "Name of the new site", default, help, topic=asking.SITE)
 
-    def ask_choice(self, key: str, label: str, choices: Iterable[str], default: str, help: str) -> str:
-        choices = tuple(choices)
-        self._ask(Question(key, label, default, help, choices=choices))
-        answer = self._answers.get(key) or default
-        if answer and answer not in choices:
-            remedy = f"{did_you_mean(answer, choices)}The choices are {listed(choices)}."
-            self.fault(f"{label}: '{answer[:100]}' is not a choice.", remedy, field=key, value=answer)
-            return default
-        return answer
+    def set_stake(self, key: str, kw: float) -> None:
+        questions = self.reading.questions
+        questions[:] = [replace(each, stake_kw=round(kw, 3)) if each.key == key else each for each in questions]
 
-    def ask_optional(
-        self, key: str, label: str, unit: str, default: float | None, help: str, *, most: float | None = None
-    ) -> float | None:
-        shown = "" if default is None else f"{round(default, 2):.2f}".rstrip("0").rstrip(".")
-        self._ask(Question(key, label, shown, help, unit))
-        answer = self._answers.get(key)
-        if answer:
-            try:
-                number = read_number(answer, unit)
-                if most is None or number <= most:
-                    return number
-                raise ValueError(f"This is more than {most:g}.")
-            except ValueError as error:
-                self.fault(
-                    f"{label}: {error}", "Give a plain number, or none for the default.", field=key, value=answer
-                )
-        if not shown:
-            return None
-        if default:
-            self.assumed.append(f"{label}: {shown} {unit}".strip())
-        return read_number(float(shown), "")
-
-    def ask_number(self, key: str, label: str, unit: str, default: float, help: str, **bounds: float) -> float:
-        return self.ask_optional(key, label, unit, default, help, **bounds) or 0
-
-    def note_unasked(self) -> None:
-        asked = {"encoding", "site", *(question.key for question in self.reading.questions)}
-        unasked = [key for key in self._given if key not in asked]
-        self.note("These answers fit no question and are not used", unasked)
+    def finish(self) -> None:
+        reading = self.reading
+        for (what, why, hall), tally in self._left_out.items():
+            named = f"{what}: {listed(list(tally.names))}" if tally.names else what
+            reading.left_out.append(LeftOut(named, why, tally.rows, round(tally.watts / 1000, 6) or None, hall))
+        reading.left_out.sort(key=lambda entry: -(entry.kw or 0))
+        draws = [question for question in reading.questions if question.topic == asking.DRAWS]
+        others = [question for question in reading.questions if question.topic != asking.DRAWS]
+        reading.questions[:] = others + sorted(draws, key=lambda question: -(question.stake_kw or 0))
 
 
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - NAMES_LISTED:,} more" if len(names) > NAMES_LISTED else ""
-    return ", ".join(names[:NAMES_LISTED]) + more
+def _say(said: list[str], sentence: str, names: Sequence[str] | None) -> None:
+    text = sentence if names is None else f"{sentence}: {listed([name[:80] for name in dict.fromkeys(names)])}."
+    if (names is None or names) and text not in said:
+        said.append(text)

@@ -1,17 +1,17 @@
-"""NetBox's files as a source for the import pipeline."""
+"""NetBox's and Nautobot's files as a source for the import pipeline."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from inventory.files.model import Answers, Reading, SourceFile
-from inventory.netbox.conversion import convert
+from inventory.netbox.conversion import KEYS, convert
 from inventory.netbox.draft import Draft
-from inventory.netbox.formats import Export, format_of
+from inventory.netbox.formats import Export, format_of, is_named_as_an_export
 from inventory.sitefile.problems import InvalidSite
 
 
 def recognises(files: Sequence[SourceFile]) -> bool:
-    return any(map(format_of, files))
+    return any(map(format_of, files)) or all(map(is_named_as_an_export, files))
 
 
 def read(files: Sequence[SourceFile], answers: Answers, stored_site: Mapping[str, Any] | None = None) -> Reading:
@@ -20,25 +20,22 @@ def read(files: Sequence[SourceFile], answers: Answers, stored_site: Mapping[str
     `stored_site` holds the extra fields of the site that is being updated. Its last answers become the defaults.
     """
     reading = Reading(kind="NetBox export")
-    draft, export = (
-        Draft(reading, answers, stored_site),
-        Export(reading.problems, reading.notes),
-    )
+    draft = Draft(reading, answers, stored_site)
+    draft.accept("encoding", *KEYS)
+    export = Export(draft, answers.get("encoding", ""))
     for file in files:
         try:
-            if file_format := format_of(file):
-                export.add(file, file_format)
-            elif not file.data.strip():
-                draft.fault("The file is empty.", "Export it from NetBox again, or leave it out.", file=file.name)
-            elif file.suffix != ".txt":
-                remedy = "Leave it out, or import it on its own afterwards. NetBox must export in English or German."
-                draft.fault("The other files are NetBox's, and this is none of its lists.", remedy, file=file.name)
+            export.add(file)
         except InvalidSite as error:
             reading.problems += error.problems
-    export.check_complete()
+    export.finish()
+    if export.is_nautobot:
+        reading.kind = "Nautobot export"
     if not reading.problems:
         convert(draft, export)
-        draft.note_unasked()
-    if not reading.problems:
+    draft.finish()
+    if reading.problems:
+        draft.accept(*answers)  # Their questions may not have been reached.
+    else:
         reading.document = draft.document
     return reading

@@ -4,36 +4,36 @@ import csv
 import io
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from pathlib import PurePosixPath
+from typing import Any
 
 import yaml
 
 from inventory.files.delimited import DELIMITERS, read_rows
 from inventory.files.model import Origin, SourceFile, refuse
 from inventory.files.text import FALLBACK, decode, stated_encoding
-from inventory.netbox.headers import SIGNATURES, columns_of, list_headed
-from inventory.netbox.items import Item
+from inventory.netbox import custom, mapping, marks, nautobot
+from inventory.netbox.draft import Draft
+from inventory.netbox.headers import NEEDED
+from inventory.netbox.items import LEAVE_OUT, Item, words
+from inventory.netbox.mapping import ROWS_ABOVE_HEADER, find_header
 from inventory.sitefile.limits import MAX_RECORDS
-from inventory.sitefile.problems import Problem
 
-KINDS = (*(kind for kind, _ in SIGNATURES), "power-port-templates")
+KINDS = (*NEEDED, "power-port-templates", "module-types")
 HEAD_BYTES = 32_768
-ROWS_ABOVE_HEADER = 20
 REST_LIST = re.compile(r'\s*\{\s*"(?:count|next|previous|results)"\s*:')
 REST_URL = re.compile(r"/api/[a-z]+/([a-z-]+)/\d+/?$")
 YAML_TYPE = re.compile(r"^(?:- | +)?manufacturer:\s", re.MULTILINE)
 DEEPEST_YAML = 20
 LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-# Unused columns are many. Those that may hold a limit are worth a word.
-LOOKS_LIKE_A_LIMIT = re.compile(r"\bk?w\b|kva|watt|cool|kühl|capacity|kapazität|budget|limit|gpu", re.IGNORECASE)
-
-
-class Header(NamedTuple):
-    kind: str
-    rows_above: int
+EXPORT_NAME = re.compile(r"(?:netbox|nautobot)_.*\.csv", re.IGNORECASE)
+OWN_TABLE = re.compile(r"\b(?:hall|row|power_kw|capacity_kw|height_u)\b", re.IGNORECASE)
+# What tells one object from another where a file has no IDs.
+IDENTITY = ("site", "location", "rack_group", "ancestor 0", "rack", "device", "power_panel", "cooling_source")
+IDENTITY += ("manufacturer", "model", "name", "module_bay", "units")
 
 
 def _head(file: SourceFile) -> str:
@@ -52,76 +52,125 @@ def format_of(file: SourceFile) -> str | None:
     for delimiter in DELIMITERS:
         try:
             rows = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter, skipinitialspace=True)
-            if _find_header(list(islice(rows, ROWS_ABOVE_HEADER)), file):
+            if find_header(list(islice(rows, ROWS_ABOVE_HEADER)), file.name):
                 return "csv"
         except csv.Error:
             return None
     return None
 
 
-def _find_header(rows: list[list[str]], file: SourceFile) -> Header | None:
-    kinds = (list_headed(row, file.name) for row in rows[:ROWS_ABOVE_HEADER])
-    return next((Header(kind, index) for index, kind in enumerate(kinds) if kind), None)
+def is_named_as_an_export(file: SourceFile) -> bool:
+    """NetBox names its exports alike in every language. One with Hallplan's own headers has been rewritten."""
+    name, header = PurePosixPath(file.name).name, _head(file).partition("\n")[0]
+    return bool(EXPORT_NAME.fullmatch(name)) and not OWN_TABLE.search(header)
 
 
 class Export:
-    """All the objects in some files. One that comes twice, as on overlapping pages, counts once."""
+    """All the objects in some files. One that comes twice, as on overlapping pages, counts once.
 
-    def __init__(self, problems: list[Problem], notes: list[str]) -> None:
+    `given` are the kinds that the files list, be it with no object. `unread` are the files that were left out.
+    """
+
+    def __init__(self, draft: Draft, encoding: str = "") -> None:
         self.lists: dict[str, list[Item]] = defaultdict(list)
         self.given: set[str] = set()
-        self._problems, self._notes = problems, notes
+        self.unread: list[str] = []
+        self.is_nautobot = False
+        self._draft, self._encoding = draft, encoding
         self._ids: set[tuple[str, str]] = set()
-        self._csv_files: dict[str, list[tuple[str, bool]]] = defaultdict(list)
         self._announced: dict[str, tuple[int, str]] = {}
-        self._count = 0
 
-    def add(self, file: SourceFile, file_format: str) -> None:
-        for item in {"csv": self._csv, "yaml": self._yaml, "rest": self._rest}[file_format](file):
-            self._count += 1
-            if self._count > MAX_RECORDS:
+    @property
+    def product(self) -> str:
+        return "Nautobot" if self.is_nautobot else "NetBox"
+
+    def add(self, file: SourceFile) -> None:
+        draft, file_format = self._draft, format_of(file)
+        if not file_format and not file.data.strip():
+            refuse(file.name, "The file is empty.", "Export it from NetBox again, or leave it out.")
+        if not file_format and file.suffix not in (".csv", ".tsv"):
+            draft.leave_out("Files", "They are none of NetBox's lists.", file.name, rows=0)
+            if file.suffix not in (".txt", ".md"):
+                draft.warn(f"{file.name} is not read with NetBox's files. Import it into the site afterwards.")
+            return
+        # Two folders may hold files of one name.
+        text = decode(file, self._encoding).encode() if self._encoding else file.data
+        file = SourceFile(draft.unique("files", file.name), text)
+        for item in {"csv": self._csv, "yaml": self._yaml, "rest": self._rest}[file_format or "csv"](file):
+            draft.reading.rows_read += 1
+            if draft.reading.rows_read > MAX_RECORDS:
                 refuse(file.name, f"There are more than {MAX_RECORDS:,} objects.", "Export one site only.")
             self.given.add(item.kind)
-            if (netbox_id := item.id) is not None:
-                if (item.kind, netbox_id) in self._ids:
-                    continue
-                self._ids.add((item.kind, netbox_id))
-            self.lists[item.kind].append(item)
+            if item.id is not None and (item.kind, item.id) in self._ids:
+                self._leave_out_repeat(item)
+            else:
+                self._ids.add((item.kind, item.id or ""))
+                self.lists[item.kind].append(item)
 
-    def check_complete(self) -> None:
+    def finish(self) -> None:
         for kind, (count, name) in self._announced.items():
             if len(self.lists[kind]) < count:
                 message = f"NetBox counts {count:,} {words(kind)}, but the files hold {len(self.lists[kind]):,}."
-                self._problems.append(Problem(file=name, message=message, remedy="Give the other pages too."))
-        for kind, files in self._csv_files.items():
-            if len(files) > 1 and not all(has_ids for _, has_ids in files) and not kind.endswith("-types"):
-                message = f"{' and '.join(name for name, _ in files)} both list {words(kind)}, without IDs."
-                self._problems.append(Problem(message=message, remedy="Give one of them, so that none counts twice."))
+                self._draft.fault(message, "Give the other pages too.", file=name)
+        for kind, items in self.lists.items():
+            is_in_several_files = len({item.origin.file for item in items}) > 1
+            if is_in_several_files and not kind.endswith("-types") and not all(item.id for item in items):
+                items[:] = self._without_repeats(items)
+        if self.is_nautobot:
+            nautobot.place_all(self.lists)
+        self._draft.note("These files are none of the lists that are read, and are left out", self.unread)
+
+    def _without_repeats(self, items: list[Item]) -> Iterator[Item]:
+        """Two alike in one file are two objects. The same two in another file are the same two."""
+        fields = [name for name in IDENTITY if all(name in item.values for item in items)]
+        counts: Counter[tuple[object, ...]] = Counter()
+        seen, repeats = set(), []
+        for item in items:
+            key = tuple(map(item.text, fields))
+            counts[item.origin.file, key] += 1
+            if (key, counts[item.origin.file, key]) in seen:
+                self._leave_out_repeat(item)
+                repeats.append(item.name or item.text("device"))
+            else:
+                seen.add((key, counts[item.origin.file, key]))
+                yield item
+        self._draft.warn(f"Two files list these {words(items[0].kind)} without IDs, and the first counts", repeats)
+
+    def _leave_out_repeat(self, item: Item) -> None:
+        watts = item.number_if_sound("allocated_draw", "W") or 0
+        self._draft.leave_out("Rows that come twice in", "They count once.", item.origin.file, watts=watts)
 
     def _csv(self, file: SourceFile) -> Iterator[Item]:
-        rows = read_rows(file)
-        header = _find_header(rows, file)
-        if header is None:
-            refuse(file.name, "Its columns cannot be told apart.", "Export the list from NetBox again.")
-        headers = [cell.strip() for cell in rows[header.rows_above]]
-        columns = columns_of(header.kind, headers)
+        draft, rows = self._draft, read_rows(file)
+        if not any(cell.strip() for row in rows[:ROWS_ABOVE_HEADER] for cell in row):
+            refuse(file.name, "The file has no header.", "Export it from NetBox again, or leave it out.")
+        header = mapping.choose_list(draft, file.name, rows)
+        headers, body = [cell.strip() for cell in rows[header.rows_above]], rows[header.rows_above + 1 :]
+        if header.kind == LEAVE_OUT:
+            self._leave_out_file(file.name, sum(any(map(str.strip, cells)) for cells in body))
+            return
+        columns = mapping.choose_columns(draft, file.name, header, headers, body)
         titles = {name: headers[index] for name, index in columns.items()}
         self.given.add(header.kind)
-        self._csv_files[header.kind].append((file.name, "id" in columns))
-        if unused := [title for title in headers if LOOKS_LIKE_A_LIMIT.search(title) and title not in titles.values()]:
-            self._notes.append(f"{file.name}: these columns are not read: {', '.join(unused)}.")
+        self.is_nautobot |= nautobot.is_its(headers)
         width = max(index for index, title in enumerate(headers) if title) + 1
-        for number, cells in enumerate(rows[header.rows_above + 1 :], header.rows_above + 2):
+        for number, cells in enumerate(body, header.rows_above + 2):
             if not "".join(cells).strip() or [cell.strip() for cell in cells] == headers:
                 continue
             values = {name: cells[index] for name, index in columns.items() if index < len(cells)}
-            item = Item(header.kind, values, Origin(file.name, None, number, titles), self._problems)
+            item = Item(header.kind, values, Origin(file.name, None, number, titles), draft)
             if any(cell.strip() for cell in cells[width:]):
                 item.fault(None, "The row has more cells than the header.", "Put quotes round a cell with a comma.")
             elif number == len(rows) and len(cells) < width and not _ends_its_line(file):
                 item.fault(None, "The file ends in the middle of this row.", "Export the list from NetBox again.")
             else:
                 yield item
+
+    def _leave_out_file(self, name: str, rows: int) -> None:
+        draft = self._draft
+        self.unread.append(name)
+        draft.reading.rows_read += rows
+        draft.leave_out("Files", "They are none of the lists that are read.", name, rows=rows)
 
     def _yaml(self, file: SourceFile) -> Iterator[Item]:
         entries = [entry for part in _load_yaml(file) for entry in (part if isinstance(part, list) else [part])]
@@ -133,13 +182,9 @@ class Export:
                 refuse(file.name, message, "Give a site as JSON, a workbook or CSV.")
             if "u_height" in entry:
                 kind = "rack-types" if {"form_factor", "width", "desc_units"} & entry.keys() else "device-types"
-                yield Item(kind, entry, Origin(file.name), self._problems)
+                yield Item(kind, entry, Origin(file.name), self._draft)
             else:
-                self.given.add("module-types")
-                self._notes.append(
-                    f"{file.name} has no u_height, so it is a module type, such as a power supply. It is not used: "
-                    "nothing says which devices hold it, and a supply's rating is not a draw."
-                )
+                yield Item("module-types", entry, Origin(file.name), self._draft)
 
     def _rest(self, file: SourceFile) -> Iterator[Item]:
         try:
@@ -151,18 +196,25 @@ class Export:
             refuse(file.name, "It has no list of `results`.", "Save one of NetBox's lists, such as /api/dcim/racks/.")
         url = REST_URL.search(str(results[0].get("url"))) if results else None
         kind = url[1] if url else file.stem
+        draft = self._draft
         if kind not in KINDS:
-            self._notes.append(f"{file.name} holds {words(kind)}, which are not used.")
+            draft.reading.rows_read += len(results)
+            draft.leave_out("Files", "They are none of the lists that are read.", file.name, rows=len(results))
+            self.unread.append(file.name)
+            return
+        if page.get(marks.FORBIDDEN):
+            draft.warn(f"The token may not view {words(kind)}, so any that NetBox has are not read.")
             return
         self.given.add(kind)
         if isinstance(page.get("count"), int):
             self._announced[kind] = max(self._announced.get(kind, (0, "")), (page["count"], file.name))
-        for entry in results:
-            yield Item(kind, entry, Origin(file.name), self._problems)
-
-
-def words(kind: str) -> str:
-    return kind.replace("-", " ")
+        extras = [entry["custom_fields"] if isinstance(entry.get("custom_fields"), dict) else {} for entry in results]
+        names = dict.fromkeys(name for extra in extras for name in extra) if kind in custom.MEANINGS else {}
+        figures = [name for name in names if mapping.is_unread_figure(name, (extra.get(name) for extra in extras))]
+        fields = {name: mapping.ask_figure(draft, file.name, kind, name) for name in figures}
+        for entry, extra in zip(results, extras, strict=True):
+            entry |= {field: extra.get(name) for name, field in fields.items() if field not in ("", LEAVE_OUT)}
+            yield Item(kind, entry, Origin(file.name), draft)
 
 
 def _ends_its_line(file: SourceFile) -> bool:

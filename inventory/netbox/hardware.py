@@ -1,23 +1,22 @@
-"""Device types and rack types. Heights and weights come from NetBox; draws are asked for."""
+"""Device types and rack types, with the heights, weights and ports that NetBox gives them."""
 
-from collections import defaultdict
-from functools import cached_property
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 
-from inventory.netbox import draw, marks
+from inventory.netbox import custom, draw, marks
 from inventory.netbox.draft import Draft
 from inventory.netbox.formats import Export
 from inventory.netbox.items import Item, Ref
 from inventory.netbox.scope import Index
 from inventory.sitefile.fields import Record
-
-WATTS_PER_U = 500
+from inventory.sitefile.sources import assume
 
 
 def full_name(manufacturer: str, model: str) -> str:
     return model if model.casefold().startswith(manufacturer.casefold()) else f"{manufacturer} {model}"
 
 
-def _matching(types: Index, ref: Ref, manufacturer: str) -> Item | None:
+def matching(types: Index, ref: Ref, manufacturer: str) -> Item | None:
     """The library's YAML and NetBox's own list may both have a type. The one with a weight says more."""
     found = [item for item in types.find(ref) if manufacturer.casefold() in ("", _maker(item).casefold())]
     if len({_maker(item).casefold() for item in found}) > 1:
@@ -29,31 +28,56 @@ def _maker(item: Item, type_field: str = "") -> str:
     return item.nested(type_field).text("manufacturer") or item.text("manufacturer")
 
 
+def load_rating_kg(draft: Draft, item: Item) -> float | None:
+    """Of a rack or a rack type."""
+    rating_kg = item.number("load_rating_kg", "kg") or item.number("max_weight", "kg")
+    if rating_kg and rating_kg == item.number("weight", "kg"):
+        draft.warn("A Max Weight that equals the weight is not used: some NetBox versions export the weight there.")
+        return None
+    return rating_kg or None
+
+
+class Templates:
+    """The power ports of each device type or module type, as the REST API lists them."""
+
+    def __init__(self, export: Export, owner: str) -> None:
+        self._by_owner: dict[str | None, list[Item]] = defaultdict(list)
+        for template in export.lists["power-port-templates"]:
+            if (ref := template.ref(owner)) and ref.id:
+                self._by_owner[ref.id].append(template)
+
+    def of(self, type_id: str | None) -> list[Item]:
+        return self._by_owner.get(type_id, [])
+
+
 class RackTypes:
     def __init__(self, draft: Draft, export: Export) -> None:
         self._draft, self._types = draft, Index(export.lists["rack-types"])
         self._records: dict[Item, Record] = {}
 
-    def of(self, rack: Item) -> Record | None:
+    def item_of(self, rack: Item) -> Item | None:
         ref = rack.ref("rack_type")
-        item = _matching(self._types, ref, _maker(rack, "rack_type")) if ref else None
+        return matching(self._types, ref, _maker(rack, "rack_type")) if ref else None
+
+    def of(self, rack: Item) -> Record | None:
+        item = self.item_of(rack)
         return self.add(item) if item else None
+
+    def cooling_kw(self, rack: Item) -> float | None:
+        item = self.item_of(rack)
+        return item.number("cooling_capacity", "kW") or None if item else None
 
     def add(self, item: Item) -> Record:
         if item not in self._records:
-            item.require("manufacturer", "model", "u_height")
+            item.require("model", "u_height")
             name = full_name(item.text("manufacturer"), item.name)
-            weight_kg, rating_kg = item.number("weight", "kg"), item.number("max_weight", "kg")
-            if rating_kg and rating_kg == weight_kg:
-                self._draft.note(f"The Max Weight of {name} is not used: some NetBox versions export its weight there.")
-                rating_kg = None
             self._records[item] = self._draft.add_named(
                 "rack_types",
                 item,
                 name,
                 height_u=item.number("u_height", "U"),
-                weight_kg=weight_kg,
-                max_payload_kg=rating_kg or None,
+                weight_kg=item.number("weight", "kg"),
+                max_payload_kg=load_rating_kg(self._draft, item),
                 width_m=item.number("outer_width", "m") or None,
                 depth_m=item.number("outer_depth", "m") or None,
             )
@@ -65,35 +89,57 @@ class DeviceType:
 
     def __init__(self, record: Record, item: Item | None, ports: list[Item], *, has_height: bool) -> None:
         self.record, self.item, self.ports, self.has_height = record, item, ports, has_height
-        self.profile = draw.profile_like(record["name"])
+        self.name: str = record["name"]
         self.outlets = (
-            (len(item.children("power-outlets")) or item.number("power_outlet_template_count")) if item else 0
+            (len(item.children("power-outlets")) or item.number("power_outlet_template_count") or 0) if item else 0
         )
+        self.profile = draw.profile_like(self.name)
+        # How many of the catalogue's servers one device is: the catalogue has a tray where NetBox may have a rack.
+        self.servers = self.trays if record["height_u"] >= self.trays * (self.profile or {}).get("height_u", 0) else 1
+
+    @property
+    def trays(self) -> int:
+        profile = self.profile
+        return profile.get("nvlink_gpus", profile["gpus"]) // profile["gpus"] if profile else 1
+
+    @property
+    def peak_watts(self) -> float | None:
+        return draw.peak_watts(self.profile) * self.servers if self.profile else None
+
+    def proposal(self, ports: list[Item]) -> draw.Draw | None:
+        if watts := (self.item and custom.watts(self.item, "load")) or draw.allocated_watts(ports):
+            return draw.Draw(watts)
+        if self.profile and self.peak_watts:
+            count = f"{self.servers} trays of " * (self.servers > 1)
+            return draw.Draw(self.peak_watts, f"the peak of {count}the catalogue's {self.profile['name']}")
+        return draw.by_rating(ports)
+
+    def set_draw(self, load: draw.Draw) -> None:
+        self.record["power_watts"] = load.watts
+        if load.why:
+            assume(self.record, "power_watts", load.why)
 
 
 class DeviceTypes:
     def __init__(self, draft: Draft, export: Export) -> None:
         self._draft, self._types = draft, Index(export.lists["device-types"])
         self._known: dict[tuple[str, str], DeviceType] = {}
-        self._templates: dict[str | None, list[Item]] = defaultdict(list)
-        for template in export.lists["power-port-templates"]:
-            if ref := template.ref("device_type"):
-                self._templates[ref.id].append(template)
-        self._guessed: list[str] = []
+        self._of_device: dict[Item, DeviceType] = {}
+        self._templates = Templates(export, "device_type")
 
     def of(self, device: Item) -> DeviceType:
-        ref, maker = device.ref("device_type") or Ref("Unknown type"), _maker(device, "device_type")
-        if (maker, ref.name) not in self._known:
-            if item := _matching(self._types, ref, maker):
-                self._known[maker, ref.name] = self.add(item)
-            else:
-                self._known[maker, ref.name] = self._add_unlisted(device, ref, maker)
-        return self._known[maker, ref.name]
+        if device not in self._of_device:
+            ref, maker = device.ref("device_type") or Ref("Unknown type"), _maker(device, "device_type")
+            if (maker, ref.name) not in self._known:
+                item = matching(self._types, ref, maker)
+                self._known[maker, ref.name] = self.add(item) if item else self._add_unlisted(device, ref, maker)
+            self._of_device[device] = self._known[maker, ref.name]
+        return self._of_device[device]
 
     def add(self, item: Item) -> DeviceType:
         maker = item.text("manufacturer")
         if (maker, item.name) not in self._known:
-            item.require("manufacturer", "model", "u_height")
+            item.require("model", "u_height")
             record = self._draft.add_named(
                 "device_types",
                 item,
@@ -104,7 +150,7 @@ class DeviceTypes:
                 manufacturer=maker,
                 model=item.name,
             )
-            ports = item.children("power-ports") or self._templates.get(item.id, [])
+            ports = item.children("power-ports") or self._templates.of(item.id)
             self._known[maker, item.name] = DeviceType(record, item, ports, has_height=True)
         return self._known[maker, item.name]
 
@@ -119,31 +165,32 @@ class DeviceTypes:
             model=ref.name,
             external_id=marks.external_id("device-type", ref.id),
         )
+        assume(record, "full_depth", "the files lack its type")
+        if height_u is None:
+            assume(record, "height_u", "the files lack its type")
         return DeviceType(record, None, [], has_height=height_u is not None)
 
-    def ask_draw(self, kind: DeviceType, proposal: draw.Proposal | None) -> None:
-        """Once for each type. With no proposal, the draw is guessed from the height."""
-        record, name = kind.record, kind.record["name"]
-        if "power_watts" in record:
-            return
-        key = f"watts:{name}"
-        if proposal is None:
-            proposal = draw.Proposal(max(record["height_u"], 1) * self.watts_per_u, "The default is a guess by height.")
-            if not self._draft.is_answered(key):
-                self._guessed.append(name)
-        record["power_watts"] = self._draft.ask_number(key, f"Peak draw of {name}", "W", *proposal)
-
-    @cached_property
-    def watts_per_u(self) -> float:
-        help = "For devices of which NetBox has no draw. A GPU server draws several times the default."
-        return self._draft.ask_number("watts_per_u", "Unknown draw for each U", "W", WATTS_PER_U, help)
+    def tell_racks_from_trays(self, racks: Iterable[list[Item]], stated: Callable[[Item], float | None]) -> None:
+        """Where its height does not tell, an NVL72 is whole unless it is called a tray, or is used like one."""
+        trays: set[DeviceType] = set()
+        for devices in racks:
+            kinds = {device: kind for device in devices if (kind := self.of(device)).trays > kind.servers}
+            trays.update(kind for kind, count in Counter(kinds.values()).items() if count > 1)
+            trays.update(
+                kind for device, kind in kinds.items() if 0 < (stated(device) or 0) < 2 * (kind.peak_watts or 0)
+            )
+        for kind in self._known.values():
+            is_measured = kind.has_height and kind.record["height_u"]
+            if not (is_measured or kind in trays or "tray" in kind.name.casefold()):
+                kind.servers = kind.trays
 
     def finish(self) -> None:
-        for kind in self._known.values():
-            if kind.profile:
-                kind.record["gpus"] = kind.profile["gpus"]
-                if "liquid_share" in kind.profile:
-                    kind.record["liquid_share"] = kind.profile["liquid_share"]
-        self._draft.note("NetBox has no draw for these types, so it is guessed from their height", self._guessed)
-        heightless = [kind.record["name"] for kind in self._known.values() if not kind.has_height]
+        kinds = dict.fromkeys(self._known.values())
+        for kind in kinds:
+            if profile := kind.profile:
+                figures = {"gpus": profile["gpus"] * kind.servers, "liquid_share": profile.get("liquid_share")}
+                for field in (field for field, value in figures.items() if value):
+                    kind.record[field] = figures[field]
+                    assume(kind.record, field, f"as for the catalogue's {profile['name']}")
+        heightless = [kind.name for kind in kinds if not kind.has_height]
         self._draft.note("The files lack these device types, so they are taken as 1U and not positioned", heightless)

@@ -12,9 +12,11 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from inventory.files.asking import Asker
 from inventory.files.model import Origin
 from inventory.files.numbers import parse_written
 from inventory.files.units import POUND, find_unit
+from inventory.netbox import marks
 from inventory.sitefile.limits import MAX_HEIGHT_U, MAX_NUMBER, MAX_PROBLEMS
 from inventory.sitefile.problems import Problem
 
@@ -31,13 +33,28 @@ LABELS = {
     "einphasig": "single-phase",
     "three phase": "three-phase",
     "dreiphasig": "three-phase",
+    "3-phase": "three-phase",
+    "air only": "air-only",
+    "liquid only": "liquid-only",
+    "inventar": "inventory",
+    "bereitgestellt": "staged",
+    "außerbetriebnahme": "decommissioning",
     "frontseite": "front",
     "rückseite": "rear",
     **dict.fromkeys(("yes", "y", "ja", "wahr", "1", "x"), "true"),
     **dict.fromkeys(("no", "n", "nein", "falsch", "0"), "false"),
 }
-BLANKS = frozenset({"None", "None None", "—"})
+BLANKS = frozenset({"None", "None None", "—", "NULL", "NoObject"})
+LEAVE_OUT = "-"
+VALUES = "Values that are not recognised"
+MOST_VALUES_ASKED = 50
 UNNAMED = "Unnamed device"
+# The first is what a status of the administrator's own is taken for, until the planner says: the cautious one.
+STATUSES = {
+    "devices": ("active", "planned", "staged", "offline", "failed", "inventory", "decommissioning"),
+    "racks": ("reserved", "active", "available", "planned", "deprecated"),
+    **dict.fromkeys(("power-feeds", "cooling-feeds", "cooling-sources"), ("offline", "active", "planned", "failed")),
+}
 KILOGRAMS = {"oz": POUND / 16}
 UNIT_SPAN = re.compile(r"(\d{1,4})(?:\s*-\s*(\d{1,4}))?")
 
@@ -54,7 +71,15 @@ class Item:
     kind: str
     values: Mapping[str, Any]
     origin: Origin
-    problems: list[Problem] = field(repr=False)
+    asker: Asker = field(repr=False)
+
+    def like(self, kind: str, values: Mapping[str, Any]) -> "Item":
+        """Another object from the same place in the files."""
+        return Item(kind, values, self.origin, self.asker)
+
+    @property
+    def external_id(self) -> str | None:
+        return marks.external_id(self.kind.removesuffix("s"), self.id)
 
     @cached_property
     def id(self) -> str | None:
@@ -91,23 +116,33 @@ class Item:
 
     def nested(self, name: str) -> "Item":
         value = self.values.get(name)
-        return Item(name, value if isinstance(value, dict) else {}, self.origin, self.problems)
+        return self.like(name, value if isinstance(value, dict) else {})
 
     def children(self, name: str) -> list["Item"]:
         values = self.values.get(name)
         listed = values if isinstance(values, list) else []
-        return [Item(name, child, self.origin, self.problems) for child in listed if isinstance(child, dict)]
+        return [self.like(name, child) for child in listed if isinstance(child, dict)]
 
     def word(self, name: str) -> str:
         """The stored value of a choice. Administrators can add statuses, so any word may come."""
         text = self.text(name).casefold()
         return LABELS.get(text, text)
 
-    def choice(self, name: str, choices: Collection[str]) -> str | None:
+    def status(self) -> str:
+        return self.choice("status", STATUSES[self.kind], STATUSES[self.kind][0]) or ""
+
+    def choice(self, name: str, choices: Collection[str], default: str = "") -> str | None:
         word = self.word(name)
-        if word and word not in choices:
-            self.fault(name, f"This is not one of {', '.join(choices)}.", "Export in English or German.")
-        return word if word in choices else None
+        if not word or word in choices:
+            return word or None
+        options = choices if default else (*choices, LEAVE_OUT)
+        labels = tuple("Leave it blank" if option == LEAVE_OUT else option for option in options)
+        key, label, about = self._question(name)
+        help = "The default is the cautious one." if default else ""
+        answer = self.asker.ask_choice(key, label, options, default, help, labels=labels, **about)
+        if not answer:
+            self.fault(name, f"This is not one of {', '.join(choices)}.", f"Say which it means ({key}).")
+        return answer if answer in choices else None
 
     def flag(self, name: str) -> bool | None:
         word = self.choice(name, ("true", "false"))
@@ -115,27 +150,53 @@ class Item:
 
     def number(self, name: str, unit: str = "") -> float | None:
         """In `unit`. A bare number is taken to be in it, unless the object states its own unit."""
+        if self.values.get(name) is None:
+            return None
+        try:
+            return self._number(name, unit)
+        except ValueError as error:
+            reason = error
+        if answer := self._ask_for(name):
+            try:
+                return None if answer == LEAVE_OUT else read_number(answer, unit)
+            except ValueError as error:
+                reason = error
+        self.fault(name, str(reason), f"Correct it, or say what it means ({self._question(name)[0]}).")
+        return None
+
+    def number_if_sound(self, name: str, unit: str) -> float | None:
+        try:
+            return self._number(name, unit)
+        except ValueError:
+            return None
+
+    def _number(self, name: str, unit: str) -> float | None:
         value = self.raw(name)
         if value is None:
             return None
-        try:
-            stated = {"kg": self.text("weight_unit"), "m": self.text("outer_unit")}.get(unit)
-            return read_number(value, unit, stated)
-        except ValueError as error:
-            self.fault(name, str(error), "Correct it, or export the list from NetBox again.")
-            return None
+        unit_field = None if name.endswith("_kg") else {"kg": "weight_unit", "m": "outer_unit"}.get(unit)
+        return read_number(value, unit, unit_field and self.text(unit_field))
+
+    def _question(self, name: str) -> tuple[str, str, dict[str, str]]:
+        text = self.text(name)[:100]
+        subject = f"'{text}' as the {words(name)} of {words(self.kind)}"
+        about = {"topic": VALUES, "subject": subject, "heading": "It means"}
+        return f"value:{self.kind}:{name}:{text}", f"{subject} means", about
+
+    def _ask_for(self, name: str) -> str:
+        key, label, about = self._question(name)
+        if len(self.asker.reading.problems) >= MOST_VALUES_ASKED and not self.asker.is_answered(key):
+            return ""
+        return self.asker.ask_text(key, label, "", f"Give the figure, or {LEAVE_OUT} to leave it blank.", **about)
 
     def units(self, name: str) -> list[int]:
         """Rack units, which CSV writes as `1-10, 14`."""
         value = self.raw(name)
-        parts = value if isinstance(value, list) else re.split("[,;]", self.text(name))
-        spans = [UNIT_SPAN.fullmatch(str(part).strip()) if isinstance(part, str | int) else None for part in parts]
-        units = {unit for span in spans if span for unit in range(int(span[1]), int(span[2] or span[1]) + 1)}
-        if not units or not all(spans) or max(units) > MAX_HEIGHT_U:
+        units = _units(value if isinstance(value, list) else self.text(name))
+        if not units and (answer := self._ask_for(name)) != LEAVE_OUT and not (units := _units(answer)):
             remedy = "Write them as 20-21. A spreadsheet may have turned them into a date."
             self.fault(name, "These are not rack units.", remedy)
-            return []
-        return sorted(units)
+        return units
 
     def require(self, *names: str) -> bool:
         missing = [name for name in names if self.raw(name) is None]
@@ -144,7 +205,8 @@ class Item:
         return not missing
 
     def fault(self, name: str | None, message: str, remedy: str = "") -> None:
-        if len(self.problems) >= MAX_PROBLEMS:
+        problems = self.asker.reading.problems
+        if len(problems) >= MAX_PROBLEMS:
             return
         column = self.origin.columns.get(name or "")
         problem = Problem(
@@ -157,8 +219,19 @@ class Item:
             message=message,
             remedy=remedy,
         )
-        if problem not in self.problems:
-            self.problems.append(problem)
+        if problem not in problems:
+            problems.append(problem)
+
+
+def _units(value: str | list[Any]) -> list[int]:
+    parts = value if isinstance(value, list) else re.split("[,;]", value.strip("[]"))
+    spans = [UNIT_SPAN.fullmatch(str(part).strip()) if isinstance(part, str | int) else None for part in parts]
+    units = {unit for span in spans if span for unit in range(int(span[1]), int(span[2] or span[1]) + 1)}
+    return sorted(units) if all(spans) and max(units, default=0) <= MAX_HEIGHT_U else []
+
+
+def words(name: str) -> str:
+    return name.replace("-", " ").replace("_", " ")
 
 
 def read_number(value: Any, unit: str, stated: str | None = None) -> float:

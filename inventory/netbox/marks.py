@@ -11,7 +11,21 @@ NO_LOCATION = "x_netbox_no_location"
 LOCATION_ID = "x_netbox_location_id"
 EMPTY_RACK = "x_netbox_rack"
 EMPTY_RACK_ID = "x_netbox_rack_id"
+FIRST_FREE_UNIT = "x_netbox_first_free_unit"
+GIVEN = "x_netbox_given"
+IMPORT = "x_netbox_import"
+LISTS = "x_netbox_lists"
+# In a pull's file, in place of a list that the token may not view.
+FORBIDDEN = "forbidden"
 PLANNED_DRAW = re.compile(r"Planned draw: (\d{1,9}) W")
+
+
+class Import(dict[str, Any]):
+    """Under IMPORT in the reader's document: how it is to be merged. It is never stored.
+
+    `partial`: the files lack lists that the last import had. `replace_edits`: the planner's edits give way.
+    `new_answers`: some differ from the last import's. `offered`: the racks and devices that became free cabinets.
+    """
 
 
 class Mark(NamedTuple):
@@ -50,6 +64,12 @@ def location_of(run: Mapping[str, Any]) -> Mark | None:
 def empty_rack_at(run: Mapping[str, Any]) -> Mark | None:
     """The empty NetBox rack that this position stands for."""
     return _mark(run, EMPTY_RACK, EMPTY_RACK_ID) if run.get("last", run["first"]) == run["first"] else None
+
+
+def first_free_unit(run: Mapping[str, Any]) -> float:
+    """Where the usable units of the cabinet on this position start, in its own numbering."""
+    unit = run.get(FIRST_FREE_UNIT)
+    return unit if isinstance(unit, int | float) else 1
 
 
 def _mark(record: Mapping[str, Any], name_field: str, id_field: str) -> Mark | None:

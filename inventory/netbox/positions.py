@@ -1,19 +1,20 @@
-"""The positions of each row: where a rack stands, where an empty rack waits, and where the planner adds room."""
+"""The positions of each row: where a rack stands, where a free cabinet waits, and where the planner adds floor."""
 
 from collections import Counter
+from collections.abc import Collection
 
-from inventory.netbox import marks
-from inventory.netbox.draft import Draft
+from inventory.lists import floor as short_form
+from inventory.netbox import custom, marks
+from inventory.netbox.cabinets import Cabinets
 from inventory.netbox.floor import Floor, Row
 from inventory.netbox.items import Item
+from inventory.netbox.ports import Ports
 from inventory.netbox.power import PowerTree, usable_kw
 from inventory.netbox.racks import Racks
 from inventory.netbox.scope import Scope
 from inventory.sitefile.fields import Record
-
-ALL_EMPTY, AVAILABLE, NONE = "all empty racks", "empty racks with the status Available", "no racks"
-FREE_STATUSES = {ALL_EMPTY: {"available", "active", "planned", ""}, AVAILABLE: {"available"}, NONE: set()}
-ADDED_WHEN_FULL, ADDED_KW, MOST_ADDED = 4, 40, 1000
+from inventory.sitefile.limits import MAX_NAME_LENGTH
+from inventory.sitefile.sources import assume
 
 
 def _end_of(row: Row, racks: dict[int, Item]) -> int:
@@ -23,46 +24,73 @@ def _end_of(row: Row, racks: dict[int, Item]) -> int:
 
 
 class Positions:
-    def __init__(self, draft: Draft, scope: Scope, floor: Floor, power: PowerTree) -> None:
-        self._draft, self._scope, self._floor, self._power = draft, scope, floor, power
-        self._racks = Racks(draft, scope)
-        self.free: list[Record] = []
+    """`offered` names the racks and devices that became free cabinets, each by its external id or else its name."""
 
-    def add_all(self) -> None:
-        free = self._free_racks()
-        help = "Empty floor at the end of each row, fed from the panels that feed the row. NetBox has no floor plan."
-        default = 0 if free else ADDED_WHEN_FULL
-        added = int(
-            self._draft.ask_number(
-                "added_positions", "Positions to add to each row", "", default, help, most=MOST_ADDED
-            )
-        )
-        help = "What the feeds of one added position will carry."
-        added_kw = (
-            self._draft.ask_number("added_kw", "Power of an added position", "kW", ADDED_KW, help) if added else 0
-        )
+    def __init__(self, scope: Scope, floor: Floor, power: PowerTree, ports: Ports, racks: Racks) -> None:
+        self._draft, self._scope, self._floor = scope.draft, scope, floor
+        self._power, self._ports, self._racks = power, ports, racks
+        self.of: dict[Item, Record] = {}
+        self.free: list[Record] = []
+        self.offered: list[str] = []
+
+    def add_racks(self, cabinets: Cabinets, free: Collection[Item]) -> None:
         for row, racks in self._floor.items():
             panels = self._panels_of(racks)
             for number, rack in racks.items():
-                self._add_rack(row, number, rack, panels, is_free=rack in free)
-            if panels or not self._power.feeds_of:
-                last = _end_of(row, racks)
-                for number in range(last + 1, last + 1 + added):
-                    if number not in racks:
-                        self.free.append(self._add(row, number, racks[last], feeds=panels, max_kw=added_kw))
-        self._racks.finish()
+                feeds = self._power.feeds_of.get(rack, [])
+                # Its power comes from somewhere. Leaving it off the tree would show room that is not there.
+                nodes = sorted(feed.node for feed in feeds) or ([] if rack in free else panels)
+                place = {"hall": row.hall, "row": row.name, "first": number}
+                run = self.of[rack] = self._draft.add("positions", rack, **place, feeds=nodes, **self._place_of(rack))
+                if nodes and not feeds:
+                    assume(run, "feeds", "it has no feed, so it loads the panels of its row")
+                self._limit(rack, run)
+                if rack in free:
+                    self._offer(rack, run)
+                    cabinets.describe(rack, run)
+                else:
+                    self._racks.add(rack, row.hall, row.name, number)
         if self._power.feeds_of:
-            unfed = [rack.name for rack in self._scope.racks.items if rack not in self._power.feeds_of]
+            unfed = [rack.name for rack in self.of if rack not in self._power.feeds_of]
             sentence = "These racks have no feed. They take nothing new, and load the panels of their row if it has any"
-            self._draft.note(sentence, unfed)
+            self._draft.warn(sentence, unfed)
 
-    def _free_racks(self) -> set[Item]:
-        empty = [rack for rack in self._scope.racks.items if self._racks.is_empty(rack)]
-        if not empty:
-            return set()
-        help = f"A plan may fill such a rack, on the feeds that it has. Empty racks in all: {len(empty):,}."
-        answer = self._draft.ask_choice("free_racks", "Free for new servers", FREE_STATUSES, ALL_EMPTY, help)
-        return {rack for rack in empty if rack.word("status") in FREE_STATUSES[answer]}
+    def _limit(self, rack: Item, run: Record) -> None:
+        feeds, rated = self._power.feeds_of.get(rack), custom.watts(rack, "limit")
+        cooled = rack.number("cooling_capacity", "kW") or self._racks.types.cooling_kw(rack)
+        limits = [usable_kw(feeds) if feeds else None, None if rated is None else rated / 1000, cooled]
+        if known := [limit for limit in limits if limit is not None]:
+            run["max_kw"] = min(known)
+
+    def _offer(self, rack: Item, run: Record) -> None:
+        name = self._racks.name_of(rack, run["hall"])
+        run["cabinet"] = name[:MAX_NAME_LENGTH]
+        if not self._scope.export.is_nautobot:
+            run |= {marks.EMPTY_RACK: rack.name} | ({marks.EMPTY_RACK_ID: rack.id} if rack.id else {})
+        self.free.append(run)
+        self.offered.append(rack.external_id or name)
+        for device in self._scope.contents[rack]:
+            self.offered.append(device.external_id or self._racks.device_name(device, name))
+            why, rows = "They draw nothing, and their cabinets are offered as free.", 1 + self._ports.rows[device]
+            self._draft.leave_out("PDUs and patching in", why, name, rows=rows, hall=run["hall"])
+
+    def add_floor(self, halls: Collection[str]) -> None:
+        has_feeds = bool(self._power.feeds_of)
+        ends = {row: _end_of(row, racks) for row, racks in self._floor.items()}
+        own = [run for run in self.of.values() if run["first"] <= ends[Row(run["hall"], run["row"])]]
+        unfed = []
+        for run in short_form.add_floor(self._draft, {"positions": own}, halls, [] if has_feeds else self.free):
+            racks = self._floor[row := Row(run["hall"], run["row"])]
+            if run["first"] in racks:
+                continue
+            if has_feeds:
+                if not (panels := self._panels_of(racks)):
+                    unfed.append(f"{row.hall} {row.name}")
+                    continue
+                run["feeds"] = panels
+                assume(run, "feeds", "fed from the panels of its row")
+            self.free.append(self._draft.add("positions", **run, **self._place_of(racks[ends[row]])))
+        self._draft.warn("No floor is added to these rows, as no panel is known to feed them", unfed)
 
     def _panels_of(self, racks: dict[int, Item]) -> list[str]:
         """The panels that most of a row's racks hang on."""
@@ -70,18 +98,9 @@ class Positions:
         counts = Counter(tuple(sorted({feed.panel for feed in feeds})) for feeds in fed)
         return list(max(counts, key=counts.__getitem__, default=()))
 
-    def _add_rack(self, row: Row, number: int, rack: Item, panels: list[str], *, is_free: bool) -> None:
-        feeds = self._power.feeds_of.get(rack, [])
-        hookup: Record = {"feeds": sorted(feed.node for feed in feeds), "max_kw": usable_kw(feeds) if feeds else None}
-        if is_free:
-            known_as = {marks.EMPTY_RACK: rack.name, marks.EMPTY_RACK_ID: rack.id}
-            self.free.append(self._add(row, number, rack, **hookup, **known_as))
-        else:
-            # Its power comes from somewhere. Leaving it off the tree would show room that is not there.
-            self._add(row, number, rack, **(hookup if feeds else {"feeds": panels}))
-            self._racks.add(rack, row, number)
-
-    def _add(self, row: Row, number: int, beside: Item, **fields: object) -> Record:
-        path = self._scope.path_to(beside.ref("location"))
-        where = {marks.LOCATION: path[-1].name, marks.LOCATION_ID: path[-1].id} if path else {marks.NO_LOCATION: True}
-        return self._draft.add("positions", beside, hall=row.hall, row=row.name, first=number, **fields, **where)
+    def _place_of(self, rack: Item) -> Record:
+        """Where in NetBox a plan for this position goes."""
+        if self._scope.export.is_nautobot:
+            return {}
+        path = self._scope.path_to(rack.ref("location"))
+        return {marks.LOCATION: path[-1].name, marks.LOCATION_ID: path[-1].id} if path else {marks.NO_LOCATION: True}

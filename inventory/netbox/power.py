@@ -5,23 +5,36 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from inventory.netbox import marks
+from inventory.files import asking
+from inventory.netbox import custom, marks
 from inventory.netbox.draft import Draft
-from inventory.netbox.items import Item, Ref
+from inventory.netbox.items import STATUSES, Item, Ref
 from inventory.netbox.scope import Scope
+from inventory.sitefile.fields import Record
 
 # What NetBox assumes for three phases, and the voltages for which that is seldom what people mean.
 LINE_TO_LINE, LINE_TO_NEUTRAL = "line-to-line", "line-to-neutral"
 DOUBTFUL_VOLTS = frozenset({100, 110, 115, 120, 127, 220, 230, 240, 277})
-YES, NO = "yes", "no"
+PHASES = ("single-phase", "three-phase")
+# What NetBox gives a feed that is imported without them.
+USUAL = {"voltage": (120, "V"), "amperage": (15, "A")}
+TOPIC = asking.POWER
 
 
-@dataclass(frozen=True)
+@dataclass
 class Feed:
-    node: str
+    """`kw` is less than `circuit_kw` where a PDU or a stated limit is weaker. `netbox_va` is as NetBox reckons."""
+
+    record: Record
     panel: str
     kw: float
+    circuit_kw: float
+    netbox_va: float
     is_redundant: bool
+
+    @property
+    def node(self) -> str:
+        return self.record["name"]
 
 
 def usable_kw(feeds: list[Feed]) -> float:
@@ -33,60 +46,81 @@ def usable_kw(feeds: list[Feed]) -> float:
 class PowerTree:
     def __init__(self, draft: Draft, scope: Scope) -> None:
         self._draft, self._scope = draft, scope
-        self._bases: dict[float, str] = {}
         self.feeds_of: dict[Item, list[Feed]] = {}
-        by_panel: dict[Ref, list[Item]] = defaultdict(list)
-        for feed in self._live_feeds():
-            by_panel[feed.ref("power_panel") or Ref("")].append(feed)
+        by_panel: dict[Ref, dict[Item, Item]] = defaultdict(dict)
+        for feed, rack in self._live_feeds().items():
+            by_panel[feed.ref("power_panel") or Ref("")][feed] = rack
         for panel, feeds in by_panel.items():
             self._add_panel(panel, feeds)
 
-    def _live_feeds(self) -> list[Item]:
-        feeds = [
-            feed for feed in self._scope.feeds if feed.require("name", "power_panel", "voltage", "amperage", "phase")
-        ]
-        live = {"active", ""}
-        if any(feed.word("status") == "planned" for feed in feeds):
-            help = "Choose no to plan only on feeds that are active today."
-            if self._draft.ask_choice("planned_feeds", "Count planned feeds", (YES, NO), YES, help) == YES:
-                live.add("planned")
-        dead = [f"{feed.name} ({feed.text('status')})" for feed in feeds if feed.word("status") not in live]
-        self._draft.note("These feeds are left out for their status", dead)
-        loose = [feed.name for feed in feeds if not feed.ref("rack")]
-        self._draft.note("These feeds go to no rack. Take whatever they supply off their panel's rating", loose)
-        return [feed for feed in feeds if feed.word("status") in live and feed.ref("rack")]
+    def used_va(self) -> dict[Item, float]:
+        """The racks' column Power is the draw that is cabled to their feeds, as a percentage of all of them."""
+        shares = {rack: rack.number_if_sound("power_used", "%") or 0 for rack in self.feeds_of}
+        return {
+            rack: round(sum(f.netbox_va for f in self.feeds_of[rack]) * share / 100) for rack, share in shares.items()
+        }
 
-    def _add_panel(self, ref: Ref, feeds: list[Item]) -> None:
+    def _live_feeds(self) -> dict[Item, Item]:
+        """Each with its rack."""
+        draft, scope, live = self._draft, self._scope, {}
+        unknown, astray = [], []
+        for feed in (feed for feed in scope.feeds if feed.require("name", "power_panel")):
+            panel, status = scope.panels.only(feed.ref("power_panel")), feed.status()
+            if status not in ("active", "") and not (status == "planned" and scope.counts_planned_feeds):
+                draft.leave_out("Power feeds", f"Their status is {feed.text('status')}.", feed.name)
+                unknown += [feed.text("status")] * (feed.word("status") not in STATUSES[feed.kind])
+            elif feed.ref("rack") and (rack := scope.rack_of(feed, panel.ref("location") if panel else None)):
+                live[feed] = rack
+            else:
+                draft.leave_out("Power feeds", "They go to no rack of the files.", feed.name)
+                astray.append(feed.name)
+        draft.warn("Feeds with these statuses are taken to be out of service", unknown)
+        draft.warn("These feeds go to no rack of the files. Take whatever they supply off their panel's rating", astray)
+        return live
+
+    def _add_panel(self, ref: Ref, feeds: dict[Item, Item]) -> None:
         draft, panel = self._draft, self._scope.panels.only(ref)
         external_id = marks.external_id("power-panel", panel.id if panel else ref.id)
         node = draft.add("power_nodes", panel, name=draft.unique("power_nodes", ref.name), external_id=external_id)
-        total_kw = 0.0
-        for item in feeds:
-            feed = self._add_feed(item, node["name"])
+        name, total_kw = node["name"], 0.0
+        for item, rack in feeds.items():
+            feed = self._add_feed(item, name)
             total_kw += feed.kw
-            if rack := self._scope.rack_of(item, panel.ref("location") if panel else None):
-                self.feeds_of.setdefault(rack, []).append(feed)
+            self.feeds_of.setdefault(rack, []).append(feed)
         if self._panels_are_common:
             node["common"] = True
-        key = f"panel_kw:{node['name']}"
-        help = "Usable, after derating. The default is the sum of its feeds, and a panel often supplies less."
-        node["capacity_kw"] = draft.ask_number(
-            key, f"Rating of {node['name']}", "kW", math.ceil(total_kw * 100) / 100, help
-        )
+        key, stated = f"panel_kw:{name}", custom.watts(panel, "limit") if panel else None
+        help = "Usable, after derating."
+        if stated is None:
+            help += " The default is the sum of its feeds, and a panel often supplies less."
+        default = math.ceil(total_kw * 100) / 100 if stated is None else stated / 1000
+        about = {"topic": TOPIC, "subject": name, "heading": "Usable rating", "stake_kw": default}
+        node["capacity_kw"] = draft.ask_number(key, f"Rating of {name}", "kW", default, help, **about)
+        if stated is None:
+            draft.assume_unless_answered(key, node, "capacity_kw", "the sum of its feeds")
 
     def _add_feed(self, feed: Item, panel: str) -> Feed:
-        volts, amps = abs(feed.number("voltage", "V") or 0), feed.number("amperage", "A") or 0
+        guesses: dict[str, tuple[str, str]] = {}
+        volts, amps = (
+            abs(self._figure(feed, "voltage", "volts", guesses)),
+            self._figure(feed, "amperage", "amps", guesses),
+        )
         is_dc = feed.choice("supply", ("ac", "dc")) == "dc"
-        phases = 3 if feed.choice("phase", ("single-phase", "three-phase")) == "three-phase" and not is_dc else 1
-        basis = self._basis(volts) if phases == 3 else None
-        derating, power_factor = self._derating(feed), 1 if is_dc else self._power_factor
-        va = volts * amps * derating * (3 if basis == LINE_TO_NEUTRAL else math.sqrt(phases))
+        phases = 3 if not is_dc and self._phase(feed, guesses) == "three-phase" else 1
+        basis = self._basis(volts, guesses) if phases == 3 else None
+        derating, power_factor = self._derating(feed, guesses), 1 if is_dc else self._power_factor
+        if not is_dc:
+            guesses["power_factor"] = "power_factor", "NetBox rates feeds in VA"
+        netbox_va = volts * amps * derating * math.sqrt(phases)
+        va = netbox_va * (math.sqrt(3) if basis == LINE_TO_NEUTRAL else 1)
         is_redundant = feed.choice("type", ("primary", "redundant")) == "redundant"
+        limit = custom.watts(feed, "limit")
         node = self._draft.add_named(
             "power_nodes",
             feed,
             f"{panel} / {feed.name}",
             parent=panel,
+            capacity_kw=None if limit is None else limit / 1000,
             volts=volts,
             amps=amps,
             phases=phases,
@@ -95,33 +129,52 @@ class PowerTree:
             derating=derating,
             description=f"{'Redundant' if is_redundant else 'Primary'} feed of {va:,.0f} VA",
         )
-        return Feed(node["name"], panel, va * power_factor / 1000, is_redundant)
+        for field, (key, why) in guesses.items():
+            self._draft.assume_unless_answered(key, node, field, why)
+        kw = va * power_factor / 1000
+        return Feed(node, panel, min(kw, node.get("capacity_kw", kw)), kw, netbox_va, is_redundant)
 
-    def _basis(self, volts: float) -> str:
-        if volts in DOUBTFUL_VOLTS and volts not in self._bases:
-            help = "NetBox reckons line to line. If 230 V means a 400 V supply, that gives 58% of the real capacity."
-            label = f"Three-phase feeds of {volts:g} V are measured"
-            choices = LINE_TO_LINE, LINE_TO_NEUTRAL
-            self._bases[volts] = self._draft.ask_choice(f"volts_basis:{volts:g}", label, choices, LINE_TO_LINE, help)
-        return self._bases.get(volts, LINE_TO_LINE)
+    def _figure(self, feed: Item, name: str, field: str, guesses: dict[str, tuple[str, str]]) -> float:
+        default, unit = USUAL[name]
+        if (stated := feed.number(name, unit)) is not None:
+            return stated
+        guesses[field] = f"feed_{field}", "NetBox's default"
+        label, help = f"{name.capitalize()} of feeds that state none", "The default is NetBox's own."
+        return self._draft.ask_number(f"feed_{field}", label, unit, default, help, topic=TOPIC)
 
-    def _derating(self, feed: Item) -> float:
+    def _phase(self, feed: Item, guesses: dict[str, tuple[str, str]]) -> str:
+        if stated := feed.choice("phase", PHASES):
+            return stated
+        guesses["phases"] = "feed_phase", "NetBox's default"
+        label, help = "Phase of feeds that state none", "The default is NetBox's own."
+        return self._draft.ask_choice("feed_phase", label, PHASES, PHASES[0], help, topic=TOPIC)
+
+    def _basis(self, volts: float, guesses: dict[str, tuple[str, str]]) -> str:
+        if volts not in DOUBTFUL_VOLTS:
+            return LINE_TO_LINE
+        key, label = f"volts_basis:{volts:g}", f"Three-phase feeds of {volts:g} V are measured"
+        guesses["volts_basis"] = key, "as NetBox reckons"
+        help = "NetBox reckons line to line. If 230 V means a 400 V supply, that gives 58% of the real capacity."
+        return self._draft.ask_choice(key, label, (LINE_TO_LINE, LINE_TO_NEUTRAL), LINE_TO_LINE, help, topic=TOPIC)
+
+    def _derating(self, feed: Item, guesses: dict[str, tuple[str, str]]) -> float:
         percent = feed.number("max_utilization", "%")
         if percent is None:
-            return self._default_utilization / 100
+            guesses["derating"] = "max_utilization", "NetBox's default"
+            help = "The usable share of a breaker. The feeds' file has no column Max Utilization."
+            return (
+                self._draft.ask_number("max_utilization", "Utilization of feeds", "%", 80, help, most=100, topic=TOPIC)
+                / 100
+            )
         # NetBox holds whole percentages, so 0.8 is a spreadsheet's 80%.
         return percent if percent < 1 else percent / 100
 
     @cached_property
-    def _default_utilization(self) -> float:
-        help = "The usable share of a breaker. The feeds' file has no column Max Utilization."
-        return self._draft.ask_number("max_utilization", "Utilization of feeds", "%", 80, help, most=100)
-
-    @cached_property
     def _power_factor(self) -> float:
-        return self._draft.ask_number("power_factor", "Power factor", "", 0.95, "NetBox rates feeds in VA.", most=1)
+        help = "NetBox rates feeds in VA."
+        return self._draft.ask_number("power_factor", "Power factor", "", 0.95, help, most=1, topic=TOPIC)
 
     @cached_property
     def _panels_are_common(self) -> bool:
         help = "With yes, a new rack needs feeds from two panels. With no, two feeds from one panel will do."
-        return self._draft.ask_choice("panel_failure", "Plan for the loss of a panel", (YES, NO), YES, help) == NO
+        return not self._draft.ask_yes("panel_failure", "Plan for the loss of a panel", True, help, topic=TOPIC)

@@ -1,48 +1,52 @@
 """The racks that stand on the floor, with their devices and reserved units."""
 
 import math
+from functools import cached_property
 from itertools import groupby
 
-from inventory.netbox import draw, marks
-from inventory.netbox.draft import Draft
-from inventory.netbox.floor import Row
-from inventory.netbox.hardware import DeviceType, DeviceTypes, RackTypes
+from inventory.netbox.draw import Draw
+from inventory.netbox.hardware import RackTypes
 from inventory.netbox.items import Item
+from inventory.netbox.loads import DeviceLoads, quantity
+from inventory.netbox.rack_loads import RackLoads
 from inventory.netbox.scope import Scope
 from inventory.sitefile.fields import Record
+from inventory.sitefile.sources import assume
+from inventory.sitefile.values import whole_if_can
 
 
 def _status(item: Item) -> str | None:
-    """Whatever else its status, it may be switched on, so it counts as active."""
-    return "planned" if item.word("status") == "planned" else None
+    return "planned" if item.status() == "planned" else None
+
+
+def _set_load(record: Record, field: str, load: Draw, scale: float = 1) -> None:
+    record[field] = whole_if_can(round(float(load.watts * scale), 6))
+    if load.why:
+        assume(record, field, load.why)
 
 
 class Racks:
-    def __init__(self, draft: Draft, scope: Scope) -> None:
-        self._draft, self._scope = draft, scope
-        self._rack_types, self._device_types = RackTypes(draft, scope.export), DeviceTypes(draft, scope.export)
-        self._incomplete: list[str] = []
+    def __init__(self, scope: Scope, devices: DeviceLoads, loads: RackLoads) -> None:
+        self._draft, self._scope, self._devices, self._loads = scope.draft, scope, devices, loads
+        self.types = RackTypes(self._draft, scope.export)
 
-    def unlisted_devices(self, rack: Item) -> int:
-        """Devices that NetBox counts in the rack, but that the files lack."""
-        count = rack.number("device_count")
-        if count is None and "devices" not in self._scope.export.given:
-            rack.fault(None, "Nothing says whether this rack is empty.", "Give NetBox's export of the devices too.")
-        return max(int(count or 0) - len(self._scope.contents[rack]), 0)
+    def name_of(self, rack: Item, hall: str) -> str:
+        return f"{rack.name} ({rack.text('location') or hall})" if self._scope.racks.shares_name(rack) else rack.name
 
-    def is_empty(self, rack: Item) -> bool:
-        return not (self._scope.contents[rack] or self.unlisted_devices(rack) or rack in self._scope.reserved_units)
+    def device_name(self, device: Item, rack_name: str) -> str:
+        name = device.name or f"{self._devices.types.of(device).name} in {rack_name}"
+        if device.id and (not device.name or self._scope.devices.shares_name(device)):
+            return f"{name} #{device.id}"
+        return name
 
-    def add(self, rack: Item, row: Row, number: int) -> None:
-        name, rack_type = rack.name, self._rack_types.of(rack)
-        if self._scope.racks.shares_name(rack):
-            name = f"{name} ({rack.text('location') or row.hall})"
+    def add(self, rack: Item, hall: str, row: str, number: int) -> None:
+        rack_type = self.types.of(rack)
         record = self._draft.add_named(
             "racks",
             rack,
-            name,
-            hall=row.hall,
-            row=row.name,
+            self.name_of(rack, hall),
+            hall=hall,
+            row=row,
             number=number,
             status=_status(rack),
             role=rack.text("role"),
@@ -54,18 +58,11 @@ class Racks:
             description=rack.text("description"),
         )
         self._add_devices(rack, record, self._add_reserved_units(rack, record))
-        if missing := self.unlisted_devices(rack):
-            self._incomplete.append(f"{record['name']} ({missing})")
-            name = self._draft.unique("devices", f"{record['name']}: {missing} not listed")
-            watts = missing * self._device_types.watts_per_u
-            self._draft.add("devices", name=name, rack=record["name"], height_u=0, power_watts=watts)
-        elif not self._scope.contents[rack]:
-            record["power_kw"] = 0
-
-    def finish(self) -> None:
-        self._device_types.finish()
-        sentence = "NetBox counts more devices in these racks than the files list. Each is given the unknown draw of 1U"
-        self._draft.note(sentence, self._incomplete)
+        if rack in self._loads.of or not self._scope.contents[rack]:
+            _set_load(record, "power_kw", self._loads.of.get(rack, Draw(0)), 1 / 1000)
+        elif unlisted := self._loads.unlisted.get(rack):
+            name = self._draft.unique("devices", f"{record['name']}: not listed")
+            _set_load(self._draft.add("devices", name=name, rack=record["name"], height_u=0), "power_watts", unlisted)
 
     def _add_reserved_units(self, rack: Item, record: Record) -> set[int]:
         reserved: set[int] = set()
@@ -88,59 +85,39 @@ class Racks:
     def _add_devices(self, rack: Item, rack_record: Record, reserved: set[int]) -> None:
         records = {device: self._add_device(device, rack_record, reserved) for device in self._scope.contents[rack]}
         for device, record in records.items():
-            parent = self._scope.devices.only(device.ref("parent_device"))
-            if parent in records and parent is not None:
+            if (parent := self._scope.parent_of(device)) and parent in records:
                 record["parent"] = records[parent]["name"]
-            self._set_draw(device, record, parent)
+            if device in self._devices.own or quantity(device) != 1:
+                _set_load(record, "power_watts", self._devices.of[device], quantity(device))
 
     def _add_device(self, device: Item, rack: Record, reserved: set[int]) -> Record:
-        kind = self._device_types.of(device)
-        position_u, face = device.number("position", "U"), device.choice("face", ("front", "rear"))
-        if not (face and kind.has_height):
+        kind = self._devices.types.of(device)
+        position_u = device.number("position", "U") if kind.has_height and device.raw("face") else None
+        face = device.choice("face", ("front", "rear")) if position_u and self._takes_units else None
+        if not face:
             position_u = None
         # NetBox lets a device into reserved units.
         units = range(int(position_u), math.ceil(position_u + kind.record["height_u"])) if position_u else range(0)
-        name = device.name or f"{kind.record['name']} in {rack['name']}"
-        if device.id and (not device.name or self._scope.devices.shares_name(device)):
-            name = f"{name} #{device.id}"
+        weight_kg = device.number("weight_kg", "kg")
         return self._draft.add_named(
             "devices",
             device,
-            name,
+            self.device_name(device, rack["name"]),
             rack=rack["name"],
-            device_type=kind.record["name"],
+            device_type=kind.name,
             position_u=position_u,
-            face=face if position_u else None,
+            face=face,
+            weight_kg=weight_kg and weight_kg * quantity(device),
             uses_reserved=any(unit in units for unit in reserved) or None,
             status=_status(device),
             role=device.text("role"),
             description=device.text("description"),
         )
 
-    def _set_draw(self, device: Item, record: Record, parent: Item | None) -> None:
-        kind = self._device_types.of(device)
-        words, ports = f"{kind.record['name']} {device.text('role')}", self._scope.ports.get(device, [])
-        if draw.passes_power_on(
-            words, device.number("power_outlet_count") or kind.outlets or 0, kind.record["height_u"]
-        ):
-            proposal: draw.Proposal | None = draw.PASSES_ON
-        elif watts := draw.allocated_watts(ports) or marks.noted_draw(device.text("description")):
-            record["power_watts"] = watts
-            if parent and self._has_stated_draw(parent):
-                self._draft.note(f"{record['name']} and its chassis both have an allocated draw, and both are counted.")
-            return
-        elif parent and not (ports or kind.ports) and self._has_stated_draw(parent):
-            proposal = draw.Proposal(0, "It has no power port, so it is part of its chassis' draw.")
-        elif "power_watts" in kind.record:
-            return
-        else:
-            proposal = draw.propose(words, self._ports(device, kind), kind.profile)
-        self._device_types.ask_draw(kind, proposal)
-
-    def _ports(self, device: Item, kind: DeviceType) -> list[Item]:
-        """The type's ports where they give a figure, so that the answer does not hang on which device came first."""
-        return kind.ports if draw.propose("", kind.ports, None) else self._scope.ports.get(device) or kind.ports
-
-    def _has_stated_draw(self, device: Item) -> bool:
-        ports = [*self._scope.ports.get(device, ()), *self._device_types.of(device).ports]
-        return draw.propose("", ports, None) is not None
+    @cached_property
+    def _takes_units(self) -> bool:
+        """NetBox keeps its own devices from clashing. Nothing has checked a file that was written for its import."""
+        if all(device.id for device in self._scope.devices.items) and not self._draft.is_answered("device_units"):
+            return True
+        help = "Choose no if the files put devices in units that clash or do not exist. No plan depends on it."
+        return self._draft.ask_yes("device_units", "Take the units in which devices sit", True, help, topic="Site")

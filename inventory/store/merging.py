@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from inventory.catalogue import CATALOGUE
+from inventory.netbox import marks
 from inventory.sitefile.fields import Document, Key, Record, Table
 from inventory.sitefile.values import is_blank
 from inventory.store.edits import Edit, Entry
 from inventory.store.position_merging import merge_runs
 from inventory.store.references import follow_renames, names_in_use
+from inventory.store.reimporting import Reimport
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,18 @@ def is_whole_site(raw: Document) -> bool:
 
 def merge(edit: Edit, raw: Document, policy: Policy, dependants: Sequence[Edit] = ()) -> None:
     """`dependants` are the edits whose records may name this one's: a site's scenarios."""
+    settings = raw.get(marks.IMPORT)
+    raw = {name: value for name, value in raw.items() if name != marks.IMPORT}
+    # Only the reader's own document is sound enough. A file that was made of one is laid over like any other.
+    if isinstance(settings, marks.Import):
+        reimport = Reimport(edit, settings, _match)
+        _lay_over(edit, reimport.with_edits(raw), policy, dependants)
+        reimport.withdraw(dependants)
+    else:
+        _lay_over(edit, raw, policy, dependants)
+
+
+def _lay_over(edit: Edit, raw: Document, policy: Policy, dependants: Sequence[Edit]) -> None:
     given = {name: raw[name] for name in edit.schema if isinstance(raw.get(name), list | tuple)}
     head = {name: value for name, value in raw.items() if name not in edit.schema or _is_junk(value)}
     edit.head.record = policy.overlay(edit.head.record, head)

@@ -44,7 +44,7 @@ def merge_runs(edit: Edit, records: Sequence[Any], overlay: Overlay, *, keep_rem
 def _overlaid(update: Record, span: Span, under: list[Record], overlay: Overlay) -> list[tuple[Record, Span]]:
     """One run, unless the stored runs beneath it differ in fields that the update leaves as they are."""
     parts: list[tuple[Record, Span]] = []
-    for (first, last), old in sorted(_segments(span, under), key=lambda segment: segment[0]):
+    for (first, last), old in sorted(segments(span, under), key=lambda segment: segment[0]):
         run = overlay(old, update)
         if first > span[0]:
             run = {name: value for name, value in run.items() if name not in ("x_m", "y_m") or name not in update}
@@ -57,7 +57,7 @@ def _overlaid(update: Record, span: Span, under: list[Record], overlay: Overlay)
     return [(run | {"first": first, "last": last}, (first, last)) for run, (first, last) in parts]
 
 
-def _segments(span: Span, under: list[Record]) -> Iterator[tuple[Span, Record]]:
+def segments(span: Span, under: list[Record]) -> Iterator[tuple[Span, Record]]:
     """The span cut at the ends of the stored runs, each part with what is stored there."""
     for old in under:
         first, last = span_of(old)

@@ -9,7 +9,7 @@ from inventory.files.escaping import FORMULA_STARTS
 from inventory.netbox import marks
 from planner.layout.floor import Kind, Layout
 from planner.layout.naming import Record, place_of
-from planner.layout.netbox_records import Line, Records
+from planner.layout.netbox_records import Line, Records, keeps_cabinet
 from planner.layout.table import Value
 
 # Each is named after its list in NetBox, /dcim/NAME/import/.
@@ -29,7 +29,9 @@ STEPS: tuple[tuple[str, Callable[[Records], Iterable[Line]]], ...] = (
 # NetBox imports a file within one web request, which its usual set-up ends after two minutes.
 LINES_PER_FILE = 500
 INSTRUCTIONS = """\
-Import the files in the order of their numbers. On each page choose "Upload a File", the format CSV and the delimiter
+The files need NetBox 4.1.8 or later, which is the first to take a rack's type in an import.
+
+Import them in the order of their numbers. On each page choose "Upload a File", the format CSV and the delimiter
 Comma. Racks and devices arrive with the status Planned.
 
 NetBox takes a file whole or not at all. After an earlier plan, skip the manufacturers and the roles, and delete the
@@ -88,5 +90,8 @@ def _left_to_do(layout: Layout) -> Iterator[str]:
         if rack.kind is Kind.MOVED:
             places = (", ".join(map(str, place)) for place in (place_of(rack.record), rack.place))
             yield "Once it has moved: rack {}, from {} to {}.".format(rack.name, *places)
-        elif rack.build and empty and not empty.id:
-            yield f"Before the devices go in: give rack {empty.name} the type {rack.build.rack_type['name']}."
+        elif rack.build and empty and not keeps_cabinet(rack):
+            retype = "" if empty.id else f", and give it the type {rack.build.rack_type['name']}"
+            yield f"Before the import: the plan replaces the cabinet of {empty.name}, so unmount what it holds{retype}."
+        elif rack.build and empty and "cabinet_u" not in rack.run:
+            yield f"After the import: give the devices of {empty.name} their units. The cabinet's height is not known."

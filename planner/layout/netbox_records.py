@@ -87,7 +87,8 @@ class Records:
         return _roles([SERVER_ROLE, OVERHEAD_ROLE, SUPPORT_ROLE])
 
     def rack_types(self) -> Iterator[Line]:
-        frames = {rack.build.rack_type["name"]: rack.build.rack_type for rack in self.layout.new_racks if rack.build}
+        builds = (rack.build for rack in self.layout.new_racks if rack.build and not keeps_cabinet(rack))
+        frames = {build.rack_type["name"]: build.rack_type for build in builds}
         for name, frame in frames.items():
             model, slug = self._rack_types.of(name)
             yield {
@@ -98,7 +99,7 @@ class Records:
                 "width": 19,
                 "u_height": _whole_units(frame),
                 "starting_unit": 1,
-                **_weight(frame.get("weight_kg")),
+                **_rated(frame),
             }
 
     def device_types(self) -> Iterator[Line]:
@@ -117,11 +118,14 @@ class Records:
     def racks(self) -> Iterator[Line]:
         for rack in self.layout.new_racks:
             if not marks.empty_rack_at(rack.run):
-                size = {"width": 19, "u_height": _whole_units(rack.build.rack_type) if rack.build else SUPPORT_RACK_U}
+                height_u = _whole_units(rack.build.rack_type) if rack.build else SUPPORT_RACK_U
+                if keeps_cabinet(rack) and "cabinet_u" in rack.run:
+                    height_u = _whole_units({"height_u": rack.run["cabinet_u"]})
+                size = {"width": 19, "u_height": height_u}
                 yield {**self._whereabouts(rack), "name": rack.name, **self._planned(rack), **size}
 
     def rack_updates(self) -> Iterator[Line]:
-        """An empty rack that NetBox already has keeps its name and feeds, and takes the plan's rack type."""
+        """An empty rack that NetBox already has keeps its name and feeds."""
         for rack in self.layout.new_racks:
             if (empty := marks.empty_rack_at(rack.run)) and empty.id:
                 planned = self._planned(rack)
@@ -163,10 +167,11 @@ class Records:
         hall, row, number = rack.place
         zones = (rack.run.get("air_zone"), rack.run.get("liquid_zone") if rack.liquid_kw else None)
         hookups = {"Feeds": rack.feeds, "Cooling": [zone for zone in zones if zone]}
+        frame = rack.build.rack_type if rack.build and not keeps_cabinet(rack) else None
         return {
             "status": "planned",
             "role": _rack_role(rack),
-            "rack_type.slug": self._rack_types.of(rack.build.rack_type["name"])[1] if rack.build else None,
+            "rack_type.slug": self._rack_types.of(frame["name"])[1] if frame else None,
             "description": f"{rack.gpus:,} GPUs, {rack.power_kw:g} kW" if rack.build else f"{rack.power_kw:g} kW",
             "comments": " ".join(
                 [f"Planned for {hall}, row {row}, position {number}."]
@@ -193,15 +198,42 @@ class Records:
         server = DeviceType(profile["name"], profile["height_u"], profile["weight_kg"], description)
         overhead_watts, overhead_u = frame.get("overhead_watts", 0), frame.get("overhead_u", 0)
         server_watts = (rack.power_kw * 1000 - overhead_watts) / rack.servers
-        for name, slot in zip(self.layout.server_names[rack.place], rack.slots, strict=False):
-            yield Device(name, rack, SERVER_ROLE, server, slot.bottom_u, server_watts)
+        units = _units(rack, build)
+        for name, unit in zip(self.layout.server_names[rack.place], units, strict=False):
+            yield Device(name, rack, SERVER_ROLE, server, unit, server_watts)
         if overhead_watts or overhead_u:
-            kind = DeviceType(f"{OVERHEAD_LABEL} of {frame['name']}", overhead_u)
-            position_u = rack.slots[-1].bottom_u if overhead_u else None
+            label = rack.slots[-1].label if overhead_u else OVERHEAD_LABEL
+            kind = DeviceType(f"{label} of {frame['name']}", overhead_u)
+            position_u = units[-1] if overhead_u else None
             yield Device(names.claim(rack.name, "-overhead"), rack, OVERHEAD_ROLE, kind, position_u, overhead_watts)
 
 
 _UPDATED = ("status", "role", "rack_type.slug")
+
+
+def keeps_cabinet(rack: Rack) -> bool:
+    """Such a rack gets no rack type: NetBox would copy the type's size, numbering and load rating over its own."""
+    stands = marks.empty_rack_at(rack.run) or rack.run.get("cabinet")
+    return bool(stands) and not rack.record.get("replaces_cabinet")
+
+
+def _units(rack: Rack, build: Build) -> list[float | None]:
+    """The lowest unit of each server, and then of the overhead. None where NetBox might refuse any."""
+    units = [slot.bottom_u for slot in rack.slots]
+    if not keeps_cabinet(rack):
+        return [*units]
+    if "cabinet_u" not in rack.run:
+        return [None] * len(units)
+    if overhead_u := build.rack_type.get("overhead_u", 0):
+        units[-1] = min(units[-1], rack.run["cabinet_u"] + 1 - overhead_u)
+    return [unit - 1 + marks.first_free_unit(rack.run) for unit in units]
+
+
+def _rated(frame: Record) -> Line:
+    """NetBox has one unit for both weights, and takes whole numbers for the rating."""
+    rating = math.floor(frame.get("max_payload_kg", 0)) or None
+    line = _weight(frame.get("weight_kg")) | {"max_weight": rating}
+    return line | {"weight_unit": "kg"} if rating else line
 
 
 def _rack_role(rack: Rack) -> str:

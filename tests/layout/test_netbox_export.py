@@ -63,6 +63,29 @@ def test_long_lists_are_split(planned, monkeypatch):
     assert (split, readme.count("/dcim/devices/import/")) == (whole, 3)
 
 
+def exported(answers=None, **changed):
+    document = samples.site_of(samples.read(answers, **changed))
+    return unzipped(document, plan_site(document, time_limit=10))
+
+
+def test_a_cabinet_that_stays_gets_no_rack_type_and_its_devices_go_into_its_free_units():
+    racks = samples.RACKS.replace("Facility ID", "Starting unit").replace("Available,", "Available,11")
+    patching = "pp,Active,,Oslo,Hall 1,A02,Patch panel,Acme,PP,3,,11,Front\n"
+    files, readme = exported(racks=racks, devices=samples.DEVICES + patching)
+    assert list(files["racks-update"][0]) == ["id", "status", "role"]
+    assert "rack-types" not in files
+    # Units 12 to 52 are free, and the overhead of 8U hangs at the top.
+    assert [float(line["position"]) for line in files["devices"]] == [12, 20, 45]
+    assert "4.1.8 or later" in readme
+
+
+def test_a_cabinet_that_the_plan_replaces_takes_the_plan_s_rack_type():
+    files, readme = exported({"replace_cabinets": "yes"}, racks=samples.RACKS.replace("42U,0", "12U,0"))
+    assert column(files["racks-update"], "rack_type.slug") == column(files["rack-types"], "slug") == {"hallplan-orv3"}
+    assert column(files["rack-types"], "max_weight") == {"1400"}
+    assert "replaces the cabinet of A02" in readme
+
+
 def test_a_site_from_netbox_fills_its_empty_racks_and_adds_no_site_or_location():
     document = samples.site_of(samples.read({"added_positions": "1", "cooling_kw:Hall 1": "100"}))
     files, _ = unzipped(document, plan_site(document, time_limit=10))

@@ -108,3 +108,23 @@ def api_files(lists):
         SourceFile(f"{kind}.json", json.dumps({"count": len(results), "results": results}).encode())
         for kind, results in lists.items()
     ]
+
+
+def devices(*rows):
+    """Each row is `name,rack,role,type`, and may add a status."""
+    lines = ["Name,Rack,Role,Type,Status,Site,Location,Manufacturer,Tenant,ID"]
+    lines += [f"{row}{',Active' * (row.count(',') == 3)},Oslo,Hall 1,Acme,,{n}" for n, row in enumerate(rows, 1)]
+    return "\n".join(lines) + "\n"
+
+
+def ports(*rows):
+    """Each row is `device,maximum,allocated`. A device's name that comes again is a namesake's."""
+    return "Name,Device,Maximum draw (W),Allocated draw (W)\n" + "".join(f"In,{row}\n" for row in rows)
+
+
+def kind(model, height_u, outlets=0, more=""):
+    sockets = "power-outlets:\n" * bool(outlets) + "".join(f"- {{name: O{n}}}\n" for n in range(outlets))
+    return f"---\nmanufacturer: Acme\nmodel: {model}\nu_height: {height_u}\n{sockets}{more}"
+
+
+UNCOUNTED_RACKS = RACKS.replace(",Devices,", ",Other,")

@@ -86,6 +86,47 @@ def test_names_the_list_that_the_token_may_not_view(netbox):
         Client(netbox.address, TOKEN).pull("Oslo")
 
 
+@pytest.mark.parametrize(("status", "header", "seconds"), [(429, "7", 7), (503, "2", 2), (429, "soon", 1)])
+def test_waits_as_long_as_a_busy_netbox_asks(netbox, monkeypatch, status, header, seconds):
+    usual, waits = netbox.respond, []
+    netbox.respond = lambda request: usual(request) if waits else request.send(status, {}, **{"Retry-After": header})
+    monkeypatch.setattr(client, "sleep", waits.append)
+    assert len(Client(netbox.address, TOKEN).sites()) == 2
+    assert waits == [seconds]
+
+
+@pytest.mark.parametrize(
+    ("header", "message", "requests"), [("0", "HTTP 429", 6), ("Fri, 31 Dec 2100 00:00:00 GMT", "too long", 1)]
+)
+def test_waits_neither_for_ever_nor_beyond_the_pull_s_time(netbox, header, message, requests):
+    netbox.respond = lambda request: request.send(429, {}, **{"Retry-After": header})
+    with pytest.raises(PullError, match=message):
+        Client(netbox.address, TOKEN).sites()
+    assert len(netbox.seen) == requests
+
+
+@pytest.mark.parametrize(("status", "warnings"), [(404, 0), (403, 2)])
+def test_does_without_cooling_objects_and_says_so_if_they_are_forbidden(netbox, status, warnings):
+    usual = netbox.respond
+    netbox.respond = lambda request: request.send(status, {}) if "/cooling-" in request.path else usual(request)
+    reading = files.read(Client(netbox.address, TOKEN).pull("Oslo"), {})
+    assert len(site_of(reading)["racks"]) == 1
+    assert sum("may not view cooling" in warning for warning in reading.warnings) == warnings
+
+
+def test_pulls_the_ports_of_modules_and_only_custom_fields_that_are_figures(netbox):
+    lists, supply = netbox.lists, {"id": 4, "model": "PSU"}
+    lists["modules"] = [
+        {"id": n, "device": {"id": 1}, "module_bay": {"id": n, "name": f"PS{n}"}, "module_type": supply} for n in (1, 2)
+    ]
+    lists["power-port-templates"] = [{"id": 9, "module_type": supply, "maximum_draw": 2400}]
+    lists["racks"][1]["custom_fields"] = {"max_kw": 17, "power_password": "a secret", "pin": 1234}
+    pulled = Client(netbox.address, TOKEN).pull("Oslo")
+    site = site_of(files.read(pulled, {}))
+    assert (site["racks"][0]["power_kw"], site["positions"][1]["max_kw"]) == (2.4, 17)
+    assert not [file.name for file in pulled if b"secret" in file.data or b"1234" in file.data]
+
+
 def test_gives_up_on_a_silent_server(netbox, monkeypatch):
     done = threading.Event()
     netbox.respond = lambda request: done.wait(10)

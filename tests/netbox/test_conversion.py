@@ -1,6 +1,8 @@
 import pytest
 
+from inventory.files.asking import check_answers
 from inventory.netbox import files
+from inventory.sitefile.sources import assumed_of
 from tests.netbox.samples import DEVICES, FEEDS, RACKS, TYPES, api_files, api_lists, named, read, site_of
 
 FEED_KW = 415 * 60 * 3**0.5 * 0.8 * 0.95 / 1000
@@ -43,13 +45,15 @@ def test_a_dc_feed_has_no_sign_and_no_power_factor():
     assert site["positions"][1]["max_kw"] == 3.84
 
 
-def test_answers_replace_defaults_and_the_defaults_left_are_written_on_the_site():
+def test_answers_replace_defaults_and_the_defaults_left_are_marked():
     site = site_of(read({"panel_kw:PA": "0.04 MW", "watts:Acme S1": "650", "liquid_kw:Hall 1": "120,5"}))
     assert named(site, "power_nodes")["PA"]["capacity_kw"] == 40
     assert site["racks"][0]["power_kw"] == 0.65
     assert named(site, "cooling_zones")[site["positions"][1]["liquid_zone"]]["capacity_kw"] == 120.5
-    assert "Rating of PB: 65.56 kW" in site["description"]
-    assert "Rating of PA" not in site["description"]
+    nodes = named(site, "power_nodes")
+    assert [list(assumed_of(nodes[name])) for name in ("PA", "PB", "PA / 1")] == [[], ["capacity_kw"], ["power_factor"]]
+    assert assumed_of(named(site, "device_types")["Acme S1"]) == {}
+    assert list(assumed_of(site["halls"][0])) == ["cooling_kw"]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +66,9 @@ def test_a_bad_answer_is_refused_and_its_question_stays(answers):
 
 
 def test_an_answer_to_no_question_is_pointed_out():
-    assert "panel_kw:PX" in read({"panel_kw:PX": "5"}).notes[-1]
+    answers = {"panel_kw:PX": "5", "watts_per_u": "300", "free_racks": "no racks"}
+    check_answers(reading := read(answers), answers)
+    assert [problem.message for problem in reading.problems] == ["The answer 'panel_kw:PX' fits no question."]
 
 
 def test_a_pdu_and_a_spare_supply_add_no_load():
@@ -130,7 +136,8 @@ def test_added_positions_hang_on_the_row_s_panels():
 
 def test_a_site_with_no_feeds_gets_a_visible_budget():
     reading = read({"netbox_site": "Bergen"})
-    assert site_of(reading)["halls"] == [{"name": "Bergen", "power_kw": 10, "cooling_kw": 10}]
+    (hall,) = site_of(reading)["halls"]
+    assert (hall["power_kw"], hall["cooling_kw"], set(assumed_of(hall))) == (10, 10, {"power_kw", "cooling_kw"})
     assert defaults(reading)["power_kw:Bergen"] == "10"
 
 

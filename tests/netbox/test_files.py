@@ -50,19 +50,15 @@ def test_leaves_other_files_to_the_other_readers(text):
 @pytest.mark.parametrize(
     ("changed", "message"),
     [
-        ({"racks": None}, "holds device types (2), devices (2), power feeds (4). A site needs its racks"),
+        ({"racks": None, "devices": None}, "holds device types (2), power feeds (4). A site needs its racks"),
         (
             {"feeds": FEEDS.replace("415,60", "415,sixty", 1)},
             "feeds.csv, row 2, column Amperage, '1': This is not a number",
         ),
         ({"feeds": FEEDS.replace("415,60", '"1,200",60', 1)}, "may be 1.2 or 1200"),
-        ({"feeds": FEEDS.replace("Three-phase", "Triphasé")}, "English or German"),
-        ({"feeds": FEEDS.replace("A02", "A99")}, "do not include it"),
+        ({"feeds": FEEDS.replace("Three-phase", "Triphasé")}, "value:power-feeds:phase:Triphasé"),
         ({"feeds": FEEDS[:-20]}, "ends in the middle of this row"),
         ({"racks": RACKS.replace("Compute", "Compute, dense")}, "more cells than the header"),
-        ({"racks": RACKS.replace("Devices", "Other"), "devices": None}, "Nothing says whether this rack is empty"),
-        ({"more": FEEDS.replace(",ID,", ",Other,")}, "so that none counts twice"),
-        ({"other": "a,b\n1,2\n"}, "other.csv: The other files are NetBox's"),
         ({"types": TYPES.replace("weight_unit: lb\n", "")}, "has no unit"),
         ({"types": TYPES.replace("u_height: 1.5", "u_height: .nan")}, "not a number"),
         ({"types": "manufacturer: [a\nmodel: b"}, "not valid YAML"),
@@ -93,10 +89,6 @@ def test_a_missing_page_is_refused_and_an_overlapping_one_counts_once():
     assert len(site_of(files.read([*api_files(lists), *pages], {}))["power_nodes"]) == 6
 
 
-def test_a_column_that_may_hold_a_limit_is_not_dropped_in_silence():
-    assert any("Rack kW" in note for note in read(racks=RACKS.replace("Tenant", "Rack kW")).notes)
-
-
 def test_validation_can_point_at_the_row():
     reading = read(devices=DEVICES.replace("10.5", "42"))
     with pytest.raises(InvalidSite) as caught:
@@ -119,7 +111,7 @@ def test_distrusts_a_max_weight_that_repeats_the_weight():
     text = "Model,Manufacturer,Height,Rack Count,Weight,Max Weight\nC48,Acme,48U,1,185.45 kg,185.45 kg\n"
     reading = files.read([SourceFile("netbox_rack types.csv", text.encode())], {})
     assert site_of(reading)["rack_types"] == [{"name": "Acme C48", "height_u": 48, "weight_kg": 185.45}]
-    assert "Max Weight" in reading.notes[0]
+    assert "Max Weight" in reading.warnings[0]
 
 
 @pytest.mark.shared
@@ -135,7 +127,10 @@ def test_each_fed_rack_of_the_demo_data_has_3520_va(shared, folder):
 def test_every_site_of_the_demo_data_can_be_planned(shared, folder):
     path = shared / "data/netbox-demo-v4.2"
     racks = json.loads((path / "rest/racks.json").read_text())["results"]
-    sites = [resolve(load_site(path / folder, {"netbox_site": name})) for name in {r["site"]["name"] for r in racks}]
+    sites = [
+        resolve(load_site(path / folder, {"netbox_site": name, "fitted_racks": "no"}))
+        for name in {r["site"]["name"] for r in racks}
+    ]
     devices = json.loads((path / "rest/devices.json").read_text())["results"]
     assert sum(len(site.get("devices", ())) for site in sites) == sum(bool(device["rack"]) for device in devices)
 

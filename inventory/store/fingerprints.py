@@ -1,0 +1,37 @@
+"""What an import gave a record, kept on the record as a checksum of each field with its value.
+
+A stored value whose checksum is not among them is an edit. On the record, it goes along with undo, copies and exports.
+"""
+
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+from inventory.netbox.marks import GIVEN
+from inventory.sitefile.fields import Record
+from inventory.sitefile.values import is_blank
+
+
+def checksum(field: str, value: Any) -> str:
+    return f"{zlib.crc32(ascii((field, plain(value))).encode()):08x}"
+
+
+def plain(value: Any) -> Any:
+    """The same for a value before it is stored and after."""
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value] or None
+    if isinstance(value, dict):
+        return sorted((key, plain(item)) for key, item in value.items())
+    if is_blank(value):
+        return None
+    if isinstance(value, str):
+        return value.strip()
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def given_to(record: Record) -> set[str]:
+    return set(str(record.get(GIVEN) or "").split())
+
+
+def fingerprint(checksums: Iterable[str]) -> str:
+    return " ".join(["v1", *sorted(checksums)])
