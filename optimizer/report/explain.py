@@ -57,10 +57,10 @@ def next_server(reasons: Reasons) -> list[Record]:
             found.append(stop)
     for hall in _planned_halls(floor.ledger.problem):
         if not shown[hall]:
-            text = words.sentence(
-                f"{words.named('hall', hall)} has no free position, and each new rack is as full as it may be"
-            )
-            found.append({"hall": hall, "positions": 0, "kind": "space", "sentence": text})
+            text = f"{words.named('hall', hall)} has no free position"
+            if any(item.fill and item.group.hookup.hall == hall for item in floor.items):
+                text += ", and each new rack is as full as it may be"
+            found.append({"hall": hall, "positions": 0, "kind": "space", "sentence": words.sentence(text)})
     return found
 
 
