@@ -90,7 +90,10 @@ def _convert_site(draft: Draft, export: Export) -> None:
     _heed_capabilities(draft, positions, racks.types, profile)
     scenario.warn_if_nothing_fits(draft, profile, [run for run in positions.free if "feeds" in run or not has_tree])
     add_weight_limits(draft)
-    _remember(draft, scope, marks.Import(settings, offered=positions.offered if draft.stored is not None else []))
+    if draft.stored is not None:
+        settings["offered"] = positions.offered
+        settings["carriers"] = sorted({each.type_name for each in devices.distributors.values()})
+    _remember(draft, scope, marks.Import(settings))
 
 
 def _name_site(draft: Draft, scope: Scope) -> None:
@@ -174,7 +177,7 @@ def _convert_types(draft: Draft, export: Export) -> None:
         elif not (proposal or kind.ports) and draw.is_passive("", name):
             proposal = draw.IS_PASSIVE
         why = proposal.why or "stated in the files" if proposal else "none, and the draw stays unknown"
-        about = {"topic": asking.DRAWS, "subject": name, "heading": "Peak draw"}
+        about: Record = {"topic": asking.DRAWS, "subject": name, "heading": "Peak draw"}
         default = proposal.watts if proposal else None
         watts = draft.ask_optional(key, f"Peak draw of {name}", "W", default, f"The default: {why}.", **about)
         if watts is None:

@@ -70,7 +70,7 @@ class Cooling:
         stated = source.number("cooling_capacity", "kW") if source else None
         summed = sum(feed.number("cooling_capacity", "kW") or 0 for feed in feeds) or None
         help = "With its spare units off. The default is its rated capacity, or else the sum of its feeds."
-        about = {"topic": TOPIC, "subject": ref.name, "heading": "Capacity"}
+        about: Record = {"topic": TOPIC, "subject": ref.name, "heading": "Capacity"}
         kw = draft.ask_optional(
             key, f"Capacity of {ref.name}", "kW", summed if stated is None else stated, help, **about
         )

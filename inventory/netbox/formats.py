@@ -32,8 +32,10 @@ LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 EXPORT_NAME = re.compile(r"(?:netbox|nautobot)_.*\.csv", re.IGNORECASE)
 OWN_TABLE = re.compile(r"\b(?:hall|row|power_kw|capacity_kw|height_u)\b", re.IGNORECASE)
 # What tells one object from another where a file has no IDs.
-IDENTITY = ("site", "location", "rack_group", "ancestor 0", "rack", "device", "power_panel", "cooling_source")
-IDENTITY += ("manufacturer", "model", "name", "module_bay", "units")
+IDENTITY = (
+    *("site", "location", "rack_group", "ancestor 0", "rack", "device", "power_panel", "cooling_source"),
+    *("manufacturer", "model", "name", "module_bay", "units"),
+)
 
 
 def _head(file: SourceFile) -> str:
@@ -208,7 +210,9 @@ class Export:
         self.given.add(kind)
         if isinstance(page.get("count"), int):
             self._announced[kind] = max(self._announced.get(kind, (0, "")), (page["count"], file.name))
-        extras = [entry["custom_fields"] if isinstance(entry.get("custom_fields"), dict) else {} for entry in results]
+        extras: list[dict[str, Any]] = [
+            entry["custom_fields"] if isinstance(entry.get("custom_fields"), dict) else {} for entry in results
+        ]
         names = dict.fromkeys(name for extra in extras for name in extra) if kind in custom.MEANINGS else {}
         figures = [name for name in names if mapping.is_unread_figure(name, (extra.get(name) for extra in extras))]
         fields = {name: mapping.ask_figure(draft, file.name, kind, name) for name in figures}

@@ -11,6 +11,7 @@ from inventory.netbox.hardware import DeviceType, DeviceTypes
 from inventory.netbox.items import Item
 from inventory.netbox.ports import Ports
 from inventory.netbox.scope import Scope
+from inventory.sitefile.fields import Record
 
 WATTS_PER_U = 500
 IDLE = ("offline", "inventory", "failed", "decommissioning")
@@ -161,7 +162,7 @@ class DeviceLoads:
         draft.note("The files give no draw for these types, so it is guessed from their height", guessed)
         draft.accept(*(f"watts:{self.types.of(device).name}" for device in self.own))
 
-    def _about(self, subject: str, devices: list[Item]) -> dict[str, object]:
+    def _about(self, subject: str, devices: list[Item]) -> Record:
         stake_kw = round(sum(map(self.watts, devices)) / 1000, 3)
         subject = f"{subject} ({len(devices):,})"
         return {"topic": asking.DRAWS, "subject": subject, "heading": "Peak draw of one", "stake_kw": stake_kw}

@@ -25,6 +25,7 @@ class Import(dict[str, Any]):
 
     `partial`: the files lack lists that the last import had. `replace_edits`: the planner's edits give way.
     `new_answers`: some differ from the last import's. `offered`: the racks and devices that became free cabinets.
+    `carriers`: the device types that pass power on.
     """
 
 

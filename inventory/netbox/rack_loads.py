@@ -9,6 +9,7 @@ from inventory.netbox.draw import Draw
 from inventory.netbox.items import Item
 from inventory.netbox.loads import UNSURE, DeviceLoads
 from inventory.netbox.scope import Scope
+from inventory.sitefile.fields import Record
 
 UNKNOWN_RACK_KW = 5
 BY_COUNT = "the unknown draw of 1U for each device that the files count but do not list"
@@ -88,8 +89,9 @@ class RackLoads:
             help = "With 0, a rack that counts no devices is empty. Devices that it counts are guessed as 1U each."
             shown = None if role or any(rack in self.unlisted for rack in members) else UNKNOWN_RACK_KW
             stake_kw = sum(self.of[rack].watts for rack in members) / 1000
-            about = {"subject": f"{subject} ({len(members):,})", "heading": "Load of one rack", "stake_kw": stake_kw}
+            about: Record = {"subject": f"{subject} ({len(members):,})", "heading": "Load of one rack"}
+            about |= {"topic": asking.DRAWS, "stake_kw": stake_kw}
             key = f"rack_kw:{role}" if role else "rack_kw"
-            kw = draft.ask_optional(key, f"{subject}: load of one", "kW", shown, help, topic=asking.DRAWS, **about)
+            kw = draft.ask_optional(key, f"{subject}: load of one", "kW", shown, help, **about)
             if draft.is_answered(key) and kw is not None:
                 self.of |= dict.fromkeys(members, Draw(kw * 1000))

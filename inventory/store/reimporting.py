@@ -37,7 +37,7 @@ class Reimport:
         self._edit, self._settings, self._match = edit, settings, match
         is_released = bool(edit.head.stored) and GIVEN not in edit.head.record
         is_released &= marks.SITE in edit.head.record or edit.head_table.name == "scenario"
-        self._released = ReleasedImport(edit.document()) if is_released else None
+        self._released = ReleasedImport(edit.document(), settings.get("carriers", ())) if is_released else None
         # For each table, the names that the planner gave in place of NetBox's.
         self._renamed: dict[str, dict[str, str]] = {}
         self._originals: dict[str, dict[str, str]] = {}
@@ -82,7 +82,7 @@ class Reimport:
     def _runs(self, table: Table, records: list[Record]) -> Iterator[Record]:
         stored = RunIndex(entry.record for entry in self._edit.entries[table.name])
         for run in records:
-            hall = self._renamed.get("halls", {}).get(run["hall"], run["hall"])
+            hall = self._own_names(table, run).get("hall", run["hall"])
             under = list(stored.touching(hall, run["row"], span_of(run)))
             parts = sorted(segments(span_of(run), under), key=lambda part: part[0])
             for span, old in parts:

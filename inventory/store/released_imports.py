@@ -1,6 +1,7 @@
 """Release 0.1.0 did not remember what it imported from NetBox. This works out which stored figures were its own."""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from inventory.catalogue import CATALOGUE
@@ -14,7 +15,8 @@ PEAKS = {kind["gpus"] * kind["gpu_watts"] + kind["other_watts"] for kind in CATA
 
 
 class ReleasedImport:
-    def __init__(self, stored: Document) -> None:
+    def __init__(self, stored: Document, carriers: Iterable[str]) -> None:
+        self._carriers = set(carriers)
         self._positions: Counter[str] = Counter()
         for run in stored.get("positions", ()):
             self._positions[run["hall"]] += len(numbers_of(run))
@@ -27,6 +29,8 @@ class ReleasedImport:
         old, value = stored.get(field), new.get(field)
         if field not in new:
             return False
+        if table == "devices" and stored.get("device_type") in self._carriers:
+            return True  # It took the load behind a UPS for the UPS's own.
         if value is None:
             return not (field in ("power_kw", "power_watts", "weight_kg") and old)
         if field in assumed_of(new):

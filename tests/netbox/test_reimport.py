@@ -121,8 +121,8 @@ def test_a_device_that_netbox_no_longer_lists_stays_until_the_planner_deletes_it
 
 def test_a_site_that_the_first_release_imported_loses_its_made_up_floor_and_keeps_its_edits():
     where = {"hall": "Hall 1", "row": "A", marks.LOCATION: "Hall 1"}
-    kinds = {"Acme Tap box": 500, "Acme X": 350, "Acme P1": 0}
-    inside = [("x", 1, "Acme Tap box"), ("web", 1, "Acme X"), ("pdu", 2, "Acme P1")]
+    kinds = {"Acme Tap box": 500, "Acme X": 350, "Acme P1": 0, "Acme U1": 0}
+    inside = [("x", 1, "Acme Tap box"), ("web", 1, "Acme X"), ("pdu", 2, "Acme P1"), ("ups", 1, "Acme U1")]
     site = importing.apply(
         {
             "site": "Oslo",
@@ -138,6 +138,7 @@ def test_a_site_that_the_first_release_imported_loses_its_made_up_floor_and_keep
             "device_types": [{"name": name, "height_u": 1, "power_watts": watts} for name, watts in kinds.items()],
             "devices": [
                 {"name": name, "rack": f"A0{rack}", "device_type": kind, "external_id": f"netbox:device:{n}"}
+                | {"power_watts": 300 if name == "ups" else None}
                 for n, (name, rack, kind) in enumerate(inside, 1)
             ],
             "scenario": {
@@ -147,8 +148,8 @@ def test_a_site_that_the_first_release_imported_loses_its_made_up_floor_and_keep
             },
         }
     ).site
-    listed = devices("x,A01,Busplug,Tap box", "web,A01,Server,X", "pdu,A02,PDU,P1")
-    changed = {"racks": UNCOUNTED_RACKS, "devices": listed, "feeds": None, "types": None}
+    listed = devices("x,A01,Busplug,Tap box", "web,A01,Server,X", "pdu,A02,PDU,P1", "ups,A01,UPS,U1")
+    changed = {"racks": UNCOUNTED_RACKS, "devices": listed, "feeds": None, "types": None, "ports": ports("ups,,300")}
     bring(site, **changed)
     document = resolve(stored(site))
     assert [(run["first"], run.get("cabinet")) for run in document["positions"]] == [(1, None), (2, "A02")]
