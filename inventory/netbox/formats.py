@@ -18,7 +18,7 @@ from inventory.files.text import FALLBACK, decode, stated_encoding
 from inventory.netbox import custom, mapping, marks, nautobot
 from inventory.netbox.draft import Draft
 from inventory.netbox.headers import NEEDED
-from inventory.netbox.items import LEAVE_OUT, Item, words
+from inventory.netbox.items import LEAVE_OUT, Item, folded, words
 from inventory.netbox.mapping import ROWS_ABOVE_HEADER, find_header
 from inventory.sitefile.limits import MAX_RECORDS
 
@@ -118,9 +118,34 @@ class Export:
             is_in_several_files = len({item.origin.file for item in items}) > 1
             if is_in_several_files and not kind.endswith("-types") and not all(item.id for item in items):
                 items[:] = self._without_repeats(items)
+        self._leave_out_remarks()
+        self._unify_sites()
         if self.is_nautobot:
             nautobot.place_all(self.lists)
         self._draft.note("These files are none of the lists that are read, and are left out", self.unread)
+
+    def _leave_out_remarks(self) -> None:
+        """A total or a note among the racks has no name, or neither the place nor the status that they have."""
+        racks, fields = self.lists["racks"], ("site", "location", "status")
+        bare = {rack for rack in racks if not any(map(rack.raw, fields))}
+        remarks = {rack for rack in racks if not rack.name or (rack in bare and len(bare) * 2 < len(racks))}
+        if len(remarks) == len(racks):
+            return
+        places = [f"{rack.origin.file} row {rack.origin.row}" for rack in racks if rack in remarks]
+        for place in places:
+            self._draft.leave_out("Rows that are no racks", "They have no name, or no place and no status.", place)
+        self._draft.warn("These rows are left out, as they have no name, or no place and no status", places)
+        racks[:] = [rack for rack in racks if rack not in remarks]
+
+    def _unify_sites(self) -> None:
+        """A site that is typed in two ways is one site, or its load would be left out as another's."""
+        typed = [item for items in self.lists.values() for item in items if isinstance(item.values.get("site"), str)]
+        counts = Counter(item.values["site"] for item in typed)
+        usual = {folded(name.strip()): name for name, _ in reversed(counts.most_common())}
+        spelling = {name: usual[folded(name.strip())] for name in counts}
+        for item in typed:
+            if spelling[item.values["site"]] != item.values["site"]:
+                item.values = {**item.values, "site": spelling[item.values["site"]]}
 
     def _without_repeats(self, items: list[Item]) -> Iterator[Item]:
         """Two alike in one file are two objects. The same two in another file are the same two."""

@@ -125,7 +125,7 @@ class Item:
 
     def word(self, name: str) -> str:
         """The stored value of a choice. Administrators can add statuses, so any word may come."""
-        text = self.text(name).casefold()
+        text = folded(self.text(name))
         return LABELS.get(text, text)
 
     def status(self) -> str:
@@ -228,6 +228,11 @@ def _units(value: str | list[Any]) -> list[int]:
     spans = [UNIT_SPAN.fullmatch(str(part).strip()) if isinstance(part, str | int) else None for part in parts]
     units = {unit for span in spans if span for unit in range(int(span[1]), int(span[2] or span[1]) + 1)}
     return sorted(units) if all(spans) and max(units, default=0) <= MAX_HEIGHT_U else []
+
+
+def folded(text: str) -> str:
+    """The same however it was typed."""
+    return unicodedata.normalize("NFKC", text).casefold().rstrip(".")
 
 
 def words(name: str) -> str:

@@ -43,7 +43,7 @@ def choose_list(draft: Draft, title: str, rows: Sequence[list[str]]) -> Header:
     kind = draft.ask_choice(key, f"{title} holds", choices, likely or ("" if may_matter else LEAVE_OUT), help, **about)
     if not kind:
         draft.warn(f"{title} may hold racks or load, and is left out until you say which list it is.")
-    return Header(kind or LEAVE_OUT, at, is_known=kind == likely)
+    return Header(kind or LEAVE_OUT, at, is_known=not draft.is_answered(key))
 
 
 def choose_columns(

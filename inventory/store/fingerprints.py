@@ -3,13 +3,18 @@
 A stored value whose checksum is not among them is an edit. On the record, it goes along with undo, copies and exports.
 """
 
+import re
 import zlib
 from collections.abc import Iterable
 from typing import Any
 
 from inventory.netbox.marks import GIVEN
 from inventory.sitefile.fields import Record
+from inventory.sitefile.positions import Span
 from inventory.sitefile.values import is_blank
+
+SPAN = re.compile(r"(\d{1,7})\.\.(\d{1,7})")
+MOST_SPANS, LONGEST_SPAN = 20, 2000
 
 
 def checksum(field: str, value: Any) -> str:
@@ -35,3 +40,18 @@ def given_to(record: Record) -> set[str]:
 
 def fingerprint(checksums: Iterable[str]) -> str:
     return " ".join(["v1", *sorted(checksums)])
+
+
+def row_marks(spans: Iterable[Span]) -> list[str]:
+    """A row's numbers, as words for a fingerprint. The spans must be in order."""
+    joined: list[Span] = []
+    for first, last in spans:
+        joined.append((joined.pop()[0] if joined and joined[-1][1] + 1 == first else first, last))
+    return [f"{first}..{last}" for first, last in joined[-MOST_SPANS:]]
+
+
+def numbers_given(runs: Iterable[Record]) -> set[int]:
+    """The numbers that the last import gave a row. A run that it left alone remembers an older import's."""
+    memories = {frozenset(SPAN.findall(str(run[GIVEN]))) for run in runs if GIVEN in run}
+    rows = [{n for first, last in spans for n in range(int(first), int(last) + 1)[:LONGEST_SPAN]} for spans in memories]
+    return set.intersection(*rows) if rows else set()

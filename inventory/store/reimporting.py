@@ -9,7 +9,7 @@ from inventory.sitefile.fields import Document, Record, Table
 from inventory.sitefile.positions import RunIndex, span_of, with_span, without
 from inventory.sitefile.sources import assumed_of
 from inventory.store.edits import Edit, Entry
-from inventory.store.fingerprints import checksum, fingerprint, given_to, plain
+from inventory.store.fingerprints import checksum, fingerprint, given_to, numbers_given, plain, row_marks
 from inventory.store.position_merging import segments
 from inventory.store.references import names_in_use
 from inventory.store.released_imports import ReleasedImport
@@ -48,7 +48,7 @@ class Reimport:
         edit, tables = self._edit, {}
         for name, table in edit.schema.items():
             if name in raw:
-                tables[name] = list(self._runs(table, raw[name]) if name == "positions" else self._table(table, raw))
+                tables[name] = list(self._runs(table, raw) if name == "positions" else self._table(table, raw))
         new = {name: value for name, value in raw.items() if name not in edit.schema}
         head = self._record(edit.head_table, edit.head.record if edit.head.stored else None, new)
         if edit.head_table.name == "site":
@@ -79,14 +79,23 @@ class Reimport:
         for index, record in enumerate(records):
             yield self._record(table, matches[index].record if index in matches else None, record)
 
-    def _runs(self, table: Table, records: list[Record]) -> Iterator[Record]:
+    def _runs(self, table: Table, raw: Document) -> Iterator[Record]:
+        """Free floor that the planner deleted stays deleted, so each run remembers the numbers of its row."""
         stored = RunIndex(entry.record for entry in self._edit.entries[table.name])
-        for run in records:
-            hall = self._own_names(table, run).get("hall", run["hall"])
-            under = list(stored.touching(hall, run["row"], span_of(run)))
-            parts = sorted(segments(span_of(run), under), key=lambda part: part[0])
-            for span, old in parts:
-                yield self._record(table, old or None, run if len(parts) == 1 else with_span(run, *span))
+        in_use = {(rack["hall"], rack["row"], rack["number"]) for rack in raw.get("racks", ())}
+        for (hall, row), runs in RunIndex(raw[table.name]).rows.items():
+            own_hall = self._own_names(table, runs[0]).get("hall", hall)
+            now = row_marks(map(span_of, runs))
+            before = (
+                set() if self._settings.get("replace_edits") else numbers_given(stored.rows.get((own_hall, row), ()))
+            )
+            for run in runs:
+                under = list(stored.touching(own_hall, row, span_of(run)))
+                parts = sorted(segments(span_of(run), under), key=lambda part: part[0])
+                for span, old in parts:
+                    if old or span[0] not in before or (hall, row, span[0]) in in_use:
+                        merged = self._record(table, old or None, run if len(parts) == 1 else with_span(run, *span))
+                        yield merged | {GIVEN: " ".join([merged[GIVEN], *now])}
 
     def _record(self, table: Table, stored: Record | None, new: Record) -> Record:
         checksums = {

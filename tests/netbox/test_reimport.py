@@ -93,6 +93,18 @@ def test_an_earlier_answer_can_be_lowered_or_cleared():
     assert document[marks.ANSWERS] == {"added_positions": "1", "netbox_site": "Oslo"}
 
 
+def test_floor_that_the_planner_deleted_stays_deleted_until_netbox_has_a_rack_there():
+    def numbers():
+        return sorted(run["first"] for run in stored(site)["positions"])
+
+    site = bring(answers={"added_positions": "3"}).site
+    site.positions.filter(first__in=(2, 4)).delete()
+    bring(site, {"added_positions": "4"})
+    assert numbers() == [1, 3, 5, 6]
+    bring(site, racks=RACKS.replace("42U,0", "42U,1"))
+    assert numbers() == [1, 2, 3, 5, 6]
+
+
 def test_a_topology_that_is_taken_back_takes_its_nodes_along():
     site = bring(answers={"topology": "2n", "liquid_kw:Hall 1": "9"}, feeds=None).site
     bring(site, {"topology": "unknown", "liquid_kw:Hall 1": ""}, feeds=None)

@@ -135,3 +135,14 @@ def test_feeds_with_an_unknown_status_or_rack_are_left_out_with_a_warning():
 def test_units_that_clash_can_be_set_aside():
     clashing = {"devices": DEVICES + "web2,Active,,Oslo,Hall 1,A01,Server,Acme,S1,,,10,Front\n", "racks": RACKS}
     assert loads(read({"device_units": "no"}, **clashing)) == {("Hall 1", "A01"): 1.6}
+
+
+def test_a_site_or_status_that_is_typed_another_way_is_the_same():
+    retyped = read(devices=DEVICES.replace("Oslo", "OSLO.", 1), feeds=FEEDS.replace("Active", "active."))
+    assert site_of(retyped) == site_of(read())
+
+
+def test_a_total_below_the_racks_is_no_rack():
+    reading = read(racks=RACKS + "Total,,,,,,,,,2,\n")
+    assert (loads(reading), len(site_of(reading)["positions"])) == ({("Hall 1", "A01"): 0.8}, 2)
+    assert "racks.csv row 5" in reading.warnings[0]
