@@ -2,7 +2,8 @@
 
 import pytest
 
-from inventory.files.model import Options
+from inventory.files.model import Options, SourceFile
+from inventory.files.writing import site_workbook
 from inventory.netbox import marks
 from inventory.sitefile.resolution import resolve
 from inventory.sitefile.sources import assumed_of
@@ -170,3 +171,12 @@ def test_a_site_that_the_first_release_imported_loses_its_made_up_floor_and_keep
     assert (hall["power_kw"], hall["cooling_kw"], list(assumed_of(hall))) == (20, 45, ["power_kw"])
     assert document["scenario"]["redundancy"] is False
     assert not bring(site, **changed).changed
+
+
+def test_a_workbook_of_the_site_remembers_the_import_too():
+    site = bring(answers={"added_positions": "1"}).site
+    edit(site, power_nodes=[{"name": "PA", "capacity_kw": 35}])
+    job = Import(files=[SourceFile("site.xlsx", site_workbook(stored(site)))])
+    copy = job.apply(job.read()).outcome.site
+    assert not bring(copy).changed
+    assert named(stored(copy), "power_nodes")["PA"]["capacity_kw"] == 35
