@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 
 from inventory.files.asking import FLOOR
-from inventory.files.model import Reading
+from inventory.files.model import LeftOut, Reading
 from inventory.lists.draft import counted
 from inventory.lists.floor import NO_FLOOR
 from inventory.lists.loads import Load, loads_by_hall
@@ -35,9 +35,13 @@ def reconcile(reading: Reading, document: Document) -> Record | None:
         "rows_left_out": rows_left_out,
         "halls": halls,
         "total": {figure: round(sum(hall[figure] for hall in halls), 6) for figure in FIGURES},
-        "left_out": [asdict(entry) for entry in sorted(reading.left_out, key=lambda entry: -(entry.kw or 0))],
+        "left_out": [_entry(entry) for entry in sorted(reading.left_out, key=lambda entry: -(entry.kw or 0))],
         "needs_floor": not any(free.values()) and any(question.topic == FLOOR for question in reading.questions),
     }
+
+
+def _entry(entry: LeftOut) -> Record:
+    return asdict(entry) | {"why": f"{entry.why[:1].upper()}{entry.why[1:].removesuffix('.')}."}
 
 
 def _hall(name: str, load: Load, free: int, lost_kw: float) -> Record:
