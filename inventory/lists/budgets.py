@@ -15,7 +15,7 @@ from inventory.sitefile.sources import assume, assumed_of
 
 KW_PER_POSITION = 10
 UNKNOWN = "unknown"
-NO_POWER_TREE = "Nothing says how the racks are fed, so a plan is not checked against a power failure."
+NO_POWER_TREE = "The import gave no power topology. Without power nodes, a plan is not checked against a power failure."
 
 
 def add_budgets(
