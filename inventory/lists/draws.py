@@ -5,8 +5,9 @@ from statistics import fmean
 from typing import NamedTuple
 
 from inventory.files import asking
+from inventory.lists.device_kinds import peak_watts, profile_like, servers_in
 from inventory.lists.draft import ASKED, Draft, counted, forget, is_asked
-from inventory.lists.hardware import is_passive, profile_like
+from inventory.lists.hardware import is_passive, is_ups
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Record
 from inventory.sitefile.sources import assume
@@ -66,8 +67,8 @@ def _ask_devices(
         if "device_type" in device and "power_watts" in device and ASKED not in device:
             stated[device["device_type"]] = max(stated.get(device["device_type"], 0), device["power_watts"])
     devices = [whole for _, whole in pairs]
-    figures = [_proposal(device, stated) for device in devices]
     heights = [max(contents.figure(device, "height_u") or 1, 1) for device in devices]
+    figures = [_proposal(device, height, stated) for device, height in zip(devices, heights, strict=True)]
     by_height = [at for at, figure in enumerate(figures) if figure is None]
     per_u: float | None = None
     if by_height:
@@ -97,15 +98,16 @@ def _is_mixed(role: Group, devices: list[Record]) -> bool:
     return len(types) > 1 or None in types
 
 
-def _proposal(device: Record, stated: dict[str, float]) -> Figure | None:
+def _proposal(device: Record, height_u: float, stated: dict[str, float]) -> Figure | None:
     kind = device.get("device_type", "")
     if stated.get(kind):
         return Figure(stated[kind], "the most that the list states for this type")
-    if is_passive(device):
+    if is_passive(device) or is_ups(device):
         return Figure(0, "nothing, as it is passive or passes power on")
     if profile := profile_like(kind):
-        watts = profile["gpus"] * profile["gpu_watts"] + profile["other_watts"]
-        return Figure(watts, f"the peak of the catalogue's {profile['name']}")
+        servers = servers_in(profile, height_u)
+        count = f"{servers} trays of " * (servers > 1)
+        return Figure(peak_watts(profile) * servers, f"the peak of {count}the catalogue's {profile['name']}")
     return None
 
 

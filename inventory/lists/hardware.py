@@ -1,47 +1,28 @@
 """What the name or role of a device says about it, and the types that a list names but does not define."""
 
-import re
 from collections import defaultdict
-from functools import lru_cache
 
 from inventory.catalogue import CATALOGUE
+from inventory.lists import device_kinds
 from inventory.lists.draft import Draft
 from inventory.sitefile.fields import Record
 from inventory.sitefile.sources import assume
 
-PASSIVE = re.compile(
-    r"\b(?:patch ?(?:panel|feld|ing)|patch$|(?:fib(?:er|re)|copper|brush|blank|filler) ?(?:panel|tray|enclosure|plate)|"
-    r"blanking|blank$|blindpanel|cable ?(?:manage|tray|organi[sz])\w*|cassette|keystone|odf|jack|bus ?plug|"
-    r"tap ?off box|r?pdu|power (?:strip|distribution unit)|transfer switch|ats$)s?(?![a-z])"
-)
-# A word such as these outweighs a passive one: a patch server and a PDU gateway draw power.
-ACTIVE = re.compile(r"\b(?:server|gateway|controller|monitor|router|(?<!transfer )switch|storage|host|node)s?\b")
 
-
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", text.casefold()))
-
-
-@lru_cache(maxsize=10_000)
-def _is_passive(*texts: str) -> bool:
-    words = list(map(_words, texts))
-    return any(map(PASSIVE.search, words)) and not any(map(ACTIVE.search, words))
+def _wording(device: Record) -> tuple[str, str]:
+    """A device's own name counts only if it has no type and no role."""
+    role, kind = device.get("role", ""), device.get("device_type", "")
+    return (role, kind) if role or kind else ("", device.get("name", ""))
 
 
 def is_passive(device: Record) -> bool:
-    """Patching, blanks and PDUs. A device's own name counts only if it has no type and no role."""
-    kind, role = device.get("device_type", ""), device.get("role", "")
-    return _is_passive(kind, role) if kind or role else _is_passive(device.get("name", ""))
+    """Patching, blanks and PDUs."""
+    wording = _wording(device)
+    return device_kinds.is_passive(*wording) or device_kinds.distributor(*wording, 0, 0) not in (None, device_kinds.UPS)
 
 
-@lru_cache(maxsize=10_000)
-def profile_like(type_name: str) -> Record | None:
-    """The catalogue's entry for the same server. Not for a rack-scale one, whose name may mean a tray or the rack."""
-    words = f" {_words(type_name)} "
-    for name, profile in CATALOGUE["server_profiles"].items():
-        if f" {_words(name)} " in words and profile.get("nvlink_gpus", 0) <= profile["gpus"]:
-            return profile
-    return None
+def is_ups(device: Record) -> bool:
+    return device_kinds.distributor(*_wording(device), 0, 0) == device_kinds.UPS
 
 
 def define_types(draft: Draft) -> None:
@@ -65,9 +46,17 @@ def _define_device_types(draft: Draft, known: set[str | None]) -> None:
             devices[device["device_type"]].append(device)
     for name, alike in devices.items():
         heights = [device["height_u"] for device in alike if device.get("height_u") is not None]
+        profile = device_kinds.profile_like(name)
         # Its depth is not known, and this way it cannot clash with a device on the other face.
         kind = draft.add("device_types", {"name": name, "height_u": min(heights, default=1), "full_depth": False})
         if not heights:
+            # An NVL72 that is not said to be a tray, and is the only one in its rack, is the whole rack.
+            is_alone = len({each.get("rack") for each in alike}) == len(alike)
+            is_mounted = any(each.get("position_u") is not None for each in alike)
+            if profile and is_alone and not is_mounted and "tray" not in name.casefold():
+                kind["height_u"] = profile["height_u"] * device_kinds.trays_of(profile)
             assume(kind, "height_u", "the list gives no height")
-        if profile := profile_like(name):
-            kind["gpus"] = profile["gpus"]
+        if profile:
+            kind["gpus"] = profile["gpus"] * device_kinds.servers_in(profile, kind["height_u"])
+            if "liquid_share" in profile and not draft.has_floor:
+                kind["liquid_share"] = profile["liquid_share"]

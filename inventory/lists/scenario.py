@@ -6,6 +6,7 @@ from inventory.catalogue import CATALOGUE, DEFAULT_BUILD, suggested_build
 from inventory.files import asking
 from inventory.files.asking import Asker
 from inventory.generator.halls import Topology
+from inventory.lists.device_kinds import peak_watts
 from inventory.sitefile.fields import Document, Record
 
 USUAL_RACK = "the usual one for that server"
@@ -40,7 +41,7 @@ def warn_if_nothing_fits(asker: Asker, profile: Record, free: Sequence[Record]) 
     """`free` are the runs on which no rack stands."""
     if not free:
         return
-    name, server_kw = profile["name"], (profile["gpus"] * profile["gpu_watts"] + profile["other_watts"]) / 1000
+    name, server_kw = profile["name"], peak_watts(profile) / 1000
     limits = [run.get("max_kw") for run in free]
     if None not in limits and (most := max(limit or 0 for limit in limits)) < server_kw:
         asker.reading.warnings.append(

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from inventory.files import asking
-from inventory.lists import budgets, scenario
+from inventory.lists import budgets, device_kinds, scenario
 from inventory.netbox import cooling, draw, marks
 from inventory.netbox.cabinets import Cabinets
 from inventory.netbox.draft import Draft
@@ -73,7 +73,7 @@ def _convert_site(draft: Draft, export: Export) -> None:
     loads = RackLoads(scope, devices, halls, {} if "power-ports" in export.given else power.used_va())
     for rack in halls:
         inside = filter(None, map(devices.distributors.get, scope.contents[rack]))
-        limit_feeds(draft, [each for each in inside if each.kind == draw.PDU], power.feeds_of.get(rack, []))
+        limit_feeds(draft, [each for each in inside if each.kind == device_kinds.PDU], power.feeds_of.get(rack, []))
     racks = Racks(scope, devices, loads)
     cabinets, positions = Cabinets(scope, devices, loads, racks.types), Positions(scope, floor, power, ports, racks)
     # Without a feed a cabinet takes nothing, so there is no reason to set its patching aside.
@@ -172,9 +172,9 @@ def _convert_types(draft: Draft, export: Export) -> None:
     unknown = []
     for kind in dict.fromkeys(map(device_types.add, export.lists["device-types"])):
         name, key, proposal = kind.name, f"watts:{kind.name}", kind.proposal(kind.ports)
-        if draw.distributor("", name, kind.outlets, kind.record["height_u"]):
+        if device_kinds.distributor("", name, kind.outlets, kind.record["height_u"]):
             proposal = draw.PASSES_ON
-        elif not (proposal or kind.ports) and draw.is_passive("", name):
+        elif not (proposal or kind.ports) and device_kinds.is_passive("", name):
             proposal = draw.IS_PASSIVE
         why = proposal.why or "stated in the files" if proposal else "none, and the draw stays unknown"
         about: Record = {"topic": asking.DRAWS, "subject": name, "heading": "Peak draw"}

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 
+from inventory.lists import device_kinds
 from inventory.netbox import custom, draw, marks
 from inventory.netbox.draft import Draft
 from inventory.netbox.formats import Export
@@ -93,18 +94,13 @@ class DeviceType:
         self.outlets = (
             (len(item.children("power-outlets")) or item.number("power_outlet_template_count") or 0) if item else 0
         )
-        self.profile = draw.profile_like(self.name)
-        # How many of the catalogue's servers one device is: the catalogue has a tray where NetBox may have a rack.
-        self.servers = self.trays if record["height_u"] >= self.trays * (self.profile or {}).get("height_u", 0) else 1
-
-    @property
-    def trays(self) -> int:
-        profile = self.profile
-        return profile.get("nvlink_gpus", profile["gpus"]) // profile["gpus"] if profile else 1
+        self.profile = device_kinds.profile_like(self.name)
+        self.servers = device_kinds.servers_in(self.profile, record["height_u"]) if self.profile else 1
+        self.trays = device_kinds.trays_of(self.profile) if self.profile else 1
 
     @property
     def peak_watts(self) -> float | None:
-        return draw.peak_watts(self.profile) * self.servers if self.profile else None
+        return device_kinds.peak_watts(self.profile) * self.servers if self.profile else None
 
     def proposal(self, ports: list[Item]) -> draw.Draw | None:
         if watts := (self.item and custom.watts(self.item, "load")) or draw.allocated_watts(ports):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from inventory.files import asking
+from inventory.lists import device_kinds
 from inventory.netbox import custom, draw
 from inventory.netbox.draw import Draw
 from inventory.netbox.hardware import DeviceType, DeviceTypes
@@ -56,8 +57,8 @@ class DeviceLoads:
         if self.of[device].watts:
             return False
         if distributor := self.distributors.get(device):
-            return distributor.kind == draw.PDU and not distributor.inlet_watts
-        return draw.is_passive(device.text("role"), self.types.of(device).name)
+            return distributor.kind == device_kinds.PDU and not distributor.inlet_watts
+        return device_kinds.is_passive(device.text("role"), self.types.of(device).name)
 
     def watts_per_u(self, units: float) -> Draw:
         """`units` more are guessed with it."""
@@ -79,7 +80,7 @@ class DeviceLoads:
         for device in self._halls:
             kind, watts = self.types.of(device), self._ports.stated_watts(device)
             outlets = device.number("power_outlet_count") or kind.outlets
-            passes_on = draw.distributor(device.text("role"), kind.name, outlets, kind.record["height_u"])
+            passes_on = device_kinds.distributor(device.text("role"), kind.name, outlets, kind.record["height_u"])
             if watts and (passes_on or outlets):
                 doubtful[kind].append((device, passes_on))
             elif passes_on:
@@ -99,7 +100,7 @@ class DeviceLoads:
                 if meaning == OWN:
                     self._take(device, self._ports.stated_watts(device) or 0)
                 else:
-                    self._add_distributor(device, passes_on or draw.PDU, meaning)
+                    self._add_distributor(device, passes_on or device_kinds.PDU, meaning)
 
     def _take(self, device: Item, watts: float) -> None:
         self.of[device] = Draw(watts, UNSURE if device in self._ports.unsure else "")
@@ -132,7 +133,7 @@ class DeviceLoads:
         parent = self._scope.parent_of(device)
         if parent in self._halls and parent is not None and not ports and self._has_figure(parent):
             return draw.IN_CHASSIS
-        return draw.IS_PASSIVE if not ports and draw.is_passive(device.text("role"), kind.name) else None
+        return draw.IS_PASSIVE if not ports and device_kinds.is_passive(device.text("role"), kind.name) else None
 
     def _has_figure(self, device: Item) -> bool:
         return bool(self._ports.stated_watts(device) or self.types.of(device).proposal(self._figured_ports(device)))

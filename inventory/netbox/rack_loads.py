@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from inventory.files import asking
-from inventory.netbox import custom, draw
+from inventory.lists import device_kinds
+from inventory.netbox import custom
 from inventory.netbox.draw import Draw
 from inventory.netbox.items import Item
 from inventory.netbox.loads import UNSURE, DeviceLoads
@@ -65,7 +66,7 @@ class RackLoads:
         total = sum(map(loads.watts, contents)) + self.unlisted.get(rack, Draw(0)).watts
         watts = max(own or 0, behind, stated)
         # A UPS, or one PDU of two, may carry only a part of the rack, so it does not overrule the guesses.
-        is_whole = bool(own) or (all(inlets.get(draw.PDU, [0])) and behind > stated)
+        is_whole = bool(own) or (all(inlets.get(device_kinds.PDU, [0])) and behind > stated)
         if watts > total or (is_whole and stated < total) or (own == 0 and not contents and not total):
             self.of[rack] = Draw(watts)
             self._overruled += [rack.name] * (watts < total)

@@ -56,6 +56,14 @@ def test_what_is_passive(kind, role, passive):
     assert is_passive({"device_type": kind, "role": role}) is passive
 
 
+@pytest.mark.parametrize(
+    ("model", "height", "gpus"), [("GB200 NVL72", "", 72), ("GB200 NVL72", 48, 72), ("GB200 NVL72 tray", "", 4)]
+)
+def test_a_rack_scale_system_is_a_whole_rack_unless_it_is_a_tray(model, height, gpus):
+    (rack,) = resolve(site_of(f"Hostname,Rack,Model,Height (U)\nn1,A1,{model},{height}\n"))["racks"]
+    assert (rack["gpus"], rack["power_kw"]) == (gpus, pytest.approx(gpus * 132 / 72, rel=0.05))
+
+
 def test_a_rack_of_unknown_load_is_neither_zero_nor_free():
     text = "Rack,Role,Power (kW)\nA1,Compute,8\nA2,Compute,\nA3,Network,\nA4,Compute,4\n"
     site = site_of(text)
