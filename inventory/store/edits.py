@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from inventory.netbox.marks import GIVEN
 from inventory.sitefile.fields import Document, Record, Table
 
 # For each hall and row: the new name of some of its position numbers, or with None of the whole row.
@@ -49,7 +50,7 @@ class Change:
         fields = {
             name: {"before": before.get(name), "after": after.get(name)}
             for name in before | after
-            if before.get(name) != after.get(name)
+            if before.get(name) != after.get(name) and name != GIVEN  # Checksums mean nothing to a reader.
         }
         return {"table": self.table.name, "record": self.title, "action": self.action, "fields": fields}
 

@@ -109,6 +109,12 @@ def test_a_rename_by_external_id_carries_every_reference_along(site):
     assert set(Rack.objects.values_list("pk", "hall")) == before
 
 
+def test_a_preview_leaves_out_netboxs_checksums(site):
+    update = {"external_id": "h1", "power_kw": 12345, "x_netbox_given": "abc"}
+    [change] = importing.preview({"halls": [update]}, site=site).as_dict()["changes"]
+    assert list(change["fields"]) == ["power_kw"]
+
+
 def test_records_can_swap_names_and_positions(site):
     swaps = {"power_nodes.0.name": "b", "power_nodes.1.name": "a", "racks.0.number": 2, "racks.1.number": 1}
     importing.apply(full(swaps), site=site)
