@@ -34,7 +34,7 @@ def _collect(sheet: Sheet, records: list[Record], reading: Reading, updating: bo
             column, reason = fault.column, fault.reason
             row, letter = layout.place(column, entry.number)
             problem = Problem(message=reason.message, remedy=reason.remedy, table=name, row=row, column=letter)
-            problem = replace(problem, field=column.field and column.field.name, value=fault.text)
+            problem = replace(problem, field=column.field.name if column.field else None, value=fault.text)
             if reason.asks != "unit":
                 problems.append(replace(problem, index=len(records), record=sheet.table.title_of(entry.record) or None))
             elif column.index not in unitless:

@@ -46,7 +46,7 @@ def tell_apart(sheets: list[Sheet], asker: Asker) -> None:
 
 def _place(record: Record) -> str:
     unit = record.get("position_u")
-    return " ".join(filter(None, (record.get("rack"), unit is not None and f"U{unit:g}")))
+    return " ".join(filter(None, (record.get("rack"), "" if unit is None else f"U{unit:g}")))
 
 
 def _may_be_a_slip(group: list[tuple[Sheet, Entry]]) -> bool:

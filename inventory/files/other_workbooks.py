@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from datetime import date, time, timedelta
 from typing import Any
 
-from openpyxl.xml.functions import iterparse
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from inventory.files.grid import MAX_COLUMNS, Budget, Cell, Grid, as_shown, error_cell, refuse_width
@@ -14,7 +13,7 @@ from inventory.files.merges import Area, fill_merged
 from inventory.files.model import SourceFile, refuse
 from inventory.files.number_formats import date_cell, percentage
 from inventory.files.sources import is_zip, open_zip
-from inventory.files.xlsx import NO_VALUE, SAVE_AS_XLSX
+from inventory.files.xlsx import NO_VALUE, SAVE_AS_XLSX, elements
 
 ODS_MARK = "mimetype"
 TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
@@ -80,7 +79,7 @@ def _survey_ods(file: SourceFile) -> Iterator[tuple[str, _Unseen]]:
     """It also stops a small file whose repeat counts stand for a huge sheet, before calamine would build that."""
     unseen, number, budget, last = _Unseen(), 1, Budget(), (0, 0)
     with open_zip(file) as archive, archive.open("content.xml") as stream:
-        for _, node in iterparse(stream):
+        for node in elements(stream):
             if node.tag == f"{TABLE}table-row":
                 numbers = range(number, number + int(node.get(f"{TABLE}number-rows-repeated", 1)))
                 if width := _survey_row(file, node, numbers, unseen, budget):

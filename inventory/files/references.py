@@ -1,6 +1,7 @@
 """Loose ways of naming other records, settled by the names that the files define."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
 
@@ -39,7 +40,7 @@ class _Names:
 
 
 def _folded(name: str) -> str:
-    return "".join(name.casefold().split())
+    return "".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 class References:

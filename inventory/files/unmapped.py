@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from inventory.files.entries import LOADS
 from inventory.files.grid import text_of
-from inventory.files.layout import CHOSEN, LEAVE_OUT, Column, Layout
+from inventory.files.layout import LEAVE_OUT, Column, Layout
 from inventory.files.listing import DEVICE_LIST, LISTS, QUANTITY, RACK_LIST
 from inventory.files.model import LeftOut
 from inventory.files.notes import samples
 from inventory.files.numbers import POINT, parse_written
 from inventory.files.sheet_answers import COLUMNS, SheetAsker
 from inventory.files.units import Unit, find_unit
-from inventory.files.vocabulary import BRACKETED, SHEET_TABLES, is_peak_or_limit, likely_field, words
+from inventory.files.vocabulary import BRACKETED, OWN_NAME, SHEET_TABLES, is_peak_or_limit, likely_field, words
 from inventory.sitefile.fields import NUMERIC_KINDS, Table
+from inventory.sitefile.limits import MAX_NUMBER
 from inventory.sitefile.problems import Problem, did_you_mean, shown
 
 POWER, WEIGHT, COUNT, LIMIT, CURRENT = "power", "a weight", "a quantity", "a limit", "a current"
@@ -43,7 +44,7 @@ def withhold_peak_or_limit(layout: Layout, choices: dict[str, str]) -> None:
     """With no other word on the load, a rack's `Max power` may be that. It is then asked about."""
     if layout.table is RACK_LIST and not (layout.giving("power_kw") or "all:power_kw" in choices):
         for column in layout.giving("max_kw"):
-            if column.rank < CHOSEN and is_peak_or_limit(column.header):
+            if column.rank < OWN_NAME and is_peak_or_limit(column.header):
                 column.field = None
 
 
@@ -130,7 +131,7 @@ def _figures_in(layout: Layout, column: Column) -> _Figures | None:
         kinds += [OF_MEASURE[own.measure]] if own and OF_MEASURE[own.measure] not in kinds else []
         if (stated := own or unit) and OF_MEASURE[stated.measure] == POWER:
             value = written.readings.get(POINT, next(iter(written.readings.values())))
-            kw = (kw or 0) + float(min(abs(value), 10**12) * stated.size / 1_000)
+            kw = (kw or 0) + min(float(abs(value)), MAX_NUMBER) * float(stated.size) / 1_000
     if not numbers:
         return None
     looks_like = OF_MEASURE[unit.measure] if unit and kinds[:1] != [LIMIT] else kinds[0]

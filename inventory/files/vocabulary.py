@@ -242,7 +242,7 @@ def _known_wordings() -> set[str]:
 @lru_cache(maxsize=50_000)
 def _candidates(header: str) -> list[_Candidate]:
     """The readings that some table knows. Most cells tried as a header are data, and have none."""
-    header, power_factor = split_power_factor(" ".join(header.split()))
+    header, power_factor = split_power_factor(" ".join(unicodedata.normalize("NFKC", header).split()))
     found = []
     for text, unit in _splits(header):
         if _squeeze(text) or unit:

@@ -6,14 +6,17 @@ and which passes over a sheet that is missing from the file.
 
 import io
 import warnings
+from collections.abc import Iterator
 from typing import IO, Any
+from xml.etree import ElementTree
 
 from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.styles.numbers import BUILTIN_FORMATS_MAX_SIZE
 from openpyxl.styles.stylesheet import apply_stylesheet
+from openpyxl.utils.cell import range_boundaries
 from openpyxl.utils.escape import unescape
-from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
+from openpyxl.worksheet._reader import FORMULA_TAG, ROW_TAG, VALUE_TAG, WorkSheetParser
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import fromstring, iterparse
 
@@ -45,7 +48,14 @@ def read_workbook(file: SourceFile, budget: Budget, on_progress: OnProgress) -> 
         refuse(file.name, "This is not an .xlsx workbook, or it is damaged.", SAVE_AS_XLSX)
 
 
-class _Parser(WorkSheetParser):  # type: ignore[misc]
+def elements(stream: IO[bytes]) -> Iterator[Any]:
+    """Each as it ends. The parser that refuses entities is slow, so it reads only the start, where they would be."""
+    next(iterparse(stream, events=("start",)))
+    stream.seek(0)
+    return (node for _, node in ElementTree.iterparse(stream))
+
+
+class _Parser(WorkSheetParser):
     """Gives saved values, and marks the formulas that have none. As a blank, such a limit would be no limit."""
 
     stale = False
@@ -81,7 +91,7 @@ class _Workbook:
         if part is None or part.PartName[1:] not in self.reader.valid_files:
             return strings
         with self.archive.open(part.PartName[1:]) as stream:
-            for _, node in iterparse(stream):
+            for node in elements(stream):
                 if node.tag == f"{MAIN}si":
                     self.budget.spend(self.file, 0, 1)
                     strings.append(node.findtext(f"{MAIN}t") or Text.from_tree(node).content)  # type: ignore[union-attr]
@@ -103,23 +113,31 @@ class _Workbook:
 
     def _grid(self, sheet: Any, path: str) -> Grid:
         grid = Grid(self.file, _unescaped(sheet.name), [], hidden=sheet.state != "visible")
+        merges: list[Area] = []
         with self.archive.open(path) as stream:
             parser = _Parser(stream, self.strings, data_only=True)
             parser.stale = self.stale
-            for number, cells in parser.parse():
-                grid.add_row(number, [(cell["column"] - 1, self._cell(cell)) for cell in cells], self.budget)
-                if parser.row_dimensions.pop(str(number), {}).get("hidden") in ("1", "true"):
-                    grid.hidden_rows.add(number)
-                if number % ROWS_PER_REPORT == 1:
-                    self._report(stream)
+            for node in elements(stream):
+                if node.tag == ROW_TAG:
+                    self._add_row(grid, *parser.parse_row(node), hidden=node.get("hidden") in ("1", "true"))
+                    parser.row_dimensions.clear()
+                    node.clear()
+                    if parser.row_counter % ROWS_PER_REPORT == 1:
+                        self.on_progress("Reading the workbook", (self.done + stream.tell()) / self.size)
+                elif node.tag == f"{MAIN}mergeCell":
+                    self.budget.spend(self.file, 0, 10)
+                    left, top, right, bottom = range_boundaries(node.attrib["ref"])
+                    if left and top and right and bottom:
+                        merges.append(Area(top, left - 1, bottom, right - 1))
             self.done += stream.tell()
         grid.rows.sort(key=lambda row: row[0])
-        merged = parser.merged_cells.mergeCell if parser.merged_cells else ()
-        fill_merged(grid, [Area(m.min_row, m.min_col - 1, m.max_row, m.max_col - 1) for m in merged], self.budget)
+        fill_merged(grid, merges, self.budget)
         return grid
 
-    def _report(self, stream: IO[bytes]) -> None:
-        self.on_progress("Reading the workbook", (self.done + stream.tell()) / self.size)
+    def _add_row(self, grid: Grid, number: int, cells: list[dict[str, Any]], hidden: bool) -> None:
+        grid.add_row(number, [(cell["column"] - 1, self._cell(cell)) for cell in cells], self.budget)
+        if hidden:
+            grid.hidden_rows.add(number)
 
     def _cell(self, cell: dict[str, Any]) -> Cell:
         value, kind = cell["value"], cell["data_type"]

@@ -28,6 +28,7 @@ def table_with(table, header, cell):
         ("racks", "Power (kW, peak)", "7", "power_kw", 7),
         ("racks", "PowerKw", "10.125", "power_kw", 10.125),
         ("racks", "Power in kW", "1.5E+02", "power_kw", 150),
+        ("racks", "Power（W）", "4500", "power_kw", 4.5),
         ("racks", "Load, kW", "１２", "power_kw", 12),
         ("racks", "Power (kVA, PF 0.9)", "100", "power_kw", 90),
         ("racks", "Power (kVA @ 0.9)", "100", "power_kw", 90),

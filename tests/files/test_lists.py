@@ -30,6 +30,7 @@ def test_a_device_list_keeps_the_places_of_its_racks(name):
     [
         ("name,status,location\nR1,Active,Oslo\n", {"status": "active", "hall": "Oslo"}),
         ("Site,Rack\nOslo,R1\n", {"hall": "Oslo"}),
+        ("Rack,max_kw\nR1,15\n", {"max_kw": 15}),
         ("Rack,Location,Room\nR1,Oslo,East\n", {"hall": "East"}),
         (
             "site_key,room_key,row_key,rack_key,name,rack_units\ns,h,a,k,R1,42\n",

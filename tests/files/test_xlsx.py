@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
-from tests.files.samples import load, problem, read, unzipped, workbook, zipped
+from tests.files.samples import load, problem, read, sheets, unzipped, workbook, zipped
 
 SHEET = "xl/worksheets/sheet1.xml"
 
@@ -67,7 +67,7 @@ def test_merged_cells_count_for_all_that_they_cover():
     ],
 )
 def test_a_format_adds_to_the_meaning(value, number_format, header, read_as):
-    assert read(formatted(value, number_format, header)).document["racks"] == [{"name": "R"} | read_as]
+    assert sheets(formatted(value, number_format, header)).document["racks"] == [{"name": "R"} | read_as]
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_a_format_adds_to_the_meaning(value, number_format, header, read_as):
     ],
 )
 def test_a_cell_that_lost_its_meaning_is_refused(value, number_format, header, cause):
-    found = read(formatted(value, number_format, header)).problems[-1]
+    found = sheets(formatted(value, number_format, header)).problems[-1]
     assert (found.row, found.column) == (2, "B")
     assert cause in found.message
 
