@@ -105,7 +105,7 @@ def form_field(field: Field, names: Names) -> forms.Field:
     if field.kind is Kind.SHARE:
         made: forms.Field = PercentField(min_value=0, max_value=100, **options)
     elif field.kind is Kind.NUMBER:
-        made = AmountField(unit=unit, **options | {"label": field.label})
+        made = AmountField(unit=unit, label=field.label, help_text=options["help_text"], required=False)
     elif field.kind is Kind.TEXT:
         made = forms.CharField(widget=forms.Textarea({"rows": 3}), **options)
     else:

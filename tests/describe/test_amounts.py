@@ -4,7 +4,9 @@ import random
 
 import pytest
 
+from inventory.models import Site
 from inventory.sitefile.problems import Problem
+from inventory.sitefile.schema import HALLS
 from planner import importing
 from planner.pages.wording import in_words
 from planner.units import conversion
@@ -129,6 +131,17 @@ def test_bulk_edits_and_settings_take_the_units_too(web, scenario):
     submit(web, settings, altitude_m="5000")
     site.refresh_from_db()
     assert site.altitude_m == 1524
+
+
+def test_the_wizard_takes_the_units_too(web):
+    choose(web, "us")
+    form = form_in(web.get("/sites/new/"), "rack_width_m")
+    assert form["rack_width_m"] == ["1.97"]
+    web.post("/sites/new/", form | {"position_kg": "4409", "hot_aisle_m": "4"})
+    site = Site.objects.get()
+    hall = HALLS.value(record := importing.export(site)["halls"][0], "rack_width_m"), record["hot_aisle_m"]
+    assert hall == (0.6, 1.2192)
+    assert set(site.positions.values_list("max_kg", flat=True)) == {2000}
 
 
 def test_lists_round(web, scenario):
