@@ -19,7 +19,7 @@ from inventory.generator.synthetic import KINDS, synthetic_site
 from inventory.sitefile.fields import Kind
 from inventory.sitefile.schema import ALL_TABLES, SCENARIO, SCENARIO_SECTIONS, SCENARIO_TABLES, SITE
 from inventory.sitefile.validation import validate
-from tests.files.samples import load, read
+from tests.files.samples import load, read, sheets, unzipped
 
 AWKWARD = [
     *(
@@ -107,7 +107,9 @@ def awkward_site():
 @example({"format": 1, "site": "no row of units", "altitude_m": 0.1, "description": "A"})
 def test_random_documents(document):
     for suffix, write in WRITERS.items():
-        reading = read({f"site{suffix}": write(document)})
+        data = write(document)
+        # Not through `read`, which would derive a floor for racks and devices that have none.
+        reading = (read if suffix == ".json" else sheets)(unzipped(data) if suffix == ".zip" else {f"s{suffix}": data})
         assert (reading.problems, reading.notes, reading.document) == ([], [], document)
 
 
