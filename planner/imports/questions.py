@@ -1,5 +1,6 @@
 """A preview's questions as form fields, grouped by topic. Those about many like things make a table."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,9 +11,12 @@ from django import forms
 from inventory.files.asking import HALLS, TOPICS
 from inventory.files.model import Answers, Question
 from inventory.files.numbers import parse_written
+from planner.units.conversion import shown, with_units
+from planner.units.fields import to_shown, to_stored
 
 ROWS_SHOWN = 8
 OTHER_TOPIC = "Reading the files"
+PLAIN_NUMBER = re.compile(r"\d{1,15}(\.\d+)?")
 Add = Callable[[str, forms.Field], forms.BoundField]
 
 
@@ -21,6 +25,32 @@ class Asked:
     question: Question
     field: forms.BoundField
     is_faulty: bool
+
+
+class ConvertedAnswer(forms.CharField):
+    """A bare number is in the page's unit, which is not the question's. The answer that is kept names its unit."""
+
+    def __init__(self, unit: str, default: str, attrs: dict[str, str], **options: Any) -> None:
+        self.unit = unit
+        widget = forms.TextInput(attrs | {"placeholder": self._as_shown(default)})
+        options["initial"] = self._as_shown(options["initial"])
+        super().__init__(max_length=1_000, widget=widget, **options)
+
+    def _as_shown(self, answer: str) -> str:
+        if PLAIN_NUMBER.fullmatch(number := answer.removesuffix(f" {self.unit}")):
+            return f"{to_shown(float(number), self.unit):f}"
+        return _with_unit(answer, self.unit)
+
+    def clean(self, value: Any) -> str:
+        text = super().clean(value)
+        if PLAIN_NUMBER.fullmatch(text):
+            return f"{to_stored(float(text), self.unit):.15g} {self.unit}"
+        return _with_unit(text, shown(None, self.unit)[1])
+
+
+def _with_unit(text: str, unit: str) -> str:
+    written = parse_written(text)
+    return f"{text} {unit}" if written and not written.rest else text
 
 
 def topics_of(report: dict[str, Any], answers: Answers, add: Add) -> list[dict[str, Any]]:
@@ -39,16 +69,18 @@ def topics_of(report: dict[str, Any], answers: Answers, add: Add) -> list[dict[s
 
 def _field(question: Question, answers: Answers) -> forms.Field:
     """A default only shows in its field. That way, typing or choosing the same value states it."""
-    label = f"{question.label} ({question.unit})" if question.unit else question.label
+    label = f"{question.label} ({shown(None, question.unit)[1]})" if question.unit else question.label
     initial = answers.get(question.key, question.default if question.is_earlier else "")
     help_text = f"{question.help} {'This was your answer at the last import.' * question.is_earlier}".strip()
-    options: dict[str, Any] = {"label": label, "help_text": help_text, "initial": initial}
+    options: dict[str, Any] = {"label": label, "help_text": with_units(help_text), "initial": initial}
     attrs = {"aria-label": label} if question.subject else {}
     default = "" if question.is_earlier else question.default
     if question.choices:
         labels = dict(zip(question.choices, question.labels or question.choices, strict=True))
         blank = f"{labels.get(default, default)} (default)" if default else "Not stated"
         return forms.ChoiceField(choices=[("", blank), *labels.items()], widget=forms.Select(attrs), **options)
+    if shown(None, question.unit)[1] != question.unit:
+        return ConvertedAnswer(question.unit, default, attrs, **options)
     if default and not parse_written(default):
         options["initial"] = initial or default
     return forms.CharField(max_length=1_000, widget=forms.TextInput(attrs | {"placeholder": default}), **options)
@@ -71,7 +103,7 @@ def _by_stake(asked: Asked) -> float:
 
 
 def _heading(question: Question) -> str:
-    return f"{question.heading} ({question.unit})" if question.unit else question.heading
+    return f"{question.heading} ({shown(None, question.unit)[1]})" if question.unit else question.heading
 
 
 def _table(topic: str, asked: list[Asked]) -> dict[str, Any]:

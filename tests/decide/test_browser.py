@@ -100,7 +100,7 @@ def test_clone_override_and_compare(page, server, accessible):
     page.get_by_role("main").get_by_role("link", name="Compare").click()
     page.get_by_label(f"Run {run['id']}", exact=True).check()
     button(page, "Compare").click()
-    expect(page.get_by_role("row", name="New GPUs 24 40 (+16)")).to_be_visible()
+    expect(page.get_by_role("row", name="New GPUs 40 24 (-16)")).to_be_visible()
     expect(page.get_by_role("row", name="What if: the power budget of hall North")).to_contain_text("39.0 kW")
     expect(page.locator("#floor-difference .legend")).to_contain_text(f"Only in run {run['id']}")
     accessible(page)

@@ -8,6 +8,7 @@ from inventory.models import Site
 from inventory.sitefile.problems import Problem
 from inventory.sitefile.schema import HALLS
 from planner import importing
+from planner.imports.questions import topics_of
 from planner.pages.wording import in_words
 from planner.units import conversion
 from planner.units.fields import AmountField
@@ -142,6 +143,15 @@ def test_the_wizard_takes_the_units_too(web):
     hall = HALLS.value(record := importing.export(site)["halls"][0], "rack_width_m"), record["hot_aisle_m"]
     assert hall == (0.6, 1.2192)
     assert set(site.positions.values_list("max_kg", flat=True)) == {2000}
+
+
+def test_an_import_s_question_takes_the_units_too(us):
+    report = {"questions": [{"key": "floor_kg", "label": "Floor limit", "unit": "kg", "default": "1000"}]}
+    [topic] = topics_of(report, {"floor_kg": "1360.777"}, lambda key, field: field)
+    [field] = topic["fields"]
+    assert (field.label, field.initial, field.widget.attrs["placeholder"]) == ("Floor limit (lb)", "3000", "2205")
+    assert not field.has_changed(field.initial, "3000")
+    assert [field.clean(text) for text in ("6000", "900 kg", "6,000.5")] == ["2721.6 kg", "900 kg", "6,000.5 lb"]
 
 
 def test_lists_round(web, scenario):
