@@ -9,13 +9,14 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from inventory.catalogue import DEFAULT_BUILD
 from inventory.generator.demos import DEMOS
 from inventory.generator.halls import HallDesign, assemble, wire_hall
+from inventory.sitefile.catalogue import DEFAULT_BUILD
 from inventory.sitefile.fields import Document
 from inventory.sitefile.validation import validate
-from planner.layout.csv_tables import table_csv
-from planner.solving import Question, answer, planning_document, review
+from planner.exports.csv_tables import table_csv
+from planner.planning.answering import answer, review
+from planner.planning.questions import Question, planning_document
 
 GPUS_IN_A_HALL = 6144
 

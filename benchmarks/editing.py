@@ -17,8 +17,8 @@ from typing import Any
 
 import django
 
-from inventory.files import load_site
 from inventory.generator.synthetic import synthetic_site
+from inventory.intake import load_site
 from inventory.sitefile.fields import Document
 
 Timing = tuple[float, float]
@@ -37,8 +37,8 @@ def show(name: str, timings: list[Timing]) -> None:
 
 
 def planned_run(site: Document, user: Any, time_limit: float) -> Any:
-    from planner import importing
     from planner.runs import execution, service
+    from planner.sites import importing
 
     scenario = importing.apply(site).scenario
     assert scenario
@@ -70,8 +70,8 @@ def measure(site: Document, time_limit: float, edits: int) -> None:
     from django.contrib.auth.models import User
     from django.test import Client
 
-    from planner.approvals.service import check
-    from planner.drafts.service import draft_of, sketch_of
+    from planner.decisions.approvals.service import check
+    from planner.decisions.drafts.service import draft_of, sketch_of
 
     user, client, dice = User.objects.create_superuser("benchmark"), Client(SERVER_NAME="localhost"), random.Random(1)
     client.force_login(user)

@@ -58,7 +58,7 @@ def measure(path: Path, data_folder: str) -> list[str]:
 
     django.setup()
     call_command("migrate", verbosity=0)
-    from planner import editing, importing
+    from planner.sites import editing, importing
 
     first, creating = timed(lambda: importing.apply(json.loads(path.read_bytes())))
     site, scenario, document = first.site, first.scenario, first.document

@@ -7,13 +7,13 @@ import argparse
 import time
 from pathlib import Path
 
-from inventory.files import load_site
 from inventory.generator.synthetic import synthetic_site
+from inventory.intake import load_site
 from inventory.sitefile.fields import Document
 from inventory.sitefile.resolution import resolve
 from optimizer.jobs import plan_site
-from planner.layout.netbox_export import netbox_zip
-from planner.layout.workbook import layout_workbook
+from planner.exports.netbox_export import netbox_zip
+from planner.exports.workbook import layout_workbook
 
 EXPORTS = {"workbook": layout_workbook, "NetBox zip": netbox_zip}
 

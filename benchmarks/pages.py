@@ -20,8 +20,8 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from inventory.files import load_site
 from inventory.generator.synthetic import synthetic_site
+from inventory.intake import load_site
 from inventory.sitefile.fields import Document
 from tests.server import Server
 

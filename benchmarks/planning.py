@@ -18,11 +18,11 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from inventory.files import load_site
 from inventory.generator.synthetic import KINDS, SIZES, synthetic_site
+from inventory.intake import load_site
 from inventory.sitefile.resolution import resolve
-from optimizer.check import find_faults
-from optimizer.reading import read_plan, read_problem
+from optimizer.checking.check import find_faults
+from optimizer.site.reading import read_plan, read_problem
 
 METHODS = ("hallplan", "first-fit", "cbc", "highs")
 # A baseline that overruns its time limit so many times is ended, and has no plan.

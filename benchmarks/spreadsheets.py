@@ -14,9 +14,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from inventory.files import load_site
 from inventory.files.writing import save_site
 from inventory.generator.synthetic import synthetic_site
+from inventory.intake import load_site
 from inventory.sitefile.fields import Document
 
 DEVICES_PER_RACK = 20

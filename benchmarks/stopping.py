@@ -9,8 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from inventory.files import load_site
 from inventory.generator.synthetic import synthetic_site
+from inventory.intake import load_site
 from tests.operations.faults import has_ended, solver_of
 from tests.server import Server, wait_for
 

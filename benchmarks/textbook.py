@@ -17,15 +17,15 @@ from pathlib import Path
 
 import pulp
 
-from inventory.files import load_site
+from inventory.intake import load_site
 from inventory.sitefile.resolution import resolve
-from optimizer.amounts import ONE
-from optimizer.first_fit import first_fit
-from optimizer.floor import Floor, Item
-from optimizer.ledger import Ledger
-from optimizer.problem import NewRack, Plan
-from optimizer.reading import read_problem
+from optimizer.placing.first_fit import first_fit
+from optimizer.placing.ledger import Ledger
+from optimizer.placing.occupancy import Floor, Item
 from optimizer.report.figures import rack_records
+from optimizer.site.amounts import ONE
+from optimizer.site.problem import NewRack, Plan
+from optimizer.site.reading import read_problem
 
 Sum = dict[pulp.LpVariable, float]
 

@@ -5,21 +5,21 @@ import time
 from functools import partial
 from typing import Any
 
-from optimizer.check import DEMANDS, find_faults, unknown_names
-from optimizer.crew import ALONE, Crew
-from optimizer.floor import Floor
-from optimizer.hardware import Record
-from optimizer.ledger import Ledger
-from optimizer.problem import Plan, Problem
-from optimizer.reading import read_plan, read_problem
+from optimizer.checking.check import DEMANDS, find_faults, unknown_names
+from optimizer.placing.ledger import Ledger
+from optimizer.placing.occupancy import Floor
 from optimizer.report.document import describe, explanations
 from optimizer.report.orders import order_records
 from optimizer.report.verdict import ENDINGS, unsettled_orders, verdict
-from optimizer.running import OnProgress, Progress, ShouldStop, supervise
 from optimizer.search.clock import Clock
 from optimizer.search.highs import SOLVER
 from optimizer.search.settings import Settings
-from optimizer.solve import Solver
+from optimizer.site.hardware import Record
+from optimizer.site.problem import Plan, Problem
+from optimizer.site.reading import read_plan, read_problem
+from optimizer.solving.crew import ALONE, Crew
+from optimizer.solving.running import OnProgress, Progress, ShouldStop, supervise
+from optimizer.solving.solve import Solver
 from optimizer.studies import advice, caps, target
 from optimizer.studies.study import Study, for_most_gpus
 

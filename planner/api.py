@@ -10,23 +10,22 @@ import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from inventory import files
+from inventory import intake
 from inventory.sitefile.fields import Document
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.resolution import resolve
 from inventory.sitefile.validation import validate
 from optimizer.cluster.plan_file import from_plan_file
 from optimizer.jobs import Progress, Unplannable
-from planner import plan_files
-from planner.premises.statement import with_rests_on
-from planner.solving import (
+from planner.exports import plan_files
+from planner.planning.answering import answer, review
+from planner.planning.premises.statement import with_rests_on
+from planner.planning.questions import (
     DEFAULT_SECONDS,
     MOST_SECONDS,
     STUDIES,
     Question,
-    answer,
     planning_document,
-    review,
     with_cluster_racks,
 )
 
@@ -49,7 +48,7 @@ def load_site(path: str | Path, answers: Mapping[str, str] | None = None) -> Doc
 
     `answers` say what the files do not, as `--answer` does. What is left out or assumed is given as a warning.
     """
-    return files.load_site(path, answers, lambda note: warnings.warn(note, stacklevel=4))
+    return intake.load_site(path, answers, lambda note: warnings.warn(note, stacklevel=4))
 
 
 def plan_site(

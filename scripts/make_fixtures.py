@@ -12,7 +12,7 @@ from contextlib import closing
 from importlib import metadata
 from pathlib import Path
 
-from tests.cluster.sites import everything
+from tests.optimizer.cluster.sites import everything
 from tests.server import ROOT, Server
 
 

@@ -11,8 +11,8 @@ for name in ("DATABASE_URL", "CELERY_BROKER_URL", "HALLPLAN_URL"):
 os.environ["HALLPLAN_DATA"] = tempfile.mkdtemp(prefix="hallplan-tests-")
 atexit.register(shutil.rmtree, os.environ["HALLPLAN_DATA"], ignore_errors=True)
 
-from planner import environment  # noqa: E402
 from planner.settings import *  # noqa: E402, F403
+from planner.settings import environment  # noqa: E402
 
 DATABASES = {"default": environment.database(os.environ.get("TEST_DATABASE_URL"), DATA_FOLDER)}  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -9,8 +9,8 @@ from inventory.files.model import Answers, Question, Reading
 from inventory.files.numbers import POINT, parse_written
 from inventory.files.units import find_unit
 from inventory.sitefile.fields import Record
-from inventory.sitefile.limits import MAX_NUMBER
 from inventory.sitefile.problems import Problem, did_you_mean, shown
+from inventory.sitefile.sizes import MAX_NUMBER
 from inventory.sitefile.sources import assume
 from inventory.sitefile.values import whole_if_can
 

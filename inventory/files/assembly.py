@@ -8,9 +8,9 @@ from inventory.files.listing import PSEUDO_FIELDS, QUANTITY
 from inventory.files.model import Options, Origin, Question, Reading
 from inventory.files.vocabulary import SINGLE_RECORD
 from inventory.sitefile.fields import EXTRA_PREFIX, Document, Record
-from inventory.sitefile.limits import MAX_PROBLEMS
 from inventory.sitefile.problems import Problem
 from inventory.sitefile.schema import SCENARIO, SCENARIO_TABLES, SITE
+from inventory.sitefile.sizes import MAX_PROBLEMS
 
 
 def assemble(sheets: list[Sheet], reading: Reading, options: Options) -> None:

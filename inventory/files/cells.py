@@ -9,7 +9,7 @@ from typing import Any
 from inventory.files.escaping import ERROR_TEXT, extra_value, is_guarded, split_list, unguard
 from inventory.files.everyday import choice_meant
 from inventory.files.grid import Cell, Converted, Formatted, Unreadable, text_of
-from inventory.files.layout import WIDTHS, Column
+from inventory.files.headers import WIDTHS, Column
 from inventory.files.numbers import COMMA, POINT, Written, parse_written
 from inventory.files.units import MUST_BE_STATED, Unit, find_unit, own_unit, units_for
 from inventory.files.vocabulary import split_power_factor, words

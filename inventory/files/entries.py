@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from inventory.files.cells import BadCell
 from inventory.files.grid import Cell
-from inventory.files.layout import Column, Layout
+from inventory.files.headers import Column, Layout
 from inventory.files.listing import QUANTITY
 from inventory.files.sheet_answers import SheetAsker
 from inventory.sitefile.fields import Record, Table

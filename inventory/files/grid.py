@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from inventory.files.model import refuse
-from inventory.sitefile import limits
+from inventory.sitefile import sizes
 
 MAX_COLUMNS = 1_000
 MAX_CELLS = 25_000_000
@@ -85,8 +85,8 @@ class Budget:
     def spend(self, file: str, rows: int, cells: int) -> None:
         self.rows += rows
         self.cells += cells
-        if self.rows > limits.MAX_RECORDS + SPARE_ROWS:
-            refuse(file, f"One import takes at most {limits.MAX_RECORDS:,} rows.", "Import the site in parts.")
+        if self.rows > sizes.MAX_RECORDS + SPARE_ROWS:
+            refuse(file, f"One import takes at most {sizes.MAX_RECORDS:,} rows.", "Import the site in parts.")
         if self.cells > MAX_CELLS:
             refuse(file, f"One import takes at most {MAX_CELLS:,} cells.", "Delete the columns that are not needed.")
 

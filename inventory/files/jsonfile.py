@@ -7,8 +7,8 @@ from typing import Any
 from inventory.files.grid import Budget
 from inventory.files.model import Reading, SourceFile, refuse
 from inventory.files.text import decode
-from inventory.sitefile.limits import MAX_PROBLEMS
 from inventory.sitefile.problems import Problem, shown
+from inventory.sitefile.sizes import MAX_PROBLEMS
 
 OBJECTS_PER_RECORD = 4
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from inventory.files.entries import Sheet
 from inventory.files.everyday import GONE, IDLE
-from inventory.files.layout import Column
+from inventory.files.headers import Column
 from inventory.files.listing import DEVICE_LIST
 from inventory.files.sheet_answers import VALUES, SheetAsker, value_key
 from inventory.files.vocabulary import words

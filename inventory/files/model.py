@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from inventory.sitefile.fields import Document, Key
-from inventory.sitefile.limits import MAX_PROBLEMS
 from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.sizes import MAX_PROBLEMS
 
 SITE_FILE = "site file"
 MOST_OF_A_KIND = 12  # questions, where there is no form to fold them away

@@ -5,7 +5,7 @@ from itertools import islice
 
 from inventory.files.entries import Sheet
 from inventory.files.grid import column_letter, text_of
-from inventory.files.layout import Column, Layout
+from inventory.files.headers import Column, Layout
 from inventory.files.model import LeftOut
 from inventory.files.vocabulary import OTHER_WORDS, likely_field
 from inventory.sitefile.fields import Kind

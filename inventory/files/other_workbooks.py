@@ -8,11 +8,12 @@ from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
+from inventory.files.archives import is_zip, open_zip
 from inventory.files.grid import MAX_COLUMNS, Budget, Cell, Grid, as_shown, error_cell, refuse_width
 from inventory.files.merges import Area, fill_merged
 from inventory.files.model import SourceFile, refuse
 from inventory.files.number_formats import date_cell, percentage
-from inventory.files.sources import is_zip, open_zip
+from inventory.files.archives import is_zip, open_zip
 from inventory.files.xlsx import NO_VALUE, SAVE_AS_XLSX, elements
 
 ODS_MARK = "mimetype"

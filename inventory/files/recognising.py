@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from inventory.files.grid import Grid, text_of
-from inventory.files.layout import best_row
+from inventory.files.headers import best_row
 from inventory.files.listing import DEVICE_LIST, LISTS, PLACE, RACK_LIST
 from inventory.files.vocabulary import SHEET_TABLES, SINGLE_RECORD, match_header, table_named, table_names, words
 from inventory.sitefile.fields import Table

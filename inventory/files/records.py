@@ -8,7 +8,7 @@ from typing import Any
 from inventory.files.cells import BadCell, CellReader, Marks
 from inventory.files.entries import LOADS, Entry, Fault, Sheet
 from inventory.files.grid import Cell, text_of
-from inventory.files.layout import Column
+from inventory.files.headers import Column
 from inventory.files.listing import DEVICE_LIST, RACK_LIST
 from inventory.files.meanings import BLANK, DROP, NO_DRAW, Meanings
 from inventory.files.quantities import figures_for_all, share_out
@@ -18,9 +18,9 @@ from inventory.files.splitting import place_in
 from inventory.files.units import own_unit, units_for
 from inventory.files.vocabulary import SINGLE_RECORD, match_header, table_named
 from inventory.sitefile.fields import Field, Kind, Record
-from inventory.sitefile.limits import MAX_PROBLEMS
 from inventory.sitefile.problems import Problem, shown
 from inventory.sitefile.schema import POWER_NODES
+from inventory.sitefile.sizes import MAX_PROBLEMS
 
 RANGE = re.compile(r"(\d{1,12}) ?(?:-|–|\.\.|to) ?(\d{1,12})")
 UNIT_RANGE = re.compile(r"r?u? ?(\d{1,3}) ?(?:-|–|\.\.|to) ?r?u? ?(\d{1,3})", re.IGNORECASE)

@@ -5,7 +5,7 @@ from collections import Counter
 
 from inventory.files.escaping import COMMENT_START, RULE, TOTAL, is_guarded
 from inventory.files.grid import Cell, text_of
-from inventory.files.layout import Layout
+from inventory.files.headers import Layout
 from inventory.files.numbers import parse_written
 from inventory.sitefile.fields import NUMERIC_KINDS, Record
 

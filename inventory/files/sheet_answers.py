@@ -7,7 +7,7 @@ from typing import Any
 
 from inventory.files.asking import NO, YES, Asker, listed
 from inventory.files.grid import Grid
-from inventory.files.layout import LEAVE_OUT, Layout, signature
+from inventory.files.headers import LEAVE_OUT, Layout, signature
 from inventory.files.model import Answers, Options, Reading
 from inventory.files.recognising import mentioned_table
 from inventory.files.units import find_unit, units_for

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 
 from inventory.files.grid import Cell, Grid, Row, text_of
-from inventory.files.layout import HEADER_WITHIN, WORDS
+from inventory.files.headers import HEADER_WITHIN, WORDS
 from inventory.files.vocabulary import SHEET_TABLES, SINGLE_RECORD, is_known_header, match_header, table_named
 from inventory.sitefile.fields import Table
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from inventory.files.archives import is_zip
 from inventory.files.asking import Asker
 from inventory.files.assembly import assemble
 from inventory.files.cells import Marks
@@ -10,7 +11,7 @@ from inventory.files.delimited import read_delimited
 from inventory.files.elevations import fold_units
 from inventory.files.entries import Sheet
 from inventory.files.grid import Budget, Grid
-from inventory.files.layout import LEAVE_OUT, Layout, find_layout
+from inventory.files.headers import LEAVE_OUT, Layout, find_layout
 from inventory.files.listing import DEVICE_LIST, RACK_LIST
 from inventory.files.model import ColumnReport, OnProgress, Options, Question, Reading, SheetReport, SourceFile, refuse
 from inventory.files.mounting import DEVICE_POSITION, settle_positions, share_units
@@ -22,7 +23,6 @@ from inventory.files.recognising import tables_of
 from inventory.files.records import RecordReader
 from inventory.files.references import References
 from inventory.files.sheet_answers import SheetAsker, asker_for, misfits, row_spans, under_titles
-from inventory.files.sources import is_zip
 from inventory.files.splitting import split
 from inventory.files.unmapped import account_for_sheet, ask_about_columns, withhold_peak_or_limit
 from inventory.files.vocabulary import GUIDE_SHEET, SHEET_TABLES, table_named

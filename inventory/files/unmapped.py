@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from inventory.files.entries import LOADS
 from inventory.files.grid import text_of
-from inventory.files.layout import LEAVE_OUT, Column, Layout
+from inventory.files.headers import LEAVE_OUT, Column, Layout
 from inventory.files.listing import DEVICE_LIST, LISTS, QUANTITY, RACK_LIST
 from inventory.files.model import LeftOut
 from inventory.files.notes import samples
@@ -15,7 +15,7 @@ from inventory.files.sheet_answers import COLUMNS, SheetAsker
 from inventory.files.units import Unit, find_unit
 from inventory.files.vocabulary import BRACKETED, OWN_NAME, SHEET_TABLES, is_peak_or_limit, likely_field, words
 from inventory.sitefile.fields import NUMERIC_KINDS, Table
-from inventory.sitefile.limits import MAX_NUMBER
+from inventory.sitefile.sizes import MAX_NUMBER
 from inventory.sitefile.problems import Problem, did_you_mean, shown
 
 POWER, WEIGHT, COUNT, LIMIT, CURRENT = "power", "a weight", "a quantity", "a limit", "a current"

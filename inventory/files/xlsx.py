@@ -20,11 +20,11 @@ from openpyxl.worksheet._reader import FORMULA_TAG, ROW_TAG, VALUE_TAG, WorkShee
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import fromstring, iterparse
 
+from inventory.files.archives import ZIP_FAULTS
 from inventory.files.grid import Budget, Cell, Grid, Unreadable, as_shown, error_cell
 from inventory.files.merges import Area, fill_merged
 from inventory.files.model import OnProgress, SourceFile, refuse
 from inventory.files.number_formats import Presenter, date_cell, presenter
-from inventory.files.sources import ZIP_FAULTS
 
 SAVE_AS_XLSX = "Open it in your spreadsheet program and save it as an Excel workbook (.xlsx)."
 NO_VALUE = Unreadable(

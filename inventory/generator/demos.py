@@ -4,9 +4,9 @@ import random
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from inventory.catalogue import DEFAULT_BUILD
 from inventory.generator.ageing import fill_partly, vary_ratings
 from inventory.generator.halls import HallDesign, assemble, wire_hall
+from inventory.sitefile.catalogue import DEFAULT_BUILD
 from inventory.sitefile.fields import Document
 from inventory.sitefile.validation import validate
 

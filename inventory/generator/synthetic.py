@@ -2,9 +2,9 @@
 
 import random
 
-from inventory.catalogue import suggested_build
 from inventory.generator.ageing import fill_partly, vary_ratings
 from inventory.generator.halls import HallDesign, Tables, assemble, wire_hall
+from inventory.sitefile.catalogue import suggested_build
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.validation import validate
 

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from inventory.catalogue import CATALOGUE
+from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.fields import Record
 
 

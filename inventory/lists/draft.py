@@ -8,7 +8,7 @@ from inventory.files.asking import Asker, answers_in
 from inventory.files.model import LeftOut, Options, Reading
 from inventory.lists.loads import without_blanks
 from inventory.sitefile.fields import Document, Key, Record
-from inventory.sitefile.limits import MAX_NAME_LENGTH
+from inventory.sitefile.sizes import MAX_NAME_LENGTH
 from inventory.sitefile.sources import assumed_of
 
 ANSWERS, HALLS = "x_list_answers", "x_list_halls"  # on the site; the halls are those whose floor a list gave

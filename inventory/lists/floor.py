@@ -9,8 +9,8 @@ from inventory.files import asking
 from inventory.files.asking import Asker
 from inventory.files.model import LeftOut
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.limits import MAX_POSITIONS
 from inventory.sitefile.positions import numbers_of
+from inventory.sitefile.sizes import MAX_POSITIONS
 
 ADDED = "x_added_floor"  # on a position that an answer made
 ADDED_KW, MOST_ADDED = 40, 1000

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 
-from inventory.catalogue import CATALOGUE
+from inventory.sitefile.catalogue import CATALOGUE
 from inventory.lists import device_kinds
 from inventory.lists.draft import Draft
+from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.fields import Record
 from inventory.sitefile.sources import assume
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from inventory.catalogue import CATALOGUE, DEFAULT_BUILD, suggested_build
 from inventory.files import asking
 from inventory.files.asking import Asker
 from inventory.generator.halls import Topology

@@ -8,12 +8,12 @@ from typing import Any
 from django.db import models
 from django.db.models import F, Q
 
-from inventory.sitefile import limits
+from inventory.sitefile import sizes
 from inventory.sitefile.fields import NUMERIC_KINDS, Field, Kind, Table
 
 
 def line(*, required: bool = False) -> Any:
-    return models.CharField(max_length=limits.MAX_NAME_LENGTH, blank=not required)
+    return models.CharField(max_length=sizes.MAX_NAME_LENGTH, blank=not required)
 
 
 def amount(*, required: bool = False) -> Any:
@@ -60,7 +60,7 @@ def constraints_of(table: Table, owner: str = "site", **rules: Q) -> list[models
 def _allowed_values(field: Field) -> Q:
     """A check passes on NULL, so absent numbers need no clause of their own."""
     if field.kind in NUMERIC_KINDS:
-        most = {Kind.SHARE: 1, Kind.HALVES: limits.MAX_HEIGHT_U}.get(field.kind, limits.MAX_NUMBER)
+        most = {Kind.SHARE: 1, Kind.HALVES: sizes.MAX_HEIGHT_U}.get(field.kind, sizes.MAX_NUMBER)
         within = Q((f"{field.name}__range", (0, most)))
         return within & Q((f"{field.name}__gt", 0)) if field.positive else within
     if field.kind is Kind.CHOICE:

@@ -12,7 +12,7 @@ from inventory.netbox.loads import DeviceLoads
 from inventory.netbox.rack_loads import RackLoads
 from inventory.netbox.scope import Scope
 from inventory.sitefile.fields import Record
-from inventory.sitefile.limits import MAX_HEIGHT_U
+from inventory.sitefile.sizes import MAX_HEIGHT_U
 from inventory.sitefile.sources import assume
 
 ALL_EMPTY, AVAILABLE, NONE = "all empty racks", "empty racks with the status Available", "no racks"

@@ -21,7 +21,7 @@ from inventory.files.model import SourceFile
 from inventory.netbox.custom import looks_like_a_figure
 from inventory.netbox.marks import FORBIDDEN
 from inventory.sitefile.fields import Record
-from inventory.sitefile.limits import MAX_RECORDS, MAX_UPLOAD_BYTES
+from inventory.sitefile.sizes import MAX_RECORDS, MAX_UPLOAD_BYTES
 
 PAGE_SIZE, IDS_PER_REQUEST = 1000, 100
 CONNECT_SECONDS, ANSWER_SECONDS, PULL_SECONDS = 10, 60, 900

@@ -10,7 +10,7 @@ from inventory.files.model import Answers, LeftOut, Reading
 from inventory.netbox import marks
 from inventory.netbox.items import Item
 from inventory.sitefile.fields import Record
-from inventory.sitefile.limits import MAX_NAME_LENGTH
+from inventory.sitefile.sizes import MAX_NAME_LENGTH
 
 # Where a field of a record came from, for a problem that validation finds later.
 COLUMNS = {"height_u": "u_height", "position_u": "position", "volts": "voltage", "amps": "amperage"}

@@ -20,7 +20,7 @@ from inventory.netbox.draft import Draft
 from inventory.netbox.headers import NEEDED
 from inventory.netbox.items import LEAVE_OUT, Item, folded, words
 from inventory.netbox.mapping import ROWS_ABOVE_HEADER, find_header
-from inventory.sitefile.limits import MAX_RECORDS
+from inventory.sitefile.sizes import MAX_RECORDS
 
 KINDS = (*NEEDED, "power-port-templates", "module-types")
 HEAD_BYTES = 32_768

@@ -17,8 +17,8 @@ from inventory.files.model import Origin
 from inventory.files.numbers import parse_written
 from inventory.files.units import POUND, find_unit
 from inventory.netbox import marks
-from inventory.sitefile.limits import MAX_HEIGHT_U, MAX_NUMBER, MAX_PROBLEMS
 from inventory.sitefile.problems import Problem
+from inventory.sitefile.sizes import MAX_HEIGHT_U, MAX_NUMBER, MAX_PROBLEMS
 
 # Display text, in English and German, that differs from NetBox's stored value by more than its case.
 LABELS = {

@@ -13,7 +13,7 @@ from inventory.netbox.power import PowerTree, usable_kw
 from inventory.netbox.racks import Racks
 from inventory.netbox.scope import Scope
 from inventory.sitefile.fields import Record
-from inventory.sitefile.limits import MAX_NAME_LENGTH
+from inventory.sitefile.sizes import MAX_NAME_LENGTH
 from inventory.sitefile.sources import assume
 
 

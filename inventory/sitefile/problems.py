@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from inventory.sitefile.fields import Record, Table
-from inventory.sitefile.limits import MAX_PROBLEMS
+from inventory.sitefile.sizes import MAX_PROBLEMS
 
 LONGEST_VALUE_SHOWN = 120
 # Comparing a wrong name with every known one is quadratic, so hints are for tables of ordinary size.

@@ -4,7 +4,8 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from inventory.sitefile import limits
+from inventory.sitefile import sizes
+from inventory.sitefile.candidate import Draft
 from inventory.sitefile.checks.cluster import check_cluster, check_switch_models
 from inventory.sitefile.checks.equipment import check_equipment, check_weights
 from inventory.sitefile.checks.floor import check_floor
@@ -12,7 +13,6 @@ from inventory.sitefile.checks.mounting import check_mounting
 from inventory.sitefile.checks.names import check_names
 from inventory.sitefile.checks.overrides import check_overrides
 from inventory.sitefile.checks.scenario import check_scenario
-from inventory.sitefile.draft import Draft
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.problems import InvalidSite, Problem
 from inventory.sitefile.schema import (
@@ -66,8 +66,8 @@ def check_outline(raw: Any) -> None:
         raise InvalidSite([problem])
     holders = [raw, raw["scenario"]] if isinstance(raw.get("scenario"), dict) else [raw]
     count = sum(len(table) for holder in holders for table in holder.values() if isinstance(table, list | tuple))
-    if count > limits.MAX_RECORDS:
-        message = f"The site has {count:,} records; the limit is {limits.MAX_RECORDS:,}."
+    if count > sizes.MAX_RECORDS:
+        message = f"The site has {count:,} records; the limit is {sizes.MAX_RECORDS:,}."
         raise InvalidSite([Problem(message=message, remedy="Split it into several sites.")])
 
 

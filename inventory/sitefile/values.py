@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from inventory.sitefile import limits
+from inventory.sitefile import sizes
 from inventory.sitefile.fields import Field, Kind
 from inventory.sitefile.problems import did_you_mean
 
@@ -32,8 +32,8 @@ def clean_value(field: Field, value: Any) -> Any:
 
 def clean_extra(value: Any, depth: int = 0) -> Any:
     """An `x_` field may hold any JSON that can be stored and written out again."""
-    if depth > limits.MAX_EXTRA_DEPTH:
-        raise BadValue(f"It is nested more than {limits.MAX_EXTRA_DEPTH} levels deep.", "Flatten it.")
+    if depth > sizes.MAX_EXTRA_DEPTH:
+        raise BadValue(f"It is nested more than {sizes.MAX_EXTRA_DEPTH} levels deep.", "Flatten it.")
     if isinstance(value, dict):
         return {clean_text(key): clean_extra(item, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple):
@@ -49,7 +49,7 @@ def clean_extra(value: Any, depth: int = 0) -> Any:
     return value
 
 
-def clean_text(value: Any, longest: int = limits.MAX_TEXT_LENGTH) -> str:
+def clean_text(value: Any, longest: int = sizes.MAX_TEXT_LENGTH) -> str:
     if not isinstance(value, str):
         raise BadValue(f"It must be text, not {sort_of(value)}.", "Write it in quotes.")
     if len(value) > longest:
@@ -73,7 +73,7 @@ def sort_of(value: Any) -> str:
 
 
 def _name(field: Field, value: Any) -> str:
-    return clean_text(value, limits.MAX_NAME_LENGTH)
+    return clean_text(value, sizes.MAX_NAME_LENGTH)
 
 
 def _text(field: Field, value: Any) -> str:
@@ -101,8 +101,8 @@ def _number(field: Field, value: Any) -> int | float:
         raise BadValue("It is not a finite number.", "Give a number. For no limit, leave the field out.")
     if value < 0:
         raise BadValue("It is negative.", "Give a number above 0." if field.positive else "Give 0 or more.")
-    if value > limits.MAX_NUMBER:
-        raise BadValue("It is too large.", f"Give at most {limits.MAX_NUMBER:,}. For no limit, leave the field out.")
+    if value > sizes.MAX_NUMBER:
+        raise BadValue("It is too large.", f"Give at most {sizes.MAX_NUMBER:,}. For no limit, leave the field out.")
     if field.positive and not value:
         raise BadValue("It is 0.", "Give a number above 0" + ("." if field.required else ", or leave the field out."))
     return whole_if_can(value)
@@ -124,8 +124,8 @@ def _halves(field: Field, value: Any) -> int | float:
     number = _number(field, value)
     if number * 2 % 1:
         raise BadValue("Rack units go in halves.", "Give a number such as 2 or 2.5.")
-    if number > limits.MAX_HEIGHT_U:
-        raise BadValue("It is too large.", f"Give at most {limits.MAX_HEIGHT_U:,} rack units.")
+    if number > sizes.MAX_HEIGHT_U:
+        raise BadValue("It is too large.", f"Give at most {sizes.MAX_HEIGHT_U:,} rack units.")
     return number
 
 
@@ -145,20 +145,20 @@ def _items(value: Any, example: str, most: int) -> list[Any]:
 
 
 def _list(field: Field, value: Any) -> list[str]:
-    items = _items(value, '["a", "b"]', limits.MAX_FEEDS if field.name == "feeds" else limits.MAX_LIST_ITEMS)
+    items = _items(value, '["a", "b"]', sizes.MAX_FEEDS if field.name == "feeds" else sizes.MAX_LIST_ITEMS)
     seen: set[str] = set()
     for item in items:
         if not isinstance(item, str) or is_blank(item):
             raise BadValue("One of its items is blank or is not text.", 'Write it like ["a", "b"].')
         if clean_text(item) in seen and field.reference:
-            raise BadValue(f"It names '{item[: limits.MAX_NAME_LENGTH]}' twice.", "Name each one once.")
+            raise BadValue(f"It names '{item[: sizes.MAX_NAME_LENGTH]}' twice.", "Name each one once.")
         seen.add(item)
     return items
 
 
 def _curve(field: Field, value: Any) -> list[list[int | float]]:
     example = "[[600, 0.966], [700, 1]]"
-    pairs = _items(value, example, limits.MAX_CURVE_POINTS)
+    pairs = _items(value, example, sizes.MAX_CURVE_POINTS)
     if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):
         raise BadValue("Each point must be a pair of watts and relative throughput.", f"Write it like {example}.")
     points = [[_number(field, watts), _number(field, relative)] for watts, relative in pairs]

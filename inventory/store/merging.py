@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from inventory.catalogue import CATALOGUE
 from inventory.netbox import marks
+from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.fields import Document, Key, Record, Table
 from inventory.sitefile.values import is_blank
 from inventory.store.edits import Edit, Entry

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from inventory.sitefile.fields import Record
 from inventory.sitefile.geometry import TOLERANCE_M, Box, HallFloor, floor_plans
-from inventory.sitefile.limits import MAX_NAME_LENGTH
+from inventory.sitefile.sizes import MAX_NAME_LENGTH
 from inventory.store.edits import Edit, Entry
 from inventory.store.renames import Renames
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from inventory.catalogue import CATALOGUE
 from inventory.netbox import marks
+from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import numbers_of
 from inventory.sitefile.sources import assumed_of

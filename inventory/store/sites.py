@@ -90,3 +90,7 @@ def _write_table(
 def _changes_identity(entry: Entry) -> bool:
     stored, fields = entry.stored or {}, ("name", "external_id", "hall", "row", "first", "number")
     return entry.relinked or any(entry.record.get(field) != stored.get(field) for field in fields)
+
+
+class StaleSite(Exception):
+    """The site has changed since the caller looked at it."""

@@ -7,7 +7,7 @@ from typing import Any
 from optimizer.cluster.cabling import Cabling
 from optimizer.cluster.servers import Cluster
 from optimizer.cluster.topology import CORE, LEAF, SPINE
-from optimizer.problem import Hookup, Place
+from optimizer.site.problem import Hookup, Place
 
 
 def blast_radius(cluster: Cluster, cabling: Cabling | None) -> list[dict[str, Any]]:

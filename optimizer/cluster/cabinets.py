@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from optimizer.amounts import exact
 from optimizer.cluster.settings import Fabric, Storage, Unbuildable, scenario_of
-from optimizer.hardware import Record
+from optimizer.site.amounts import exact
+from optimizer.site.hardware import Record
 
 # Twelve QM9700 switches with all their optics, and about what a rack of two eight-GPU servers draws.
 DEFAULT_RACK_KW = 21

@@ -10,7 +10,7 @@ from optimizer.cluster.housing import Centres, Housing
 from optimizer.cluster.names import device_names
 from optimizer.cluster.topology import Links
 from optimizer.cluster.trays import Trays
-from optimizer.problem import Place
+from optimizer.site.problem import Place
 
 MEDIA = ("copper", "multimode", "single-mode")
 COPPER = 0

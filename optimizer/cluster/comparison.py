@@ -7,9 +7,9 @@ from optimizer.cluster.names import NameRacks
 from optimizer.cluster.planning import plan_cluster
 from optimizer.cluster.settings import FABRIC_NAMES, Fabric, Unbuildable, read, scenario_of
 from optimizer.cluster.support import with_support, without_support
-from optimizer.hardware import Record
 from optimizer.report.estimates import switch_estimates
-from optimizer.running import OnProgress, ShouldStop
+from optimizer.site.hardware import Record
+from optimizer.solving.running import OnProgress, ShouldStop
 
 _FIGURES = ("switches", "tiers", "rack_count", "cables", "optics", "cables_over_limit", "power_kw", "bisection")
 

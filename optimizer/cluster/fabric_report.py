@@ -11,7 +11,7 @@ from optimizer.cluster.infiniband import FatTree
 from optimizer.cluster.settings import FABRIC_NAMES
 from optimizer.cluster.topology import LEAF, SPINE, TIER_NAMES
 from optimizer.cluster.trays import round_trip_us
-from optimizer.words import counted
+from optimizer.site.words import counted
 
 
 def describe_fabric(cabling: Cabling) -> dict[str, Any]:

@@ -18,8 +18,8 @@ from optimizer.cluster.goodput import (
     spares_needed,
 )
 from optimizer.cluster.settings import DEFAULT_MODES, FailureMode, Failures, read, scenario_of
-from optimizer.hardware import Record
-from optimizer.words import counted
+from optimizer.site.hardware import Record
+from optimizer.site.words import counted
 
 DEFAULT_SAVE_SECONDS = 60
 LARGEST_CHARTED_JOB = 500_000

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from optimizer import words
-from optimizer.amounts import exact
 from optimizer.cluster.network import Home, Network
 from optimizer.cluster.servers import Cluster
 from optimizer.cluster.settings import scenario_of
 from optimizer.cluster.topology import Topology
-from optimizer.problem import Place
+from optimizer.site import words
+from optimizer.site.amounts import exact
+from optimizer.site.problem import Place
 
 # The centre of every position, in metres from the site's origin.
 Centres = Mapping[tuple[str, str, int], tuple[float, float]]

@@ -6,8 +6,8 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from optimizer.hardware import Record
-from optimizer.problem import Place
+from optimizer.site.hardware import Record
+from optimizer.site.problem import Place
 
 RackNames = Mapping[tuple[str, str, int], str]
 # Gives the names of a reviewed plan's new racks.

@@ -9,14 +9,14 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from optimizer.amounts import Amount, Load
 from optimizer.cluster.housing import Centres, Housing, SwitchRack
 from optimizer.cluster.network import CORE_RACK, NETWORK_RACKS
 from optimizer.cluster.trays import Trays
-from optimizer.fit import misfit, outgrows
-from optimizer.ledger import Ledger
-from optimizer.loads import arriving
-from optimizer.problem import Hookup, NewRack, Place, Plan
+from optimizer.placing.ledger import Ledger
+from optimizer.site.amounts import Amount, Load
+from optimizer.site.fit import misfit, outgrows
+from optimizer.site.loads import arriving
+from optimizer.site.problem import Hookup, NewRack, Place, Plan
 
 # A smaller gain does not pay for breaking up a row of like racks.
 WORTHWHILE_M = 1

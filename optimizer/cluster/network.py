@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from optimizer.amounts import exact
 from optimizer.cluster.cabinets import Cabinet, design_cabinet
 from optimizer.cluster.infiniband import FatTree
 from optimizer.cluster.roce import Clos
 from optimizer.cluster.servers import Cluster
 from optimizer.cluster.settings import Fabric, SwitchModel, Unbuildable, read, scenario_of
 from optimizer.cluster.topology import LEAF, SPINE, Host, Switch, Topology
-from optimizer.fit import most_servers
-from optimizer.hardware import Record
-from optimizer.problem import Fill, Hookup, Problem
+from optimizer.site.amounts import exact
+from optimizer.site.fit import most_servers
+from optimizer.site.hardware import Record
+from optimizer.site.problem import Fill, Hookup, Problem
 
 # The names of the support rules. The last stands anywhere on the site, the others with the servers that they serve.
 LEAF_RACK, POD_RACK, CORE_RACK = "fabric-leaves", "fabric-pod", "fabric-core"

@@ -15,9 +15,9 @@ from optimizer.cluster.servers import Cluster
 from optimizer.cluster.settings import Job, jobs_of
 from optimizer.cluster.storage import StoragePlan, read_storage
 from optimizer.cluster.training import compute_days
-from optimizer.hardware import Record
-from optimizer.problem import Plan
-from optimizer.reading import read_plan, read_problem
+from optimizer.site.hardware import Record
+from optimizer.site.problem import Plan
+from optimizer.site.reading import read_plan, read_problem
 
 
 @dataclass(frozen=True, eq=False)

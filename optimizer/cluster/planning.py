@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from optimizer import jobs
-from optimizer.check import find_faults, gpus_within
+from optimizer.checking.check import find_faults, gpus_within
 from optimizer.cluster.housing import Centres, Housing
 from optimizer.cluster.infiniband import FatTree
 from optimizer.cluster.names import NameRacks
@@ -24,10 +24,10 @@ from optimizer.cluster.servers import Cluster
 from optimizer.cluster.settings import scenario_of
 from optimizer.cluster.support import with_tiers
 from optimizer.cluster.verdict import VERDICT_KEYS, under_ceilings, worth
-from optimizer.hardware import Record
-from optimizer.problem import NewRack, Plan
-from optimizer.reading import read_plan, read_problem
-from optimizer.running import OnProgress, ShouldStop
+from optimizer.site.hardware import Record
+from optimizer.site.problem import NewRack, Plan
+from optimizer.site.reading import read_plan, read_problem
+from optimizer.solving.running import OnProgress, ShouldStop
 
 # Of the time that is left, where another search may have to follow.
 SEARCH_SHARE = 0.6

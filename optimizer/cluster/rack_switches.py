@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from optimizer.amounts import exact
 from optimizer.cluster.network import fullest_racks, read_design
 from optimizer.cluster.roce import Clos
 from optimizer.cluster.settings import Fabric, SwitchModel, read, scenario_of
-from optimizer.hardware import Record
-from optimizer.problem import Problem
-from optimizer.reading import read_problem
+from optimizer.site.amounts import exact
+from optimizer.site.hardware import Record
+from optimizer.site.problem import Problem
+from optimizer.site.reading import read_problem
 
 
 def with_rack_switches(document: Record) -> tuple[Record, Problem]:

@@ -12,10 +12,10 @@ from optimizer.cluster.goodput import MINUTES_PER_DAY, Recovery, minutes_between
 from optimizer.cluster.outcome import Outcome
 from optimizer.cluster.replay import History, Replay, Task
 from optimizer.cluster.settings import FailureMode, Unbuildable
-from optimizer.crew import ALONE, Crew, one_round
-from optimizer.hardware import Record
-from optimizer.running import OnProgress, Progress, ShouldStop
-from optimizer.words import counted
+from optimizer.site.hardware import Record
+from optimizer.site.words import counted
+from optimizer.solving.crew import ALONE, Crew, one_round
+from optimizer.solving.running import OnProgress, Progress, ShouldStop
 
 QUANTILES = {"low": 0.1, "median": 0.5, "high": 0.9}
 MOST_FAILURES_IN_A_RUN = 2_000_000

@@ -18,7 +18,7 @@ from optimizer.cluster.slurm import hostlist
 from optimizer.cluster.storage import STORAGE_RACK, StoragePlan, describe_storage
 from optimizer.cluster.support import own_rules
 from optimizer.cluster.training import compute_days, memory_gb
-from optimizer.words import counted
+from optimizer.site.words import counted
 
 
 def cluster_faults(outcome: Outcome) -> list[str]:

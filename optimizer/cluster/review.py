@@ -9,9 +9,9 @@ from optimizer.cluster.outcome import Outcome
 from optimizer.cluster.report import cluster_assumptions, cluster_faults, cluster_notes, describe_cluster, doubled_notes
 from optimizer.cluster.settings import scenario_of
 from optimizer.cluster.support import with_tiers
-from optimizer.hardware import Record
 from optimizer.report.estimates import switch_estimates
-from optimizer.words import counted
+from optimizer.site.hardware import Record
+from optimizer.site.words import counted
 
 
 def review_cluster(document: Record, plan: Record, centres: Centres, name_racks: NameRacks) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from optimizer.cluster.names import RackNames, host_stems
-from optimizer.hardware import Record, relative_throughput
-from optimizer.problem import Fill, Place, Plan, Problem
+from optimizer.site.hardware import Record, relative_throughput
+from optimizer.site.problem import Fill, Place, Plan, Problem
 
 
 class Server(NamedTuple):

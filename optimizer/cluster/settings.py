@@ -3,7 +3,7 @@
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
-from optimizer.hardware import Record
+from optimizer.site.hardware import Record
 
 CLUSTER_KEYS = ("fabric", "storage", "failures", "failure_modes", "jobs")
 FABRIC_NAMES = {"infiniband": "InfiniBand", "roce": "RoCE"}

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from optimizer.amounts import exact
 from optimizer.cluster.cabinets import Cabinet, design_cabinet
 from optimizer.cluster.settings import Storage, jobs_of, read, scenario_of
-from optimizer.hardware import Record
+from optimizer.site.amounts import exact
+from optimizer.site.hardware import Record
 
 STORAGE_RACK = "storage-units"
 

@@ -9,9 +9,9 @@ from optimizer.cluster.network import CORE_RACK, NETWORK_RACKS, Network, read_ne
 from optimizer.cluster.rack_switches import with_rack_switches
 from optimizer.cluster.settings import scenario_of
 from optimizer.cluster.storage import STORAGE_RACK, read_storage
-from optimizer.hardware import Record
-from optimizer.problem import Problem
-from optimizer.reading import read_problem
+from optimizer.site.hardware import Record
+from optimizer.site.problem import Problem
+from optimizer.site.reading import read_problem
 
 CLUSTER_RACKS = (*NETWORK_RACKS, STORAGE_RACK)
 

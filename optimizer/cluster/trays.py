@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from optimizer.cluster.housing import Centres
 from optimizer.cluster.settings import Fabric
 from optimizer.cluster.topology import Indexes
-from optimizer.problem import Place
+from optimizer.site.problem import Place
 
 # Light in glass with a group index of 1.468.
 MICROSECONDS_PER_M = 1.468 / 299.792458

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from optimizer.hardware import Record
 from optimizer.report.verdict import ENDINGS, gap_of
-from optimizer.words import counted
+from optimizer.site.hardware import Record
+from optimizer.site.words import counted
 
 # What a search says about itself, which no review of its racks can work out again.
 VERDICT_KEYS = (

@@ -7,19 +7,19 @@ from functools import partial
 
 import numpy as np
 
-from optimizer.floor import Floor, Item
-from optimizer.ledger import Group, Ledger
 from optimizer.model import rules
 from optimizer.model.choices import Choice, Program, Terms, add_new_racks, add_pins, gpus_of
 from optimizer.model.goals import goals
 from optimizer.model.limits import LimitRows
 from optimizer.model.moves import add_moves, read_moves
 from optimizer.model.slots import slots_of
-from optimizer.problem import Fill
+from optimizer.placing.ledger import Group, Ledger
+from optimizer.placing.occupancy import Floor, Item
+from optimizer.placing.tidy import fill_racks, fullest_first
 from optimizer.search.clock import Clock
 from optimizer.search.digits import Remainder
 from optimizer.search.matrix import Matrix, Vector
-from optimizer.tidy import fill_racks, fullest_first
+from optimizer.site.problem import Fill
 
 Tally = Counter[tuple[Group, Fill]]
 

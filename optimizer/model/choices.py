@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 
 import pulp
 
-from optimizer.amounts import NO_LOAD, Amount, Load
-from optimizer.floor import Floor, Item
-from optimizer.ledger import Area, Group, Ledger
-from optimizer.problem import Fill, Hookup, Order, Support
+from optimizer.placing.ledger import Area, Group, Ledger
+from optimizer.placing.occupancy import Floor, Item
+from optimizer.site.amounts import NO_LOAD, Amount, Load
+from optimizer.site.problem import Fill, Hookup, Order, Support
 
 Terms = dict[pulp.LpVariable, int]
 Kind = Literal["racks", "servers", "support", "order", "pin", "leave", "arrive", "ghost"]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import pulp
 
-from optimizer.ledger import Group
 from optimizer.model.choices import Program, Terms, gpus_of
 from optimizer.model.rules import add_switch
+from optimizer.placing.ledger import Group
 
 # Throughput is counted in these parts of the best server's, so that it is a whole number.
 THROUGHPUT_STEPS = 10_000

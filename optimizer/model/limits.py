@@ -4,9 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Callable
 
-from optimizer.amounts import PARTS, Amount
 from optimizer.model.choices import Choice, Program, Terms
-from optimizer.problem import Hookup, LimitKey
+from optimizer.site.amounts import PARTS, Amount
+from optimizer.site.problem import Hookup, LimitKey
 
 # A solver takes 2.999999 for 3, so it cannot tell apart what differs by less than a millionth of a factor.
 LARGEST_FACTOR = 200_000

@@ -9,12 +9,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from optimizer.amounts import Load
-from optimizer.fit import misfit
-from optimizer.floor import Floor
-from optimizer.ledger import Group
 from optimizer.model.choices import Choice, Program
-from optimizer.problem import ExistingRack, Move
+from optimizer.placing.ledger import Group
+from optimizer.placing.occupancy import Floor
+from optimizer.site.amounts import Load
+from optimizer.site.fit import misfit
+from optimizer.site.problem import ExistingRack, Move
 
 GHOST_CLASSES = 3
 SAMPLED_DESTINATIONS = 24

@@ -4,12 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-from optimizer.ledger import Group
 from optimizer.model.assembly import Model
 from optimizer.model.choices import Choice
 from optimizer.model.moves import read_moves
-from optimizer.problem import Fill, NewRack, Place, Plan
+from optimizer.placing.ledger import Group
 from optimizer.search.matrix import Vector
+from optimizer.site.problem import Fill, NewRack, Place, Plan
 
 TOLERANCE = 1e-3
 

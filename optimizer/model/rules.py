@@ -5,10 +5,10 @@ from itertools import pairwise
 
 import pulp
 
-from optimizer.ledger import Area, Group
 from optimizer.model.choices import Choice, Program, Step, Terms, gpus_of, greatest
 from optimizer.model.limits import LimitRows, whole_numbers
-from optimizer.problem import Support
+from optimizer.placing.ledger import Area, Group
+from optimizer.site.problem import Support
 
 
 def space(program: Program) -> None:

@@ -8,9 +8,9 @@ import numpy as np
 import pulp
 from scipy import sparse
 
-from optimizer.amounts import ONE
 from optimizer.model.choices import Choice, Program, Terms
 from optimizer.search.matrix import Slots
+from optimizer.site.amounts import ONE
 
 LEAST_SIZE_KW = 0.001
 

@@ -1,8 +1,8 @@
 """What a reader must know before trusting a plan: limits not given, loads that reach nothing, and assumptions."""
 
-from optimizer import words
-from optimizer.hardware import ESTIMATED_CFM_PER_KW, Record, thin_air_factor
-from optimizer.problem import Problem
+from optimizer.site import words
+from optimizer.site.hardware import ESTIMATED_CFM_PER_KW, Record, thin_air_factor
+from optimizer.site.problem import Problem
 
 NAMED_RACKS = 5
 _KINDS = (

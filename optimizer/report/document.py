@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from optimizer.floor import Floor
-from optimizer.hardware import Record
-from optimizer.problem import Plan, Problem
+from optimizer.placing.occupancy import Floor
 from optimizer.report import caveats, estimates, explain, figures, limits
 from optimizer.report.orders import order_records
 from optimizer.report.reasons import Reasons
+from optimizer.site.hardware import Record
+from optimizer.site.problem import Plan, Problem
 
 FORMAT = 1
 

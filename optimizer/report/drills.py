@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from optimizer.amounts import ONE, Load, as_float
-from optimizer.loads import Loads, arriving, standing
-from optimizer.problem import Hookup, LimitKey, Place, Plan, Problem
+from optimizer.site.amounts import ONE, Load, as_float
+from optimizer.site.loads import Loads, arriving, standing
+from optimizer.site.problem import Hookup, LimitKey, Place, Plan, Problem
 
 # dark: no feed is left. degraded: fewer are left than its servers need. carried: its other feeds take the load.
 Fate = Literal["dark", "degraded", "carried", "uncooled"]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from optimizer import words
-from optimizer.hardware import Record
+from optimizer.site import words
+from optimizer.site.hardware import Record
 
 WORDS = {
     "gpu_watts": "power",

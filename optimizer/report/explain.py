@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from optimizer import words
-from optimizer.problem import Place, Plan, Problem
 from optimizer.report.reasons import Reason, Reasons
 from optimizer.report.stranded import spare_cooling_kw, spare_liquid_kw, spare_power_kw
+from optimizer.site import words
+from optimizer.site.problem import Place, Plan, Problem
 
 Record = dict[str, Any]
 

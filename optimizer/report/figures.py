@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from optimizer import words
-from optimizer.amounts import as_float
-from optimizer.check import is_pinned_rack
-from optimizer.fit import outgrows
-from optimizer.problem import NewRack, Place, Plan, Problem
+from optimizer.checking.check import is_pinned_rack
+from optimizer.site import words
+from optimizer.site.amounts import as_float
+from optimizer.site.fit import outgrows
+from optimizer.site.problem import NewRack, Place, Plan, Problem
 
 Record = dict[str, Any]
 

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from optimizer import words
-from optimizer.amounts import AIR, AIRFLOW, LIQUID, PARTS, POWER, Amount, as_float
-from optimizer.hardware import ESTIMATED_CFM_PER_KW
-from optimizer.loads import normal_terms
-from optimizer.problem import Hookup, LimitKey, Place
 from optimizer.report.drills import Drills
+from optimizer.site import words
+from optimizer.site.amounts import AIR, AIRFLOW, LIQUID, PARTS, POWER, Amount, as_float
+from optimizer.site.hardware import ESTIMATED_CFM_PER_KW
+from optimizer.site.loads import normal_terms
+from optimizer.site.problem import Hookup, LimitKey, Place
 
 # A limit, and how many of PARTS of a further kW arrive there.
 Share = tuple[LimitKey, int]

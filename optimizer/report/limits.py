@@ -3,10 +3,10 @@
 from collections import Counter
 from typing import Any
 
-from optimizer import words
-from optimizer.amounts import Amount, as_float
-from optimizer.loads import loads_after, loads_today
-from optimizer.problem import LimitKey, Plan, Problem
+from optimizer.site import words
+from optimizer.site.amounts import Amount, as_float
+from optimizer.site.loads import loads_after, loads_today
+from optimizer.site.problem import LimitKey, Plan, Problem
 
 Record = dict[str, Any]
 

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
-from optimizer import words
-from optimizer.fit import misfit, outgrows
-from optimizer.floor import Floor, Item
-from optimizer.ledger import Area, Group, Ledger
-from optimizer.problem import Order, Plan, Problem
+from optimizer.placing.ledger import Area, Group, Ledger
+from optimizer.placing.occupancy import Floor, Item
 from optimizer.report.reasons import unfit
+from optimizer.site import words
+from optimizer.site.fit import misfit, outgrows
+from optimizer.site.problem import Order, Plan, Problem
 
 # Of the areas with enough positions, so many of the roomiest are looked at.
 AREAS_TRIED = 40

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from optimizer import words
-from optimizer.amounts import Amount, Load
-from optimizer.fit import misfit, outgrows
-from optimizer.floor import Floor, Item
-from optimizer.ledger import Group
-from optimizer.problem import Fill, Position, Problem
+from optimizer.placing.ledger import Group
+from optimizer.placing.occupancy import Floor, Item
+from optimizer.site import words
+from optimizer.site.amounts import Amount, Load
+from optimizer.site.fit import misfit, outgrows
+from optimizer.site.problem import Fill, Position, Problem
 
 
 class Reason(NamedTuple):

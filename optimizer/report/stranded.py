@@ -7,12 +7,12 @@ that halls share counts in full for each, so the halls' figures do not add up.
 import numpy as np
 from scipy import sparse
 
-from optimizer.amounts import AIR, LIQUID, ONE, PARTS, POWER
-from optimizer.floor import Floor
-from optimizer.problem import Hookup
+from optimizer.placing.occupancy import Floor
 from optimizer.search.clock import Clock
 from optimizer.search.highs import Relaxation
 from optimizer.search.matrix import Part
+from optimizer.site.amounts import AIR, LIQUID, ONE, PARTS, POWER
+from optimizer.site.problem import Hookup
 
 SECONDS_FOR_A_HALL = 1.0
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from optimizer import words
-from optimizer.problem import Problem
-from optimizer.solve import Outcome
-from optimizer.stages import Reached
+from optimizer.site import words
+from optimizer.site.problem import Problem
+from optimizer.solving.solve import Outcome
+from optimizer.solving.stages import Reached
 
 Record = dict[str, Any]
 

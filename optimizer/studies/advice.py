@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from optimizer.crew import one_round, pace
-from optimizer.floor import Floor
-from optimizer.hardware import Record
-from optimizer.ledger import Ledger
-from optimizer.problem import LimitKey, Plan, Problem
-from optimizer.reading import plan_record, read_plan
+from optimizer.placing.ledger import Ledger
+from optimizer.placing.occupancy import Floor
 from optimizer.search import highs
 from optimizer.search.clock import Clock, default_threads, side_by_side
+from optimizer.site.hardware import Record
+from optimizer.site.problem import LimitKey, Plan, Problem
+from optimizer.site.reading import plan_record, read_plan
+from optimizer.solving.crew import one_round, pace
 from optimizer.studies.changes import against_base, checked_upgrade, rebased, thing_of, things_changed
 from optimizer.studies.elastic import Elastic
 from optimizer.studies.focus import Focus, focus_on, separate_halls, whole_site

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
-from optimizer.crew import one_round, pace
-from optimizer.hardware import Record, cap_choices
-from optimizer.problem import Problem
-from optimizer.reading import plan_record, read_plan
 from optimizer.report.estimates import cap_curve_estimates
 from optimizer.report.verdict import verdict
 from optimizer.search.clock import Clock
+from optimizer.site.hardware import Record, cap_choices
+from optimizer.site.problem import Problem
+from optimizer.site.reading import plan_record, read_plan
+from optimizer.solving.crew import one_round, pace
 from optimizer.studies.study import Study
 
 MOST_POINTS = 8

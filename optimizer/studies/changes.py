@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from optimizer import words
-from optimizer.amounts import ONE, Amount
-from optimizer.check import find_faults, servers_by_build
-from optimizer.hardware import Record
-from optimizer.loads import Loads, arriving, loads_after, loads_today
-from optimizer.problem import LimitKey, Plan, Problem
-from optimizer.reading import LIMIT_FIELDS, read_problem
+from optimizer.checking.check import find_faults, servers_by_build
 from optimizer.report.figures import move_records, rack_records
+from optimizer.site import words
+from optimizer.site.amounts import ONE, Amount
+from optimizer.site.hardware import Record
+from optimizer.site.loads import Loads, arriving, loads_after, loads_today
+from optimizer.site.problem import LimitKey, Plan, Problem
+from optimizer.site.reading import LIMIT_FIELDS, read_problem
 
 NAMED_CHANGES = 6
 

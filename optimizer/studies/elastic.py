@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 import pulp
 
-from optimizer.floor import Floor
-from optimizer.ledger import Ledger
 from optimizer.model.assembly import Model
 from optimizer.model.choices import Program
 from optimizer.model.limits import LimitRows, Pressure, add_limit
-from optimizer.problem import LimitKey, Problem
+from optimizer.placing.ledger import Ledger
+from optimizer.placing.occupancy import Floor
+from optimizer.site.problem import LimitKey, Problem
 from optimizer.studies.raising import with_limits_raised
 
 MOST_ARRIVALS = 1_000

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from optimizer.check import servers_by_build
-from optimizer.floor import Floor
-from optimizer.loads import arriving, normal_terms, standing, total_by_hookup
-from optimizer.problem import NewRack, Plan, Problem, Support
+from optimizer.checking.check import servers_by_build
+from optimizer.placing.occupancy import Floor
+from optimizer.site.loads import arriving, normal_terms, standing, total_by_hookup
+from optimizer.site.problem import NewRack, Plan, Problem, Support
 
 MORE_SUPPORT_RACKS = 40
 

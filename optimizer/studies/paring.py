@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from optimizer.hardware import Record
-from optimizer.problem import Problem
-from optimizer.reading import read_plan, read_problem
 from optimizer.search.clock import Clock
-from optimizer.solve import Solver
+from optimizer.site.hardware import Record
+from optimizer.site.problem import Problem
+from optimizer.site.reading import read_plan, read_problem
+from optimizer.solving.solve import Solver
 from optimizer.studies.changes import checked_upgrade, thing_of, with_changes
 from optimizer.studies.focus import focus_on, whole_site
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 
-from optimizer.amounts import PARTS, Amount
-from optimizer.check import servers_by_build
-from optimizer.loads import loads_today
-from optimizer.problem import LimitKey, Plan, Position, Problem
+from optimizer.checking.check import servers_by_build
+from optimizer.site.amounts import PARTS, Amount
+from optimizer.site.loads import loads_today
+from optimizer.site.problem import LimitKey, Plan, Position, Problem
 
 EXTRA_MOVES = 4
 _LOAD_FIELDS = {"row_weight": "weight", "airflow": "airflow", "pod_gpus": "gpus"}

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from optimizer.crew import ALONE, Crew
-from optimizer.hardware import Record
-from optimizer.problem import Plan, Problem
 from optimizer.search.clock import Clock
-from optimizer.solve import Outcome, Solver
+from optimizer.site.hardware import Record
+from optimizer.site.problem import Plan, Problem
+from optimizer.solving.crew import ALONE, Crew
+from optimizer.solving.solve import Outcome, Solver
 
 
 @dataclass

@@ -9,23 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from optimizer import words
-from optimizer.floor import Floor, Item
-from optimizer.hardware import Record
-from optimizer.problem import LimitKey, Plan, Problem
+from optimizer.placing.occupancy import Floor, Item
+from optimizer.placing.tidy import drop_spare_support
 from optimizer.search import highs
 from optimizer.search.clock import Clock, default_threads
 from optimizer.search.matrix import Vector
 from optimizer.search.pricing import Box, Pricing
 from optimizer.search.settings import Settings
 from optimizer.search.structure import Structure
-from optimizer.solve import Solver
+from optimizer.site import words
+from optimizer.site.hardware import Record
+from optimizer.site.problem import LimitKey, Plan, Problem
+from optimizer.solving.solve import Solver
 from optimizer.studies.changes import against_base, checked_upgrade, things_changed
 from optimizer.studies.elastic import Elastic
 from optimizer.studies.paring import pared
 from optimizer.studies.raising import with_limits_raised, with_more_supply, with_roomier_positions
 from optimizer.studies.study import Study
-from optimizer.tidy import drop_spare_support
 
 REWEIGHTINGS = 4
 # Whole racks fit less well than fractions, so the relaxation aims this much higher, and more with each failure.

@@ -5,7 +5,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from inventory.models import Site
-from planner.access import Role, Visitor, require
+from planner.accounts.access import Role, Visitor, require
 from planner.accounts.models import Membership
 from planner.history import log
 from planner.history.models import Kind

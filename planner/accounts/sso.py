@@ -13,12 +13,12 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 
-from planner.access import Role
+from planner.accounts.access import Role
 from planner.accounts.models import Account
-from planner.accounts.sso_settings import Provider
 from planner.accounts.users import Profile, create_user
 from planner.history import log
 from planner.history.models import Kind
+from planner.settings.sso import Provider
 
 logger = logging.getLogger(__name__)
 

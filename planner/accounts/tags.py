@@ -5,8 +5,8 @@ from typing import Any
 
 from django import template
 
-from planner import access
-from planner.access import Role, Visitor
+from planner.accounts import access
+from planner.accounts.access import Role, Visitor
 
 register = template.Library()
 

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from inventory.sitefile.fields import Record
-from planner.access import Role, Visitor, require
+from planner.accounts.access import Role, Visitor, require
 from planner.accounts.models import Account
 from planner.history import log
 from planner.history.models import Kind

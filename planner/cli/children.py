@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from optimizer.search.clock import cores
-from planner import processes
-from planner.operations.models import Lane
+from planner.workers import processes
+from planner.workers.models import Lane
 
 log = logging.getLogger(__name__)
 
@@ -33,11 +33,13 @@ def default_jobs() -> int:
 def worker(jobs: int) -> list[Child]:
     """A Celery process for jobs of any length, and one that only short jobs may use."""
     lanes = {Lane.SHORT.value: 1, Lane.LONG.value: jobs}
-    return [Child(f"The worker for {lane} jobs", "planner.worker", [lane, str(slots)]) for lane, slots in lanes.items()]
+    return [
+        Child(f"The worker for {lane} jobs", "planner.cli.worker", [lane, str(slots)]) for lane, slots in lanes.items()
+    ]
 
 
 def web_process(sockets: tuple[int, ...]) -> Child:
-    return Child("A web process", "planner.web", [str(socket) for socket in sockets], sockets)
+    return Child("A web process", "planner.cli.web", [str(socket) for socket in sockets], sockets)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from planner.cli.errors import CommandError
-from planner.data_folder import data_folder, locked
+from planner.settings.data_folder import data_folder, locked
 
 
 def start_django() -> None:
@@ -38,8 +38,8 @@ def explained() -> Iterator[None]:
     """Turns trouble with the database, or with a backup, into a refusal."""
     from django.db import DatabaseError
 
-    from planner.operations import status
     from planner.operations.schema import Refused
+    from planner.runs import status
 
     try:
         yield

@@ -8,9 +8,9 @@ from typing import Any
 
 from inventory.sitefile.fields import Document
 from inventory.sitefile.overrides import what_ifs
-from planner import wording
-from planner.premises.statement import qualifier_of
-from planner.solving import STATUSES_WITH_A_PLAN, seeks_gpus
+from planner.planning import wording
+from planner.planning.premises.statement import qualifier_of
+from planner.planning.questions import STATUSES_WITH_A_PLAN, seeks_gpus
 
 SHOWN = 3
 WIDTH = 100

@@ -7,11 +7,11 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet
 
-from inventory.files import reading
+from inventory import intake
+from inventory.files.archives import DATA_SUFFIXES, check_size
 from inventory.files.asking import YES
-from inventory.files.layout import LEAVE_OUT
+from inventory.files.headers import LEAVE_OUT
 from inventory.files.model import SourceFile
-from inventory.files.sources import DATA_SUFFIXES, check_size
 from inventory.files.units import units_for
 from inventory.files.vocabulary import SHEET_TABLES, SINGLE_RECORD
 from inventory.models import Site
@@ -105,7 +105,7 @@ class AnswersForm(forms.Form):
         return [
             self._add(key, forms.BooleanField(label=name, initial=self.upload.answers.get(key) == YES))
             for name in (names if len(names) > 1 else ())
-            if (key := f"{reading.LEAVE_OUT}{name}")
+            if (key := f"{intake.LEAVE_OUT}{name}")
         ]
 
     def _add(self, key: str, field: forms.Field) -> forms.BoundField:

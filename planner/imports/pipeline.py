@@ -8,12 +8,12 @@ from typing import Any
 from django.contrib.auth.models import User
 
 from inventory.files.model import Options, Reading, SourceFile
-from inventory.files.reading import read_site
+from inventory.intake import read_site
 from inventory.lists.reconciling import reconcile
 from inventory.models import Site
 from inventory.sitefile.problems import InvalidSite, Problem, printable
-from planner import importing
 from planner.imports.models import SavedMapping
+from planner.sites import importing
 
 
 @dataclass

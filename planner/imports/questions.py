@@ -11,8 +11,8 @@ from django import forms
 from inventory.files.asking import HALLS, TOPICS
 from inventory.files.model import Answers, Question
 from inventory.files.numbers import parse_written
-from planner.units.conversion import shown, with_units
-from planner.units.fields import to_shown, to_stored
+from planner.accounts.units.conversion import shown, with_units
+from planner.accounts.units.fields import to_shown, to_stored
 
 ROWS_SHOWN = 8
 OTHER_TOPIC = "Reading the files"

@@ -17,18 +17,19 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from inventory.files.archives import check_size
 from inventory.files.model import Options, SourceFile
-from inventory.files.sources import check_size
 from inventory.files.writing import WRITERS
 from inventory.models import Site
-from inventory.sitefile.limits import MAX_UPLOAD_BYTES
-from planner import access, importing
-from planner.imports.downloads import MEDIA_TYPES, attachment
+from inventory.sitefile.sizes import MAX_UPLOAD_BYTES
+from planner.accounts import access
 from planner.imports.forms import source_files
 from planner.imports.pipeline import Import
-from planner.records.filters import LARGEST_ID
 from planner.rest.errors import invalid
+from planner.rest.filters import LARGEST_ID
 from planner.rest.schema import ErrorProblemSerializer
+from planner.sites import importing
+from planner.ui.downloads import MEDIA_TYPES, attachment
 
 
 class BodyParser(BaseParser):

@@ -13,18 +13,19 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from inventory.files.archives import check_size, unzipped_size
 from inventory.files.model import Options, Reading, SourceFile
-from inventory.files.sources import check_size, unzipped_size
 from inventory.models import Site
 from inventory.sitefile.problems import printable
-from planner.changes import StaleSite
+from inventory.store.sites import StaleSite
 from planner.history.actor import acting_as
 from planner.imports import progress
 from planner.imports.models import SavedMapping, Upload, UploadedFile
 from planner.imports.pipeline import Import, Report, title_of
 from planner.imports.sketch import sketch
-from planner.operations import disk, presence, queues
-from planner.operations.models import Lane
+from planner.rest import disk
+from planner.workers import presence, queues
+from planner.workers.models import Lane
 
 logger = logging.getLogger(__name__)
 State = Upload.State

@@ -10,16 +10,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from inventory.files.sources import megabytes
+from inventory.files.archives import megabytes
 from inventory.files.template import template_workbook
 from inventory.models import Site
-from inventory.sitefile import limits
-from planner import access
+from inventory.sitefile import sizes
+from planner.accounts import access
 from planner.imports import progress, service
-from planner.imports.downloads import attachment
 from planner.imports.forms import AnswersForm, UploadForm
 from planner.imports.models import Upload
 from planner.imports.summary import counts, differences, gathered, sentence
+from planner.ui.downloads import attachment
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -37,8 +37,8 @@ def upload(request: HttpRequest) -> HttpResponse:
     context = {
         "form": form,
         "unfinished": user.uploads.exclude(state=Upload.State.IMPORTED).defer("report").order_by("-pk")[:10],
-        "largest": megabytes(limits.MAX_UPLOAD_BYTES),
-        "most_rows": limits.MAX_RECORDS,
+        "largest": megabytes(sizes.MAX_UPLOAD_BYTES),
+        "most_rows": sizes.MAX_RECORDS,
     }
     return render(request, "imports/upload.html", context)
 

@@ -19,7 +19,7 @@ from django.utils import timezone
 from django.utils.duration import duration_iso_string
 
 from planner.operations import schema
-from planner.operations.snapshot import one_instant
+from planner.sites.snapshot import one_instant
 
 FORMAT = "hallplan-backup/1"
 MANIFEST = "manifest.json"

@@ -15,7 +15,7 @@ from django.db.models.signals import post_init, post_save
 from inventory.models import Site
 from planner.imports.models import Upload
 from planner.runs.models import Run
-from planner.scenarios.models import Scenario
+from planner.sites.scenarios.models import Scenario
 
 # The site comes first, as it takes the others with it.
 NOUNS: dict[type[Model], str] = {Site: "site", Scenario: "scenario", Run: "run", Upload: "upload"}

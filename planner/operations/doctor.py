@@ -15,10 +15,12 @@ from django.template.loader import get_template
 
 from inventory.sitefile.validation import validate
 from planner.accounts import first_admin
-from planner.operations import queues, schema, status
-from planner.operations.models import Worker
+from planner.operations import schema
+from planner.planning.questions import Question, planning_document
+from planner.runs import status
 from planner.runs.solver_process import SolverProcess, memory_cap
-from planner.solving import Question, planning_document
+from planner.workers import queues
+from planner.workers.models import Worker
 
 OK, WARNING, FAILED = "ok", "warning", "FAILED"
 LITTLE_DISK = 2**30
@@ -72,7 +74,7 @@ def data_folder() -> Finding:
 
 def pages() -> Finding:
     try:
-        get_template("base.html")
+        get_template("ui/base.html")
     except TemplateDoesNotExist:
         return Finding(FAILED, "Pages", "The templates are missing.", "Install Hallplan again.")
     return Finding(OK, "Pages", f"Hallplan {metadata.version('hallplan')} has its templates.")

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from django.db import Error, connection
 
 from planner.imports import service as imports
-from planner.operations import presence, queues
 from planner.runs import recovery
+from planner.workers import presence, queues
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
 
 from planner.operations import deletions
-from planner.operations.status import first_line
-from planner.pages.errors import answer, unavailable
+from planner.rest.error_pages import answer, unavailable
+from planner.runs.status import first_line
 
 log = logging.getLogger(__name__)
 

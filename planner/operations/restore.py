@@ -22,11 +22,12 @@ from django.db import DatabaseError, DataError, IntegrityError, connection, tran
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models import BinaryField, Model
 
-from planner.operations import migrating, presence, schema
+from planner.operations import migrating, schema
 from planner.operations.backup import FORMAT, MANIFEST, Manifest
-from planner.operations.models import Worker
 from planner.operations.schema import Refused
-from planner.operations.status import first_line
+from planner.runs.status import first_line
+from planner.workers import presence
+from planner.workers.models import Worker
 
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, ValidationError)
 DAMAGE += (AttributeError, OverflowError, RuntimeError)  # type: ignore[assignment]

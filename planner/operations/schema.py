@@ -9,7 +9,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
-from planner.data_folder import locked
+from planner.settings.data_folder import locked
 
 Migration = tuple[str, str]
 

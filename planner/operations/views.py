@@ -10,10 +10,11 @@ from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from planner import access
+from planner.accounts import access
 from planner.imports.models import Upload
-from planner.operations import queues, status
+from planner.runs import status
 from planner.runs.models import ACTIVE, Run, State, Step
+from planner.workers import queues
 
 RUNS_SHOWN = 50
 

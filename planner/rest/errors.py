@@ -13,7 +13,7 @@ from rest_framework.serializers import as_serializer_error
 from rest_framework.views import exception_handler
 
 from inventory.sitefile.problems import InvalidSite, Problem, printable
-from planner.changes import StaleSite
+from inventory.store.sites import StaleSite
 
 USERS_NAMED = 10
 

@@ -1,4 +1,4 @@
-"""Applies planner.access to every REST view.
+"""Applies planner.accounts.access to every REST view.
 
 A view may set `site_lookup` (from its rows to their site; default `site`), `delete_role` (on that site; default
 planner) and `install_role` (which its writes need on the install). A view that creates something asks for itself.
@@ -12,8 +12,8 @@ from rest_framework.filters import BaseFilterBackend
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 
-from planner import access
-from planner.access import Role
+from planner.accounts import access
+from planner.accounts.access import Role
 
 
 class HasRole(BasePermission):

@@ -8,7 +8,8 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from inventory.sitefile.fields import Document
-from planner.operations import disk, presence, queues
+from planner.planning.questions import STATUSES_WITH_A_PLAN, Question
+from planner.rest import disk
 from planner.runs import parts
 from planner.runs.locks import keeping_site
 from planner.runs.models import NO_FIGURES, Kind, Part, Run, State
@@ -16,7 +17,7 @@ from planner.runs.slices import slices, study_overview
 from planner.runs.solver_process import SolverProcess
 from planner.runs.steps import Foreman
 from planner.runs.watching import DATABASE_DOWN, RunFailed, RunLost, watch
-from planner.solving import STATUSES_WITH_A_PLAN, Question
+from planner.workers import presence, queues
 
 log = logging.getLogger(__name__)
 

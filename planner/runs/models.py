@@ -5,9 +5,9 @@ from django.db import models
 from django.urls import reverse
 
 from inventory.models import Site
-from planner.operations.models import Lane
-from planner.scenarios.models import Scenario
-from planner.solving import STATUSES_WITH_A_PLAN
+from planner.planning.questions import STATUSES_WITH_A_PLAN
+from planner.sites.scenarios.models import Scenario
+from planner.workers.models import Lane
 
 
 class Kind(models.TextChoices):

@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from planner.operations import presence, queues
 from planner.runs import execution
 from planner.runs.models import NO_FIGURES, Run, State, Step
+from planner.workers import presence, queues
 
 log = logging.getLogger(__name__)
 

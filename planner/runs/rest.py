@@ -13,14 +13,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inventory.sitefile.fields import Document
-from planner import plan_files
-from planner.imports.downloads import MEDIA_TYPES, attachment
-from planner.layout.contents import TABLES
-from planner.layout.csv_tables import table_csv
+from planner.exports import plan_files
+from planner.exports.contents import TABLES
+from planner.exports.csv_tables import table_csv
 from planner.rest.errors import Conflict
 from planner.runs import parts, service
 from planner.runs.models import Kind, Run, State
 from planner.runs.serializers import NewRunSerializer, RunDetailSerializer, RunSerializer
+from planner.ui.downloads import MEDIA_TYPES, attachment
 
 
 class RunFilter(filters.FilterSet):

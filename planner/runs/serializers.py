@@ -5,14 +5,14 @@ from typing import Any, cast
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from inventory.sitefile.limits import MAX_NUMBER
-from planner.access import visible
-from planner.cluster.replay_options import ReplayOptions
-from planner.operations.status import why_waiting
+from inventory.sitefile.sizes import MAX_NUMBER
+from planner.accounts.access import visible
+from planner.planning.questions import DEFAULT_SECONDS, MOST_SECONDS
 from planner.runs import parts
 from planner.runs.models import Kind, Run, State
-from planner.scenarios.models import Scenario
-from planner.solving import DEFAULT_SECONDS, MOST_SECONDS
+from planner.runs.replay_options import ReplayOptions
+from planner.runs.status import why_waiting
+from planner.sites.scenarios.models import Scenario
 
 # Which of the optional fields each kind of run takes. It needs all that it takes.
 TAKES = {"plan": {"scenario"}, "advice": {"base"}, "caps": {"base"}, "target": {"base", "target_gpus"}}

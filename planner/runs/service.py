@@ -9,17 +9,17 @@ from django.db.models import Q
 from django.utils import timezone
 
 from inventory.sitefile.fields import Document
-from planner import importing
-from planner.access import Role, Visitor, require
-from planner.changes import locked
+from planner.accounts.access import Role, Visitor, require
 from planner.history import log
-from planner.operations.models import Lane
+from planner.planning.questions import require_builds, with_cluster_racks
 from planner.runs import parts
 from planner.runs.execution import enqueue
 from planner.runs.locks import keeping_site
 from planner.runs.models import ACTIVE, NO_FIGURES, Kind, Run, State
-from planner.scenarios.models import Scenario
-from planner.solving import require_builds, with_cluster_racks
+from planner.sites import importing
+from planner.sites.changes import locked
+from planner.sites.scenarios.models import Scenario
+from planner.workers.models import Lane
 
 logger = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ from collections import defaultdict
 from typing import Any
 
 from inventory.sitefile.fields import Document
-from planner.cluster.slices import cluster_overview, cluster_slices
-from planner.layout.naming import Place, name_new_racks, place_of
-from planner.premises.statement import qualifier_of
+from planner.planning.naming import Place, name_new_racks, place_of
+from planner.planning.premises.statement import qualifier_of
+from planner.runs.cluster_slices import cluster_overview, cluster_slices
 
 LIMITS_IN_OVERVIEW = 10
 # Only a plan that assumptions decide has this part, so a list of runs can tell without loading any.

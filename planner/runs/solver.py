@@ -13,10 +13,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from optimizer.crew import Crew
-from optimizer.hardware import Record
-from planner import processes
-from planner.solving import STEP, Question, answer
+from optimizer.site.hardware import Record
+from optimizer.solving.crew import Crew
+from planner.planning.answering import answer
+from planner.planning.questions import STEP, Question
+from planner.workers import processes
 
 # Pages and heartbeats on the same machine come before the search.
 NICENESS = 10

@@ -13,8 +13,8 @@ from typing import IO, Any, Self, cast
 import psutil
 from django.conf import settings
 
-from planner import processes
-from planner.solving import Question
+from planner.planning.questions import Question
+from planner.workers import processes
 
 log = logging.getLogger(__name__)
 

@@ -1,4 +1,4 @@
-"""A study's steps on other workers. See optimizer.crew.
+"""A study's steps on other workers. See optimizer.solving.crew.
 
 The worker that holds the run does a step of each round itself, and takes back any that nobody began. So a study never
 waits for a free worker, and between rounds it leaves the others to whoever is queued.
@@ -11,13 +11,13 @@ from django.db import transaction
 from django.db.models import QuerySet, Sum
 
 from inventory.sitefile.fields import Document
-from planner.operations import presence, queues
-from planner.operations.models import Lane, Worker
+from planner.planning.questions import STEP, Question
 from planner.runs.models import ACTIVE, Run, State, Step
 from planner.runs.parts import compressed, expanded
 from planner.runs.solver_process import SolverProcess
 from planner.runs.watching import RunFailed, RunLost, watch
-from planner.solving import STEP, Question
+from planner.workers import presence, queues
+from planner.workers.models import Lane, Worker
 
 log = logging.getLogger(__name__)
 

@@ -13,11 +13,11 @@ from inventory.sitefile.positions import numbers_of
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.resolution import resolve
 from inventory.sitefile.schema import TABLES
-from planner import importing
-from planner.health.checks import examine
 from planner.runs.models import Part
 from planner.runs.parts import packed, unpacked
 from planner.runs.slices import slices
+from planner.sites import importing
+from planner.sites.health.checks import examine
 
 VERSION = metadata.version("hallplan")
 PROBLEMS_KEPT = 50

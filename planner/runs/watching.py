@@ -7,8 +7,8 @@ from collections.abc import Callable
 from django.db import InterfaceError, OperationalError, connection
 
 from inventory.sitefile.fields import Document
+from planner.planning.questions import Question
 from planner.runs.solver_process import SolverProcess, memory_cap
-from planner.solving import Question
 
 log = logging.getLogger(__name__)
 

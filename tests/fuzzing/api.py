@@ -8,8 +8,8 @@ import subprocess
 import sys
 import tempfile
 
-from tests.cluster.sites import everything
 from tests.inventory.sites import full
+from tests.optimizer.cluster.sites import everything
 from tests.server import ROOT, Server
 
 SCHEMATHESIS = (sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()")

@@ -6,7 +6,7 @@ import io
 import json
 import re
 
-from tests.files.samples import unzipped, zipped
+from tests.inventory.files.samples import unzipped, zipped
 
 WORDS = [
     *(

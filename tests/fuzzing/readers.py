@@ -15,20 +15,21 @@ from pathlib import Path
 from random import Random
 
 from inventory.files.model import Options
-from inventory.files.reading import read_site
 from inventory.files.writing import site_csv_files, site_csv_zip, site_json, site_workbook
+from inventory.intake import read_site
 from inventory.sitefile.notices import notices
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.resolution import resolve
 from inventory.sitefile.validation import validate
 from optimizer.jobs import Unplannable, survey_site
-from planner import plan_files, solving
-from planner.cluster.incidents import fit_incidents
-from tests.cluster.sites import everything
-from tests.files.samples import files_of
+from planner.exports import plan_files
+from planner.planning import answering, questions
+from planner.planning.incidents.fitting import fit_incidents
 from tests.fuzzing.mutations import damaged
+from tests.imports.netbox import samples as netbox
+from tests.inventory.files.samples import files_of
 from tests.inventory.sites import full
-from tests.netbox import samples as netbox
+from tests.optimizer.cluster.sites import everything
 
 # Of processor time, so that a busy machine is no hang. A case takes some hundredths of a second.
 HANG_SECONDS = 10
@@ -64,14 +65,14 @@ def load_site(contents):
 def site_of_the_plan():
     old = PLACE | {"name": "old", "number": 9, "power_kw": 5, "movable": True}
     support = [{"name": "net", "power_kw": 5, "per_gpus": 256, "scope": "pod"}]
-    return solving.planning_document(validate(everything(support=support, max_moves=1) | {"racks": [old]}))
+    return questions.planning_document(validate(everything(support=support, max_moves=1) | {"racks": [old]}))
 
 
 def load_plan(contents):
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "plan.json")).write_bytes(contents["plan.json"])
         plan = plan_files.read_plan(path)
-    solving.review(site_of_the_plan(), plan)
+    answering.review(site_of_the_plan(), plan)
 
 
 def load_incidents(contents):

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from planner import importing
+from planner.sites import importing
 from tests.fuzzing.api import fuzz
 from tests.fuzzing.mutations import VALUES, WORDS
-from tests.web import samples
+from tests.runs import samples
 
 HUGE = "9" * 30
 ROUTES = "^/api/v1/(runs|imports|failure-fits|netbox|sites|scenarios|racks)/"

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from inventory.files.writing import site_workbook
 from inventory.sitefile.validation import validate
 from planner.imports.service import LARGE_BYTES
-from tests.files.samples import example, unzipped
+from tests.inventory.files.samples import example, unzipped
 
 pytestmark = pytest.mark.browser
 

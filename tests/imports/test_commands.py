@@ -7,7 +7,7 @@ from inventory.models import Site
 from inventory.sitefile.validation import validate
 from planner.cli.commands import import_
 from planner.cli.main import main
-from tests.files.samples import example
+from tests.inventory.files.samples import example
 
 
 @pytest.fixture(autouse=True)

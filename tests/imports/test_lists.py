@@ -6,10 +6,10 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from inventory.models import Site
-from planner import importing
 from planner.cli.main import main
+from planner.sites import importing
 from tests.imports.test_pages import press, upload
-from tests.lists.samples import RACKS, free
+from tests.inventory.lists.samples import RACKS, free
 
 WITH_A_ROOF = RACKS + "X1,Roof,2.5\n"
 ANSWERS = {"row_length:East": "6", "power_kw:East": "70", "topology": "2n"}

@@ -5,10 +5,10 @@ from django.urls import reverse
 from inventory.files.model import SourceFile
 from inventory.files.writing import site_json, site_workbook
 from inventory.models import Site
-from planner import importing
 from planner.imports import service
 from planner.imports.models import Upload
-from tests.files.samples import example, load
+from planner.sites import importing
+from tests.inventory.files.samples import example, load
 
 RACKS = "Schrank;Reihe;Platz;Leistung\nS1;A;5;4500\n"
 MAPPING = {"A": "name", "B": "row", "C": "number", "D": "power_kw", "all:hall": "Hall 1"}

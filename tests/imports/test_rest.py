@@ -5,9 +5,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from inventory.files.writing import site_csv_files, site_workbook
 from inventory.models import Site
-from inventory.sitefile import limits
+from inventory.sitefile import sizes
 from inventory.sitefile.validation import validate
-from tests.files.samples import example
+from tests.inventory.files.samples import example
 
 IMPORTS = "/api/v1/imports/"
 
@@ -132,7 +132,7 @@ def test_a_problem_in_an_update_names_the_row_of_the_file(api, site):
 
 
 def test_an_oversized_body_is_refused(api, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_UPLOAD_BYTES", 100)
+    monkeypatch.setattr(sizes, "MAX_UPLOAD_BYTES", 100)
     assert "that one import takes" in api.post(IMPORTS, example()).json()["detail"]
 
 

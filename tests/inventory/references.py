@@ -6,8 +6,8 @@ After changing either, run `python -m tests.inventory.references`.
 import json
 from pathlib import Path
 
-from inventory.catalogue import CATALOGUE, suggested_build
-from inventory.sitefile import limits
+from inventory.sitefile import sizes as limits
+from inventory.sitefile.catalogue import CATALOGUE, suggested_build
 from inventory.sitefile.fields import Kind
 from inventory.sitefile.schema import SCENARIO, SCENARIO_SECTIONS, SCENARIO_TABLES, SITE, TABLES
 from inventory.sitefile.sources import sources_of

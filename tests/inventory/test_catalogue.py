@@ -1,6 +1,6 @@
 import pytest
 
-from inventory.catalogue import CATALOGUE, suggested_build
+from inventory.sitefile.catalogue import CATALOGUE, suggested_build
 from inventory.sitefile.sources import sources_of
 from inventory.sitefile.validation import validate
 

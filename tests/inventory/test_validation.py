@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from inventory.sitefile import limits
+from inventory.sitefile import sizes
 from inventory.sitefile.geometry import position_centres
 from inventory.sitefile.notices import notices
 from inventory.sitefile.problems import InvalidSite
@@ -173,12 +173,12 @@ def test_tree_depth_is_limited(step):
         nodes = [{"name": f"n{i}", "capacity_kw": 1, "parent": f"n{i - 1}" if i else None} for i in range(length)]
         return {"site": "s", "power_nodes": nodes[::step]}
 
-    validate(chain(limits.MAX_TREE_DEPTH))
-    assert [p.record for p in problems_of(chain(5000))] == [f"n{limits.MAX_TREE_DEPTH}"]
+    validate(chain(sizes.MAX_TREE_DEPTH))
+    assert [p.record for p in problems_of(chain(5000))] == [f"n{sizes.MAX_TREE_DEPTH}"]
 
 
 def test_obstacles_in_one_hall_are_limited():
-    obstacles = [FULL["obstacles"][0] | {"name": str(index)} for index in range(limits.MAX_OBSTACLES + 1)]
+    obstacles = [FULL["obstacles"][0] | {"name": str(index)} for index in range(sizes.MAX_OBSTACLES + 1)]
     assert "more than 5,000 obstacles" in str(*problems_of(full({"obstacles": obstacles})))
 
 
@@ -189,8 +189,8 @@ def test_only_the_first_problems_pay_for_a_hint():
 
 
 def test_too_many_records_and_problems_are_cut_short():
-    assert "limit is 1,000,000" in str(*problems_of({"site": "s", "halls": [{}] * (limits.MAX_RECORDS + 1)}))
-    assert len(problems_of({"site": "s", "halls": [{}] * 50_000})) == limits.MAX_PROBLEMS + 1
+    assert "limit is 1,000,000" in str(*problems_of({"site": "s", "halls": [{}] * (sizes.MAX_RECORDS + 1)}))
+    assert len(problems_of({"site": "s", "halls": [{}] * 50_000})) == sizes.MAX_PROBLEMS + 1
 
 
 @pytest.mark.parametrize("raw", [None, [], "site", 3])

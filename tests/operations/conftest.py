@@ -1,3 +1,3 @@
-from tests.web.conftest import done, queued, scenario, work
+from tests.runs.conftest import done, queued, scenario, work
 
 __all__ = ["done", "queued", "scenario", "work"]

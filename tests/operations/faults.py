@@ -2,8 +2,8 @@
 
 import psutil
 
+from tests.runs.samples import GPUS, site, slow_site
 from tests.server import wait_for
-from tests.web.samples import GPUS, site, slow_site
 
 
 def searching(server):

@@ -12,8 +12,8 @@ from django.apps import apps
 
 from planner.operations.backup import LEFT_OUT, write
 from tests.operations.faults import is_planned, short_run
+from tests.runs.samples import site
 from tests.server import Server
-from tests.web.samples import site
 
 # It waits for a line of input before it reads the halls.
 PAUSING_BACKUP = """

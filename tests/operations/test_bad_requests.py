@@ -3,7 +3,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from inventory.files.sources import MAX_FILES
+from inventory.files.archives import MAX_FILES
 from planner.imports import service
 from planner.imports.models import UploadedFile
 

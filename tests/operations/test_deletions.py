@@ -8,13 +8,13 @@ from django.db import connection
 from django.db.models.signals import pre_delete
 
 from inventory.models import Site
-from planner import editing, importing
 from planner.runs import parts, service
 from planner.runs.models import Part, Run
-from planner.scenarios.models import Scenario
+from planner.sites import editing, importing
+from planner.sites.scenarios.models import Scenario
 from tests.operations.test_status import broken
+from tests.runs import samples
 from tests.server import wait_for
-from tests.web import samples
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -89,7 +89,7 @@ def test_a_bug_is_not_taken_for_a_deletion(api, done, monkeypatch):
     with pytest.raises(Part.DoesNotExist):
         api.get(f"/api/v1/runs/{done.pk}/plan.json")
     # The new site is read, and then rolled back.
-    monkeypatch.setattr("planner.records.views.Sites.present", broken(KeyError()))
+    monkeypatch.setattr("planner.sites.records.views.Sites.present", broken(KeyError()))
     with pytest.raises(KeyError):
         api.post("/api/v1/sites/", {"name": "New"})
 

@@ -10,10 +10,10 @@ import pytest
 import requests
 from django.core.exceptions import ImproperlyConfigured
 
-from planner import environment
+from planner.settings import environment
+from tests.runs.samples import site
 from tests.server import ROOT, Server
 from tests.services import free_port, wait_for_port
-from tests.web.samples import site
 
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 

@@ -7,15 +7,15 @@ import pytest
 
 from inventory.sitefile.validation import validate
 from optimizer import jobs
-from optimizer.crew import Crew, pace
-from planner import solving
-from planner.solving import Question
-from tests.cluster.sites import everything
+from optimizer.solving.crew import Crew, pace
+from planner.planning import answering, questions
+from planner.planning.questions import Question
 from tests.operations.faults import family, has_ended
+from tests.optimizer.cluster.sites import everything
 from tests.optimizer.sites import RUN, paper_site, rack
 from tests.optimizer.test_studies import TWO_FEEDS
+from tests.runs.samples import site, slow_site
 from tests.server import wait_for
-from tests.web.samples import site, slow_site
 
 
 class Others(Crew):
@@ -37,12 +37,12 @@ class Others(Crew):
 
 def answers(kind, document, crew):
     """Alone, and with the crew."""
-    question = Question(kind, document, 60, solving.answer(Question("plan", document, 30)))
-    return solving.answer(question), solving.answer(question, crew=crew)
+    question = Question(kind, document, 60, answering.answer(Question("plan", document, 30)))
+    return answering.answer(question), answering.answer(question, crew=crew)
 
 
 def planning(raw):
-    return solving.planning_document(validate(raw))
+    return questions.planning_document(validate(raw))
 
 
 @pytest.mark.parametrize("reliable", [True, False])

@@ -12,7 +12,7 @@ from contextlib import closing
 import psutil
 import pytest
 
-from planner.operations.status import NO_WORKER
+from planner.runs.status import NO_WORKER
 from tests.operations.faults import (
     attempts,
     family,
@@ -24,8 +24,8 @@ from tests.operations.faults import (
     solver_of,
     worker_of,
 )
+from tests.runs.samples import site
 from tests.server import Server, wait_for
-from tests.web.samples import site
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="sends signals")
 
@@ -88,7 +88,7 @@ def test_a_run_that_keeps_losing_its_worker_fails_with_a_reason(server):
 
 def test_a_task_delivered_many_times_gives_one_result(server):
     run_id = short_run(server)
-    code = "import django, planner.celery; django.setup(); from planner.operations.queues import send; "
+    code = "import django, planner.celery; django.setup(); from planner.workers.queues import send; "
     code += f"assert send('runs.execute', [{run_id}] * 4, 'long')"
     subprocess.run([sys.executable, "-c", code], env=server.environment, cwd=server.cwd, check=True)
     assert is_planned(server, run_id)

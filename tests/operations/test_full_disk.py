@@ -11,9 +11,9 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.db import OperationalError, connection
 from django.test import Client
 
-from planner import editing
-from planner.operations import disk
+from planner.rest import disk
 from planner.runs.models import Part
+from planner.sites import editing
 from tests.operations.test_status import broken
 
 

@@ -7,7 +7,8 @@ import pytest
 import requests
 from django.core.exceptions import ImproperlyConfigured
 
-from planner import environment, proxies, web
+from planner.cli import proxies, web
+from planner.settings import environment
 
 OUTER = [ip_network("10.1.0.0/24"), ip_network("192.0.2.7")]
 

@@ -6,11 +6,11 @@ import pytest
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from planner.operations import presence
-from planner.operations.models import SILENCE, Worker
 from planner.runs import execution, parts, recovery, service
 from planner.runs.models import Run
 from planner.runs.watching import RunLost
+from planner.workers import presence
+from planner.workers.models import SILENCE, Worker
 
 
 def worker(name="elsewhere", *, silent=timedelta(hours=-1), lane="long", slots=1):

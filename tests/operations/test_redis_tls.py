@@ -11,7 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from kombu import Connection
 from kombu.exceptions import OperationalError
 
-from planner import environment
+from planner.settings import environment
 from tests.server import Server
 from tests.services import free_port, wait_for_port
 

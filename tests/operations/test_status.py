@@ -5,8 +5,9 @@ from django.db import OperationalError
 from django.urls import reverse
 
 from planner.accounts.models import Account
-from planner.operations import queues, status
-from planner.operations.models import SILENCE, Workers
+from planner.runs import status
+from planner.workers import queues
+from planner.workers.models import SILENCE, Workers
 from tests.operations.test_recovery import worker
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from inventory.files import load_site
-from planner.solving import Question, answer, planning_document
+from inventory.intake import load_site
+from planner.planning.answering import answer
+from planner.planning.questions import Question, planning_document
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures"
 each_version = pytest.mark.parametrize("stored", sorted(FIXTURES.glob("[0-9]*")), ids=lambda path: path.name)

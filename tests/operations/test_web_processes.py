@@ -17,7 +17,7 @@ def further_process(server):
 
 
 def is_web(process):
-    return "planner.web" in process.cmdline()
+    return "planner.cli.web" in process.cmdline()
 
 
 def answers_alone(server):

@@ -6,12 +6,12 @@ from functools import cache
 
 import pytest
 
-from optimizer.check import DEMANDS, find_faults
-from optimizer.first_fit import first_fit
+from optimizer.checking.check import DEMANDS, find_faults
 from optimizer.jobs import plan_site
-from optimizer.ledger import Ledger
-from optimizer.reading import read_plan, read_problem
+from optimizer.placing.first_fit import first_fit
+from optimizer.placing.ledger import Ledger
 from optimizer.search.settings import Settings
+from optimizer.site.reading import read_plan, read_problem
 from tests.optimizer.oracle import Oracle
 from tests.optimizer.sites import awkward_site, random_site
 

@@ -6,15 +6,15 @@ import json
 import numpy as np
 import pytest
 
-from optimizer.floor import Floor
 from optimizer.jobs import advise, plan_site, reach_target, review_plan
-from optimizer.ledger import Ledger
 from optimizer.model.assembly import Model
 from optimizer.model.limits import LARGEST_FACTOR
-from optimizer.reading import read_plan, read_problem
+from optimizer.placing.ledger import Ledger
+from optimizer.placing.occupancy import Floor
+from optimizer.placing.tidy import take_back_moves
 from optimizer.search.settings import Settings
+from optimizer.site.reading import read_plan, read_problem
 from optimizer.studies.changes import thing_of, with_changes
-from optimizer.tidy import take_back_moves
 from tests.optimizer.oracle import Oracle
 from tests.optimizer.sites import BUILD, RUN, SERVER, awkward_site, node, paper_site, rack, random_site
 

@@ -1,6 +1,6 @@
 """A plan says which of its hardware figures are estimates."""
 
-from inventory.catalogue import DEFAULT_BUILD
+from inventory.sitefile.catalogue import DEFAULT_BUILD
 from inventory.sitefile.validation import validate
 from planner import api
 

@@ -6,7 +6,7 @@ import pytest
 
 from optimizer.jobs import plan_site, review_plan
 from optimizer.model import rules
-from optimizer.solve import BrokenPlan
+from optimizer.solving.solve import BrokenPlan
 from tests.optimizer.sites import BUILD, RUN, SERVER, node, paper_site, rack
 
 PAIR = {"feeds": ["a", "b"]}

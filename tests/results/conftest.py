@@ -1,17 +1,15 @@
 import pytest
 
-from planner import importing
-from planner.runs import service
-from planner.scenarios.models import Scenario
-from tests.web.conftest import work  # noqa: F401
+from planner.sites import importing
+from tests.results import sites
+from tests.runs.conftest import done, queued, work  # noqa: F401
 
 
 @pytest.fixture
-def run_of(db, user, work):  # noqa: F811
-    """A finished run of a site file, or of a stored scenario."""
+def scenario(db):
+    return importing.apply(sites.site()).scenario
 
-    def plan(source):
-        scenario = source if isinstance(source, Scenario) else importing.apply(source).scenario
-        return work(service.start_plan(user, Scenario.objects.get(pk=scenario.pk), time_limit=10))
 
-    return plan
+@pytest.fixture
+def site_url(scenario):
+    return f"/sites/{scenario.site_id}/"

@@ -1,60 +1,61 @@
-"""A hall whose 30 kW budget leaves room for two 10 kW servers beside a 6 kW rack."""
+"""A site whose drills can be done on paper.
 
-from inventory.sitefile.sources import FLOOR, assume
+    Grid (common) ─┬─ UPS A (100, failover 120) ── Bus A (80)        Plant (200) ─┬─ Air (100)
+                   └─ UPS B (100, failover 120) ── Bus B (50)                     └─ Loop (60)
+
+`dual` (40 kW, half to liquid) and `hungry` (20 kW, needs two feeds) hang on both buses, and `single` (10 kW) on Bus A.
+So Bus A carries 40 kW and Bus B 30 kW. If side A fails, Bus B carries 60 kW against its 50.
+"""
+
+BOTH = ["Bus A", "Bus B"]
 
 
-def site(budget=30, positions=6):
-    profile = {"name": "hgx", "gpus": 8, "gpu_watts": 700, "other_watts": 4400, "height_u": 8, "weight_kg": 130}
+def site():
     return {
-        "site": "Elm",
-        "halls": [{"name": "East", "power_kw": budget}],
-        "positions": [{"hall": "East", "row": "A", "first": 1, "last": positions}],
-        "racks": [{"name": "old", "hall": "East", "row": "A", "number": 1, "power_kw": 6}],
-        "server_profiles": [profile],
-        "rack_types": [{"name": "48U", "height_u": 48, "weight_kg": 150}],
-        "scenario": {"builds": [{"name": "b", "server_profile": "hgx", "rack_type": "48U", "max_servers": 1}]},
+        "format": 1,
+        "site": "Drill site",
+        "halls": [{"name": "North"}, {"name": "South", "power_kw": 25}],
+        "rows": [{"hall": "North", "name": "A", "max_kg": 5000}],
+        "power_nodes": [
+            {"name": "Grid", "capacity_kw": 500, "common": True},
+            {"name": "UPS A", "capacity_kw": 100, "failover_kw": 120, "parent": "Grid"},
+            {"name": "UPS B", "capacity_kw": 100, "failover_kw": 120, "parent": "Grid"},
+            {"name": "Bus A", "capacity_kw": 80, "parent": "UPS A"},
+            {"name": "Bus B", "capacity_kw": 50, "parent": "UPS B"},
+        ],
+        "cooling_zones": [
+            {"name": "Plant", "capacity_kw": 200},
+            {"name": "Air", "capacity_kw": 100, "parent": "Plant"},
+            {"name": "Loop", "capacity_kw": 60, "parent": "Plant"},
+        ],
+        "pods": [{"name": "Pod 1"}],
+        "positions": [
+            {"hall": "North", "row": "A", "first": 1, "last": 4, "feeds": BOTH, "air_zone": "Air"}
+            | {"liquid_zone": "Loop", "pod": "Pod 1"},
+            {"hall": "North", "row": "B", "first": 1, "last": 4, "feeds": ["Bus A"], "air_zone": "Air", "max_kw": 14},
+            {"hall": "South", "row": "A", "first": 1, "last": 2, "feeds": ["UPS A", "UPS B"], "air_zone": "Plant"}
+            | {"pod": "Pod 1"},
+        ],
+        "server_profiles": [
+            {"name": "server", "gpus": 8, "gpu_watts": 700, "other_watts": 4400, "height_u": 8, "weight_kg": 100}
+        ],
+        "rack_types": [{"name": "rack", "height_u": 24, "weight_kg": 50}],
+        "racks": [
+            rack("dual", "A", 1, power_kw=40, liquid_share=0.5, gpus=32, weight_kg=1000),
+            rack("hungry", "A", 2, height_u=42, weight_kg=500),
+            rack("single", "B", 1, power_kw=10, gpus=4, weight_kg=250),
+        ],
+        "device_types": [
+            {"name": "big", "height_u": 8, "power_watts": 19_500, "gpus": 8, "feeds_needed": 2},
+            {"name": "switch", "height_u": 1, "power_watts": 500, "full_depth": False},
+        ],
+        "devices": [
+            {"name": "gpu-1", "rack": "hungry", "device_type": "big", "position_u": 1},
+            {"name": "tor-1", "rack": "hungry", "device_type": "switch", "position_u": 42, "face": "rear"},
+        ],
+        "scenario": {"name": "Base", "builds": [{"name": "b", "server_profile": "server", "rack_type": "rack"}]},
     }
 
 
-def guessed_site():
-    """Its budget, its rack's draw and four of its five free positions are assumed."""
-    raw = site(positions=2) | {"caveats": ["Two rows of the list were left out."]}
-    raw["positions"].append({"hall": "East", "row": "A", "first": 3, "last": 6})
-    assume(raw["positions"][1], FLOOR, "the row's length is not known")
-    assume(raw["halls"][0], "power_kw", "a default")
-    assume(raw["racks"][0], "power_kw", "typical of its role")
-    return raw
-
-
-def moving_site():
-    """Three servers fit East once its rack has moved to West, which has room for no server."""
-    raw = site()
-    raw["halls"].append({"name": "West", "power_kw": 8})
-    raw["positions"].append({"hall": "West", "row": "A", "first": 1})
-    raw["reservations"] = [{"name": "Lab", "hall": "West", "power_kw": 1}]
-    raw["racks"][0]["movable"] = True
-    raw["scenario"]["max_moves"] = 1
-    return raw
-
-
-def wet_site():
-    """Half of a server's heat goes to liquid."""
-    raw = site()
-    raw["cooling_zones"] = [{"name": "Air", "capacity_kw": 50}, {"name": "CDU", "capacity_kw": 100}]
-    raw["positions"][0] |= {"air_zone": "Air", "liquid_zone": "CDU"}
-    raw["server_profiles"][0]["liquid_share"] = 0.5
-    return raw
-
-
-def site_with_cabinets():
-    """A sound cabinet, one that is too low, and bare floor."""
-    raw = site(100, positions=1)
-    row = {"hall": "East", "row": "A"}
-    raw["positions"] += [
-        row | {"first": 2, "cabinet": "C2", "cabinet_u": 42},
-        row | {"first": 3, "cabinet": "C3", "cabinet_u": 6},
-        row | {"first": 4},
-    ]
-    raw["rack_types"][0] |= {"overhead_watts": 500, "overhead_u": 2}
-    raw["scenario"]["replace_cabinets"] = True
-    return raw
+def rack(name, row, number, **fields):
+    return {"name": name, "hall": "North", "row": row, "number": number} | fields

@@ -2,9 +2,9 @@
 
 import copy
 
-from inventory.catalogue import CATALOGUE
+from inventory.sitefile.candidate import Draft
+from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.cluster_schema import FABRIC, FAILURES, RESERVED_SUPPORT_NAMES, STORAGE
-from inventory.sitefile.draft import Draft
 
 # Table, field, and the range that it must keep to.
 RANGES = (

@@ -1,15 +1,15 @@
 """Figures of one record that must agree with each other: circuits, cooling units, hardware and weights."""
 
-from inventory.sitefile import limits
-from inventory.sitefile.draft import Draft
+from inventory.sitefile import sizes
+from inventory.sitefile.candidate import Draft
 from inventory.sitefile.fields import Record
 from inventory.sitefile.ratings import CIRCUIT_FIELDS, USUALLY_LINE_TO_NEUTRAL, circuit_kw, decimal, node_capacity_kw
 
 
 def check_equipment(draft: Draft) -> None:
     for index, site in draft.each("site", "altitude_m"):
-        if site["altitude_m"] > limits.MAX_ALTITUDE_M:
-            draft.report("site", index, "altitude_m", "It is too high.", f"Give at most {limits.MAX_ALTITUDE_M:,} m.")
+        if site["altitude_m"] > sizes.MAX_ALTITUDE_M:
+            draft.report("site", index, "altitude_m", "It is too high.", f"Give at most {sizes.MAX_ALTITUDE_M:,} m.")
     for index, node in draft.each("power_nodes"):
         if _check_circuit(draft, index, node):
             _check_failover(draft, index, node)

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
-from inventory.sitefile import limits
-from inventory.sitefile.draft import Draft
+from inventory.sitefile import sizes
+from inventory.sitefile.candidate import Draft
 from inventory.sitefile.fields import Record
 from inventory.sitefile.positions import span_of
 
@@ -52,8 +52,8 @@ def _check_size(draft: Draft) -> None:
     for index, run in draft.each("positions", "first"):
         first, last = span_of(run)
         total += max(0, last - first + 1)
-        if total > limits.MAX_POSITIONS:
-            message = f"This run brings the site to {total:,} positions; the limit is {limits.MAX_POSITIONS:,}."
+        if total > sizes.MAX_POSITIONS:
+            message = f"This run brings the site to {total:,} positions; the limit is {sizes.MAX_POSITIONS:,}."
             draft.report("positions", index, "last", message, "Correct first and last, or split the site.")
             return
 
@@ -62,8 +62,8 @@ def _check_obstacle_count(draft: Draft) -> None:
     counts: Counter[str] = Counter()
     for index, obstacle in draft.each("obstacles", "hall"):
         counts[obstacle["hall"]] += 1
-        if counts[obstacle["hall"]] == limits.MAX_OBSTACLES + 1:
-            message = f"The hall has more than {limits.MAX_OBSTACLES:,} obstacles."
+        if counts[obstacle["hall"]] == sizes.MAX_OBSTACLES + 1:
+            message = f"The hall has more than {sizes.MAX_OBSTACLES:,} obstacles."
             draft.report("obstacles", index, "hall", message, "Merge some, or block the positions instead.")
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from inventory.sitefile import limits
-from inventory.sitefile.draft import Draft
+from inventory.sitefile import sizes
+from inventory.sitefile.candidate import Draft
 from inventory.sitefile.fields import Record
 
 
@@ -34,7 +34,7 @@ def _check_child(draft: Draft, index: int, device: Record) -> None:
     if "position_u" in device:
         draft.report("devices", index, "position_u", "A device inside a chassis has no position.", "Leave it out.")
     chassis = device
-    for _ in range(limits.MAX_TREE_DEPTH):
+    for _ in range(sizes.MAX_TREE_DEPTH):
         chassis = draft.named("devices").get(chassis.get("parent", ""), {})
         if not chassis or "rack" in chassis:
             break

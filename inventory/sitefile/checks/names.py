@@ -3,9 +3,9 @@
 import copy
 from collections.abc import Iterable
 
-from inventory.catalogue import CATALOGUE
-from inventory.sitefile import limits
-from inventory.sitefile.draft import Draft
+from inventory.sitefile import sizes
+from inventory.sitefile.candidate import Draft
+from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.fields import Field, Key, Kind, Table
 from inventory.sitefile.problems import did_you_mean
 
@@ -45,7 +45,7 @@ def _check_reference(draft: Draft, table: Table, field: Field) -> None:
                 draft.append(field.reference, copy.deepcopy(built_in[name]))
                 continue
             hint = draft.hint(name, known) or (did_you_mean(name, built_in) if built_in else "")
-            message = f"There is no '{name[: limits.MAX_NAME_LENGTH]}' in {field.reference}"
+            message = f"There is no '{name[: sizes.MAX_NAME_LENGTH]}' in {field.reference}"
             message += " or in the catalogue." if built_in else "."
             draft.report(table.name, index, field.name, message, f"{hint}Correct the name, or add it there.", name)
 
@@ -67,6 +67,6 @@ def _check_tree(draft: Draft, table: Table) -> None:
             draft.report(table.name, index_of[name], "parent", message, "Clear or change one of these parents.")
         for depth, below in enumerate(reversed(path), depths.get(name, 0) + 1):
             depths[below] = depth
-            if depth == limits.MAX_TREE_DEPTH + 1 and name not in path:
-                message = f"The tree is more than {limits.MAX_TREE_DEPTH} levels deep here."
+            if depth == sizes.MAX_TREE_DEPTH + 1 and name not in path:
+                message = f"The tree is more than {sizes.MAX_TREE_DEPTH} levels deep here."
                 draft.report(table.name, index_of[below], "parent", message, "Merge some of its levels.")

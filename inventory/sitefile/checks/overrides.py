@@ -1,6 +1,6 @@
 """Each what-if override names one figure of the site, and no other names the same."""
 
-from inventory.sitefile.draft import Draft
+from inventory.sitefile.candidate import Draft
 from inventory.sitefile.fields import Record
 from inventory.sitefile.overrides import LIMITS, PLACE_FIELDS, subject_of
 

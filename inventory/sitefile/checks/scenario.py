@@ -1,8 +1,8 @@
 """The scenario's options agree with each other and with the site. Whether they can be met is the optimizer's matter."""
 
+from inventory.sitefile.candidate import Draft
 from inventory.sitefile.checks.equipment import check_weights
 from inventory.sitefile.checks.floor import run_at
-from inventory.sitefile.draft import Draft
 from inventory.sitefile.fields import Record
 
 

@@ -18,8 +18,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from inventory.files import load_site
     from inventory.files.writing import save_site
+    from inventory.intake import load_site
 
     out = arguments.out
     if out.exists() and any(source.exists() and out.samefile(source) for source in arguments.source):

@@ -7,7 +7,7 @@ import argparse
 import json
 from pathlib import Path
 
-from inventory.sitefile.limits import MAX_NUMBER
+from inventory.sitefile.sizes import MAX_NUMBER
 from planner.cli.errors import CommandError
 
 
@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from inventory.files.model import SourceFile
-    from planner.cluster.incidents import MOST_BYTES, fit_incidents
+    from planner.planning.incidents.fitting import MOST_BYTES, fit_incidents
 
     ranges = {"gpus": (1, MAX_NUMBER), "days": (0.01, MAX_NUMBER), "confidence": (0.5, 0.9999)}
     for name, (least, most) in ranges.items():

@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from inventory.files import from_paths
+    from inventory.intake import from_paths
     from inventory.lists.reconciling import sentences
 
     if arguments.delete_missing and arguments.site is None:

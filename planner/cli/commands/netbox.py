@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from inventory.netbox.client import Client, PullError, zipped
-    from planner.plan_files import write_whole
+    from planner.exports.plan_files import write_whole
 
     if arguments.out.suffix.lower() != ".zip" or not arguments.out.parent.is_dir():
         raise CommandError("Give --out a name that ends in .zip, in a folder that exists.")

@@ -18,12 +18,13 @@ from inventory.sitefile.notices import notices
 from inventory.sitefile.positions import numbers_of
 from inventory.sitefile.validation import validate
 from optimizer.cluster.settings import has_cluster
-from planner import plan_files
 from planner.cli.errors import CommandError
 from planner.cli.scenario_options import add_scenario_options, changed_scenario
 from planner.cli.site_arguments import add_answer_option, print_note
 from planner.cli.summary import ProgressLine, summary
-from planner.solving import DEFAULT_SECONDS, MOST_SECONDS, STATUSES_WITH_A_PLAN, Question, answer, planning_document
+from planner.exports import plan_files
+from planner.planning.answering import answer
+from planner.planning.questions import DEFAULT_SECONDS, MOST_SECONDS, STATUSES_WITH_A_PLAN, Question, planning_document
 
 NO_PLAN = 1
 NOTICES_SHOWN = 5
@@ -122,7 +123,7 @@ def check_cluster_files(arguments: argparse.Namespace, document: Document) -> No
 
 
 def read_document(arguments: argparse.Namespace) -> Document:
-    from inventory.files import load_site
+    from inventory.intake import load_site
 
     site = load_site(arguments.site, dict(arguments.answer), print_note)
     scenario = changed_scenario(site.get("scenario", {}), arguments)

@@ -17,7 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     start_django()
-    from planner.operations import backup, restore, status
+    from planner.operations import backup, restore
+    from planner.runs import status
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with only_server("Hallplan is serving this install. Stop it first."), explained():

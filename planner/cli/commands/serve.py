@@ -14,7 +14,7 @@ from optimizer.search.clock import cores
 from planner.cli.arguments import whole_number
 from planner.cli.errors import CommandError
 from planner.cli.install import only_server, open_install, warn_if_root
-from planner.data_folder import data_folder
+from planner.settings.data_folder import data_folder
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 # Few, as each process reads a large site into its own memory.
@@ -39,7 +39,8 @@ def run(arguments: argparse.Namespace) -> int:
     with only_server(f"Hallplan already serves {data_folder()}. Stop it, or set another HALLPLAN_DATA."):
         open_install()
         from planner.cli import children
-        from planner.operations import housekeeping, queues
+        from planner.operations import housekeeping
+        from planner.workers import queues
 
         server, sockets = listen(arguments.host, arguments.port)
         queues.prepare()
@@ -55,7 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def listen(host: str, port: int) -> tuple[Any, list[socket]]:
-    from planner.web import create_server
+    from planner.cli.web import create_server
 
     try:
         return create_server(host=host, port=port)
@@ -68,7 +69,7 @@ def announce(address: str) -> None:
     from django.conf import settings
 
     from planner.accounts import first_admin
-    from planner.operations import status
+    from planner.runs import status
 
     lines = [f"Hallplan is at {address}/ (Ctrl-C stops it)", f"Data folder: {data_folder()}"]
     if os.environ.get("DATABASE_URL") or os.environ.get("CELERY_BROKER_URL"):

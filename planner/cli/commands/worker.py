@@ -28,7 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
     from django.db import connection
 
     from planner.cli import children
-    from planner.operations import queues, status
+    from planner.runs import status
+    from planner.workers import queues
 
     queues.prepare()
     connection.close()

@@ -1,0 +1,133 @@
+"""Checks a few changes to a valid plan in a time that grows with the changes, not with the site.
+
+It finds what `check.find_faults` finds, but for missing pins. A plan is stored as valid only after that full check.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+
+from optimizer.checking import check
+from optimizer.checking.check import Fault
+from optimizer.site import words
+from optimizer.site.amounts import Amount, Load
+from optimizer.site.loads import Loads, arriving, standing
+from optimizer.site.problem import Hookup, LimitKey, Move, NewRack, Place, Plan, Problem
+
+# What stands on each position that was changed. None where a new rack was taken away.
+Changes = Mapping[Place, NewRack | None]
+
+
+class Recheck:
+    def __init__(self, problem: Problem, plan: Plan) -> None:
+        """`plan` must have passed the full check."""
+        self.problem = problem = replace(problem, scenario=replace(problem.scenario, pins=()))
+        self.plan = plan
+        self.racks = {rack.place: rack for rack in plan.racks}
+        self._today = Loads(problem, standing(problem, Plan()))
+        self._added = Loads(problem, arriving(problem, plan))
+        self._after = Loads(problem, [*standing(problem, plan), *arriving(problem, plan)])
+        self._failures: dict[str, list[str]] = defaultdict(list)
+        for node, failed in dict.fromkeys([*self._today.shifts, *self._after.shifts]):
+            self._failures[node].append(failed)
+        # For each node, its load in its worst failure, today or with the plan.
+        self._worst = {
+            node: max(loads.on(LimitKey("power", node, None, f)) for loads in (self._today, self._after) for f in each)
+            for node, each in self._failures.items()
+        }
+        self._ordered = [rack for rack in plan.racks if rack.order is not None]
+        self._stand_ins: dict[tuple[object, ...], NewRack] = {}
+        self._totals = self._add_up(plan.racks, self._stand_ins)
+
+    def changed_plan(self, changes: Changes, moves: tuple[Move, ...]) -> Plan:
+        racks = filter(None, {**self.racks, **changes}.values())
+        return Plan(tuple(sorted(racks, key=lambda rack: self.problem.floor_order[rack.place])), moves)
+
+    def faults(self, changes: Changes, moves: tuple[Move, ...]) -> list[Fault]:
+        """The rules that the plan breaks with these changes, and with `moves` in place of its own."""
+        problem = self.problem
+        gone = Plan(tuple(self.racks[place] for place in changes if place in self.racks), self.plan.moves)
+        come = Plan(tuple(filter(None, changes.values())), moves)
+        if unknown := list(check.unknown_names(problem, come)):
+            return unknown
+        ordered = (*(rack for rack in self._ordered if rack.place not in changes), *come.racks)
+        nearby, totals = self._with_neighbours(changes, come), self._condensed(gone, come)
+        found = [
+            *(fault for rule in check.RACK_RULES for fault in rule(problem, nearby)),
+            *self._shared_limits(gone, come),
+            *(fault for rule in check.TOTAL_RULES for fault in rule(problem, totals)),
+            *(fault for rule in check.ORDER_RULES for fault in rule(problem, Plan(ordered))),
+        ]
+        return [Fault(rule, words.sentence(text)) for rule, text in found]
+
+    def _with_neighbours(self, changes: Changes, come: Plan) -> Plan:
+        """With the unchanged racks that a move runs into, or that stand where one is called off."""
+        places = [move.place for move in come.moves] + [self.problem.racks[m.rack].place for m in self.plan.moves]
+        others = (self.racks[place] for place in dict.fromkeys(places) if place in self.racks and place not in changes)
+        return Plan((*come.racks, *others), come.moves)
+
+    def _add_up(self, racks: Iterable[NewRack], stand_ins: dict[tuple[object, ...], NewRack]) -> Counter:
+        """Servers, or support racks, of each kind in each pod and hall. `stand_ins` gains one rack of each."""
+        totals: Counter = Counter()
+        for rack in racks:
+            hookup = self.problem.positions[rack.place].hookup
+            # A GPU rack in no pod is a fault that names its place.
+            where = (hookup.hall, hookup.pod) if hookup.pod is not None or rack.support else rack.place
+            kind = where, rack.build, rack.gpu_cap_watts, rack.support
+            stand_ins.setdefault(kind, rack)
+            totals[kind] += 1 if rack.support else rack.servers
+        return totals
+
+    def _condensed(self, gone: Plan, come: Plan) -> Plan:
+        """A plan with the same totals, in which one rack holds all of a pod's servers of a build."""
+        stand_ins = dict(self._stand_ins)
+        totals = self._totals - self._add_up(gone.racks, stand_ins) + self._add_up(come.racks, stand_ins)
+        racks: list[NewRack] = []
+        for kind, count in totals.items():
+            rack = stand_ins[kind]
+            racks += [rack] * count if rack.support else [replace(rack, servers=count)]
+        return Plan(tuple(racks))
+
+    def _shared_limits(self, gone: Plan, come: Plan) -> Iterator[tuple[str, str]]:
+        problem = self.problem
+        arrivals = [*arriving(problem, come), *_taken_off(arriving(problem, gone))]
+        more_added = Loads(problem, arrivals)
+        more = Loads(problem, [*arrivals, *self._at_origins(gone), *_taken_off(self._at_origins(come))])
+        broken = []
+        for key in self._cases(more):
+            today, rating = self._today.on(key), problem.rating(key)
+            after, added = self._after.on(key) + more.on(key), self._added.on(key) + more_added.on(key)
+            if text := _excess(problem, key, today, after, added):
+                # The worst case of each limit is told. Among equals, the plainest.
+                broken.append(((rating - after, key.failed is not None, today <= rating), key, text))
+        reported = set()
+        for _, key, text in sorted(broken, key=lambda case: case[0]):
+            if key.normal not in reported:
+                reported.add(key.normal)
+                yield key.kind, f"{words.label(key)} {text}"
+
+    def _at_origins(self, plan: Plan) -> Iterator[tuple[Hookup, Load]]:
+        racks = (self.problem.racks[name] for name in dict.fromkeys(move.rack for move in plan.moves))
+        return ((rack.hookup, rack.load) for rack in racks)
+
+    def _cases(self, more: Loads) -> Iterator[LimitKey]:
+        """Each limit that the changes reach, and the failures that could overload such a node."""
+        yield from more.normal
+        rises = {key.name: max(rise, 0) for key, rise in more.normal.items() if key.kind == "power"}
+        tight = (node for node, rise in rises.items() if self._worst.get(node, 0) + rise > self.problem.failover[node])
+        known = ((node, failed) for node in tight for failed in self._failures.get(node, ()))
+        for node, failed in dict.fromkeys([*known, *more.shifts]):
+            yield LimitKey("power", node, None, failed)
+
+
+def _taken_off(loads: Iterable[tuple[Hookup, Load]]) -> Iterator[tuple[Hookup, Load]]:
+    return ((hookup, load.times(-1)) for hookup, load in loads)
+
+
+def _excess(problem: Problem, key: LimitKey, today: Amount, after: Amount, added: Amount) -> str | None:
+    rating, where = problem.rating(key), words.condition(key)
+    if today > rating:
+        return f"is over its limit today{where}, yet takes {words.quantity(added, key)} more" if added > 0 else None
+    if after > rating:
+        return f"is {words.quantity(after - rating, key)} over its {words.quantity(rating, key)}{where}"
+    return None

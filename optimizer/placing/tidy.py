@@ -1,0 +1,146 @@
+"""Makes a layout one that people would build, without losing a GPU or adding a rack."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from optimizer.placing.ledger import Group
+from optimizer.placing.occupancy import Floor, Item
+from optimizer.site.amounts import ONE
+from optimizer.site.loads import arriving, standing
+from optimizer.site.problem import Fill, Hookup, Move, Plan
+
+
+def drop_spare_support(floor: Floor) -> None:
+    for item in reversed([item for item in floor.items if item.support and not item.group.pinned]):
+        rule = item.support
+        due = floor.support_due(rule, item.group.hookup.within(rule.scope)) if rule else None
+        if due and due < 0:
+            floor.add(item, -min(-due, floor.items[item]))
+
+
+def take_back_moves(floor: Floor) -> None:
+    """Calls off each move without which the same new racks fit, if need be with one of them where the move went."""
+    while any([_take_back(floor, move) for move in floor.moves]):  # noqa: C419 - each pass tries every move
+        pass
+
+
+def _take_back(floor: Floor, move: Move) -> bool:
+    ledger, rack = floor.ledger, floor.ledger.problem.racks[move.rack]
+    home, away = ledger.group_at.get(rack.place), ledger.group_at[move.place]
+    limits = ledger.needs(rack.hookup, rack.load).keys() - ledger.overloaded
+
+    def fits() -> bool:
+        return all(floor.room[limit] >= 0 for limit in limits) and not (home and floor.free[home.index] < 0)
+
+    floor.take_back(move)
+    if fits():
+        return True
+    for item in [item for item in floor.items if item.group is home and _may_stand_in(floor, item, away)]:
+        moved = item._replace(group=away)
+        floor.add(item, -1)
+        if fits() and floor.has_room(moved):
+            floor.add(moved)
+            return True
+        floor.add(item)
+    floor.make(move)
+    return False
+
+
+def _may_stand_in(floor: Floor, item: Item, group: Group) -> bool:
+    """Whether it fits the group's positions, and stays in every area for which a rule counts it."""
+    scenario = floor.scenario
+    scopes = {rule.scope for rule in scenario.support.values()}
+    scopes |= {order.scope for order in scenario.orders if order.name == item.order}
+    scopes |= {"pod"} if scenario.uniform_pods or scenario.block_gpus > 1 else set()
+    scopes |= {"pod", "hall"} if scenario.target_gpus else set()
+    stays = all(group.hookup.within(scope) == item.group.hookup.within(scope) for scope in scopes)
+    return stays and not (group.pinned or item.group.pinned) and _takes(group, item)
+
+
+def _takes(group: Group, item: Item) -> bool:
+    return item.support in group.support if item.fill is None else group.most.get(item.fill, 0) >= item.servers
+
+
+def fill_racks(floor: Floor) -> None:
+    """Within each group, moves servers from the emptiest racks to the fullest."""
+    alike: dict[tuple[Group, Fill], list[Item]] = {}
+    for item in floor.items:
+        if item.fill and _loose(item):
+            alike.setdefault((item.group, item.fill), []).append(item)
+    for (group, fill), items in alike.items():
+        racks, servers = sum(floor.items[item] for item in items), sum(i.servers * floor.items[i] for i in items)
+        wanted = fullest_first(floor, group, fill, racks, servers)
+        if wanted != {item: floor.items[item] for item in items}:
+            for item in items:
+                floor.add(item, -floor.items[item])
+            for item, count in wanted.items():
+                floor.add(item, count)
+
+
+def fullest_first(floor: Floor, group: Group, fill: Fill, racks: int, servers: int) -> dict[Item, int]:
+    """These servers in as many full racks as can be, and in the fewest racks unless racks are the objective."""
+    fewest, most = fill.min_servers, group.most[fill]
+    if floor.scenario.objective != "racks":
+        racks = -(-servers // most)
+    full, rest = divmod(servers - racks * fewest, most - fewest) if most > fewest else (racks, 0)
+    counts = Counter({most: full})
+    counts[fewest + rest] += full < racks
+    counts[fewest] += max(0, racks - full - 1)
+    return {Item(group, fill, servers): count for servers, count in counts.items() if count}
+
+
+def balance(floor: Floor, out_of_time: Callable[[], bool]) -> None:
+    """Moves racks from the more loaded feed pairs of a pod and hall to the less loaded, while that evens them out.
+
+    A feed pair is a position's sources, such as UPS 1 and UPS 3. A rack stays in its pod and hall, so only the shared
+    limits need checking.
+    """
+    ledger, problem = floor.ledger, floor.ledger.problem
+    pair_of = {group: problem.power.sources(group.hookup.feeds) for group in ledger.groups}
+    if len(set(pair_of.values())) < 2:
+        return
+    kw: Counter[tuple[str, ...]] = Counter()
+    moves = Plan((), floor.moves)
+    by_feeds: Counter[tuple[str, ...]] = Counter()
+    for hookup, load in (*standing(problem, moves), *arriving(problem, moves)):
+        by_feeds[hookup.feeds] += load.power
+    for feeds, power in by_feeds.items():
+        kw[problem.power.sources(feeds)] += power
+    for item, count in floor.items.items():
+        kw[pair_of[item.group]] += item.load.power * count
+    near: dict[Hookup, list[Group]] = {}
+    for group in ledger.groups:
+        if not group.pinned:
+            near.setdefault(_district(group), []).append(group)
+
+    def shift(item: Item) -> bool:
+        power, source = item.load.power, pair_of[item.group]
+        lighter = [
+            g for g in near[_district(item.group)] if floor.free[g.index] and kw[pair_of[g]] + power < kw[source]
+        ]
+        lighter = [group for group in lighter if _takes(group, item)]
+        if not lighter or power < ONE // 1000:
+            return False
+        floor.add(item, -1)
+        lighter.sort(key=lambda group: kw[pair_of[group]])
+        target = next((moved for group in lighter if floor.has_room(moved := item._replace(group=group))), item)
+        floor.add(target)
+        kw[source] -= power
+        kw[pair_of[target.group]] += power
+        return target is not item
+
+    shifted = True
+    while shifted:
+        shifted = False
+        for item in reversed([item for item in floor.items if _loose(item)]):
+            if out_of_time():
+                return
+            shifted |= bool(floor.items[item]) and shift(item)
+
+
+def _loose(item: Item) -> bool:
+    return item.order is None and not item.group.pinned
+
+
+def _district(group: Group) -> Hookup:
+    return Hookup(hall=group.hookup.hall, pod=group.hookup.pod)

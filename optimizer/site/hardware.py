@@ -1,0 +1,104 @@
+"""Turns hardware records into loads: what a server, a frame or a whole rack draws, heats and weighs."""
+
+import itertools
+import math
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+from optimizer.site.amounts import ONE, Load, as_load, exact
+from optimizer.site.problem import Fill
+
+Record = Mapping[str, Any]
+
+# Stands in where a record gives no airflow: the minimum in NVIDIA's DGX SuperPOD design guide.
+ESTIMATED_CFM_PER_KW = 157
+
+
+def thin_air_factor(altitude_m: float) -> Fraction:
+    """How much more air carries the same heat at this altitude (standard atmosphere, equal inlet temperature)."""
+    return exact(round((1 - 2.25577e-5 * altitude_m) ** -5.25588, 4))
+
+
+def make_load(power_kw: Fraction, record: Record, air_factor: Fraction | None) -> Load:
+    """All power becomes heat. `air_factor` is None on a site that limits no airflow."""
+    power = air = as_load(power_kw)
+    air_kw, liquid, airflow = power_kw, 0, 0
+    if record.get("liquid_share"):
+        liquid_kw = power_kw * exact(record["liquid_share"])
+        air_kw = power_kw - liquid_kw
+        air, liquid = as_load(air_kw), as_load(liquid_kw)
+    if air_factor is not None:
+        stated = record.get("airflow_cfm")
+        airflow = as_load((air_kw * ESTIMATED_CFM_PER_KW if stated is None else exact(stated)) * air_factor)
+    # Validation demands every weight on a site that limits weight, so an absent one meets no limit.
+    weight = as_load(exact(record.get("weight_kg", 0)))
+    return Load(power, air, liquid, weight, int(record.get("gpus", 0)) * ONE, airflow)
+
+
+def server_watts(profile: Record, gpu_cap_watts: float | None, draw: str) -> Fraction:
+    peak = int(profile["gpus"]) * exact(gpu_cap_watts or profile["gpu_watts"]) + exact(profile["other_watts"])
+    return min(peak, exact(profile["typical_watts"])) if draw == "typical" else peak
+
+
+def relative_throughput(profile: Record, gpu_cap_watts: float | None) -> float | None:
+    """A capped GPU's throughput against an uncapped one, linear between the curve's points. None if unknown."""
+    if not gpu_cap_watts or gpu_cap_watts >= profile["gpu_watts"]:
+        return 1.0
+    curve = sorted(map(tuple, profile.get("cap_curve", ())))
+    if curve and curve[-1][0] < profile["gpu_watts"]:
+        curve.append((profile["gpu_watts"], 1.0))
+    capped, full = _interpolate(curve, gpu_cap_watts), _interpolate(curve, profile["gpu_watts"])
+    return capped / full if capped is not None and full else None
+
+
+def _interpolate(curve: list[tuple[float, float]], watts: float) -> float | None:
+    for (low, at_low), (high, at_high) in itertools.pairwise(curve):
+        if low <= watts <= high and low < high:
+            return at_low + (at_high - at_low) * (watts - low) / (high - low)
+    return None
+
+
+def cap_choices(profile: Record) -> list[float]:
+    """The TDP, then the points of the profile's curve down to its lowest cap."""
+    points = {watts for watts, _ in profile.get("cap_curve", ())}
+    lowest = profile.get("min_gpu_watts", 0)
+    return [
+        profile["gpu_watts"],
+        *sorted((w for w in points if w and lowest <= w < profile["gpu_watts"]), reverse=True),
+    ]
+
+
+def make_fill(
+    build: Record, profile: Record, frame: Record, cap: float | None, *, draw: str, air_factor: Fraction | None
+) -> Fill:
+    watts, overhead_watts = server_watts(profile, cap, draw), exact(frame.get("overhead_watts", 0))
+    most = [build.get("max_servers", math.inf)]
+    most.append(_how_many(exact(frame["height_u"]) - exact(frame.get("overhead_u", 0)), exact(profile["height_u"])))
+    if "max_kw" in frame:
+        most.append(_how_many(exact(frame["max_kw"]) * 1000 - overhead_watts, watts))
+    if "max_payload_kg" in frame:
+        most.append(_how_many(exact(frame["max_payload_kg"]), exact(profile["weight_kg"])))
+    if min(most) == math.inf:
+        raise ValueError(f"Build {build['name']} has no ceiling on its servers. Give it max_servers.")
+    relative = relative_throughput(profile, cap)
+    return Fill(
+        build=build["name"],
+        profile=profile["name"],
+        gpu_cap_watts=cap,
+        server=make_load(watts / 1000, profile, air_factor),
+        frame=make_load(overhead_watts / 1000, {"weight_kg": frame.get("weight_kg", 0)}, air_factor),
+        gpus=int(profile["gpus"]),
+        throughput=math.nan if relative is None else profile["gpus"] * profile.get("gpu_tflops", 1) * relative,
+        feeds_needed=int(profile.get("feeds_needed", 1)),
+        min_servers=max(1, int(build.get("min_servers", 1))),
+        max_servers=int(min(most)),
+        server_u=exact(profile["height_u"]),
+        overhead_u=exact(frame.get("overhead_u", 0)),
+    )
+
+
+def _how_many(room: Fraction, each: Fraction) -> float:
+    if room < 0:
+        return 0
+    return room // each if each else math.inf

@@ -1,0 +1,139 @@
+"""From a problem to a checked plan: first fit, then each goal in turn, then a tidy layout."""
+
+import math
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from optimizer.checking.check import DEMANDS, find_faults
+from optimizer.model.assembly import Model
+from optimizer.placing.first_fit import first_fit
+from optimizer.placing.ledger import Ledger
+from optimizer.placing.occupancy import Floor
+from optimizer.placing.tidy import balance, drop_spare_support, fill_racks, take_back_moves
+from optimizer.search.clock import Clock, OutOfTime
+from optimizer.search.settings import Settings
+from optimizer.site.problem import Plan, Problem
+from optimizer.solving.packing import pack_tightly
+from optimizer.solving.stages import Reached, Stages
+
+# Time is kept back at the end in multiples of what first fit took, since all of it grows alike with site and machine.
+TIDYING_EFFORT = 0.7
+REPORTING_EFFORT = 1.3
+# A proven plan is sought again with so many seconds' worth of counted work, then with more, for so many real seconds.
+FIRST_RETRACING, MORE_RETRACING, LEAST_RETRACING_SECONDS = 3.0, 3, 60.0
+
+
+class BrokenPlan(RuntimeError):
+    """The search made a plan that the check refuses. It is never shown."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    floor: Floor
+    plan: Plan
+    first_fit_gpus: int
+    goals: list[Reached]
+    shortfalls: list[str]  # what the scenario demands and the plan lacks
+    out_of_time: bool
+    repeatable: bool  # whether another run with the same seed that ends proven gives this very layout
+
+    def goal(self, name: str) -> Reached | None:
+        return next((goal for goal in self.goals if goal.name == name), None)
+
+
+class Solver:
+    """One run. Other threads may call `look` while it works."""
+
+    def __init__(self, problem: Problem, clock: Clock, settings: Settings | None = None) -> None:
+        self.problem, self.clock, self.settings = problem, clock, settings or Settings()
+        self._phase: str | None = "First fit"
+        self._start_gpus = 0
+        self._stages: Stages | None = None
+        self._out_of_time = self._repeatable = False
+
+    def look(self) -> tuple[int, int | None, str]:
+        """The GPUs of the best plan so far, the bound, and what is going on."""
+        if stages := self._stages:
+            return stages.gpus, stages.bound, self._phase or stages.phase
+        return self._start_gpus, None, self._phase or ""
+
+    def run(self, previous: Plan | None = None, *, tidy: bool = True, enough_gpus: float = math.inf) -> Outcome:
+        began, ledger = time.monotonic(), Ledger(self.problem)
+        floor = first_fit(ledger)
+        first_fit_gpus = self._start_gpus = floor.total_gpus
+        effort = time.monotonic() - began
+        if previous and previous.racks:
+            floor = max(first_fit(ledger, previous), floor, key=_merit)
+            self._start_gpus = floor.total_gpus
+        until_report = self.clock.keeping(effort * REPORTING_EFFORT)
+        floor = self._search(floor, until_report.keeping(effort * TIDYING_EFFORT), tidy, enough_gpus)
+        self._phase = "Checking the plan"
+        drop_spare_support(floor)
+        take_back_moves(floor)
+        if tidy:
+            balance(floor, lambda: until_report.over)
+            take_back_moves(floor)
+        fill_racks(floor)
+        faults = find_faults(self.problem, plan := floor.plan())
+        for fault in faults:
+            if fault.rule not in DEMANDS:
+                raise BrokenPlan(fault.sentence)
+        goals = self._stages.reached if self._stages else []
+        shortfalls, repeatable = [fault.sentence for fault in faults], self._repeatable and not until_report.over
+        return Outcome(floor, plan, first_fit_gpus, goals, shortfalls, self._out_of_time, repeatable)
+
+    def _search(self, start: Floor, clock: Clock, tidy: bool, enough_gpus: float) -> Floor:
+        self._phase, began = "Building the model", clock.now
+        try:
+            stages = self._stages_from(start, clock, enough_gpus)
+        except OutOfTime:
+            self._out_of_time = True
+            return start
+        self._stages, self._phase = stages, None
+        main = clock.share(stages.main_share() if tidy else 1)
+        stages.pursue_goals(main)
+        self._out_of_time = main.over or any(goal.out_of_time and not goal.proven for goal in stages.reached)
+        if tidy:
+            stages = self._tidied(stages, start, clock, main, clock.now - began)
+        return stages.model.decode(stages.x)
+
+    def _tidied(self, stages: Stages, start: Floor, clock: Clock, main: Clock, spent: float) -> Stages:
+        """Threads and the clock decide which of the best plans is met. So a proven one is sought again without them."""
+        again: Stages | None = stages if stages.proven else None
+        if again and not (again.plain and self.problem.scenario.target_gpus is None):
+            self._phase = "Settling on a layout that every run gives"
+            again = self._retraced(stages, start, main.within(max(LEAST_RETRACING_SECONDS, 10 * spent)))
+        if again:
+            again.break_ties(clock.counting(math.inf), 0)
+            self._repeatable = not clock.over
+        else:
+            stages.break_ties(clock, spent / 4)
+        self._stages, self._phase = again or stages, None
+        return self._stages
+
+    def _retraced(self, proven: Stages, start: Floor, clock: Clock) -> Stages | None:
+        seconds = FIRST_RETRACING
+        while not clock.over:
+            counted = clock.counting(seconds)
+            with suppress(OutOfTime):
+                stages = self._stages_from(start, counted, math.inf)
+                if stages.reach_again(proven.reached, counted):
+                    return stages
+            seconds *= MORE_RETRACING
+        return None
+
+    def _stages_from(self, start: Floor, clock: Clock, enough_gpus: float) -> Stages:
+        def modelled(floor: Floor) -> Stages:
+            model = Model(floor.ledger, floor, self.settings.most_arrivals, clock=clock)
+            return Stages(model, floor, self.settings, enough_gpus)
+
+        stages, target = modelled(start), self.problem.scenario.target_gpus
+        packed = pack_tightly(stages, target, clock.share(0.6), self.settings) if target else None
+        return modelled(packed) if packed else stages
+
+
+def _merit(floor: Floor) -> tuple[int, int, int]:
+    builds = floor.scenario.builds.values()
+    unmet = sum(max(0, build.at_least - sum(floor.servers[fill] for fill in build.fills)) for build in builds)
+    return sum(item.group.pinned for item in floor.items), -unmet, floor.total_gpus

@@ -1,0 +1,81 @@
+"""A checked plan's new racks as records of the inventory, which carry the same loads as the plan gave them."""
+
+import math
+from collections.abc import Iterator
+from fractions import Fraction
+
+from inventory.sitefile.fields import Document, Record
+from optimizer.cluster.support import document_of, without_support
+from optimizer.site.amounts import ONE, Load, exact
+from optimizer.site.hardware import ESTIMATED_CFM_PER_KW
+from optimizer.site.loads import loads_after
+from optimizer.site.problem import Hookup, LimitKey, Problem
+from optimizer.site.reading import read_plan, read_problem
+from optimizer.site.words import counted
+from planner.planning.planned_site import Layout, Rack, by_name
+
+SHARE_STEPS = 10**12
+# Less room than this, and a rounded share could use it up.
+HAIR = ONE // 1000
+
+
+def planned_racks(document: Document, plan: Document, source: str) -> Iterator[Record]:
+    """Named as in the layout workbook. `source` names the plan in each description."""
+    planned = dict(document_of(document, plan))
+    problem, placed = read_problem(planned), read_plan(plan)
+    loads = loads_after(problem, placed)
+    full = {key.name for key, rating in problem.ratings.items() if _is_full(key, rating - loads.on(key))}
+    racks = {tuple(rack.place): rack for rack in placed.racks}
+    rules, builds = by_name(planned["scenario"], "support"), by_name(without_support(planned)["scenario"], "builds")
+    for rack in Layout(planned, plan).new_racks:
+        new = racks[rack.place]
+        load, hookup = problem.scenario.load_of(new), problem.positions[new.place].hookup
+        record = new.place._asdict() | {"name": rack.name, "status": "planned", "power_kw": load.power / ONE}
+        record["liquid_share"] = _liquid_share(load, down=_liquid_is_tighter(problem, hookup, full))
+        if rack.build:
+            record |= _gpu_rack(rack, load, plan["draw"], source) | {"rack_type": builds[rack.build.name]["rack_type"]}
+        else:
+            rule = rules[new.support or ""]
+            record |= {name: rule.get(name) for name in ("weight_kg", "airflow_cfm")}
+            record |= {"role": rule["name"], "description": f"A support rack of {source}."}
+        if not rack.record.get("replaces_cabinet"):
+            # The load rating has no field on a rack, and stays on the position.
+            record["height_u"] = rack.run.get("cabinet_u")
+        yield {name: value for name, value in record.items() if value is not None}
+
+
+def _gpu_rack(rack: Rack, load: Load, draw: str, source: str) -> Record:
+    assert rack.build
+    profile, frame, cap = rack.build.profile, rack.build.rack_type, rack.record.get("gpu_cap_watts")
+    capped = f", capped at {cap:g} W a GPU" if cap else ""
+    record = {
+        "role": "gpu",
+        "gpus": rack.gpus,
+        "build": rack.build.name,
+        "server_profile": profile["name"],
+        "servers": rack.servers,
+        "gpu_cap_watts": cap,
+        "feeds_needed": profile.get("feeds_needed"),
+        "weight_kg": load.weight / ONE if "weight_kg" in frame else None,
+        "description": f"{counted(rack.servers, profile['name'] + ' server')}{capped}, at {draw} draw, of {source}.",
+    }
+    if "airflow_cfm" in profile:
+        overhead_cfm = exact(frame.get("overhead_watts", 0)) / 1000 * ESTIMATED_CFM_PER_KW
+        record["airflow_cfm"] = float(rack.servers * exact(profile["airflow_cfm"]) + overhead_cfm)
+    return record
+
+
+def _liquid_share(load: Load, *, down: bool) -> float | None:
+    """It is seldom a finite decimal, and rounding it the wrong way would overload a zone that is exactly full."""
+    if not load.liquid:
+        return None
+    return (math.floor if down else math.ceil)(Fraction(load.liquid, load.power) * SHARE_STEPS) / SHARE_STEPS
+
+
+def _is_full(key: LimitKey, room: int) -> bool:
+    return key.kind == "cooling" and room < HAIR
+
+
+def _liquid_is_tighter(problem: Problem, hookup: Hookup, full: set[str]) -> bool:
+    liquid, air = (set(problem.zone_paths.get(zone or "", ())) for zone in (hookup.liquid_zone, hookup.air_zone))
+    return not full.isdisjoint(liquid - air)

@@ -1,0 +1,53 @@
+"""A run's site and plan, read once and kept in memory, so that an edit need not read a campus again."""
+
+from functools import lru_cache
+
+from inventory.sitefile.fields import Document
+from optimizer.checking.recheck import Changes, Recheck
+from optimizer.cluster.support import document_of
+from optimizer.site.problem import Move, Plan
+from optimizer.site.reading import read_plan, read_problem
+from planner.runs import parts
+from planner.runs.models import Run
+
+RUNS_KEPT = 3
+# A fabric is laid out whole, which for more GPUs takes too long for each edit.
+MOST_GPUS_FOR_FABRIC = 32_768
+
+
+class Bench:
+    def __init__(self, document: Document, plan: Document) -> None:
+        self.document = dict(document_of(document, plan))
+        problem = read_problem(self.document)
+        self.recheck = Recheck(problem, read_plan(plan))
+        self.problem, self.gpus = self.recheck.problem, plan["gpus"]
+        self.pins = frozenset(pin.place for pin in problem.scenario.pins)
+        # Where the optimizer chose a build's power cap, racks that are added get the same.
+        self.caps = {rack.build: rack.gpu_cap_watts for rack in self.recheck.plan.racks}
+        self.has_fabric = "fabric" in self.document["scenario"]
+        self.fabric_waits = self.has_fabric and self.gpus > MOST_GPUS_FOR_FABRIC
+
+    def faults(self, changes: Changes, moves: tuple[Move, ...]) -> list[str]:
+        found = [fault.sentence for fault in self.recheck.faults(changes, moves)]
+        if found or not changes or not self.has_fabric or self.fabric_waits:
+            return found
+        return self._fabric_faults(self.recheck.changed_plan(changes, moves))
+
+    def _fabric_faults(self, plan: Plan) -> list[str]:
+        # Imported here, as it loads SciPy.
+        from optimizer.cluster.housing import Housing
+        from optimizer.cluster.network import read_network
+        from optimizer.cluster.servers import Cluster
+
+        network, cluster = read_network(self.document, self.problem), Cluster(self.document, self.problem, plan)
+        return list(Housing(network, cluster).shortfall_sentences()) if network and cluster.servers else []
+
+
+def bench_of(run: Run) -> Bench:
+    return _kept(run, run.created)
+
+
+@lru_cache(maxsize=RUNS_KEPT)
+def _kept(run: Run, created: object) -> Bench:
+    """A finished run never changes. `created` tells apart two runs with one id, as after restoring a backup."""
+    return Bench(parts.load(run, "input"), parts.load(run, "answer"))

@@ -1,0 +1,95 @@
+"""A plan with some steps of hand editing applied. A step records what it changed, so replaying it cannot fail."""
+
+from collections.abc import Iterable, Mapping
+
+from inventory.sitefile.fields import Document, Record
+from optimizer.report.figures import move_records, rack_records
+from optimizer.site.problem import ExistingRack, Move, NewRack, Place, Plan
+from planner.decisions.drafts.bench import Bench
+
+
+def step(
+    sentence: str,
+    *,
+    racks: Mapping[Place, NewRack | None] | None = None,
+    moves: Mapping[str, Place] | None = None,
+    pin: Iterable[Place] = (),
+    unpin: Iterable[Place] = (),
+) -> Record:
+    contents = [[place, rack and vars(rack) | {"place": place}] for place, rack in (racks or {}).items()]
+    return {"sentence": sentence, "racks": contents, "moves": dict(moves or {}), "pin": [*pin], "unpin": [*unpin]}
+
+
+class Sketch:
+    def __init__(self, bench: Bench, steps: Iterable[Record] = ()) -> None:
+        self.bench, self.problem = bench, bench.problem
+        self.changes: dict[Place, NewRack | None] = {}
+        self.destinations = {move.rack: move.place for move in bench.recheck.plan.moves}
+        self.pins = set(bench.pins)
+        for each in steps:
+            self.apply(each)
+
+    def apply(self, step: Record) -> None:
+        for place, rack in step["racks"]:
+            self.changes[Place(*place)] = NewRack(**rack | {"place": Place(*place)}) if rack else None
+        for name, place in step["moves"].items():
+            self.destinations[name] = Place(*place)
+            if self.destinations[name] == self.problem.racks[name].place:
+                del self.destinations[name]
+        self.pins -= {Place(*place) for place in step["unpin"]}
+        self.pins |= {Place(*place) for place in step["pin"]}
+
+    @property
+    def moves(self) -> tuple[Move, ...]:
+        return tuple(Move(name, place) for name, place in self.destinations.items())
+
+    @property
+    def gpus(self) -> int:
+        def total(racks: Iterable[NewRack | None]) -> int:
+            return sum(map(self.problem.scenario.gpus_of, filter(None, racks)))
+
+        return self.bench.gpus + total(self.changes.values()) - total(map(self.bench.recheck.racks.get, self.changes))
+
+    def new_rack_at(self, place: Place) -> NewRack | None:
+        return self.changes.get(place, self.bench.recheck.racks.get(place))
+
+    def existing_rack_at(self, place: Place) -> ExistingRack | None:
+        arrived = next((name for name, destination in self.destinations.items() if destination == place), None)
+        rack = self.problem.racks[arrived] if arrived else self.problem.rack_at.get(place)
+        return rack if rack and (arrived or rack.name not in self.destinations) else None
+
+    def new_racks_in(self, hall: str) -> list[NewRack]:
+        places = (place for place in {**self.bench.recheck.racks, **self.changes} if place.hall == hall)
+        return list(filter(None, map(self.new_rack_at, places)))
+
+    def faults(self) -> list[str]:
+        return self.bench.faults(self.changes, self.moves)
+
+    def records(self, plan: Plan | None = None) -> Document:
+        """`racks` and `moves` as a plan document has them: of the whole sketch, or of a part of it."""
+        plan = plan or self.bench.recheck.changed_plan(self.changes, self.moves)
+        records = zip(plan.racks, rack_records(self.problem, plan), strict=True)
+        racks = [record | {"pinned": True} if rack.place in self.pins else record for rack, record in records]
+        return {"racks": racks, "moves": move_records(self.problem, plan)}
+
+    def document(self) -> Document:
+        """The run's planning document with the sketch's pins in place of its own."""
+        pinned = list(filter(None, map(self.new_rack_at, sorted(self.pins, key=self.problem.floor_order.__getitem__))))
+        scenario = {key: value for key, value in self.bench.document["scenario"].items() if key != "pins"}
+        if pinned:
+            scenario["pins"] = [_pin(rack) for rack in pinned]
+        # A pin has no power cap of its own, so a cap that the optimizer chose becomes its build's.
+        caps = {rack.build: rack.gpu_cap_watts for rack in pinned if rack.gpu_cap_watts}
+        scenario["builds"] = _capped(scenario["builds"], caps)
+        if bare := scenario.get("fabric", {}).get("bare"):
+            scenario["fabric"] = scenario["fabric"] | {"bare": bare | {"builds": _capped(bare["builds"], caps)}}
+        return self.bench.document | {"scenario": scenario}
+
+
+def _pin(rack: NewRack) -> Record:
+    contents = {"build": rack.build, "servers": rack.servers} if rack.build else {"support": rack.support}
+    return rack.place._asdict() | contents
+
+
+def _capped(builds: list[Record], caps: Mapping[str | None, float]) -> list[Record]:
+    return [build | {"gpu_cap_watts": caps[build["name"]]} if build["name"] in caps else build for build in builds]

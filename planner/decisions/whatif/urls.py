@@ -1,0 +1,11 @@
+from django.urls import path
+
+from planner.decisions.whatif import views
+
+app_name = "whatif"
+urlpatterns = [
+    path("scenarios/<int:pk>/clone/", views.clone, name="clone"),
+    path("scenarios/<int:pk>/what-if/", views.overrides, name="overrides"),
+    path("scenarios/<int:pk>/what-if/remove/", views.remove_override, name="remove"),
+    path("runs/<int:pk>/try/<slug:kind>/<int:index>/", views.try_upgrade, name="try"),
+]

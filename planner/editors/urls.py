@@ -1,0 +1,13 @@
+from django.urls import path
+
+from planner.editors import catalogue
+from planner.editors.scenario import views
+
+urlpatterns = [
+    path("sites/<int:pk>/scenarios/new/", views.new_scenario, name="new-scenario"),
+    path("scenarios/<int:pk>/", views.edit_scenario, name="scenario"),
+    path("scenarios/<int:pk>/optimize/", views.optimize, name="optimize"),
+    path("scenarios/<int:pk>/delete/", views.delete_scenario, name="delete-scenario"),
+    path("catalogue/", catalogue.catalogue, name="catalogue"),
+    path("catalogue/<slug:table>/<str:name>/", catalogue.copy_entry, name="copy-entry"),
+]

@@ -1,0 +1,141 @@
+"""What the wizard asks. Its defaults make a site that can be planned as it stands."""
+
+from typing import Any
+
+from django import forms
+from django.utils.functional import lazy
+
+from inventory.generator.halls import TOPOLOGIES, HallDesign
+from inventory.sitefile.catalogue import CATALOGUE, DEFAULT_BUILD
+from inventory.sitefile.schema import HALLS, Record
+from inventory.sitefile.sizes import MAX_NAME_LENGTH
+from planner.accounts.units.conversion import with_units
+from planner.accounts.units.fields import AmountField, AmountInput
+from planner.ui.forms import PercentField
+
+# A hall's name starts those of its busways and zones.
+LONGEST_HALL_NAME = 100
+MOST_KW = 1_000_000
+MOST_KG = 10_000_000
+TOPOLOGY_NOTES = {
+    "single": "One UPS. A failure takes racks down.",
+    "2n": "Two UPS, and a feed from each. Either carries the hall.",
+    "n+1": "Three UPS, and a feed from each. Any two carry the hall.",
+    "4-make-3": "Four UPS, and feeds from two. Any three carry the hall.",
+}
+DIMENSIONS = ("rack_width_m", "rack_depth_m", "cold_aisle_m", "hot_aisle_m")
+# Each step's title, the fields on show, and those that are folded away.
+STEPS = (
+    ("Space", ("site", "hall", "halls", "rows", "positions_per_row"), DIMENSIONS),
+    ("Power", ("power_kw", "position_kw", "topology"), ("stretches_per_row", "rows_per_pdu", "diversity")),
+    ("Cooling", ("air_kw", "liquid_kw", "liquid_rows"), ("rows_per_air_zone", "rows_per_cdu")),
+    ("Floor loading and pods", ("position_kg", "row_kg", "rows_per_pod", "gpus_per_pod"), ()),
+    ("Servers", ("server_profile", "max_servers", "power_margin", "network_racks"), ()),
+)
+FOLDS = {"Space": "Rack and aisle sizes", "Power": "Busways and PDUs", "Cooling": "Zone sizes"}
+
+
+def _count(label: str, initial: int | None, most: int, help_text: str = "", blank: str = "") -> forms.IntegerField:
+    """`blank` says what leaving it empty means. Without it, the field is required."""
+    widget = forms.NumberInput({"placeholder": blank})
+    options: dict[str, Any] = {"label": label, "initial": initial, "help_text": help_text, "required": not blank}
+    return forms.IntegerField(min_value=1, max_value=most, widget=widget, **options)
+
+
+def _amount(
+    label: str, unit: str, initial: float | None, span: tuple[float, float], help_text: str = "", blank: str = ""
+) -> AmountField:
+    options: dict[str, Any] = {"label": label, "initial": initial, "help_text": help_text, "required": not blank}
+    return AmountField(unit=unit, span=span, widget=AmountInput({"placeholder": blank}), **options)
+
+
+def _dimension(name: str) -> AmountField:
+    field = HALLS.by_name[name]
+    return _amount(field.label, field.unit, field.default, (0.3, 10))
+
+
+def _server_label(profile: Record) -> str:
+    kw = (profile["gpus"] * profile["gpu_watts"] + profile["other_watts"]) / 1000
+    return f"{profile['name']} ({profile['gpus']} GPUs, {kw:.1f} kW{', liquid' * ('liquid_share' in profile)})"
+
+
+class HallsForm(forms.Form):
+    """Fields that HallDesign has too bear its names."""
+
+    hall = forms.CharField(label="Hall name", initial="Hall 1", max_length=LONGEST_HALL_NAME)
+    halls = _count("Number of halls", 1, 50)
+    rows = _count("Rows", 8, 60)
+    positions_per_row = _count("Positions per row", 20, 60)
+    rack_width_m = _dimension("rack_width_m")
+    rack_depth_m = _dimension("rack_depth_m")
+    cold_aisle_m = _dimension("cold_aisle_m")
+    hot_aisle_m = _dimension("hot_aisle_m")
+
+    power_kw = _amount("Power budget", "kW", 2500, (1, MOST_KW), "IT load of each hall.")
+    position_kw = _amount("Per position", "kW", None, (0.1, MOST_KW), "What one rack's tap-offs carry.", "No limit")
+    topology = forms.ChoiceField(
+        initial="2n", choices=[(key, each.label) for key, each in TOPOLOGIES.items()], widget=forms.RadioSelect
+    )
+    stretches_per_row = _count("Busway stretches per row", 1, 6, "Each has a busway for each feed.")
+    rows_per_pdu = _count("Rows per PDU", 4, 60)
+    diversity = _amount(
+        "Rating factor", "", HallDesign.diversity, (1, 100), "Busways, PDUs and zones get this times their even share."
+    )
+
+    air_kw = _amount("Air cooling", "kW", 2600, (1, MOST_KW), "Of each hall, with spare units off.", "Not known")
+    liquid_kw = _amount("Liquid cooling", "kW", None, (1, MOST_KW), "Of each hall's CDUs.", "None")
+    liquid_rows = _count("Rows with liquid", None, 60, "The last rows of the hall.", "All")
+    rows_per_air_zone = _count("Rows per air zone", HallDesign.rows_per_air_zone, 60)
+    rows_per_cdu = _count("Rows per liquid loop", HallDesign.rows_per_cdu, 60)
+
+    position_kg = _amount("Load per position", "kg", None, (1, MOST_KG), "Cabinet included.", "No limit")
+    row_kg = _amount("Load per row", "kg", None, (1, MOST_KG), "All its racks together.", "No limit")
+    rows_per_pod = _count("Rows per pod", 4, 60, "A pod is one network domain.", "No pods")
+    gpus_per_pod = _count("GPUs per pod", None, 1_000_000, "What its switches serve.", "No limit")
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        given = self.cleaned_data
+        if given["stretches_per_row"] > given["positions_per_row"]:
+            self.add_error("stretches_per_row", "A row has fewer positions than this. Lower it.")
+        if given["liquid_rows"] and not given["liquid_kw"]:
+            self.add_error("liquid_kw", "Give the capacity that cools the rows with liquid, or leave both blank.")
+        if (given["liquid_rows"] or 0) > given["rows"]:
+            self.add_error("liquid_rows", f"The hall has only {given['rows']}. Lower it, or leave it blank for all.")
+        if given["gpus_per_pod"] and not given["rows_per_pod"]:
+            self.add_error("rows_per_pod", "A GPU limit needs pods. Give their size, or leave both blank.")
+
+    def steps(self) -> list[Record]:
+        steps = []
+        for title, *groups in STEPS:
+            shown, more = ([self[name] for name in names if name in self.fields] for names in groups)
+            if shown:
+                fold = {"more": more, "more_title": FOLDS.get(title), "open": any(each.errors for each in more)}
+                steps.append({"title": title, "shown": shown} | fold)
+        return steps
+
+    def topologies(self) -> list[tuple[Any, str]]:
+        return list(zip(self["topology"], TOPOLOGY_NOTES.values(), strict=True))
+
+
+class NewSiteForm(HallsForm):
+    site = forms.CharField(label="Site name", initial="New site", max_length=MAX_NAME_LENGTH)
+    server_profile = forms.ChoiceField(
+        label="Server",
+        initial=DEFAULT_BUILD["server_profile"],
+        choices=[(name, _server_label(profile)) for name, profile in CATALOGUE["server_profiles"].items()],
+        help_text="From the catalogue. You can add your own later.",
+    )
+    max_servers = _count("Most servers per rack", None, 100, "The optimizer may use fewer.", "As usually racked")
+    power_margin = PercentField(
+        label="Power margin (%)", initial=0, min_value=0, max_value=90, help_text="Held back of every power limit."
+    )
+    network_racks = forms.BooleanField(
+        label="Leave room for network racks",
+        initial=True,
+        required=False,
+        help_text=lazy(with_units, str)(
+            "An estimate, which the scenario lets you change: 15 kW and 450 kg for each 256 GPUs."
+        ),
+    )

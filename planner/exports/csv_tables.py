@@ -1,0 +1,17 @@
+"""The layout's tables as CSV files that a spreadsheet opens safely."""
+
+from inventory.files.csvtext import csv_bytes
+from planner.exports.contents import TABLES, Entry
+from planner.planning.naming import Record
+from planner.planning.planned_site import Layout
+
+
+def table_csv(document: Record, plan: Record, key: str) -> bytes:
+    """The table that `key` names in TABLES."""
+    table = TABLES[key].build(Layout(document, plan))
+    return csv_bytes([[column.header for column in table.columns], *table.rows])
+
+
+def tables_of(plan: Record) -> dict[str, Entry]:
+    """The tables that are worth offering for this plan."""
+    return {key: entry for key, entry in TABLES.items() if entry.needs is None or plan.get(entry.needs)}

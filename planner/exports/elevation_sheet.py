@@ -1,0 +1,85 @@
+"""One front view for each way in which the plan fills a rack."""
+
+import math
+
+from xlsxwriter.worksheet import Worksheet
+
+from planner.exports.book import HEADER, RULE, Book
+from planner.exports.floor_sheet import COLOURS
+from planner.planning.elevations import Slot
+from planner.planning.planned_site import Kind, Layout, Rack
+
+COLUMNS_EACH = 3  # Unit numbers, equipment, a gap.
+DRAWINGS_PER_PAGE = 4
+FIRST_LINE = 4
+POINTS_PER_U = 12
+SLOT_COLOURS = {"server": COLOURS[Kind.NEW], "overhead": COLOURS[Kind.SUPPORT]}
+
+
+def add_elevations(book: Book, layout: Layout) -> None:
+    groups = list(layout.elevations.values())
+    if not groups:
+        return
+    sheet = book.add_sheet("Elevations", "How each new GPU rack is filled, seen from the front.")
+    sheet.hide_gridlines(2)
+    sheet.freeze_panes(FIRST_LINE, 0)
+    heights = [_height_u(racks[0]) for racks in groups]
+    sizes = [*heights, *(slot.height_u for racks in groups for slot in racks[0].slots)]
+    lines_per_u = 2 if any(size % 1 for size in sizes) else 1
+    floor = FIRST_LINE + math.ceil(max(heights)) * lines_per_u
+    for line in range(FIRST_LINE, floor):
+        sheet.set_row(line, POINTS_PER_U / lines_per_u)
+    for index, racks in enumerate(groups):
+        column = index * COLUMNS_EACH
+        for offset, width in enumerate((4.5, 36, 3)):
+            sheet.set_column(column + offset, column + offset, width)
+        _caption(book, sheet, column, layout.elevation_codes[racks[0].place], racks)
+        _drawing(book, sheet, column, floor, lines_per_u, racks[0])
+    sheet.fit_to_pages(math.ceil(len(groups) / DRAWINGS_PER_PAGE), 1)
+    page = DRAWINGS_PER_PAGE * COLUMNS_EACH
+    sheet.set_v_pagebreaks(list(range(page, len(groups) * COLUMNS_EACH, page)))
+
+
+def _height_u(rack: Rack) -> float:
+    return rack.frame.get("height_u", 0)
+
+
+def _caption(book: Book, sheet: Worksheet, column: int, code: str, racks: list[Rack]) -> None:
+    rack = racks[0]
+    weight = f", {rack.record['weight_kg']:,.0f} kg" if "weight_kg" in rack.record else ""
+    lines = (
+        f"{code}: {rack.record['build']}",
+        _cabinet(rack),
+        f"{rack.gpus:,} GPUs, {rack.power_kw:,.1f} kW{weight}",
+        f"Racks built like this: {len(racks):,}",
+    )
+    for line, words in enumerate(lines):
+        style = book.style(align="center", shrink=True) if line else book.style(**HEADER, align="center")
+        book.write_across(sheet, (line, column, line, column + 1), words, style)
+
+
+def _cabinet(rack: Rack) -> str:
+    own_height = rack.build and rack.build.rack_type["height_u"] == _height_u(rack)
+    return rack.frame["name"] if own_height else f"In an existing cabinet of {_height_u(rack):g}U"
+
+
+def _drawing(book: Book, sheet: Worksheet, column: int, floor: int, lines_per_u: int, rack: Rack) -> None:
+    def cells(bottom_u: float, height_u: float, column: int) -> tuple[int, int, int, int]:
+        below = floor - int((bottom_u - 1) * lines_per_u)
+        return below - int(height_u * lines_per_u), column, below - 1, column
+
+    small = {"font_size": 8, "align": "center", "valign": "vcenter"}
+    for unit in range(1, math.ceil(_height_u(rack)) + 1):
+        book.write_across(sheet, cells(unit, 1, column), unit, book.style(**small, border=1, border_color=RULE))
+    top, _, _, _ = cells(1, _height_u(rack), column)
+    for line in range(top, floor):
+        book.write(sheet, line, column + 1, None, book.style(left=1, right=1, top=int(line == top)))
+    for slot in rack.slots:
+        style = book.style(**small, border=1, text_wrap=True, bg_color=SLOT_COLOURS[slot.kind])
+        book.write_across(sheet, cells(slot.bottom_u, slot.height_u, column + 1), _label(slot), style)
+    book.write_across(sheet, (floor, column, floor, column + 1), "Floor", book.style(**small, top=5))
+
+
+def _label(slot: Slot) -> str:
+    units = f"U{slot.bottom_u:g}" + (f"-{slot.top_u:g}" if slot.top_u > slot.bottom_u else "")
+    return f"{units}: {slot.label}" + (f" (s{slot.number:02d})" if slot.number else "")

@@ -1,0 +1,119 @@
+"""Each hall as a coloured grid. A word in every cell says what the colour does, for black-and-white printers."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from xlsxwriter.worksheet import Worksheet
+
+from planner.exports.book import HEADER, RULE, TITLE, Book
+from planner.exports.table import AMOUNT, COUNT, Value
+from planner.planning.naming import Place
+from planner.planning.planned_site import Kind, Layout
+
+COLOURS = {
+    Kind.NEW.value: "#A8DDB5",
+    Kind.SUPPORT.value: "#A9CDF0",
+    Kind.MOVED.value: "#FDD49E",
+    Kind.EXISTING.value: "#D5D9DE",
+    "Reserved": "#DCCBEB",
+    "Blocked": "#8A939C",
+    "Empty": "#FFFFFF",
+}
+WORDS = {Kind.SUPPORT: "Support", Kind.MOVED: "Moved", Kind.EXISTING: "Existing"}
+LINES: tuple[tuple[str, str, dict[str, int]], ...] = (
+    ("Rack", "General", {"top": 1, "bold": True}),
+    ("GPUs", COUNT, {}),
+    ("kW", AMOUNT, {"bottom": 1}),
+)
+POSITIONS_ACROSS = 30  # A longer row is folded, so that it prints at a size that can be read.
+FIRST_LINE, FIRST_COLUMN = 4, 2
+
+Band = tuple[list[int], list[str]]  # Position numbers, and the rows that are drawn under them.
+
+
+def add_floors(book: Book, layout: Layout) -> None:
+    for hall, places in groupby(layout.runs, key=lambda place: place[0]):
+        rows = {row: [place[2] for place in found] for row, found in groupby(places, key=lambda place: place[1])}
+        sheet = book.add_sheet(f"Floor {hall}", f"What stands on each position of {hall}.")
+        sheet.hide_gridlines(2)
+        sheet.set_column(0, 0, min(max(6, *(len(row) + 2 for row in rows)), 24))
+        sheet.set_column(1, 1, 6)
+        sheet.set_column(FIRST_COLUMN, FIRST_COLUMN + POSITIONS_ACROSS, 7.5)
+        _heading(book, sheet, hall)
+        bands = list(_bands(rows))
+        _grid(book, sheet, layout, hall, bands)
+        if len(bands) == 1:
+            sheet.repeat_rows(0, FIRST_LINE)
+        sheet.freeze_panes(FIRST_LINE + 1 if len(bands) == 1 else 0, FIRST_COLUMN)
+
+
+def _heading(book: Book, sheet: Worksheet, hall: str) -> None:
+    book.write(sheet, 0, 0, hall, book.style(**TITLE))
+    hint = "Not to scale. E1, E2 and so on name a new rack's drawing on the sheet Elevations."
+    book.write(sheet, 1, 0, hint, book.style(italic=True))
+    for index, (meaning, colour) in enumerate(COLOURS.items()):
+        style = book.style(bg_color=colour, border=1, border_color=RULE, align="center", font_size=9)
+        column = FIRST_COLUMN + 2 * index
+        book.write_across(sheet, (2, column, 2, column + 1), meaning, style)
+
+
+def _bands(rows: dict[str, list[int]]) -> Iterator[Band]:
+    """Neighbouring rows share a line of numbers while they are numbered alike."""
+    groups: list[tuple[set[int], list[str]]] = []
+    for row, numbers in rows.items():
+        if groups and 2 * len(groups[-1][0].intersection(numbers)) >= min(len(numbers), len(groups[-1][0])):
+            groups[-1][0].update(numbers)
+            groups[-1][1].append(row)
+        else:
+            groups.append((set(numbers), [row]))
+    for shared, names in groups:
+        ordered, own = sorted(shared), {name: set(rows[name]) for name in names}
+        folds = -(-len(ordered) // POSITIONS_ACROSS)
+        across = -(-len(ordered) // folds)
+        for start in range(0, len(ordered), across):
+            numbers = ordered[start : start + across]
+            yield numbers, [name for name in names if not own[name].isdisjoint(numbers)]
+
+
+def _grid(book: Book, sheet: Worksheet, layout: Layout, hall: str, bands: list[Band]) -> None:
+    line, breaks = FIRST_LINE, [0]
+    # A wider sheet is scaled down further, so more lines fit on a page.
+    lines_per_page = max(34, 2 * max(len(numbers) for numbers, _ in bands))
+    header = book.style(**HEADER, align="center")
+    for numbers, rows in bands:
+        for index, row in enumerate(rows):
+            if line + len(LINES) - breaks[-1] > lines_per_page:
+                breaks.append(line)
+            if index == 0:
+                titles: list[Value] = ["Row", None, *numbers]
+                for column, title in enumerate(titles):
+                    book.write(sheet, line, column, title, header)
+                line += 1
+            book.write_across(sheet, (line, 0, line + len(LINES) - 1, 0), row, header)
+            for offset, (label, _, _) in enumerate(LINES):
+                book.write(sheet, line + offset, 1, label, book.style(font_size=9, align="right"))
+            for column, number in enumerate(numbers, FIRST_COLUMN):
+                if (hall, row, number) in layout.runs:
+                    _position(book, sheet, line, column, *_contents(layout, (hall, row, number)))
+            sheet.set_row(line + len(LINES), 6)
+            line += len(LINES) + 1
+    sheet.set_h_pagebreaks(breaks[1:])
+
+
+def _position(book: Book, sheet: Worksheet, line: int, column: int, meaning: str, values: tuple[Value, ...]) -> None:
+    for offset, (value, (_, number_format, look)) in enumerate(zip(values, LINES, strict=True)):
+        style = book.style(
+            **look, bg_color=COLOURS[meaning], num_format=number_format, align="center", font_size=9, left=1, right=1
+        )
+        book.write(sheet, line + offset, column, value, style)
+
+
+def _contents(layout: Layout, place: Place) -> tuple[str, tuple[Value, ...]]:
+    if rack := layout.racks.get(place):
+        word = layout.elevation_codes.get(place) or WORDS[rack.kind]
+        return rack.kind.value, (word, rack.gpus or None, rack.power_kw)
+    if layout.runs[place].get("blocked"):
+        return "Blocked", ("Blocked", None, None)
+    if layout.is_reserved(place):
+        return "Reserved", ("Reserved", None, None)
+    return "Empty", (None, None, None)

@@ -1,0 +1,148 @@
+"""The lists that an installer ticks off: racks, their connections, their contents, and moves."""
+
+from xlsxwriter.utility import xl_col_to_name
+
+from inventory.sitefile.sources import FLOOR, assumed_of
+from planner.exports.table import AMOUNT, COUNT, FINE_AMOUNT, PLACE, PLAIN, Row, Table, numbers, text, tidy
+from planner.planning.naming import place_of
+from planner.planning.planned_site import Kind, Layout, Rack
+from planner.planning.wording import cabinet_name
+
+
+def rack_list(layout: Layout) -> Table:
+    columns = [
+        *text("Rack", "Status"),
+        *PLACE,
+        *text("Pod", "Build or purpose", "Elevation", "Rack type", "Server profile"),
+        *numbers(COUNT, "Servers", "GPUs", "GPU cap (W)"),
+        *numbers(FINE_AMOUNT, "Power (kW)"),
+        *numbers(AMOUNT, "Weight (kg)"),
+        *text("Note"),
+    ]
+    rows = [
+        (
+            rack.name,
+            rack.kind.value,
+            *rack.place,
+            rack.run.get("pod"),
+            rack.record.get("build") or rack.record.get("support"),
+            layout.elevation_codes.get(rack.place),
+            rack.build.rack_type["name"] if rack.build else None,
+            rack.build.profile["name"] if rack.build else None,
+            rack.servers or None,
+            rack.gpus,
+            rack.record.get("gpu_cap_watts"),
+            rack.power_kw,
+            rack.record.get("weight_kg"),
+            _note(rack),
+        )
+        for rack in layout.racks.values()
+    ]
+    return Table(columns, rows, "There are no racks, new or existing.")
+
+
+def _note(rack: Rack) -> str | None:
+    arrives = rack.kind is not Kind.EXISTING
+    notes = [
+        "From {}, row {}, position {}".format(*place_of(rack.record)) if rack.kind is Kind.MOVED else "",
+        "This position is not known to exist" if arrives and FLOOR in assumed_of(dict(rack.run)) else "",
+        f"Fills {cabinet_name(rack.run)}, which is already there" if rack.fills_cabinet else "",
+        f"Replaces {cabinet_name(rack.run)}" if rack.record.get("replaces_cabinet") else "",
+        f"{rack.record['assumed_kw']:,g} kW of its power is assumed" if "assumed_kw" in rack.record else "",
+        "Pinned" if rack.record.get("pinned") else "",
+        f"Order {rack.record['order']}" if rack.record.get("order") else "",
+        "Planned earlier, not yet installed" if rack.record.get("status") == "planned" else "",
+    ]
+    return "; ".join(filter(None, notes)) or None
+
+
+def cabinets(layout: Layout) -> Table:
+    columns = [*text("Cabinet to take out"), *PLACE, *text("Makes way for", "Why")]
+    rows = [
+        (each.get("cabinet"), *place_of(each), layout.racks[place_of(each)].name, each["why"])
+        for each in layout.plan.get("replaced_cabinets", ())
+    ]
+    return Table(columns, rows)
+
+
+def connections(layout: Layout) -> Table:
+    racks = layout.racks.values()
+    feed_count = max((len(rack.feeds) for rack in racks), default=0) or 1
+    columns = [
+        *text("Rack", "Status"),
+        *PLACE,
+        *numbers(FINE_AMOUNT, "Power (kW)"),
+        *text(*(f"Feed {xl_col_to_name(index)}" for index in range(feed_count))),
+        *numbers(FINE_AMOUNT, "On each feed (kW)", "On each with one feed lost (kW)"),
+        *text("Air zone"),
+        *numbers(FINE_AMOUNT, "Heat to air (kW)"),
+        *text("Liquid zone"),
+        *numbers(FINE_AMOUNT, "Heat to liquid (kW)"),
+    ]
+    return Table(columns, [_connection(rack, feed_count) for rack in racks], "There are no racks to connect.")
+
+
+def _connection(rack: Rack, feed_count: int) -> Row:
+    feeds, power_kw, liquid_kw = rack.feeds, rack.power_kw, rack.liquid_kw
+    return (
+        rack.name,
+        rack.kind.value,
+        *rack.place,
+        power_kw,
+        *feeds,
+        *[None] * (feed_count - len(feeds)),
+        tidy(power_kw / len(feeds)) if feeds else None,
+        tidy(power_kw / (len(feeds) - 1)) if len(feeds) > 1 else None,
+        rack.run.get("air_zone"),
+        tidy(power_kw - liquid_kw),
+        rack.run.get("liquid_zone") if liquid_kw else None,
+        tidy(liquid_kw),
+    )
+
+
+def equipment(layout: Layout) -> Table:
+    columns = [
+        *text("Rack"),
+        *PLACE,
+        *numbers(PLAIN, "Lowest U", "Highest U"),
+        *text("Item", "Device name"),
+        *numbers(AMOUNT, "Weight (kg)"),
+    ]
+    rows: list[Row] = []
+    for rack in layout.new_racks:
+        if rack.build:
+            names, server_kg = layout.server_names[rack.place], rack.build.profile["weight_kg"]
+            for slot in rack.slots:
+                name, weight_kg = (names[slot.number - 1], server_kg) if slot.number else (None, None)
+                rows.append((rack.name, *rack.place, slot.bottom_u, slot.top_u, slot.label, name, weight_kg))
+    return Table(columns, rows, "The plan adds no servers.")
+
+
+def moves(layout: Layout) -> Table:
+    columns = [
+        *text("Rack", "From hall", "From row"),
+        *numbers("0", "From position"),
+        *text("To hall", "To row"),
+        *numbers("0", "To position"),
+        *numbers(FINE_AMOUNT, "Power (kW)"),
+        *numbers(AMOUNT, "Weight (kg)"),
+        *text("New feeds", "New air zone", "New liquid zone", "Makes way for"),
+    ]
+    rows: list[Row] = []
+    for rack in layout.racks.values():
+        if rack.kind is Kind.MOVED:
+            successor = layout.racks.get(place_of(rack.record))
+            rows.append(
+                (
+                    rack.name,
+                    *place_of(rack.record),
+                    *rack.place,
+                    rack.power_kw,
+                    rack.record.get("weight_kg"),
+                    " | ".join(rack.feeds) or None,
+                    rack.run.get("air_zone"),
+                    rack.run.get("liquid_zone") if rack.liquid_kw else None,
+                    successor.name if successor else None,
+                )
+            )
+    return Table(columns, rows, "No rack moves.")

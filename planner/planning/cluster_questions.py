@@ -1,0 +1,61 @@
+"""Puts questions about a scenario with a cluster to the optimizer, with the floor's coordinates. Needs no Django."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from inventory.sitefile.catalogue import understated_switches
+from inventory.sitefile.fields import Document
+from inventory.sitefile.geometry import position_centres
+from optimizer import jobs
+from optimizer.cluster.comparison import compare_fabrics
+from optimizer.cluster.plan_file import from_plan_file
+from optimizer.cluster.planning import plan_cluster
+from optimizer.cluster.replay_report import replay_jobs
+from optimizer.cluster.review import review_cluster, with_fabric_checked
+from optimizer.cluster.settings import Unbuildable
+from optimizer.cluster.support import document_of
+from planner.planning.cluster_outcomes import outcome_of, rack_names
+from planner.planning.questions import Question, answer_about_racks
+
+
+def answer(question: Question, control: dict[str, Any]) -> Document:
+    document, centres = question.document, position_centres(question.document)
+    name_racks = partial(rack_names, document)
+    question = replace(question, plan=question.plan and from_plan_file(question.plan))
+    try:
+        match question:
+            case Question(kind="plan"):
+                found = plan_cluster(document, centres, name_racks, previous=question.plan, **control)
+                return _with_switch_notes(document, found)
+            case Question(kind="fabrics", plan=dict(plan)):
+                return compare_fabrics(document, plan, centres, name_racks, **control)
+            case Question(kind="replay", plan=dict(plan)):
+                options: dict[str, Any] = question.options or {}
+                return replay_jobs(outcome_of(document, plan), **control, **options)
+        return _study(question, control)
+    except Unbuildable as error:
+        raise jobs.Unplannable(str(error)) from error
+
+
+def _study(question: Question, control: dict[str, Any]) -> Document:
+    """Upgrades and power caps are studied under the fabric's support rules."""
+    document = dict(document_of(question.document, question.plan or {}))
+    study = answer_about_racks(replace(question, document=document), control)
+    if "upgrades" not in study:
+        return study
+    return study | {"upgrades": [with_fabric_checked(document, upgrade) for upgrade in study["upgrades"]]}
+
+
+def review(document: Document, plan: Document) -> Document:
+    try:
+        reviewed = review_cluster(document, plan, position_centres(document), partial(rack_names, document))
+        return _with_switch_notes(document, reviewed)
+    except Unbuildable as error:
+        raise jobs.Unplannable(str(error)) from error
+
+
+def _with_switch_notes(document: Document, plan: Document) -> Document:
+    used = {model["name"] for model in plan.get("fabric", {}).get("switch_models", ())}
+    notes = list(understated_switches(model for model in document.get("switch_models", ()) if model["name"] in used))
+    return plan | {"notes": [*notes, *plan["notes"]]} if notes else plan

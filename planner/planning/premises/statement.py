@@ -1,0 +1,77 @@
+"""A plan's `rests_on`, and the same in its headline and assumptions. Needs no Django."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from inventory.sitefile.fields import Document, Record
+from inventory.sitefile.guesses import guesses, tally
+from optimizer.site.words import counted
+from planner.planning.premises import findings
+from planner.planning.premises.ground import Ground
+
+CLAUSES_IN_A_HEADLINE = 3
+
+
+def with_rests_on(document: Document, plan: Document) -> Document:
+    """`document` is the planning document. A plan that says what it rests on is left as it is."""
+    if "rests_on" in plan:
+        return plan
+    plan = plan | {"rests_on": (found := rests_on(document, plan))}
+    assumptions = [*plan["assumptions"], found["summary"], *found["sentences"]]
+    return plan | {"headline": qualified(plan["headline"], plan), "assumptions": assumptions}
+
+
+def qualified(headline: str, plan: Mapping[str, Any]) -> str:
+    """For any headline that is put on the plan."""
+    return f"{headline} {qualifier_of(plan)}".rstrip()
+
+
+def qualifier_of(plan: Mapping[str, Any]) -> str:
+    """Empty unless assumptions decide the plan. A plan stored by an earlier version has no `rests_on`."""
+    return plan.get("rests_on", {}).get("qualifier", "")
+
+
+def plain_assumptions(plan: Mapping[str, Any]) -> list[str]:
+    """Those that `rests_on` does not hold, for where that is shown too."""
+    found = plan.get("rests_on", {})
+    shown = {found.get("summary"), *found.get("sentences", ())}
+    return [sentence for sentence in plan.get("assumptions", ()) if sentence not in shown]
+
+
+def rests_on(document: Document, plan: Document) -> Record:
+    ground, guessed = Ground(document, plan), guesses(document)
+    counts = tally(document, guessed)
+    found = [
+        *findings.misfits(ground),
+        *findings.floor(ground, guessed, counts["assumed_positions"]),
+        *findings.no_power_limit(ground),
+        *findings.ratings(ground, guessed, counts["assumed_ratings"]),
+        *findings.loads(ground, counts["assumed_kw"]),
+        *findings.uncounted_loads(ground),
+        *findings.other_figures(ground, guessed),
+        *findings.caveats(ground),
+    ]
+    deciding = [finding for finding in found if finding.clause]
+    unproven = findings.on_assumed_floor(ground, guessed)
+    return counts | {
+        "racks_on_assumed_floor": len(unproven),
+        "gpus_on_assumed_floor": sum(rack.get("gpus", 0) for rack in unproven),
+        "decisive": bool(deciding),
+        "decided_by": list(dict.fromkeys(finding.kind for finding in deciding)),
+        "qualifier": _qualifier([finding.clause for finding in deciding]),
+        "summary": summary_of(counts),
+        "sentences": list(dict.fromkeys(finding.sentence for finding in (*deciding, *found))),
+    }
+
+
+def summary_of(counts: Record) -> str:
+    ratings, positions = counted(counts["assumed_ratings"], "rating"), counted(counts["assumed_positions"], "position")
+    return f"Assumed, not stated: {findings.kw(counts['assumed_kw'])} of existing load, {ratings} and {positions}."
+
+
+def _qualifier(clauses: list[str]) -> str:
+    if not clauses:
+        return ""
+    more = len(clauses) - CLAUSES_IN_A_HEADLINE
+    shown = clauses[:CLAUSES_IN_A_HEADLINE] + [f"and {more:,} more"] * (more > 0)
+    return f"This rests on assumptions: {'; '.join(shown)}."

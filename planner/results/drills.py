@@ -1,0 +1,162 @@
+"""The failure drill: pick a power node or a cooling zone, and see what its loss does."""
+
+from collections import Counter
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from inventory.sitefile.fields import Document, Record
+from optimizer.report.drills import Drill, Hit, Shift
+from optimizer.site.words import counted, listed
+from planner.results import floor_plan
+from planner.results.detail import TREES, Detail
+from planner.results.frames import framed
+from planner.results.occupants import Contents, occupants
+from planner.results.subjects import Source, build_names
+
+RACKS_ON_A_PAGE = 50
+SHIFTS_SHOWN = 100
+# The worst first. Each has a style of the floor plan, a line of its legend and a mark on the position.
+FATES = {
+    "dark": ("down", "Dark", "×"),
+    "uncooled": ("down", "Loses cooling", "×"),
+    "degraded": ("degraded", "Too few feeds for full speed", "!"),
+    "carried": ("carried", "Stays up on its other feeds", ""),
+}
+
+
+def drill_page(request: HttpRequest, owner: str, pk: int) -> HttpResponse:
+    source, context = framed(request, owner, pk)
+    detail, overview = source.detail, context.get("plan") or source.load("overview")
+    context |= {"has_loads": detail.has_loads, "has_trees": any(tree.records for tree in detail.trees.values())}
+    if not (context["has_loads"] and context["has_trees"]):
+        return render(request, "results/explore/drill.html", context)
+    kind = next((kind for kind in TREES if request.GET.get(kind)), "")
+    name, drill = request.GET.get(kind, ""), None
+    if kind and name in detail.trees[kind].records:
+        drill = detail.drills.power_failure(name) if kind == "power" else detail.drills.cooling_failure(name)
+        context |= outcome(request, detail, drill, kind, name)
+    halls = [hall["hall"] for hall in overview["halls"]]
+    hall = chosen_hall(request, halls, drill)
+    context |= {"kind": kind, "name": name, "hall": hall, "choices": choices(detail, hall, kind, name)}
+    hit = Counter(hit.rack.place.hall for hit in drill.hits) if drill else Counter()
+    context["halls"] = [(each, hit[each]) for each in halls]
+    if drill and hall:
+        context["floor"] = drill_floor(source, overview, halls.index(hall), drill) | {"subject": f"if {name} fails"}
+        context |= {"position_url": source.url("position"), "hall_index": halls.index(hall)}
+    if not drill:
+        context["suggestions"] = suggestions(source, overview)
+    return render(request, "results/explore/drill.html", context)
+
+
+def chosen_hall(request: HttpRequest, halls: list[str], drill: Drill | None) -> str:
+    if request.GET.get("hall") in halls:
+        return request.GET["hall"]
+    worst = min(drill.hits, key=severity, default=None) if drill else None
+    return worst.rack.place.hall if worst else next(iter(halls), "")
+
+
+def severity(hit: Hit) -> int:
+    return list(FATES).index(hit.fate)
+
+
+def choices(detail: Detail, hall: str, chosen_kind: str, chosen: str) -> dict[str, list[tuple[str, str]]]:
+    """For each tree, the members that serve the hall, in the tree's order, with labels indented by depth."""
+    found = {}
+    for kind, tree in detail.trees.items():
+        names = detail.serving(kind, hall) if len(detail.document.get("halls", ())) > 1 else set(tree.records)
+        names |= tree.above({chosen}) if kind == chosen_kind and chosen in tree.records else set()
+        place = {name: index for index, name in enumerate(tree.records)}
+        order = {name: [place[member] for member in reversed(tree.paths[name])] for name in names}
+        found[kind] = [
+            (name, "\u2003" * (len(order[name]) - 1) + name) for name in sorted(names, key=order.__getitem__)
+        ]
+    return found
+
+
+def suggestions(source: Source, overview: Document) -> list[Record]:
+    """Drills worth starting with."""
+    limits, found = source.detail.plan["limits"], []
+    if (dark := overview.get("dark")) and dark["gpus"]:
+        found.append(("power", dark["node"], f"takes the most GPUs down: {dark['gpus']:,}"))
+    if tight := max((limit for limit in limits if limit["failure"]), key=use_in_failure, default=None):
+        found.append(("power", tight["failure"]["failed"], f"fills {tight['name']} to {use_in_failure(tight):.1%}"))
+    if zone := next((limit for limit in limits if limit["kind"] == "cooling" and limit["load"]), None):
+        found.append(("cooling", zone["name"], f"is the fullest cooling zone, at {zone['used']:.1%}"))
+    return [
+        {"kind": kind, "name": name, "why": why, "url": source.url("drill", **{kind: name})}
+        for kind, name, why in found
+    ]
+
+
+def use_in_failure(limit: Record) -> float:
+    return share(limit["failure"]["load"], limit["failure"]["limit"])
+
+
+def share(load: float, limit: float) -> float:
+    return load / limit if limit else 1.0 + bool(load)
+
+
+def outcome(request: HttpRequest, detail: Detail, drill: Drill, kind: str, name: str) -> dict[str, Any]:
+    racks = Counter[str](hit.fate for hit in drill.hits)
+    gpus = {fate: sum(hit.rack.gpus for hit in drill.hits if hit.fate == fate) for fate in FATES}
+    harmed = sorted(
+        (hit for hit in drill.hits if hit.fate != "carried"), key=lambda hit: (severity(hit), -hit.rack.gpus)
+    )
+    page = Paginator(harmed, RACKS_ON_A_PAGE).get_page(request.GET.get("page"))
+    shifts = sorted(map(shift_row, drill.shifts), key=lambda row: (not row["overloaded"], -row["used"]))
+    shifts = [row for row in shifts if row["change_kw"] > 0 or row["overloaded"]]
+    overloaded = sum(row["overloaded"] for row in shifts)
+    return {
+        "drill": drill,
+        "common": detail.trees[kind].records[name].get("common", False),
+        "verdict": verdict(name, racks, gpus, overloaded),
+        "tone": "error" if racks["dark"] or racks["uncooled"] or overloaded else "warning" if harmed else "success",
+        "racks": {fate: racks[fate] for fate in FATES},
+        "gpus": gpus,
+        "overloaded": overloaded,
+        "shifts": shifts[:SHIFTS_SHOWN],
+        "shift_count": len(shifts),
+        "page": page,
+        "harmed": [(detail.names[hit.rack.place], FATES[hit.fate][1], hit) for hit in page],
+    }
+
+
+def shift_row(shift: Shift) -> Record:
+    used = share(shift.after_kw, shift.limit_kw)
+    return shift._asdict() | {"change_kw": shift.after_kw - shift.before_kw, "used": used}
+
+
+def verdict(name: str, racks: Counter[str], gpus: dict[str, int], overloaded: int) -> str:
+    def clause(fate: str, one: str, many: str) -> str:
+        with_gpus = f" with {counted(gpus[fate], 'GPU')}" if gpus[fate] else ""
+        return f"{counted(racks[fate], 'rack')}{with_gpus} {one if racks[fate] == 1 else many}" if racks[fate] else ""
+
+    harms = [
+        clause("dark", "goes dark", "go dark"),
+        clause("degraded", "has too few feeds for full speed", "have too few feeds for full speed"),
+        clause("uncooled", "loses cooling", "lose cooling"),
+    ]
+    if overloaded:
+        harms.append(f"{counted(overloaded, 'node')} {'is' if overloaded == 1 else 'are'} overloaded")
+    if any(harms):
+        return f"If {name} fails, {listed([harm for harm in harms if harm])}."
+    if not racks:
+        return f"No rack depends on {name}."
+    return f"If {name} fails, every rack stays up, and the nodes that take its load keep within their failover ratings."
+
+
+def drill_floor(source: Source, overview: Document, index: int, drill: Drill) -> Document:
+    piece, builds, hall = source.load(f"hall/{index}"), build_names(overview), overview["halls"][index]["hall"]
+    marks = {
+        place: Contents("muted-rack", "Not affected", occupant.contents.about)
+        for place, occupant in occupants(piece, builds).items()
+        if occupant.rack
+    }
+    for hit in drill.hits:
+        if hit.rack.place.hall == hall:
+            style, legend, label = FATES[hit.fate]
+            marks[hit.rack.place[1:]] = Contents(style, legend, f"{legend}: loses {', '.join(hit.lost)}", label)
+    return floor_plan.draw(piece, builds, marks)

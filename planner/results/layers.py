@@ -1,0 +1,198 @@
+"""The layers of the floor plan. Each repaints a hall's positions to answer one question."""
+
+import bisect
+import math
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from inventory.sitefile.fields import Document, Record
+from inventory.sitefile.positions import numbers_of
+from optimizer.site.problem import Place as SitePlace
+from planner.accounts.units.conversion import shown, with_units
+from planner.results.occupants import Contents, Occupant, Place, occupants
+from planner.results.subjects import Source
+
+Marks = dict[Place, Contents]
+
+STEPS = 5
+GROUP_COLOURS = 8
+# Why a position is empty: the plan's kind of reason, and its line of the legend.
+REASONS = {
+    "power": "Power node",
+    "hall_power": "Hall power budget",
+    "cooling": "Cooling zone",
+    "hall_cooling": "Hall cooling budget",
+    "airflow": "Airflow",
+    "row_weight": "Row weight",
+    "pod_gpus": "Pod size",
+    "position_power": "Position's power limit",
+    "position_weight": "Position's weight limit",
+    "redundancy": "Too few feeds",
+    "supply": "Supply of servers",
+    "support": "Support racks",
+    "blocks": "Whole blocks",
+    "out_of_scope": "Not planned",
+    "fits": "Room left unused",
+}
+
+
+@dataclass
+class Hall:
+    source: Source
+    piece: Document
+    builds: list[str]
+
+    @cached_property
+    def occupants(self) -> dict[Place, Occupant]:
+        return occupants(self.piece, self.builds)
+
+    @property
+    def racks(self) -> dict[Place, Record]:
+        return {place: occupant.rack for place, occupant in self.occupants.items() if occupant.rack}
+
+    def usable_runs(self) -> Iterator[tuple[Place, Record]]:
+        for run in self.piece["document"]["positions"]:
+            places = ((run["row"], number) for number in numbers_of(run))
+            yield from ((place, run) for place in places if self.occupants[place].kind != "blocked")
+
+
+class Layer(NamedTuple):
+    title: str
+    note: str
+    paint: Callable[[Hall], Marks]
+
+
+def scale(values: list[float], unit: str) -> Callable[[float], tuple[str, str]]:
+    """The style and legend of a value. Few values get a step each; many share steps between round figures."""
+    distinct = sorted(set(values))
+    if len(distinct) <= STEPS:
+        spread = {value: round(i * (STEPS - 1) / max(1, len(distinct) - 1)) for i, value in enumerate(distinct)}
+        return lambda value: (f"step-{spread[value]}", f"{figure(value)} {unit}")
+    least = (distinct[-1] - distinct[0]) / STEPS
+    decade = 10 ** math.floor(math.log10(least))
+    widths = (size * decade for size in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 15))
+    width = next(w for w in widths if (distinct[0] // w + STEPS) * w >= distinct[-1])
+    edges = [round((distinct[0] // width + step) * width, 6) for step in range(STEPS + 1)]
+
+    def step_of(value: float) -> tuple[str, str]:
+        step = max(0, min(bisect.bisect_right(edges, value), STEPS) - 1)
+        return f"step-{step}", f"{figure(edges[step])} to {figure(edges[step + 1])} {unit}"
+
+    return step_of
+
+
+def figure(value: float) -> str:
+    return f"{value:,.2f}".rstrip("0").rstrip(".")
+
+
+def short(value: float) -> str:
+    """To fit on a position."""
+    if value < 10:
+        return figure(value)
+    return f"{value / 1000:.2g}k" if 1000 <= value < 99_500 else f"{value:.0f}"
+
+
+def by_amount(amounts: Mapping[Place, float], unit: str, about: Callable[[Place], str]) -> Marks:
+    step_of = scale(list(amounts.values()), unit)
+    return {
+        place: Contents(*step_of(value), f"{figure(value)} {unit}{about(place)}", short(value))
+        for place, value in amounts.items()
+    }
+
+
+def rack_figures(field: str, stored_unit: str, lacking: str, hall: Hall) -> Marks:
+    racks, unit = hall.racks, shown(None, stored_unit)[1]
+    # A rack that states no GPUs has none, while a draw or weight that is not stated is unknown.
+    known = {
+        place: rack[field] for place, rack in racks.items() if rack.get(field) or (field != "gpus" and field in rack)
+    }
+    amounts = {place: round(shown(value, stored_unit)[0], 1 if unit == "kW" else 0) for place, value in known.items()}
+    rest = {place: Contents("muted-rack", lacking, lacking) for place in racks}
+    return rest | by_amount(amounts, unit, lambda place: "")
+
+
+def headroom(way: str, hall: Hall) -> Marks:
+    room_at, name = getattr(hall.source.detail.headroom, way), hall.piece["document"]["halls"][0]["name"]
+    rooms = {place: room_at(SitePlace(name, *place)) for place, _ in hall.usable_runs()}
+    # Rounded down, so that no position seems to take more than it can.
+    spare = {place: math.floor(kw * 10 + 1e-6) / 10 for place, (kw, _) in rooms.items() if kw is not None and kw >= 0}
+    marks = by_amount(spare, "kW", lambda place: f" left, set by {rooms[place].cause}")
+    marks |= {place: marks[place]._replace(label=f"{kw // 1:.0f}") for place, kw in spare.items() if kw >= 10}
+    for place, (kw, cause) in rooms.items():
+        if kw is None:
+            marks[place] = Contents("muted-rack", cause.capitalize(), cause.capitalize())
+        elif kw < 0:
+            marks[place] = Contents("fault", "Over a limit", f"Past {cause}", "!")
+    return marks
+
+
+def by_group(groups: Mapping[Place, str], about: Mapping[Place, str]) -> Marks:
+    """Each group has a letter too, as there may be more groups than colours that all eyes tell apart."""
+    order = {group: index for index, group in enumerate(dict.fromkeys(groups.values()))}
+    codes = {group: chr(ord("A") + index) if len(order) <= 26 else str(index + 1) for group, index in order.items()}
+    return {
+        place: Contents(f"group-{order[group] % GROUP_COLOURS}", f"{codes[group]}: {group}", about[place], codes[group])
+        for place, group in groups.items()
+    }
+
+
+def pods(hall: Hall) -> Marks:
+    runs = dict(hall.usable_runs())
+    within = {place: run["pod"] for place, run in runs.items() if "pod" in run}
+    outside = {place: Contents("muted-rack", "In no pod", "In no pod") for place in runs}
+    return outside | by_group(within, {place: f"Pod {pod}" for place, pod in within.items()})
+
+
+def why_empty(hall: Hall) -> Marks:
+    gaps = {
+        (gap["row"], number): gap
+        for gap in hall.piece["plan"]["empty"]
+        if gap["kind"] not in ("blocked", "reserved")
+        for number in numbers_of(gap)
+    }
+    kinds = {place: REASONS.get(gap["kind"], gap["kind"].replace("_", " ").capitalize()) for place, gap in gaps.items()}
+    taken = {place: Contents("muted-rack", "Has a rack", hall.occupants[place].contents.about) for place in hall.racks}
+    return taken | by_group(kinds, {place: with_units(gap["sentence"]) for place, gap in gaps.items()})
+
+
+SHARED = "Positions share their limits, so these do not add up."
+LAYERS = {
+    "contents": Layer("Contents", "A number is a new rack's servers.", lambda hall: {}),
+    "gpus": Layer("GPUs", "GPUs in each rack.", partial(rack_figures, "gpus", "GPUs", "No GPUs")),
+    "kw": Layer("kW", "The draw of each rack.", partial(rack_figures, "power_kw", "kW", "Draw unknown")),
+    "power": Layer(
+        "Power headroom",
+        f"The further kW that each position could draw, through any one failure. {SHARED}",
+        partial(headroom, "power"),
+    ),
+    "air": Layer(
+        "Cooling headroom",
+        f"The further kW of heat that each position could give to air. {SHARED}",
+        partial(headroom, "air"),
+    ),
+    "liquid": Layer(
+        "Liquid headroom",
+        f"The further kW of heat that each position could give to liquid. {SHARED}",
+        partial(headroom, "liquid"),
+    ),
+    "weight": Layer(
+        "Weight", "Each rack with its contents.", partial(rack_figures, "weight_kg", "kg", "Weight unknown")
+    ),
+    "pod": Layer("Pod", "The network domain of each position.", pods),
+    "empty": Layer("Why empty", "What keeps a rack off each empty position.", why_empty),
+}
+
+
+def layers_for(piece: Document, *, has_loads: bool, is_plan: bool) -> dict[str, Layer]:
+    """Those that have something to say about this hall."""
+    runs = piece["document"]["positions"]
+    needs = {
+        "power": has_loads,
+        "air": has_loads,
+        "liquid": has_loads and any("liquid_zone" in run for run in runs),
+        "pod": any("pod" in run for run in runs),
+        "empty": is_plan and bool(piece["plan"]["empty"]),
+    }
+    return {key: layer for key, layer in LAYERS.items() if needs.get(key, True)}

@@ -1,0 +1,118 @@
+"""What stands on each position of a hall, in the words and styles of the floor plan."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from inventory.sitefile.fields import Document, Record
+from inventory.sitefile.positions import numbers_of
+from planner.accounts.units.conversion import with_units
+
+Place = tuple[str, int]
+
+BUILD_COLOURS = 4
+
+
+class Contents(NamedTuple):
+    """How a position is painted: its CSS class, its line of the legend, its tooltip and the text on it."""
+
+    style: str
+    legend: str
+    about: str
+    label: str = ""
+
+
+class Occupant(NamedTuple):
+    """`kind` is new, support, existing or moved for a rack, and else vacant, vacated, reserved or blocked."""
+
+    kind: str
+    contents: Contents
+    rack: Record | None = None
+
+    @property
+    def name(self) -> str:
+        return self.rack.get("name", "") if self.rack else ""
+
+    @property
+    def movable(self) -> bool:
+        return self.rack is not None and (self.kind != "existing" or self.rack.get("movable", False))
+
+
+def occupants(piece: Document, builds: list[str]) -> dict[Place, Occupant]:
+    """From a hall's slice. `builds` gives each build the same colour in every hall."""
+    document, plan = piece["document"], piece["plan"]
+    return dict(bare_floor(document, plan)) | dict(racks(document, plan, builds))
+
+
+def bare_floor(document: Document, plan: Document) -> Iterator[tuple[Place, Occupant]]:
+    """A later entry covers an earlier one."""
+    for run in document["positions"]:
+        kind, word = ("blocked", "Blocked") if run.get("blocked") else ("vacant", "Empty")
+        bare = Occupant(kind, Contents(kind, word, word))
+        yield from (((run["row"], number), bare) for number in numbers_of(run))
+    for gap in plan["empty"]:
+        if gap["kind"] != "blocked":
+            empty = Occupant("vacant", Contents("vacant", "Empty", with_units(gap["sentence"])))
+            yield from (((gap["row"], number), empty) for number in numbers_of(gap))
+    for held in document["reservations"]:
+        reserved = Occupant("reserved", Contents("reserved", "Reserved", f"Reserved: {held['name']}"))
+        yield from ((place, reserved) for place in places_held(held, document["positions"]))
+
+
+def racks(document: Document, plan: Document, builds: list[str]) -> Iterator[tuple[Place, Occupant]]:
+    hall = document["halls"][0]["name"]
+    for rack in document["racks"]:
+        style, legend = (
+            ("planned", "Planned rack") if rack.get("status") == "planned" else ("existing", "Existing rack")
+        )
+        yield place_of(rack), Occupant("existing", Contents(style, legend, f"{rack['name']}: {load_of(rack)}"), rack)
+    for move in plan["moves"]:
+        if move["from"]["hall"] == hall:
+            about = f"{move['rack']} moves to {address(move)}"
+            yield place_of(move["from"]), Occupant("vacated", Contents("vacated", "Emptied by a move", about))
+    for move in plan["moves"]:
+        if move["hall"] == hall:
+            about = f"{move['rack']}, moved from {address(move['from'])}: {load_of(move)}"
+            moved = Contents("moved", "Moved rack", about, "M")
+            yield place_of(move), Occupant("moved", moved, move | {"name": move["rack"]})
+    for rack in plan["racks"]:
+        yield place_of(rack), Occupant("support" if "support" in rack else "new", new_rack(rack, builds), rack)
+
+
+def new_rack(rack: Record, builds: list[str]) -> Contents:
+    if "support" in rack:
+        return Contents("support", "New support rack", f"{rack['support']}: {load_of(rack)}", "S")
+    about = f"{rack['build']}: {rack['servers']} server{'s' * (rack['servers'] != 1)}, {load_of(rack)}"
+    about += "".join(f", {note}" for note in notes_on(rack))
+    style = f"build-{builds.index(rack['build']) % BUILD_COLOURS}"
+    return Contents(style, f"New: {rack['build']}", about, str(rack["servers"]))
+
+
+def notes_on(rack: Record) -> Iterator[str]:
+    if rack.get("gpu_cap_watts"):
+        yield f"capped at {rack['gpu_cap_watts']:g} W"
+    if rack.get("order"):
+        yield f"order {rack['order']}"
+    if rack.get("pinned"):
+        yield "pinned"
+
+
+def places_held(held: Record, runs: list[Record]) -> Iterator[Place]:
+    if "first" in held:
+        yield from ((held["row"], number) for number in numbers_of(held))
+    elif "power_kw" not in held and "weight_kg" not in held:
+        for run in runs:
+            if held.get("row", run["row"]) == run["row"]:
+                yield from ((run["row"], number) for number in numbers_of(run))
+
+
+def place_of(record: Record) -> Place:
+    return record["row"], record["number"]
+
+
+def address(record: Record) -> str:
+    return f"{record['hall']} / {record['row']} / {record['number']}"
+
+
+def load_of(rack: Record) -> str:
+    power = f"{rack['power_kw']:,.1f} kW" if "power_kw" in rack else "draw unknown"
+    return f"{rack['gpus']:,} GPUs, {power}" if rack.get("gpus") else power

@@ -1,0 +1,96 @@
+"""What the pages of a site and of a plan have in common: a hall's floor, and the list of limits."""
+
+from collections import Counter
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest
+
+from inventory.sitefile.fields import Document
+from planner.results import floor_plan
+from planner.results.layers import Hall, layers_for
+from planner.results.subjects import Source, build_names
+
+PAGE_SIZE = 100
+REASONS_SHOWN = 6
+LIMIT_KINDS = {
+    "hall_power": "Hall power",
+    "hall_cooling": "Hall cooling",
+    "row_weight": "Row weight",
+    "power": "Power node",
+    "cooling": "Cooling zone",
+    "airflow": "Airflow",
+    "pod_gpus": "Pod",
+}
+
+
+def hall_context(request: HttpRequest, source: Source, overview: Document) -> dict[str, Any]:
+    """What templates/parts/hall.html needs, or nothing if there is no hall."""
+    halls = overview["halls"]
+    find = request.GET.get("find", "").strip()
+    index = chosen_hall(halls, (find and source.detail.hall_of_rack(find)) or request.GET.get("hall"))
+    piece = source.load(f"hall/{index}") if halls else None
+    if piece is None:
+        return {}
+    name, builds = halls[index]["hall"], build_names(overview)
+    layers = layers_for(piece, has_loads="unknown" not in overview, is_plan=source.owner == "run")
+    key = request.GET["layer"] if request.GET.get("layer") in layers else "contents"
+    drawing = floor_plan.draw(piece, builds, layers[key].paint(Hall(source, piece, builds)))
+    note = layers[key].note if key != "contents" or piece["plan"]["racks"] else ""
+    return empty_reasons(piece) | {
+        "hall_names": [hall["hall"] for hall in halls],
+        **hall_table(overview),
+        "hall": halls[index],
+        "hall_index": index,
+        "layer": key,
+        "layers": [(each, layer.title, source.url(hall=name, layer=each)) for each, layer in layers.items()],
+        "floor": drawing | {"subject": layers[key].title, "note": f"{note} Click a position for more.", "find": find},
+        "position_url": source.url("position"),
+        "moves": piece["plan"]["moves"],
+    }
+
+
+def chosen_hall(halls: list[Document], name: str | None) -> int:
+    """The hall of that name, or else the first that gets new racks."""
+    busy = next((index for index, hall in enumerate(halls) if hall.get("gpu_racks")), 0)
+    return next((index for index, hall in enumerate(halls) if hall["hall"] == name), busy)
+
+
+def hall_table(overview: Document) -> dict[str, Any]:
+    """What templates/parts/halls.html needs. An older run knows its halls' loads only after its moves."""
+    halls = [hall | {"reserved_kw": reserved_kw(hall)} for hall in overview["halls"]]
+    return {
+        "halls": halls,
+        "has_budgets": any("hall_power" in hall or "hall_cooling" in hall for hall in halls),
+        "has_moved": any(hall.get("moved_kw") for hall in halls),
+        "has_reserved": any(hall["reserved_kw"] for hall in halls),
+        "after_moves": overview["summary"].get("moves") and not all("today_kw" in hall for hall in halls),
+    }
+
+
+def reserved_kw(hall: Document) -> float | None:
+    """What the hall's budget carries today besides its racks."""
+    if "hall_power" not in hall or "today_kw" not in hall:
+        return None
+    return round(hall["hall_power"]["today"] - hall["today_kw"], 3)
+
+
+def empty_reasons(piece: Document) -> dict[str, Any]:
+    reasons: Counter[str] = Counter()
+    for gap in piece["plan"]["empty"]:
+        reasons[gap["sentence"]] += gap["last"] - gap["first"] + 1
+    shown = reasons.most_common(REASONS_SHOWN)
+    return {"empty_reasons": shown, "empty_for_other_reasons": reasons.total() - sum(count for _, count in shown)}
+
+
+def limits_context(request: HttpRequest, limits: list[Document]) -> dict[str, Any]:
+    kind, search = request.GET.get("kind", ""), request.GET.get("q", "").strip()
+    given = {limit["kind"] for limit in limits}
+    words = search.casefold()
+    found = [limit for limit in limits if kind in ("", limit["kind"]) and words in limit["label"].casefold()]
+    return {
+        "page": Paginator(found, PAGE_SIZE).get_page(request.GET.get("page")),
+        "kinds": {key: label for key, label in LIMIT_KINDS.items() if key in given},
+        "kind": kind,
+        "search": search,
+    }

@@ -1,0 +1,65 @@
+"""What a floor, a tree or a drill is drawn from: a plan, or a site as it is today."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import lru_cache, partial
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from inventory.models import Site
+from inventory.sitefile.fields import Document
+from planner.results.detail import Detail
+from planner.runs import parts, surveys
+from planner.runs.lookups import run_for, site_for
+from planner.runs.models import Kind, Run, State
+
+
+@dataclass(frozen=True)
+class Source:
+    """`owner` is `site` or `run`, which starts the names of its routes. `version` changes with what `load` gives."""
+
+    owner: str
+    pk: int
+    version: object
+    load: Callable[[str], Any] = field(compare=False)
+
+    @classmethod
+    def of_site(cls, site: Site) -> "Source":
+        return cls("site", site.pk, (site.created, site.revision), partial(surveys.load, site))
+
+    @classmethod
+    def of_run(cls, run: Run) -> "Source":
+        return cls("run", run.pk, (run.created, run.finished), partial(parts.load, run))
+
+    def url(self, page: str = "", **query: str) -> str:
+        path = reverse(f"{self.owner}-{page}" if page else self.owner, args=[self.pk])
+        return f"{path}?{urlencode(query)}" if query else path
+
+    @property
+    def detail(self) -> Detail:
+        return _detail(self)
+
+
+# Reading a campus takes most of a second, and a user who clicks on one rack clicks on more.
+@lru_cache(maxsize=2)
+def _detail(source: Source) -> Detail:
+    document, plan = source.load("input"), source.load("answer")
+    if "fabric" in plan:
+        # Imported here, as it loads SciPy. A fabric may have been planned with other support racks than it began with.
+        from optimizer.cluster.support import document_of
+
+        document = dict(document_of(document, plan))
+    return Detail(document, plan)
+
+
+def source_for(request: HttpRequest, owner: str, pk: int) -> Source:
+    if owner == "site":
+        return Source.of_site(site_for(request, pk))
+    return Source.of_run(run_for(request, pk, kind=Kind.PLAN, state=State.DONE))
+
+
+def build_names(overview: Document) -> list[str]:
+    return [build["name"] for build in overview["scenario"].get("builds", ())]

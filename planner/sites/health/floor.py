@@ -1,0 +1,41 @@
+"""Positions that take no new rack for want of a feed, a zone or a pod, and those that are held twice."""
+
+from collections.abc import Iterator
+
+from inventory.sitefile.fields import Document, Record
+from inventory.sitefile.positions import span_of
+from inventory.sitefile.schema import POSITIONS
+from planner.sites.health.finding import Finding
+
+# Once the site has any record of the table, a position needs the field.
+NEEDS = (
+    ("power_nodes", "feeds", "It has no feeds, so plans put no rack here."),
+    ("cooling_zones", "air_zone", "It has no air zone, so plans put no rack here."),
+    ("pods", "pod", "It is in no pod while the site has pods, so plans put no GPU rack here."),
+)
+
+
+def unusable_positions(site: Document) -> Iterator[Finding]:
+    for run in site.get("positions", ()):
+        for table, field, sentence in NEEDS:
+            if site.get(table) and field not in run and not run.get("blocked"):
+                yield Finding("positions", POSITIONS.title_of(run), field, sentence)
+
+
+def reserved_twice(site: Document) -> Iterator[Finding]:
+    halls: dict[str, list[Record]] = {}
+    for held in site.get("reservations", ()):
+        if "first" in held or ("hall" in held and "power_kw" not in held and "weight_kg" not in held):
+            earlier = halls.setdefault(held["hall"], [])
+            if other := next((each for each in earlier if _overlap(held, each)), None):
+                sentence = f"It holds positions that '{other['name']}' holds too."
+                yield Finding("reservations", held["name"], "first", sentence, ("reservations", other["name"], "first"))
+            earlier.append(held)
+
+
+def _overlap(one: Record, other: Record) -> bool:
+    if "row" in one and "row" in other and one["row"] != other["row"]:
+        return False
+    if "first" not in one or "first" not in other:
+        return True
+    return one["first"] <= span_of(other)[1] and other["first"] <= span_of(one)[1]

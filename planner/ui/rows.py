@@ -1,0 +1,37 @@
+"""A table of a scenario as rows of a form."""
+
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from inventory.sitefile.schema import Record, Table
+from planner.ui.forms import Names, RecordForm
+
+# A longer table, such as the pins of a whole hall, would make the page slow. It is kept or cleared as a whole.
+MOST_ROWS = 200
+
+
+class Rows:
+    """One of the scenario's tables."""
+
+    def __init__(self, table: Table, records: list[Record], names: Names, data: QueryDict | None) -> None:
+        self.table, self.records = table, records
+        self.title = table.name.replace("_", " ").capitalize()
+        self.too_long = len(records) > MOST_ROWS
+        self.cleared = data is not None and f"clear-{table.name}" in data
+        self.formset = forms.formset_factory(RecordForm, extra=0, can_delete=True)(
+            data,
+            initial=None if self.too_long or data is not None else records,
+            prefix=table.name,
+            form_kwargs={"table": table, "names": names, "use_required_attribute": False},
+        )
+
+    @property
+    def filled(self) -> list[Any]:
+        return [form for form in self.formset if form.cleaned_data and not form.cleaned_data["DELETE"]]
+
+    def value(self) -> list[Record]:
+        if self.too_long:
+            return [] if self.cleared else self.records
+        return [form.record() for form in self.filled]

@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class WorkersConfig(AppConfig):
+    name = "planner.workers"
+    label = "operations"  # Backups record it.
