@@ -1,11 +1,15 @@
 """What the rest of Hallplan asks of the optimizer. Resolved site documents go in, and plan documents come out."""
 
 import math
+import sys
 import time
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from optimizer.checking.check import DEMANDS, find_faults, unknown_names
+from optimizer.model.assembly import Model
 from optimizer.placing.ledger import Ledger
 from optimizer.placing.occupancy import Floor
 from optimizer.report.document import describe, explanations
@@ -28,6 +32,7 @@ __all__ = [
     "Unplannable",
     "advise",
     "do_step",
+    "model_file",
     "plan_site",
     "reach_target",
     "review_plan",
@@ -75,6 +80,17 @@ def plan_site(
         if not plan["gpus"] and plan["next_server"]:
             plan["headline"] += " " + plan["next_server"][0]["sentence"]
     return plan | {"seconds": round(time.monotonic() - began, 2)}
+
+
+def model_file(document: Record, ending: str) -> bytes:
+    """The scenario as one integer program, with every destination of every move. `ending` is .mps or .lp."""
+    ledger = Ledger(plannable(document))
+    model = Model(ledger, Floor(ledger), sys.maxsize).standalone()
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "model")
+        write = partial(model.writeMPS, with_objsense=True) if ending == ".mps" else model.writeLP
+        write(str(path))
+        return path.read_bytes()
 
 
 def survey_site(document: Record) -> Document:
@@ -154,10 +170,6 @@ def sweep_caps(
 
 def do_step(step: Record, *, should_stop: ShouldStop = None) -> Record:
     """Carries out a step that another worker's study has handed to its crew."""
-    if step["kind"] == "replay":
-        from optimizer.cluster.replay_report import play
-
-        return play(step, should_stop)
     study, problem = Study(Clock.running_for(math.inf)), plannable(step["document"])
     if step["kind"] == "caps":
         work = partial(caps.plan_point, study, problem, step, study.clock.within(step["seconds"]))

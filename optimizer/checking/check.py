@@ -1,14 +1,15 @@
 """The solver-free check: plain arithmetic that passes or fails any plan, whoever made it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 from optimizer.site import words
-from optimizer.site.amounts import Load
-from optimizer.site.fit import Misfit, misfit, outgrows
-from optimizer.site.loads import Loads, arriving, loads_after, loads_today
-from optimizer.site.problem import LimitKey, NewRack, Place, Plan, Position, Problem
+from optimizer.site.amounts import Amount
+from optimizer.site.fit import misfit
+from optimizer.site.planned import loads_today, planned_site
+from optimizer.site.problem import LimitKey, NewRack, Place, Plan, Problem
 
 
 class Fault(NamedTuple):
@@ -73,44 +74,54 @@ def _space(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
 
 
 def _positions(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
-    fills = [problem.scenario.fill_of(rack) for rack in plan.racks]
-    needs = [fill.feeds_needed if fill else 1 for fill in fills] + [1] * len(plan.moves)
-    places = [rack.place for rack in plan.racks] + [move.place for move in plan.moves]
-    known: dict[tuple[Position, Load, int], Misfit | None] = {}
-    for place, (_, load), feeds_needed in zip(places, arriving(problem, plan), needs, strict=True):
-        case = problem.positions[place], load, feeds_needed
-        if case not in known:
-            known[case] = misfit(problem, *case)
-        if found := known[case]:
-            yield "position", f"at {place}, {found.reason}"
-    for rack, fill in zip(plan.racks, fills, strict=True):
-        kind = fill or problem.scenario.support[rack.support or ""]
-        if rack.place in problem.cabinets and (
-            found := outgrows(problem.positions[rack.place].cabinet, kind, rack.servers)
-        ):
+    judged = cache(partial(misfit, problem))
+    for rack in planned_site(problem, plan).arriving:
+        if found := judged(problem.positions[rack.place], rack.needs):
             yield "position", f"at {rack.place}, {found.reason}"
 
 
-def _shared_limits(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
-    today, after = loads_today(problem), loads_after(problem, plan)
-    suspects = [key for key, rating in problem.ratings.items() if max(today.on(key), after.on(key)) > rating]
-    for loads in (today, after):
-        spare = {node: rating - loads.on(LimitKey("power", node)) for node, rating in problem.failover.items()}
-        cases = (case for case, shift in loads.shifts.items() if shift > spare[case[0]])
-        suspects += [LimitKey("power", node, None, failed) for node, failed in cases]
-    added = Loads(problem, arriving(problem, plan) if suspects else ())
+class Case(NamedTuple):
+    """One limit, normally or in one failure: its load today and with a plan, and what the plan's arrivals put on it."""
+
+    key: LimitKey
+    rating: Amount
+    today: Amount
+    after: Amount
+    added: Amount
+
+    @property
+    def is_broken(self) -> bool:
+        """A limit that is exceeded today may stay so, but takes nothing more."""
+        return self.added > 0 if self.today > self.rating else self.after > self.rating
+
+
+def broken_limits(problem: Problem, plan: Plan) -> list[Case]:
+    today, site = loads_today(problem), planned_site(problem, plan)
+    cases = (
+        Case(key, problem.rating(key), today.on(key), site.loads.on(key), site.added.on(key))
+        for key in dict.fromkeys([*today.over, *site.loads.over])
+    )
+    return [case for case in cases if case.is_broken]
+
+
+def worst_of_each(broken: Iterable[Case]) -> Iterator[tuple[str, str]]:
+    """One fault for each limit, in its worst case. On a tie, normal operation is told."""
     reported = set()
-    for key in sorted(suspects, key=lambda key: problem.rating(key) - after.on(key)):
-        rating, where = problem.rating(key), words.condition(key)
-        if today.on(key) > rating:
-            text = f"is over its limit today{where}, yet takes {words.quantity(added.on(key), key)} more"
-            broken = added.on(key) > 0
-        else:
-            text = f"is {words.quantity(after.on(key) - rating, key)} over its {words.quantity(rating, key)}{where}"
-            broken = after.on(key) > rating
-        if broken and key.normal not in reported:
+    for key, rating, today, after, added in sorted(
+        broken, key=lambda case: (case.rating - case.after, case.key.failed is not None, case.today <= case.rating)
+    ):
+        if key.normal not in reported:
             reported.add(key.normal)
+            where = words.condition(key)
+            if today > rating:
+                text = f"is over its limit today{where}, yet takes {words.quantity(added, key)} more"
+            else:
+                text = f"is {words.quantity(after - rating, key)} over its {words.quantity(rating, key)}{where}"
             yield key.kind, f"{words.label(key)} {text}"
+
+
+def _shared_limits(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
+    return worst_of_each(broken_limits(problem, plan))
 
 
 def gpus_within(problem: Problem, plan: Plan, scope: str) -> Counter[tuple[str, ...]]:

@@ -10,8 +10,9 @@ from dataclasses import replace
 from optimizer.checking import check
 from optimizer.checking.check import Fault
 from optimizer.site import words
-from optimizer.site.amounts import Amount, Load
-from optimizer.site.loads import Loads, arriving, standing
+from optimizer.site.amounts import Load
+from optimizer.site.loads import Loads
+from optimizer.site.planned import PlannedSite, demands_of
 from optimizer.site.problem import Hookup, LimitKey, Move, NewRack, Place, Plan, Problem
 
 # What stands on each position that was changed. None where a new rack was taken away.
@@ -24,9 +25,8 @@ class Recheck:
         self.problem = problem = replace(problem, scenario=replace(problem.scenario, pins=()))
         self.plan = plan
         self.racks = {rack.place: rack for rack in plan.racks}
-        self._today = Loads(problem, standing(problem, Plan()))
-        self._added = Loads(problem, arriving(problem, plan))
-        self._after = Loads(problem, [*standing(problem, plan), *arriving(problem, plan)])
+        site = PlannedSite(problem, plan)
+        self._today, self._added, self._after = PlannedSite(problem, Plan()).loads, site.added, site.loads
         self._failures: dict[str, list[str]] = defaultdict(list)
         for node, failed in dict.fromkeys([*self._today.shifts, *self._after.shifts]):
             self._failures[node].append(failed)
@@ -90,21 +90,23 @@ class Recheck:
 
     def _shared_limits(self, gone: Plan, come: Plan) -> Iterator[tuple[str, str]]:
         problem = self.problem
-        arrivals = [*arriving(problem, come), *_taken_off(arriving(problem, gone))]
+        arrivals = [
+            *demands_of(PlannedSite(problem, come).arriving),
+            *_taken_off(demands_of(PlannedSite(problem, gone).arriving)),
+        ]
         more_added = Loads(problem, arrivals)
         more = Loads(problem, [*arrivals, *self._at_origins(gone), *_taken_off(self._at_origins(come))])
-        broken = []
-        for key in self._cases(more):
-            today, rating = self._today.on(key), problem.rating(key)
-            after, added = self._after.on(key) + more.on(key), self._added.on(key) + more_added.on(key)
-            if text := _excess(problem, key, today, after, added):
-                # The worst case of each limit is told. Among equals, the plainest.
-                broken.append(((rating - after, key.failed is not None, today <= rating), key, text))
-        reported = set()
-        for _, key, text in sorted(broken, key=lambda case: case[0]):
-            if key.normal not in reported:
-                reported.add(key.normal)
-                yield key.kind, f"{words.label(key)} {text}"
+        cases = (
+            check.Case(
+                key,
+                problem.rating(key),
+                self._today.on(key),
+                self._after.on(key) + more.on(key),
+                self._added.on(key) + more_added.on(key),
+            )
+            for key in self._cases(more)
+        )
+        return check.worst_of_each(case for case in cases if case.is_broken)
 
     def _at_origins(self, plan: Plan) -> Iterator[tuple[Hookup, Load]]:
         racks = (self.problem.racks[name] for name in dict.fromkeys(move.rack for move in plan.moves))
@@ -122,12 +124,3 @@ class Recheck:
 
 def _taken_off(loads: Iterable[tuple[Hookup, Load]]) -> Iterator[tuple[Hookup, Load]]:
     return ((hookup, load.times(-1)) for hookup, load in loads)
-
-
-def _excess(problem: Problem, key: LimitKey, today: Amount, after: Amount, added: Amount) -> str | None:
-    rating, where = problem.rating(key), words.condition(key)
-    if today > rating:
-        return f"is over its limit today{where}, yet takes {words.quantity(added, key)} more" if added > 0 else None
-    if after > rating:
-        return f"is {words.quantity(after - rating, key)} over its {words.quantity(rating, key)}{where}"
-    return None

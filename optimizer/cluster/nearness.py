@@ -13,9 +13,9 @@ from optimizer.cluster.housing import Centres, Housing, SwitchRack
 from optimizer.cluster.network import CORE_RACK, NETWORK_RACKS
 from optimizer.cluster.trays import Trays
 from optimizer.placing.ledger import Ledger
-from optimizer.site.amounts import Amount, Load
-from optimizer.site.fit import misfit, outgrows
-from optimizer.site.loads import arriving
+from optimizer.site.amounts import Amount
+from optimizer.site.fit import misfit
+from optimizer.site.planned import PlannedSite, demands_of
 from optimizer.site.problem import Hookup, NewRack, Place, Plan
 
 # A smaller gain does not pay for breaking up a row of like racks.
@@ -64,7 +64,7 @@ class _Floor:
         self.racks = {rack.place: rack for rack in plan.racks}
         self.room = list(self.ledger.room)
         # What moved racks leave behind is not counted as free, which errs on the safe side.
-        for hookup, load in arriving(problem, plan):
+        for hookup, load in demands_of(PlannedSite(problem, plan).arriving):
             for limit, need in self.needs(hookup, load).items():
                 self.room[limit] -= need
         fixed = {*problem.rack_at, *(move.place for move in plan.moves), *(pin.place for pin in problem.scenario.pins)}
@@ -107,7 +107,7 @@ class _Floor:
         changes: dict[int, Amount] = defaultdict(int)
         for rack, place in swaps:
             load = self.problem.scenario.load_of(rack)
-            if self._misfits(rack, place, load):
+            if self._misfits(rack, place):
                 return False
             for sign, spot in ((1, place), (-1, rack.place)):
                 for limit, need in self.needs(self._hookup(spot), load).items():
@@ -122,12 +122,8 @@ class _Floor:
             self.is_open[self.index[place]] = self._is_open(place)
         return True
 
-    def _misfits(self, rack: NewRack, place: Place, load: Load) -> bool:
-        scenario, position = self.problem.scenario, self.problem.positions[place]
-        fill = scenario.fill_of(rack)
-        if outgrows(position.cabinet, fill or scenario.support[rack.support or ""], rack.servers):
-            return True
-        return misfit(self.problem, position, load, fill.feeds_needed if fill else 1) is not None
+    def _misfits(self, rack: NewRack, place: Place) -> bool:
+        return misfit(self.problem, self.problem.positions[place], self.problem.scenario.needs_of(rack)) is not None
 
     def _is_open(self, place: Place) -> bool:
         """Whether the position is empty, or holds a rack that may stand anywhere."""

@@ -3,13 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
+import pulp
 
 from optimizer.model import rules
-from optimizer.model.choices import Choice, Program, Terms, add_new_racks, add_pins, gpus_of
-from optimizer.model.goals import goals
+from optimizer.model.choices import Choice, Program, Terms, add_new_racks, add_pins, gpus_of, greatest
+from optimizer.model.goals import goals, objective
 from optimizer.model.limits import LimitRows
 from optimizer.model.moves import add_moves, read_moves
 from optimizer.model.slots import slots_of
@@ -17,7 +17,7 @@ from optimizer.placing.ledger import Group, Ledger
 from optimizer.placing.occupancy import Floor, Item
 from optimizer.placing.tidy import fill_racks, fullest_first
 from optimizer.search.clock import Clock
-from optimizer.search.digits import Remainder
+from optimizer.search.digits import BASE, Remainder, digits_of
 from optimizer.search.matrix import Matrix, Vector
 from optimizer.site.problem import Fill
 
@@ -37,19 +37,38 @@ class Model:
         self.ledger, clock = ledger, clock or Clock(math.inf)
         program = self.program = Program(ledger)
         clock.check()
+        program.rule = "rack_size"
         add_new_racks(program)
+        program.rule = "pins"
         add_pins(program)
+        program.rule = "moves"
         self.movers = add_moves(program, start, most_arrivals)
         clock.check()
-        limits = limit_rows(program)
-        for rule in [
-            *(partial(r, limits) for r in rules.LIMIT_RULES),
-            *(partial(r, program) for r in rules.OTHER_RULES),
-        ]:
+        limit_rows(program).add_all()
+        for rule in rules.RULES:
             clock.check()
-            rule()
+            program.rule = rule.__name__
+            rule(program)
+        program.rule = "in_use"
         self.goals, self.gpus = goals(program), gpus_of(program.choices)
+        program.lp.setObjective(pulp.LpAffineExpression(objective(self.goals, program.scenario.objective)))
         self.column = {variable: index for index, variable in enumerate(program.variables)}
+
+    def standalone(self) -> pulp.LpProblem:
+        """The model for any solver: with nothing demanded left out, and every digit of its factors in rows."""
+        program = self.program
+        program.rule = "demands"
+        if program.shortfall:
+            program.at_most(program.shortfall, 0)
+        program.rule = "digits"
+        for index, cut_off, room, unit in program.remainders:
+            row = program.rows[index]
+            for digits, room_digit in digits_of(cut_off, room, unit):
+                carry = program.add_variable("carry", greatest(dict.fromkeys(cut_off, 1)) + 1)
+                row.addInPlace(carry)
+                program.at_most(digits | {carry: -BASE}, room_digit)
+                row = program.rows[-1]
+        return program.lp
 
     def matrix(self) -> Matrix:
         program, groups = self.program, self.ledger.groups

@@ -66,7 +66,8 @@ class Program:
         self.shortfall: Terms = {}
         self.placed: dict[Order, Terms] = {}
         self.ghosts: list[pulp.LpVariable] = []  # count in bounds only, and are zero in every plan
-        self.row_count = 0
+        self.rule = ""  # names the rows that are added
+        self.rows: list[pulp.LpConstraint] = []
         # For each row that has only the leading digits of its factors: its index, and what they and its room lost.
         self.remainders: list[tuple[int, Terms, int, int]] = []
         self.most_room = _most_room(ledger)
@@ -93,8 +94,8 @@ class Program:
         self._add_row(terms, pulp.LpConstraintEQ, value)
 
     def _add_row(self, terms: Terms, sense: int, value: int) -> None:
-        self.lp.addConstraint(pulp.LpConstraint(pulp.LpAffineExpression(terms), sense, rhs=value))
-        self.row_count += 1
+        self.rows.append(pulp.LpConstraint(pulp.LpAffineExpression(terms), sense, rhs=value))
+        self.lp.addConstraint(self.rows[-1], f"{self.rule}_{len(self.rows)}")
 
     def areas(self, scope: str) -> Iterator[tuple[Area, list[Choice]]]:
         for area, groups in self.ledger.areas(scope).items():

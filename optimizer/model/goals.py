@@ -1,5 +1,6 @@
 """What is maximised, in order. No goal may lose anything of those before it."""
 
+import math
 from collections.abc import Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -54,6 +55,16 @@ def goals(program: Program) -> list[Goal]:
         else Goal("fewest racks", new_racks, 5, tie_break=True)
     )
     return [goal for goal in found if goal.terms or goal.name in ("gpus", objective)]
+
+
+def objective(goals: list[Goal], name: str) -> Terms:
+    """The scenario's objective and the orders before it as one sum, in which each outweighs all that follows it."""
+    terms = dict(next((goal.terms for goal in goals if goal.name in (name, "fewest pods")), {}))
+    for goal in reversed([goal for goal in goals if goal.name == "orders"]):
+        step = math.gcd(*goal.terms.values())
+        weight = 1 + sum(abs(factor) * variable.upBound for variable, factor in terms.items())
+        terms |= {variable: factor // step * weight for variable, factor in goal.terms.items()}
+    return terms
 
 
 def _order_goals(program: Program) -> list[Goal]:

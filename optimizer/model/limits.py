@@ -2,11 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
 
 from optimizer.model.choices import Choice, Program, Terms
 from optimizer.site.amounts import PARTS, Amount
-from optimizer.site.problem import Hookup, LimitKey
+from optimizer.site.kinds import SHARED_KINDS
+from optimizer.site.problem import Hookup
 
 # A solver takes 2.999999 for 3, so it cannot tell apart what differs by less than a millionth of a factor.
 LARGEST_FACTOR = 200_000
@@ -36,10 +36,17 @@ class LimitRows:
                 pressing[limit].append((index, field, parts))
         self.binding = self.select({limit: tuple(terms) for limit, terms in pressing.items()})
 
-    def add(self, chosen: Callable[[LimitKey], bool]) -> None:
-        for limit, pressure, room in self.binding:
-            if chosen(self.ledger.keys[limit]):
-                add_limit(self.program, self.terms(pressure), room)
+    def add_all(self) -> None:
+        """Kind by kind, each row named after its kind, or `failover` if it holds while a node is down."""
+        names = [*SHARED_KINDS]
+        names.insert(names.index("power") + 1, "failover")
+        rows = [("failover" if (key := self.ledger.keys[row[0]]).failed else key.kind, row) for row in self.binding]
+        for name, row in sorted(rows, key=lambda named: names.index(named[0])):
+            self.program.rule = name
+            self.add(*row)
+
+    def add(self, limit: int, pressure: Pressure, room: Amount) -> None:
+        add_limit(self.program, self.terms(pressure), room)
 
     def can_exceed(self, pressure: Pressure, room: Amount) -> bool:
         return sum(self._most[index][field] * parts for index, field, parts in pressure) > room
@@ -86,7 +93,7 @@ def add_limit(program: Program, terms: Terms, room: Amount, raises: Terms | None
     unit = 10 ** len(str(largest // LARGEST_FACTOR))
     terms = terms | {variable: -amount for variable, amount in (raises or {}).items()}
     cut_off = {variable: amount % unit for variable, amount in terms.items() if amount % unit}
-    program.remainders.append((program.row_count, cut_off, room % unit, unit))
+    program.remainders.append((len(program.rows), cut_off, room % unit, unit))
     program.at_most({variable: amount // unit for variable, amount in terms.items()}, room // unit)
 
 

@@ -14,7 +14,7 @@ from optimizer.placing.ledger import Group
 from optimizer.placing.occupancy import Floor
 from optimizer.site.amounts import Load
 from optimizer.site.fit import misfit
-from optimizer.site.problem import ExistingRack, Move
+from optimizer.site.problem import ExistingRack, Move, Needs
 
 GHOST_CLASSES = 3
 SAMPLED_DESTINATIONS = 24
@@ -60,7 +60,7 @@ def _add_kind(program: Program, kind: Movers, destinations: list[Group]) -> None
         kind.leaving[rack.name] = program.adopt(leave)
     for group in destinations:
         same_pod = not first.gpus or group.hookup.pod == first.hookup.pod
-        if same_pod and not misfit(problem, group.position, first.load) and program.takes(group, first.load):
+        if same_pod and not misfit(problem, group.position, first.needs) and program.takes(group, first.load):
             most = min(len(kind.racks), len(group.empty), program.scenario.max_moves)
             kind.arriving[group] = program.add_choice("arrive", group, first.load, most)
 
@@ -78,7 +78,7 @@ def _conserve_racks(program: Program, kinds: list[Movers], ghost_homes: list[Gro
     if elsewhere:
         least = Load._make(map(min, zip(*(kind.racks[0].load for kind in kinds), strict=True)))
         for group in ghost_homes:
-            if not misfit(program.ledger.problem, group.position, least) and program.takes(group, least):
+            if not misfit(program.ledger.problem, group.position, Needs(least)) and program.takes(group, least):
                 most = min(len(group.empty), program.scenario.max_moves)
                 elsewhere[program.add_choice("ghost", group, least, most).variable] = -1
         program.exactly(elsewhere, 0)

@@ -1,4 +1,4 @@
-"""One function for each rule that ties decisions together. docs/model.md gives the maths under the same names."""
+"""One function for each rule but the shared limits. Its rows, and its maths in docs/model.md, have its name."""
 
 from collections import defaultdict
 from itertools import pairwise
@@ -6,7 +6,7 @@ from itertools import pairwise
 import pulp
 
 from optimizer.model.choices import Choice, Program, Step, Terms, gpus_of, greatest
-from optimizer.model.limits import LimitRows, whole_numbers
+from optimizer.model.limits import whole_numbers
 from optimizer.placing.ledger import Area, Group
 from optimizer.site.problem import Support
 
@@ -20,34 +20,11 @@ def space(program: Program) -> None:
             program.at_most({choice.variable: 1 for choice in arriving}, len(group.empty))
 
 
-def hall_and_row(limits: LimitRows) -> None:
-    """Hall power, hall heat to air, and row weight."""
-    limits.add(lambda key: key.kind in ("hall_power", "hall_cooling", "row_weight"))
-
-
-def power(limits: LimitRows) -> None:
-    """Every power node, while nothing has failed."""
-    limits.add(lambda key: key.kind == "power" and key.failed is None)
-
-
-def failover(limits: LimitRows) -> None:
-    """Every power node, while any one other is down."""
-    limits.add(lambda key: key.failed is not None)
-
-
-def cooling(limits: LimitRows) -> None:
-    """Each zone takes the heat, and supplies the air, of all that is below it."""
-    limits.add(lambda key: key.kind in ("cooling", "airflow"))
-
-
-def pod_size(limits: LimitRows) -> None:
-    """Each pod's `max_gpus`."""
-    limits.add(lambda key: key.kind == "pod_gpus")
-
-
 def uniform_pods(program: Program) -> None:
     """Each pod gains one server profile only."""
-    for _, choices in program.areas("pod") if program.scenario.uniform_pods else ():
+    if not program.scenario.uniform_pods:
+        return
+    for _, choices in program.areas("pod"):
         by_profile: dict[str, list[Choice]] = defaultdict(list)
         for choice in choices:
             if choice.fill:
@@ -173,8 +150,7 @@ def exact_target(program: Program) -> None:
         program.exactly(gpus_of(program.choices) | {missing: 1}, target)
 
 
-LIMIT_RULES = (hall_and_row, power, failover, cooling, pod_size)
-OTHER_RULES = (
+RULES = (
     space,
     uniform_pods,
     whole_blocks,

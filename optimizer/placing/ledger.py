@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from optimizer.site.amounts import PARTS, POWER, Amount, Load
-from optimizer.site.fit import misfit, most_servers, outgrows
-from optimizer.site.loads import loads_today, normal_terms
+from optimizer.site.fit import misfit, most_servers
+from optimizer.site.loads import normal_terms
+from optimizer.site.planned import loads_today
 from optimizer.site.problem import ExistingRack, Fill, Hookup, LimitKey, Place, Position, Problem, Support
 
 # The index of a limit, the field of Load that presses on it, and how many of PARTS arrive there.
@@ -119,7 +120,7 @@ class Ledger:
         for rule in problem.scenario.support.values():
             # Outside every pod it would serve no pod, but a pin may still ask for it.
             serves = pinned or position.hookup.within(rule.scope) is not None
-            if serves and not misfit(problem, position, rule.load) and not outgrows(position.cabinet, rule):
+            if serves and not misfit(problem, position, rule.needs):
                 group.support.append(rule)
         self.groups.append(group)
         return group

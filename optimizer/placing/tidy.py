@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from optimizer.placing.ledger import Group
 from optimizer.placing.occupancy import Floor, Item
-from optimizer.site.amounts import ONE
-from optimizer.site.loads import arriving, standing
+from optimizer.site.amounts import ONE, ceil_div
+from optimizer.site.planned import PlannedSite
 from optimizer.site.problem import Fill, Hookup, Move, Plan
 
 
@@ -81,7 +81,7 @@ def fullest_first(floor: Floor, group: Group, fill: Fill, racks: int, servers: i
     """These servers in as many full racks as can be, and in the fewest racks unless racks are the objective."""
     fewest, most = fill.min_servers, group.most[fill]
     if floor.scenario.objective != "racks":
-        racks = -(-servers // most)
+        racks = ceil_div(servers, most)
     full, rest = divmod(servers - racks * fewest, most - fewest) if most > fewest else (racks, 0)
     counts = Counter({most: full})
     counts[fewest + rest] += full < racks
@@ -102,7 +102,7 @@ def balance(floor: Floor, out_of_time: Callable[[], bool]) -> None:
     kw: Counter[tuple[str, ...]] = Counter()
     moves = Plan((), floor.moves)
     by_feeds: Counter[tuple[str, ...]] = Counter()
-    for hookup, load in (*standing(problem, moves), *arriving(problem, moves)):
+    for hookup, load in PlannedSite(problem, moves).demands:
         by_feeds[hookup.feeds] += load.power
     for feeds, power in by_feeds.items():
         kw[problem.power.sources(feeds)] += power

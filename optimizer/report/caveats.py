@@ -2,31 +2,22 @@
 
 from optimizer.site import words
 from optimizer.site.hardware import ESTIMATED_CFM_PER_KW, Record, thin_air_factor
+from optimizer.site.kinds import KINDS
 from optimizer.site.problem import Problem
 
 NAMED_RACKS = 5
-_KINDS = (
-    ("halls", "power_kw", "hall power budgets"),
-    ("halls", "cooling_kw", "hall cooling budgets"),
-    ("power_nodes", "capacity_kw", "power nodes, so no power failure was checked"),
-    ("cooling_zones", "capacity_kw", "cooling zones"),
-    ("cooling_zones", "capacity_cfm", "airflow limits"),
-    ("positions", "max_kw", "power limits for positions"),
-    ("positions", "max_kg", "weight limits for positions"),
-    ("rows", "max_kg", "weight limits for rows"),
-    ("pods", "max_gpus", "GPU limits for pods"),
-)
+_TABLE_ORDER = ("halls", "power_nodes", "cooling_zones", "positions", "rows", "pods")
 
 
 def not_given(document: Record) -> list[str]:
     sentences = []
-    for table, field, what in _KINDS:
-        records = document.get(table, ())
-        given = sum(field in record for record in records)
+    for kind in sorted(KINDS.values(), key=lambda kind: _TABLE_ORDER.index(kind.table)):
+        records = document.get(kind.table, ())
+        given = sum(kind.field in record for record in records)
         if not given:
-            sentences.append(f"No {what}.")
-        elif given < len(records) and table in ("halls", "pods"):
-            sentences.append(f"No {what} for {len(records) - given:,} of {len(records):,} {table}.")
+            sentences.append(f"No {kind.plural}.")
+        elif given < len(records) and kind.table in ("halls", "pods"):
+            sentences.append(f"No {kind.plural} for {len(records) - given:,} of {len(records):,} {kind.table}.")
     return sentences
 
 

@@ -27,7 +27,7 @@ def describe(document: Record, problem: Problem, plan: Plan, verdict: Record, fl
         "not_given": caveats.not_given(document),
         "notes": [*caveats.unconnected_racks(problem), *estimates.hardware_estimates(document, racks)],
         "overloads": limits.overloads(problem),
-        "orders": order_records(problem, plan, floor and floor.ledger),
+        "orders": order_records(problem, plan, floor.ledger if floor else None),
         **explanations(floor, plan),
         "halls": halls,
         "racks": racks,

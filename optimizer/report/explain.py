@@ -6,19 +6,14 @@ from typing import Any
 from optimizer.report.reasons import Reason, Reasons
 from optimizer.report.stranded import spare_cooling_kw, spare_liquid_kw, spare_power_kw
 from optimizer.site import words
+from optimizer.site.kinds import KINDS
+from optimizer.site.planned import planned_site
 from optimizer.site.problem import Place, Plan, Problem
 
 Record = dict[str, Any]
 
 STOPS_PER_HALL = 25
-_CAUSES = {
-    "hall_power": "the hall's power budget",
-    "hall_cooling": "the hall's cooling budget",
-    "row_weight": "row weight",
-    "power": "power nodes",
-    "cooling": "cooling zones",
-    "airflow": "airflow",
-    "pod_gpus": "pod size",
+_CAUSES = {kind.name: kind.cause for kind in KINDS.values()} | {
     "supply": "the supply of servers",
     "support": "support racks",
     "blocks": "whole blocks",
@@ -28,8 +23,6 @@ _CAUSES = {
     "no_feed": "missing feeds",
     "no_air_zone": "missing air zones",
     "no_liquid_zone": "missing liquid cooling",
-    "position_power": "the positions' power limits",
-    "position_weight": "the positions' weight limits",
     "cabinet": "cabinets that are too low or too weak",
     "no_pod": "being in no pod",
     "rack_type": "the rack type",
@@ -71,9 +64,7 @@ def _planned_halls(problem: Problem) -> list[str]:
 
 def empty_positions(reasons: Reasons, plan: Plan) -> list[Record]:
     """Runs of neighbours that are empty for one reason."""
-    problem, moved = reasons.problem, {move.rack for move in plan.moves}
-    taken = {rack.place for rack in problem.racks.values() if rack.name not in moved}
-    taken |= {rack.place for rack in plan.racks} | {move.place for move in plan.moves}
+    problem, taken = reasons.problem, planned_site(reasons.problem, plan).racks
     runs: list[Record] = []
     last = None
     for place in problem.positions:

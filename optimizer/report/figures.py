@@ -7,6 +7,7 @@ from optimizer.checking.check import is_pinned_rack
 from optimizer.site import words
 from optimizer.site.amounts import as_float
 from optimizer.site.fit import outgrows
+from optimizer.site.planned import planned_site
 from optimizer.site.problem import NewRack, Place, Plan, Problem
 
 Record = dict[str, Any]
@@ -33,8 +34,7 @@ def rack_records(problem: Problem, plan: Plan) -> list[Record]:
 def _why_replaced(problem: Problem, rack: NewRack) -> str | None:
     if rack.place not in problem.cabinets:
         return None
-    kind = problem.scenario.fill_of(rack) or problem.scenario.support[rack.support or ""]
-    found = outgrows(problem.cabinets[rack.place][1], kind, rack.servers)
+    found = outgrows(problem.cabinets[rack.place][1], problem.scenario.needs_of(rack))
     return found.reason if found else None
 
 
@@ -70,13 +70,12 @@ def move_records(problem: Problem, plan: Plan) -> list[Record]:
 
 def hall_records(problem: Problem, plan: Plan, racks: list[Record]) -> list[Record]:
     totals: dict[str, Counter[str]] = defaultdict(Counter)
-    moved = {move.rack: move.place for move in plan.moves}
     for hall, count in Counter(place.hall for place in problem.positions).items():
         totals[hall]["positions"] = count
-    for rack in problem.racks.values():
-        total = totals[moved.get(rack.name, rack.place).hall]
-        total["existing_racks"] += 1
-        total["existing_kw"] += rack.load.power
+    for rack in planned_site(problem, plan).racks.values():
+        if not rack.is_new:
+            totals[rack.place.hall]["existing_racks"] += 1
+            totals[rack.place.hall]["existing_kw"] += rack.load.power
     for record in racks:
         total = totals[record["hall"]]
         total["gpu_racks" if "build" in record else "support_racks"] += 1

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from optimizer.report.drills import Drills
 from optimizer.site import words
 from optimizer.site.amounts import AIR, AIRFLOW, LIQUID, PARTS, POWER, Amount, as_float
 from optimizer.site.hardware import ESTIMATED_CFM_PER_KW
 from optimizer.site.loads import normal_terms
+from optimizer.site.planned import PlannedSite
 from optimizer.site.problem import Hookup, LimitKey, Place
 
 # A limit, and how many of PARTS of a further kW arrive there.
@@ -29,7 +29,7 @@ class Room(NamedTuple):
 class Headroom:
     """`air_factor` is the site's, from hardware.thin_air_factor."""
 
-    def __init__(self, site: Drills, air_factor: Fraction = Fraction(1)) -> None:
+    def __init__(self, site: PlannedSite, air_factor: Fraction = Fraction(1)) -> None:
         self.site, self.problem, self.loads = site, site.problem, site.loads
         self._cfm_per_kw = ESTIMATED_CFM_PER_KW * air_factor
         self._failures: dict[str, list[str]] = defaultdict(list)
@@ -39,20 +39,16 @@ class Headroom:
 
     def power(self, place: Place) -> Room:
         """Normally and in every single failure, within the position's own limit."""
-        hookup, rack = self._hookup(place), self.site.racks.get(place)
+        hookup = self._hookup(place)
         if self.problem.power and not hookup.feeds:
             return Room(None, "the position has no power feed")
-        shared, most = self._room(hookup, POWER), self.problem.positions[place].max_power
-        if most is None:
-            return shared
-        own = as_float(most - (rack.load.power if rack else 0))
-        return shared if shared.kw is not None and shared.kw < own else Room(own, "the position's power limit")
+        return self._room_at(place, POWER)
 
     def air(self, place: Place) -> Room:
         hookup = self._hookup(place)
         if self.problem.zone_paths and not hookup.air_zone:
             return Room(None, "the position is in no air zone")
-        return self._room(hookup, AIR)
+        return self._room_at(place, AIR)
 
     def liquid(self, place: Place) -> Room:
         hookup = self._hookup(place)
@@ -60,6 +56,14 @@ class Headroom:
 
     def _hookup(self, place: Place) -> Hookup:
         return (self.site.racks.get(place) or self.problem.positions[place]).hookup
+
+    def _room_at(self, place: Place, field: int) -> Room:
+        room, rack = self._room(self._hookup(place), field), self.site.racks.get(place)
+        for kind, most in self.problem.positions[place].limits:
+            own = as_float(most - (rack.load[field] if rack else 0))
+            if kind.pressed_by == field and (room.kw is None or own <= room.kw):
+                room = Room(own, f"the position's {kind.label}")
+        return room
 
     def _room(self, hookup: Hookup, field: int) -> Room:
         if (hookup, field) not in self._rooms:

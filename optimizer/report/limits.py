@@ -5,7 +5,7 @@ from typing import Any
 
 from optimizer.site import words
 from optimizer.site.amounts import Amount, as_float
-from optimizer.site.loads import loads_after, loads_today
+from optimizer.site.planned import loads_today, planned_site
 from optimizer.site.problem import LimitKey, Plan, Problem
 
 Record = dict[str, Any]
@@ -13,7 +13,7 @@ Record = dict[str, Any]
 
 def limit_records(problem: Problem, plan: Plan) -> list[Record]:
     """The fullest first."""
-    today, after = loads_today(problem), loads_after(problem, plan)
+    today, after = loads_today(problem), planned_site(problem, plan).loads
     worst, records = after.worst_failures(), []
     for key, rating in problem.ratings.items():
         load, failure = after.on(key), None
@@ -39,19 +39,15 @@ def _share(load: Amount, rating: Amount) -> float:
 def overloads(problem: Problem) -> list[str]:
     """The limits that are exceeded today, each in its worst case."""
     today = loads_today(problem)
-    cases = [*problem.ratings, *(LimitKey("power", node, None, by) for node, by in today.worst_failures().items())]
-    sentences, seen = [], set()
-    for key in cases:
-        if today.on(key) > problem.rating(key) and key.normal not in seen:
-            seen.add(key.normal)
-            amounts = (
-                f"{words.quantity(today.on(key), key)} against a limit of {words.quantity(problem.rating(key), key)}"
-            )
+    worst, sentences = today.worst_failures(), dict[LimitKey, str]()
+    for key in today.over:
+        if key.failed in (None, worst.get(key.name)):
+            load, rating = (words.quantity(amount, key) for amount in (today.on(key), problem.rating(key)))
             text = (
-                f"{words.label(key)} is overloaded today{words.condition(key)}, with {amounts}, and takes no new load"
+                f"{words.label(key)} is overloaded today{words.condition(key)}, with {load} against a limit of {rating}"
             )
-            sentences.append(words.sentence(text))
-    return sentences
+            sentences.setdefault(key.normal, words.sentence(f"{text}, and takes no new load"))
+    return list(sentences.values())
 
 
 def darkest_failure(problem: Problem, plan: Plan) -> Record | None:
@@ -59,12 +55,8 @@ def darkest_failure(problem: Problem, plan: Plan) -> Record | None:
     if not problem.power:
         return None
     new, old = Counter[tuple[tuple[str, ...], int]](), Counter[tuple[tuple[str, ...], int]]()
-    moved_to = {move.rack: problem.positions[move.place].hookup for move in plan.moves}
-    for existing in problem.racks.values():
-        old[moved_to.get(existing.name, existing.hookup).feeds, existing.feeds_needed] += existing.gpus
-    for rack in plan.racks:
-        if fill := problem.scenario.fill_of(rack):
-            new[problem.positions[rack.place].hookup.feeds, fill.feeds_needed] += fill.gpus * rack.servers
+    for rack in planned_site(problem, plan).racks.values():
+        (new if rack.is_new else old)[rack.hookup.feeds, rack.feeds_needed] += rack.gpus
     lost, lost_new = _gpus_lost(problem, old + new), _gpus_lost(problem, new)
     node = max(lost, key=lambda node: (lost[node], -len(problem.power.paths[node])), default=None)
     return {"node": node, "gpus": lost[node or ""], "new_gpus": lost_new[node or ""]}

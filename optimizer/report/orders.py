@@ -9,7 +9,7 @@ from optimizer.placing.ledger import Area, Group, Ledger
 from optimizer.placing.occupancy import Floor, Item
 from optimizer.report.reasons import unfit
 from optimizer.site import words
-from optimizer.site.fit import misfit, outgrows
+from optimizer.site.fit import misfit
 from optimizer.site.problem import Order, Plan, Problem
 
 # Of the areas with enough positions, so many of the roomiest are looked at.
@@ -100,8 +100,7 @@ def _too_few_positions(floor: Floor, order: Order, most: int) -> str:
     unfit_for: Counter[str] = Counter()
     for group in floor.ledger.groups:
         if floor.free[group.index] and group.most.get(fill, 0) < order.servers:
-            found = misfit(problem, group.position, fill.rack(order.servers), fill.feeds_needed)
-            found = found or outgrows(group.position.cabinet, fill, order.servers)
+            found = misfit(problem, group.position, fill.needs(order.servers))
             unfit_for[found.reason if found else unfit(problem, group.position, fill).text] += floor.free[group.index]
     for reason, count in unfit_for.most_common(1):
         text += f" that take such a rack. On {count:,} more, {reason}"

@@ -7,7 +7,7 @@ from optimizer.placing.ledger import Group
 from optimizer.placing.occupancy import Floor, Item
 from optimizer.site import words
 from optimizer.site.amounts import Amount, Load
-from optimizer.site.fit import misfit, outgrows
+from optimizer.site.fit import misfit
 from optimizer.site.problem import Fill, Position, Problem
 
 
@@ -114,8 +114,8 @@ def unfit(problem: Problem, position: Position, fill: Fill) -> Reason:
         servers = words.counted(fill.min_servers, "server")
         text = f"the rack type of build {fill.build} is too low, or rated too low, for {servers}"
         return Reason("rack_type", fill.build, text)
-    found = misfit(problem, position, fill.rack(fill.min_servers), fill.feeds_needed)
-    if not found and (found := outgrows(position.cabinet, fill, fill.min_servers)):
+    found = misfit(problem, position, fill.needs(fill.min_servers))
+    if found and found.kind == "cabinet":
         found = found._replace(reason=f"{found.reason}, and the scenario replaces no cabinet")
     if found is None:
         return Reason("no_pod", "", "the position is in no pod, so it takes no GPU rack")

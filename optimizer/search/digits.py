@@ -4,13 +4,15 @@ The solver gets each factor's leading digits, rounded down. That is a relaxation
 digits decide exactly whether a solution keeps the row, and can be written as further rows, as in long addition.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import zip_longest
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+T = TypeVar("T")
 Vector = NDArray[np.float64]
 
 BASE = 10_000
@@ -32,21 +34,26 @@ class Digits(NamedTuple):
     high: Vector
 
 
+def digits_of(factors: Mapping[T, int], room: int, unit: int) -> Iterator[tuple[dict[T, int], int]]:
+    """The digits of what was cut off a row, place by place, until no factor has any left."""
+    while factors:
+        split = {key: divmod(factor * BASE, unit) for key, factor in factors.items()}
+        room_digit, room = divmod(room * BASE, unit)
+        yield {key: digit for key, (digit, _) in split.items()}, room_digit
+        factors = {key: rest for key, (_, rest) in split.items() if rest}
+
+
 def places_of(remainders: Sequence[Remainder], shape: tuple[int, int]) -> tuple[Digits, ...]:
     """The most significant place first."""
     places = []
-    while remainders:
-        rows, columns, factors, high, rest = [], [], [], np.zeros(shape[0]), []
-        for row, cut_off, room, unit in remainders:
-            split = {column: divmod(factor * BASE, unit) for column, factor in cut_off.items()}
-            rows += [row] * len(split)
-            columns += split
-            factors += [digit for digit, _ in split.values()]
-            high[row], room = divmod(room * BASE, unit)
-            if left := {column: factor for column, (_, factor) in split.items() if factor}:
-                rest.append(Remainder(row, left, room, unit))
-        places.append(Digits(sparse.csr_array((np.array(factors, float), (rows, columns)), shape=shape), high))
-        remainders = rest
+    for place in zip_longest(
+        *(digits_of(each.factors, each.room, each.unit) for each in remainders), fillvalue=({}, 0)
+    ):
+        rows, high = [remainder.row for remainder in remainders], np.zeros(shape[0])
+        high[rows] = [room for _, room in place]
+        factors = np.array([digit for digits, _ in place for digit in digits.values()], float)
+        at = np.repeat(rows, [len(digits) for digits, _ in place]), [key for digits, _ in place for key in digits]
+        places.append(Digits(sparse.csr_array((factors, at), shape=shape), high))
     return tuple(places)
 
 

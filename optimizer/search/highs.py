@@ -104,7 +104,7 @@ def solve(
         if start is not None:
             _start_from(highs, part.with_carries(start, exact))
         if best:
-            highs.cbMipUserSolution += partial(_hand_over, lambda rows=exact: part.with_carries(best(), rows), padded)
+            highs.cbMipUserSolution += partial(_hand_over, best, partial(part.with_carries, chosen=exact), padded)
         if watch:
             highs.cbMipImprovingSolution += partial(_pass_on, watch, len(goal))
         x, proven = _run(highs, clock, watch and (lambda ceiling: watch(ceiling, None)))
@@ -151,8 +151,10 @@ def _pass_on(watch: Callable[[float, Vector | None], bool], columns: int, event:
     watch(np.inf, np.round(event.data_out.mip_solution)[:columns])
 
 
-def _hand_over(best: Callable[[], Vector], goal: Vector, event: highspy.HighsCallbackEvent) -> None:
-    if event.data_in and goal @ (x := best()) > -event.data_out.mip_primal_bound + 0.5:
+def _hand_over(
+    best: Callable[[], Vector], widened: Callable[[Vector], Vector], goal: Vector, event: highspy.HighsCallbackEvent
+) -> None:
+    if event.data_in and goal @ (x := widened(best())) > -event.data_out.mip_primal_bound + 0.5:
         event.data_in.setSolution(x)
 
 

@@ -20,8 +20,12 @@ def exact(number: float) -> Fraction:
     return Fraction(repr(number))
 
 
+def ceil_div(amount: int, divisor: int) -> int:
+    return -(-amount // divisor)
+
+
 def as_load(number: Fraction | int) -> Amount:
-    return -(-number.numerator * DECIMALS // number.denominator) * PARTS
+    return ceil_div(number.numerator * DECIMALS, number.denominator) * PARTS
 
 
 def as_limit(number: Fraction | int) -> Amount:

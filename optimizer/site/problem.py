@@ -7,13 +7,16 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from optimizer.site.amounts import Amount, Load
+from optimizer.site.amounts import Amount, Load, ceil_div
+from optimizer.site.kinds import PositionKind, SharedKind
 from optimizer.site.wiring import PowerTree
 
 Objective = Literal["gpus", "throughput", "racks", "target"]
 
 # The one pod of a site that defines none.
 WHOLE_SITE = ""
+# A support rack states no height, and is taken to need an ordinary full-height cabinet.
+SUPPORT_RACK_U = 42
 
 
 class Place(NamedTuple):
@@ -53,14 +56,13 @@ class Position(NamedTuple):
     """The properties of a rack position. All positions of a run share one."""
 
     hookup: Hookup
-    max_power: Amount | None = None
-    max_weight: Amount | None = None
+    limits: tuple[tuple[PositionKind, Amount], ...] = ()
     blocked: bool = False
     cabinet: Cabinet = Cabinet()  # without limits if there is none, or if it may be replaced
 
 
 class LimitKey(NamedTuple):
-    kind: str  # hall_power, hall_cooling, row_weight, power, cooling, airflow or pod_gpus
+    kind: str  # one of SHARED_KINDS
     name: str
     hall: str | None = None  # only for rows, whose names repeat between halls
     failed: str | None = None  # the power node that is down
@@ -68,6 +70,14 @@ class LimitKey(NamedTuple):
     @property
     def normal(self) -> "LimitKey":
         return LimitKey(self.kind, self.name, self.hall)
+
+
+class Needs(NamedTuple):
+    """What one rack asks of the position on which it arrives."""
+
+    load: Load
+    live_feeds: int = 1
+    contents: tuple[Fraction, Amount] | None = None  # height and weight, unless it brings its own cabinet
 
 
 @dataclass(frozen=True)
@@ -79,6 +89,10 @@ class ExistingRack:
     gpus: int
     movable: bool
     feeds_needed: int  # for full speed, which only reports look at
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(self.load)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +120,10 @@ class Fill:
     def rack(self, servers: int) -> Load:
         return self.frame.plus(self.server, servers)
 
+    def needs(self, servers: int) -> Needs:
+        contents = self.overhead_u + servers * self.server_u, servers * self.server.weight
+        return Needs(self.rack(servers), self.feeds_needed, contents)
+
 
 @dataclass(frozen=True, eq=False)
 class Build:
@@ -129,10 +147,14 @@ class Support:
     per_gpus: int = 0
     steps: tuple[tuple[int, int], ...] = ()  # in place of per_gpus: up to so many GPUs need so many racks
 
+    @property
+    def needs(self) -> Needs:
+        return Needs(self.load, contents=(Fraction(SUPPORT_RACK_U), self.load.weight))
+
     def racks_for(self, gpus: int) -> int | None:
         """None where no number of racks can serve so many."""
         if self.per_gpus or not gpus:
-            return -(-gpus // (self.per_gpus or 1))
+            return ceil_div(gpus, self.per_gpus or 1)
         step = bisect.bisect_left(self.steps, (gpus, 0))
         return self.steps[step][1] if step < len(self.steps) else None
 
@@ -197,13 +219,19 @@ class Scenario:
     def fills(self) -> list[Fill]:
         return [fill for build in self.builds.values() for fill in build.fills]
 
+    def margin_of(self, kind: SharedKind) -> Fraction:
+        return getattr(self, kind.margin) if kind.margin else Fraction(0)
+
     def fill_of(self, rack: NewRack) -> Fill | None:
         build = self.builds.get(rack.build or "")
         return build.fill(rack.gpu_cap_watts) if build else None
 
-    def load_of(self, rack: NewRack) -> Load:
+    def needs_of(self, rack: NewRack) -> Needs:
         fill = self.fill_of(rack)
-        return fill.rack(rack.servers) if fill else self.support[rack.support or ""].load
+        return fill.needs(rack.servers) if fill else self.support[rack.support or ""].needs
+
+    def load_of(self, rack: NewRack) -> Load:
+        return self.needs_of(rack).load
 
     def gpus_of(self, rack: NewRack) -> int:
         fill = self.fill_of(rack)

@@ -6,6 +6,7 @@ from fractions import Fraction
 
 from optimizer.site.amounts import NO_LOAD, PARTS, Amount, Load, as_limit, exact
 from optimizer.site.hardware import Record, cap_choices, make_fill, make_load, thin_air_factor
+from optimizer.site.kinds import POSITION_KINDS, SHARED_KINDS
 from optimizer.site.problem import (
     WHOLE_SITE,
     Build,
@@ -24,17 +25,6 @@ from optimizer.site.problem import (
     Support,
 )
 from optimizer.site.wiring import PowerTree, paths_to_root
-
-# Kind of limit -> the table and field that give it.
-LIMIT_FIELDS = {
-    "hall_power": ("halls", "power_kw"),
-    "hall_cooling": ("halls", "cooling_kw"),
-    "row_weight": ("rows", "max_kg"),
-    "power": ("power_nodes", "capacity_kw"),
-    "cooling": ("cooling_zones", "capacity_kw"),
-    "airflow": ("cooling_zones", "capacity_cfm"),
-    "pod_gpus": ("pods", "max_gpus"),
-}
 
 
 def read_problem(document: Record) -> Problem:
@@ -113,13 +103,11 @@ def _rating(number: float, margin: Fraction | int = 0) -> Amount:
 
 
 def _read_ratings(document: Record, scenario: Scenario) -> Iterator[tuple[LimitKey, Amount]]:
-    margins = dict.fromkeys(("hall_power", "power"), scenario.power_margin)
-    margins |= dict.fromkeys(("hall_cooling", "cooling", "airflow"), scenario.cooling_margin)
-    for kind, (table, field) in LIMIT_FIELDS.items():
-        for record in document.get(table, ()):
-            if field in record:
-                key = LimitKey(kind, record["name"], record["hall"] if table == "rows" else None)
-                yield key, _rating(record[field], margins.get(kind, 0))
+    for kind in SHARED_KINDS.values():
+        for record in document.get(kind.table, ()):
+            if kind.field in record:
+                key = LimitKey(kind.name, record["name"], record.get("hall"))
+                yield key, _rating(record[kind.field], scenario.margin_of(kind))
 
 
 def _read_positions(document: Record) -> dict[Place, Position]:
@@ -134,8 +122,7 @@ def _read_positions(document: Record) -> dict[Place, Position]:
         pod = run.get("pod") if document.get("pods") else WHOLE_SITE
         position = Position(
             Hookup(hall, row, tuple(sorted(run.get("feeds", ()))), run.get("air_zone"), run.get("liquid_zone"), pod),
-            _rating(run["max_kw"]) if "max_kw" in run else None,
-            _rating(run["max_kg"]) if "max_kg" in run else None,
+            tuple((kind, _rating(run[kind.field])) for kind in POSITION_KINDS.values() if kind.field in run),
             run.get("blocked", False),
             Cabinet() if (document.get("scenario") or {}).get("replace_cabinets") else _cabinet(run),
         )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from optimizer.site.amounts import PARTS
+from optimizer.site.amounts import PARTS, ceil_div
 
 
 def paths_to_root(parents: Mapping[str, str | None]) -> dict[str, tuple[str, ...]]:
@@ -42,6 +42,21 @@ class PowerTree:
             self._spreads[feeds] = self._compute_spread(feeds)
         return self._spreads[feeds]
 
+    def route(self, feed: str, failed: str | None) -> tuple[str, ...] | None:
+        """The nodes that carry a feed while one is down. None if the feed is dark."""
+        return None if failed in self.paths[feed] else self.paths[feed]
+
+    def live_feeds(self, feeds: Iterable[str], failed: str | None) -> tuple[str, ...]:
+        return tuple(feed for feed in feeds if self.route(feed, failed))
+
+    def shares(self, feeds: Iterable[str], failed: str | None) -> dict[str, int]:
+        """Each node's share of a rack's draw, out of PARTS. The draw divides equally among the live feeds."""
+        routes = [route for feed in feeds if (route := self.route(feed, failed))]
+        if len(routes) == 1:
+            return dict.fromkeys(routes[0], PARTS)
+        feeds_below = Counter(node for route in routes for node in route)
+        return {node: ceil_div(PARTS * count, len(routes)) for node, count in feeds_below.items()}
+
     def fewest_feeds_left(self, feeds: tuple[str, ...]) -> int:
         """The feeds that stay live in the worst single failure."""
         return min(self.spread(feeds).feeds_left.values(), default=len(feeds))
@@ -52,24 +67,13 @@ class PowerTree:
         return tuple(sorted(tops))
 
     def _compute_spread(self, feeds: tuple[str, ...]) -> Spread:
-        paths = [self.paths[feed] for feed in feeds]
-        normal = _equal_shares(paths)
+        normal = self.shares(feeds, None)
         shifts, feeds_left = {}, {}
         for failed in normal:
             if failed in self.common:
                 continue
-            live = [path for path in paths if failed not in path]
-            feeds_left[failed] = len(live)
-            shares = _equal_shares(live)
+            feeds_left[failed], shares = len(self.live_feeds(feeds, failed)), self.shares(feeds, failed)
             for node, share in normal.items():
-                change = shares.get(node, 0) - share
-                if change and failed not in self.paths[node]:
+                if (change := shares.get(node, 0) - share) and self.route(node, failed):
                     shifts[node, failed] = change
         return Spread(normal, shifts, feeds_left)
-
-
-def _equal_shares(paths: list[tuple[str, ...]]) -> dict[str, int]:
-    if len(paths) == 1:
-        return dict.fromkeys(paths[0], PARTS)
-    feeds_below = Counter(node for path in paths for node in path)
-    return {node: -(-PARTS * count // len(paths)) for node, count in feeds_below.items()}

@@ -1,27 +1,17 @@
 """How limits and amounts read in a sentence."""
 
 from optimizer.site.amounts import ONE, Amount
+from optimizer.site.kinds import SHARED_KINDS
 from optimizer.site.problem import WHOLE_SITE, LimitKey
-
-UNITS = {"row_weight": "kg", "airflow": "CFM", "pod_gpus": "GPUs"}
-_LABELS = {
-    "hall_power": ("the power budget of ", "hall"),
-    "hall_cooling": ("the cooling budget of ", "hall"),
-    "row_weight": ("the floor under ", "row"),
-    "power": ("", "power node"),
-    "cooling": ("", "cooling zone"),
-    "airflow": ("the airflow of ", "zone"),
-    "pod_gpus": ("", "pod"),
-}
 
 
 def unit(key: LimitKey) -> str:
-    return UNITS.get(key.kind, "kW")
+    return SHARED_KINDS[key.kind].unit
 
 
 def label(key: LimitKey) -> str:
-    lead, noun = _LABELS[key.kind]
-    return lead + named(noun, key.name) + (f" of {named('hall', key.hall)}" if key.hall else "")
+    kind = SHARED_KINDS[key.kind]
+    return kind.lead + named(kind.noun, key.name) + (f" of {named('hall', key.hall)}" if key.hall else "")
 
 
 def named(noun: str, name: str) -> str:

@@ -3,17 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import Any, NamedTuple
 
-from optimizer.checking.check import find_faults, servers_by_build
+from optimizer.checking.check import broken_limits, find_faults, servers_by_build
 from optimizer.report.figures import move_records, rack_records
 from optimizer.site import words
-from optimizer.site.amounts import ONE, Amount
+from optimizer.site.amounts import ONE, Amount, ceil_div
 from optimizer.site.hardware import Record
-from optimizer.site.loads import Loads, arriving, loads_after, loads_today
+from optimizer.site.kinds import SHARED_KINDS, PositionKind
+from optimizer.site.planned import planned_site
 from optimizer.site.problem import LimitKey, Plan, Problem
-from optimizer.site.reading import LIMIT_FIELDS, read_problem
+from optimizer.site.reading import read_problem
 
 NAMED_CHANGES = 6
 
@@ -96,61 +96,35 @@ def _changed(table: str, record: Record, wanted: dict[tuple[object, ...], Record
     return {**record, **{field: wanted[key]["after"] for field, key in keys.items() if key in wanted}}
 
 
-def _needed(problem: Problem, plan: Plan) -> dict[LimitKey, Amount]:
-    """The load that each broken limit must carry. A node's failure cases are gathered under the failure "*"."""
-    today, after, added = loads_today(problem), loads_after(problem, plan), Loads(problem, arriving(problem, plan))
-    cases = (LimitKey("power", node, None, failed) for node, failed in today.shifts.keys() | after.shifts.keys())
-    needed: dict[LimitKey, Amount] = {}
-    for key in (*problem.ratings, *cases):
-        load = max(today.on(key), after.on(key))
-        if load > problem.rating(key) and added.on(key) > 0:
-            slot = key._replace(failed="*") if key.failed else key
-            needed[slot] = max(load, needed.get(slot, 0))
-    return needed
-
-
 def _limit_changes(document: Record, problem: Problem, plan: Plan) -> Iterator[Change]:
-    needed, scenario = _needed(problem, plan), problem.scenario
-    for kind, (table, field) in LIMIT_FIELDS.items():
-        margin = (
-            scenario.power_margin
-            if "power" in kind
-            else 0
-            if kind in ("row_weight", "pod_gpus")
-            else scenario.cooling_margin
-        )
-        for record in document.get(table, ()) if margin < 1 else ():
-            key = LimitKey(kind, record["name"], record.get("hall"))
-            normal, failure = (
-                math.ceil(Fraction(needed.get(k, 0), ONE) / (1 - margin)) for k in (key, key._replace(failed="*"))
-            )
-            ratings = {field: max(normal, failure)}
-            if kind == "power" and record.get("failover_kw"):
-                ratings = {field: normal, "failover_kw": max(normal, failure)}
-            for name, after in ratings.items():
-                if after > record.get(name, math.inf):
-                    label = ("the failover rating of " if name == "failover_kw" else "") + words.label(key)
-                    yield Change(table, key.name, key.hall, name, record[name], after, words.unit(key), label)
+    normal, in_failure = Counter[LimitKey](), Counter[LimitKey]()
+    for case in broken_limits(problem, plan):
+        needed = in_failure if case.key.failed else normal
+        needed[case.key.normal] = max(needed[case.key.normal], case.today, case.after)
+    for kind in SHARED_KINDS.values():
+        usable = (1 - problem.scenario.margin_of(kind)) * ONE
+        for record in document.get(kind.table, ()):
+            key = LimitKey(kind.name, record["name"], record.get("hall"))
+            if not usable or not (normal[key] or in_failure[key]):
+                continue
+            own, highest = math.ceil(normal[key] / usable), math.ceil(max(normal[key], in_failure[key]) / usable)
+            ratings = {kind.field: own, "failover_kw": highest} if record.get("failover_kw") else {kind.field: highest}
+            for field, after in ratings.items():
+                if after > record[field]:
+                    label = ("the failover rating of " if field == "failover_kw" else "") + words.label(key)
+                    yield Change(kind.table, key.name, key.hall, field, record[field], after, kind.unit, label)
 
 
 def _position_changes(problem: Problem, plan: Plan) -> Iterator[Change]:
-    places = [rack.place for rack in plan.racks] + [move.place for move in plan.moves]
-    needed: dict[tuple[str, str, Amount], Amount] = {}
-    counts: Counter[tuple[str, str, Amount]] = Counter()
-    for place, (_, load) in zip(places, arriving(problem, plan), strict=True):
-        position = problem.positions[place]
-        for field, limit, amount in (
-            ("max_kw", position.max_power, load.power),
-            ("max_kg", position.max_weight, load.weight),
-        ):
-            if limit is not None and amount > limit:
-                key = place.hall, field, limit
-                needed[key], counts[key] = max(amount, needed.get(key, 0)), counts[key] + 1
-    for (hall, field, limit), amount in needed.items():
-        name = words.counted(counts[hall, field, limit], "position")
-        label = f"the {'power' if field == 'max_kw' else 'weight'} limit of {name} in {words.named('hall', hall)}"
-        unit = "kW" if field == "max_kw" else "kg"
-        yield Change("positions", name, hall, field, limit / ONE, -(-amount // ONE), unit, label)
+    needed: dict[tuple[str, PositionKind, Amount], list[Amount]] = {}
+    for rack in planned_site(problem, plan).arriving:
+        for kind, most in problem.positions[rack.place].limits:
+            if (amount := rack.load[kind.pressed_by]) > most:
+                needed.setdefault((rack.place.hall, kind, most), []).append(amount)
+    for (hall, kind, most), amounts in needed.items():
+        name = words.counted(len(amounts), "position")
+        label = f"the {kind.label} of {name} in {words.named('hall', hall)}"
+        yield Change(kind.table, name, hall, kind.field, most / ONE, ceil_div(max(amounts), ONE), kind.unit, label)
 
 
 def _scenario_changes(problem: Problem, plan: Plan) -> Iterator[Change]:

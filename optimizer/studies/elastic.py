@@ -1,7 +1,5 @@
 """The model in which raising a limit is a decision. It finds the limits that only pay when raised together."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pulp
 
@@ -27,15 +25,12 @@ class _RaisableRows(LimitRows):
         rooms = ((limit, pressure, self.today.room[limit]) for limit, pressure in pressing.items())
         return [(limit, pressure, room) for limit, pressure, room in rooms if self.can_exceed(pressure, max(0, room))]
 
-    def add(self, chosen: Callable[[LimitKey], bool]) -> None:
-        for limit, pressure, room in self.binding:
-            key = self.ledger.keys[limit]
-            if not chosen(key):
-                continue
-            if key.normal not in self.switches:
-                self.switches[key.normal] = self.program.add_variable("raise", 1)
-            today, raised = max(0, room), max(0, self.ledger.room[limit])
-            add_limit(self.program, self.terms(pressure), today, {self.switches[key.normal]: raised - today})
+    def add(self, limit: int, pressure: Pressure, room: int) -> None:
+        key = self.ledger.keys[limit].normal
+        if key not in self.switches:
+            self.switches[key] = self.program.add_variable("raise", 1)
+        today, raised = max(0, room), max(0, self.ledger.room[limit])
+        add_limit(self.program, self.terms(pressure), today, {self.switches[key]: raised - today})
 
 
 class Elastic:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from optimizer.checking.check import servers_by_build
 from optimizer.placing.occupancy import Floor
-from optimizer.site.loads import arriving, normal_terms, standing, total_by_hookup
+from optimizer.site.loads import normal_terms, total_by_hookup
+from optimizer.site.planned import PlannedSite
 from optimizer.site.problem import NewRack, Plan, Problem, Support
 
 MORE_SUPPORT_RACKS = 40
@@ -50,10 +51,7 @@ def focus_on(problem: Problem, plan: Plan, halls: frozenset[str]) -> Focus:
 
     inside = Plan(tuple(filter(is_inside, plan.racks)))
     held = Plan(tuple(rack for rack in plan.racks if not is_inside(rack)), plan.moves)
-    moved, used = {move.rack for move in plan.moves}, servers_by_build(held)
-    taken = [rack.place for rack in held.racks] + [move.place for move in plan.moves]
-    taken += [rack.place for rack in problem.racks.values() if rack.name not in moved]
-    loads = total_by_hookup([*standing(problem, held), *arriving(problem, held)])
+    used, rest = servers_by_build(held), PlannedSite(problem, held)
     builds = {
         name: replace(
             build, supply=build.supply and build.supply - used[name], at_least=max(0, build.at_least - used[name])
@@ -77,8 +75,8 @@ def focus_on(problem: Problem, plan: Plan, halls: frozenset[str]) -> Focus:
         halls=tuple(hall for hall in problem.halls if hall in halls),
         positions={place: position for place, position in problem.positions.items() if place.hall in halls},
         racks={},
-        reserved_loads=tuple(loads.items()),
-        reserved_places={**problem.reserved_places, **dict.fromkeys(taken, "")},
+        reserved_loads=tuple(total_by_hookup(rest.demands).items()),
+        reserved_places={**problem.reserved_places, **dict.fromkeys(rest.racks, "")},
         scenario=narrowed,
     )
     return Focus(_without_far_limits(part, problem), inside, held)

@@ -6,11 +6,11 @@ from fractions import Fraction
 
 from optimizer.checking.check import servers_by_build
 from optimizer.site.amounts import PARTS, Amount
-from optimizer.site.loads import loads_today
+from optimizer.site.kinds import SHARED_KINDS
+from optimizer.site.planned import loads_today
 from optimizer.site.problem import LimitKey, Plan, Position, Problem
 
 EXTRA_MOVES = 4
-_LOAD_FIELDS = {"row_weight": "weight", "airflow": "airflow", "pod_gpus": "gpus"}
 
 
 def with_limits_raised(problem: Problem, shares: Mapping[LimitKey, float]) -> Problem:
@@ -19,15 +19,16 @@ def with_limits_raised(problem: Problem, shares: Mapping[LimitKey, float]) -> Pr
     racks = [fill.rack(fill.max_servers) for fill in problem.scenario.fills]
     ratings, failover = dict(problem.ratings), dict(problem.failover)
 
-    def grown(key: LimitKey, share: float) -> Amount:
-        base = max(problem.rating(key), today.on(key)) if key.failed != "" else problem.failover[key.name]
-        rack = max(getattr(load, _LOAD_FIELDS.get(key.kind, "power")) for load in racks)
+    def grown(key: LimitKey, rating: Amount, share: float) -> Amount:
+        base = max(rating, today.on(key))
+        rack = max(sum(load[field] for field, _ in SHARED_KINDS[key.kind].pressed_by) for load in racks)
         return base + max(rack, int(max(base, rack) // PARTS * Fraction(share)) * PARTS)
 
     for key, share in shares.items():
-        ratings[key] = grown(key, share)
+        ratings[key] = grown(key, ratings[key], share)
         if key.kind == "power":
-            failover[key.name] = max(ratings[key], grown(key._replace(failed=worst.get(key.name, "")), share))
+            case = key._replace(failed=worst.get(key.name))
+            failover[key.name] = max(ratings[key], grown(case, failover[key.name], share))
     return replace(problem, ratings=ratings, failover=failover)
 
 
@@ -40,16 +41,14 @@ def looser_rules(problem: Problem, plan: Plan, share: float) -> Iterator[Problem
 
 def with_roomier_positions(problem: Problem, plan: Plan, share: float) -> Problem:
     racks = [fill.rack(fill.max_servers) for fill in problem.scenario.fills]
-    power, weight = max(load.power for load in racks), max(load.weight for load in racks)
 
     def roomier(position: Position) -> Position:
         """Half as much again at most, which commonly buys one more server in each rack."""
-        return position._replace(
-            max_power=position.max_power
-            and max(position.max_power, min(power, int(position.max_power * (1 + 2 * Fraction(share))))),
-            max_weight=position.max_weight
-            and max(position.max_weight, min(weight, int(position.max_weight * (1 + 2 * Fraction(share))))),
-        )
+        limits = []
+        for kind, most in position.limits:
+            fullest = max(load[kind.pressed_by] for load in racks)
+            limits.append((kind, max(most, min(fullest, int(most * (1 + 2 * Fraction(share)))))))
+        return position._replace(limits=tuple(limits))
 
     changed = {position: roomier(position) for position in set(problem.positions.values())}
     if all(before == after for before, after in changed.items()):

@@ -41,3 +41,11 @@ def answer(
     else:
         found = answer_about_racks(question, control)
     return with_rests_on(question.document, found) if question.kind == "plan" else found
+
+
+def do_step(step: Document, should_stop: Callable[[], bool] | None = None) -> Document:
+    """Carries out a step that another worker's study has handed on."""
+    from optimizer import jobs
+    from optimizer.cluster.replay_report import play
+
+    return dict(play(step, should_stop) if step["kind"] == "replay" else jobs.do_step(step, should_stop=should_stop))

@@ -6,9 +6,9 @@ from functools import cached_property
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import RunIndex
-from optimizer.report.drills import Drills
 from optimizer.report.headroom import Headroom
 from optimizer.site.hardware import thin_air_factor
+from optimizer.site.planned import PlannedSite
 from optimizer.site.reading import read_plan, read_problem
 from optimizer.site.wiring import paths_to_root
 from planner.planning.naming import Place, place_of
@@ -44,12 +44,12 @@ class Detail:
         return "racks" in self.plan
 
     @cached_property
-    def drills(self) -> Drills:
-        return Drills(read_problem(self.document), read_plan(self.plan))
+    def site(self) -> PlannedSite:
+        return PlannedSite(read_problem(self.document), read_plan(self.plan))
 
     @cached_property
     def headroom(self) -> Headroom:
-        return Headroom(self.drills, thin_air_factor(self.document.get("altitude_m", 0)))
+        return Headroom(self.site, thin_air_factor(self.document.get("altitude_m", 0)))
 
     @cached_property
     def limits(self) -> dict[tuple[str, str, str | None], Record]:

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from inventory.sitefile.fields import Document, Record
-from optimizer.report.drills import Drill, Hit, Shift
+from optimizer.report.drills import Drill, Hit, Shift, cooling_failure, power_failure
 from optimizer.site.words import counted, listed
 from planner.results import floor_plan
 from planner.results.detail import TREES, Detail
@@ -36,7 +36,7 @@ def drill_page(request: HttpRequest, owner: str, pk: int) -> HttpResponse:
     kind = next((kind for kind in TREES if request.GET.get(kind)), "")
     name, drill = request.GET.get(kind, ""), None
     if kind and name in detail.trees[kind].records:
-        drill = detail.drills.power_failure(name) if kind == "power" else detail.drills.cooling_failure(name)
+        drill = (power_failure if kind == "power" else cooling_failure)(detail.site, name)
         context |= outcome(request, detail, drill, kind, name)
     halls = [hall["hall"] for hall in overview["halls"]]
     hall = chosen_hall(request, halls, drill)

@@ -15,7 +15,7 @@ from typing import Any
 
 from optimizer.site.hardware import Record
 from optimizer.solving.crew import Crew
-from planner.planning.answering import answer
+from planner.planning.answering import answer, do_step
 from planner.planning.questions import STEP, Question
 from planner.workers import processes
 
@@ -78,7 +78,7 @@ def main() -> None:
     worker = Conversation()
     question = worker.question
 
-    from optimizer.jobs import Progress, Unplannable, do_step
+    from optimizer.jobs import Progress, Unplannable
 
     seeks_gpus = question.document.get("scenario", {}).get("objective", "gpus") == "gpus"
 

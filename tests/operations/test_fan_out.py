@@ -6,9 +6,9 @@ import re
 import pytest
 
 from inventory.sitefile.validation import validate
-from optimizer import jobs
 from optimizer.solving.crew import Crew, pace
 from planner.planning import answering, questions
+from planner.planning.answering import do_step
 from planner.planning.questions import Question
 from tests.operations.faults import family, has_ended
 from tests.optimizer.cluster.sites import everything
@@ -32,7 +32,7 @@ class Others(Crew):
         self.steps += self.round
 
     def collect(self):
-        return [json.loads(json.dumps(jobs.do_step(step))) if self.reliable else None for step in self.round]
+        return [json.loads(json.dumps(do_step(step))) if self.reliable else None for step in self.round]
 
 
 def answers(kind, document, crew):

@@ -1,12 +1,24 @@
 """Each rule on a site that can be worked out on paper. Without the rule, the answer changes."""
 
 import copy
+import json
 
+import highspy
+import pulp
 import pytest
+from optimizer.placing.filling import Floor
 
+from inventory.sitefile.overrides import LIMITS
 from optimizer.jobs import plan_site, review_plan
 from optimizer.model import rules
+from optimizer.model.assembly import Model
+from optimizer.model.choices import Program
+from optimizer.model.goals import Goal
+from optimizer.placing.ledger import Ledger
+from optimizer.site.kinds import KINDS, POSITION_KINDS
+from optimizer.site.reading import read_problem
 from optimizer.solving.solve import BrokenPlan
+from planner.cli.main import main
 from tests.optimizer.sites import BUILD, RUN, SERVER, node, paper_site, rack
 
 PAIR = {"feeds": ["a", "b"]}
@@ -16,7 +28,7 @@ TWO_PROFILES = {"server_profiles": [SERVER, SMALL]}
 BOTH = [BUILD | {"supply": 10}, BUILD | {"name": "c", "server_profile": "t"}]
 CURVED = {"cap_curve": [[450, 0.7], [700, 1]]}
 
-# The model's function for the rule (None where the rule decides which variables exist), the site, and its optimum.
+# The rule or kind of limit (None for others that decide which variables exist), the site, and its optimum.
 CASES = {
     "space": ("space", paper_site(scenario={"builds": [BUILD, BUILD | {"name": "c"}]}), 128),
     "taken and blocked": (
@@ -27,16 +39,16 @@ CASES = {
     "rack height": (None, paper_site(frame={"overhead_u": 11}), 96),
     "rack power": (None, paper_site(frame={"max_kw": 30, "overhead_watts": 1}), 64),
     "rack payload": (None, paper_site(frame={"max_payload_kg": 300}), 96),
-    "position power": (None, paper_site(run={"max_kw": 20}), 64),
-    "position weight": (None, paper_site(run={"max_kg": 449}), 64),
+    "position power": ("position_power", paper_site(run={"max_kw": 20}), 64),
+    "position weight": ("position_weight", paper_site(run={"max_kg": 449}), 64),
     "no feed": (None, paper_site(power_nodes=[node("a", 999)]), 0),
     "no air zone": (None, paper_site(cooling_zones=[node("z", 999)]), 0),
     "no liquid zone": (None, paper_site(server={"liquid_share": 0.5}), 0),
     "no pod": (None, paper_site(pods=[{"name": "p"}]), 0),
-    "hall power, met exactly": ("hall_and_row", paper_site(hall={"power_kw": 102}, server={"other_watts": 4600}), 80),
-    "hall power, missed by a hair": ("hall_and_row", paper_site(hall={"power_kw": 99.9999999999}), 72),
-    "hall cooling": ("hall_and_row", paper_site(hall={"cooling_kw": 100}, scenario={"cooling_margin": 0.1}), 72),
-    "row weight": ("hall_and_row", paper_site(rows=[{"hall": "H", "name": "A", "max_kg": 1350}]), 72),
+    "hall power, met exactly": ("hall_power", paper_site(hall={"power_kw": 102}, server={"other_watts": 4600}), 80),
+    "hall power, missed by a hair": ("hall_power", paper_site(hall={"power_kw": 99.9999999999}), 72),
+    "hall cooling": ("hall_cooling", paper_site(hall={"cooling_kw": 100}, scenario={"cooling_margin": 0.1}), 72),
+    "row weight": ("row_weight", paper_site(rows=[{"hall": "H", "name": "A", "max_kg": 1350}]), 72),
     "power": ("power", paper_site(run=PAIR, power_nodes=[node("a", 30, failover_kw=99), node("b", 99)]), 48),
     "failover": ("failover", paper_site(run=PAIR, power_nodes=[node("a", 60, failover_kw=70), node("b", 99)]), 56),
     "redundancy": (None, paper_site(run={"feeds": ["a"]}, power_nodes=[node("a", 999)]), 0),
@@ -56,7 +68,7 @@ CASES = {
         40,
     ),
     "airflow at altitude": (
-        "cooling",
+        "airflow",
         paper_site(
             run={"air_zone": "z"},
             server={"airflow_cfm": 1000},
@@ -66,7 +78,7 @@ CASES = {
         80,
     ),
     "pod size": (
-        "pod_size",
+        "pod_gpus",
         paper_site(run={"pod": "p"}, pods=[{"name": "p", "max_gpus": 50}], racks=[rack(1, 5, gpus=8)]),
         40,
     ),
@@ -142,11 +154,13 @@ def test_the_optimum_is_proven(name):
     assert review_plan(site, plan)["faults"] == []
 
 
-@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case[0]])
-def test_without_its_rule_the_model_goes_wrong_and_the_check_says_so(name, monkeypatch):
+@pytest.mark.parametrize("name", [name for name, case in CASES.items() if case[0] and case[0] not in POSITION_KINDS])
+def test_without_its_rows_the_model_goes_wrong_and_the_check_says_so(name, monkeypatch):
     rule, site, gpus = CASES[name]
-    for group in ("LIMIT_RULES", "OTHER_RULES"):
-        monkeypatch.setattr(rules, group, [each for each in getattr(rules, group) if each.__name__ != rule])
+    add_row = Program._add_row
+    monkeypatch.setattr(
+        Program, "_add_row", lambda self, *row: add_row(self, *(row if self.rule != rule else ({}, -1, 0)))
+    )
     try:
         plan = plan_site(copy.deepcopy(site), time_limit=30)
     except (BrokenPlan, ValueError, KeyError):  # The last two: the racks do not even go onto the positions.
@@ -155,7 +169,49 @@ def test_without_its_rule_the_model_goes_wrong_and_the_check_says_so(name, monke
 
 
 def test_every_rule_has_a_case():
-    assert {rule.__name__ for rule in (*rules.LIMIT_RULES, *rules.OTHER_RULES)} <= {case[0] for case in CASES.values()}
+    assert {rule.__name__ for rule in rules.RULES} | {"failover"} <= {case[0] for case in CASES.values()}
+
+
+@pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
+def test_every_kind_of_limit_has_a_case_that_it_decides_and_that_the_check_guards(kind):
+    _, site, gpus = next(case for case in CASES.values() if case[0] == kind.name)
+    lifted = [record | {kind.field: 10**6} if kind.field in record else record for record in site[kind.table]]
+    more = plan_site(site | {kind.table: lifted}, time_limit=30)
+    assert more["gpus"] > gpus
+    assert review_plan(site, more)["faults"]
+
+
+def test_every_kind_of_limit_has_a_what_if():
+    assert {(kind.table, kind.field) for kind in KINDS.values()} <= {
+        (each.table, each.field) for each in LIMITS.values()
+    }
+
+
+LONG = paper_site(hall={"power_kw": 20}, server={"other_watts": 1066.6666666666667})
+
+
+@pytest.mark.parametrize("case", [*CASES.values(), (None, LONG, 16)], ids=[*CASES, "long decimals"])
+def test_the_model_alone_gives_the_same_optimum(case):
+    _, site, gpus = case
+    ledger = Ledger(read_problem(site))
+    model = Model(ledger, Floor(ledger), 10**9)
+    whole = model.standalone()
+    whole.solve(pulp.HiGHS(msg=False, threads=1))
+    goal = next((goal for goal in model.goals if goal.name == "throughput"), Goal("gpus", model.gpus, 1))
+    best = plan_site(site, time_limit=30)["objective"]["value"] if goal.name == "throughput" else gpus
+    assert pulp.LpAffineExpression(goal.terms).value() * goal.unit == pytest.approx(best)
+
+
+@pytest.mark.parametrize("ending", [".mps", ".lp"])
+def test_a_written_model_names_its_rows_and_solves_elsewhere(ending, tmp_path):
+    (site := tmp_path / "site.json").write_text(json.dumps(CASES["failover"][1]))
+    assert main(["plan", str(site), "--write-model", str(path := tmp_path / f"model{ending}")]) == 0
+    solver = highspy.Highs()
+    solver.setOptionValue("threads", 1)
+    solver.readModel(str(path))
+    solver.run()
+    assert solver.getInfo().objective_function_value == pytest.approx(56)
+    assert "failover_" in path.read_text()
 
 
 def test_awkward_decimals_cannot_tip_a_plan_over_a_limit():

@@ -224,5 +224,5 @@ def test_drills_weigh_a_fabric_as_it_was_planned(user, work, db):
     run = work(service.start_plan(user, importing.apply(document).scenario, time_limit=20))
     detail = Source.of_run(run).detail
     assert detail.plan["fabric"]["two_tiers"]
-    weighed = {tuple(rack.place): as_float(rack.load.power) for rack in detail.drills.racks.values()}
+    weighed = {tuple(rack.place): as_float(rack.load.power) for rack in detail.site.racks.values()}
     assert weighed == {(rack["hall"], rack["row"], rack["number"]): rack["power_kw"] for rack in detail.plan["racks"]}

@@ -62,6 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--start", metavar="PLAN", type=Path, help="begin from an earlier plan's .json file")
     add("--cluster-files", metavar="ZIP", type=Path, help="also write Slurm's files, host files and the cable list")
+    add("--write-model", metavar="FILE", type=Path, help="write the model as .mps or .lp; without --out, do only that")
     add_answer_option(parser)
     add = parser.add_argument_group("studies", "These follow the plan, and share half of the time limit.").add_argument
     add("--advice", action="store_true", help="find the upgrades that buy the most GPUs")
@@ -79,6 +80,10 @@ def run(arguments: argparse.Namespace) -> int:
     document = read_document(arguments)
     if arguments.cluster_files:
         check_cluster_files(arguments, document)
+    if arguments.write_model:
+        write_model(document, arguments.write_model)
+        if not arguments.out:
+            return 0
     deadline = started + arguments.time_limit - writing_seconds(document, arguments.out)
     with interruptible() as should_stop:
         plan = solve(document, arguments, deadline, should_stop)
@@ -111,6 +116,18 @@ def check_destination(out: Path, sources: list[Path]) -> None:
         raise CommandError(f"{out}: its folder does not exist, or cannot be written to.")
     if out.exists() and any(source.exists() and out.samefile(source) for source in sources):
         raise CommandError(f"{out} is the site itself. Give --out another name.")
+
+
+def write_model(document: Document, path: Path) -> None:
+    from optimizer.jobs import Unplannable, model_file
+
+    if path.suffix.lower() not in (".mps", ".lp"):
+        raise CommandError(f"{path}: a model's file ends in .mps or .lp.")
+    try:
+        plan_files.write_whole(path, model_file(document, path.suffix.lower()))
+    except Unplannable as error:
+        raise CommandError(str(error)) from error
+    print(f"Wrote {path}.")
 
 
 def check_cluster_files(arguments: argparse.Namespace, document: Document) -> None:

@@ -8,7 +8,7 @@ from inventory.sitefile.fields import Document, Record
 from optimizer.cluster.support import document_of, without_support
 from optimizer.site.amounts import ONE, Load, exact
 from optimizer.site.hardware import ESTIMATED_CFM_PER_KW
-from optimizer.site.loads import loads_after
+from optimizer.site.planned import planned_site
 from optimizer.site.problem import Hookup, LimitKey, Problem
 from optimizer.site.reading import read_plan, read_problem
 from optimizer.site.words import counted
@@ -23,7 +23,7 @@ def planned_racks(document: Document, plan: Document, source: str) -> Iterator[R
     """Named as in the layout workbook. `source` names the plan in each description."""
     planned = dict(document_of(document, plan))
     problem, placed = read_problem(planned), read_plan(plan)
-    loads = loads_after(problem, placed)
+    loads = planned_site(problem, placed).loads
     full = {key.name for key, rating in problem.ratings.items() if _is_full(key, rating - loads.on(key))}
     racks = {tuple(rack.place): rack for rack in placed.racks}
     rules, builds = by_name(planned["scenario"], "support"), by_name(without_support(planned)["scenario"], "builds")

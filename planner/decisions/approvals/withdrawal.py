@@ -8,7 +8,7 @@ from inventory.sitefile.resolution import resolve
 from inventory.sitefile.sources import assume
 from inventory.store.edits import Entry
 from optimizer.site import words
-from optimizer.site.loads import loads_today
+from optimizer.site.planned import loads_today
 from optimizer.site.problem import LimitKey, Place
 from optimizer.site.reading import read_problem
 from planner.decisions.approvals.models import Approval, Approvals, PlannedRack

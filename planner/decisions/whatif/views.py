@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from inventory.sitefile.fields import Record
 from inventory.sitefile.overrides import LIMITS, label_of
 from inventory.sitefile.problems import InvalidSite
-from optimizer.site.reading import LIMIT_FIELDS
+from optimizer.site.kinds import SHARED_KINDS
 from planner.accounts.access import Role
 from planner.decisions.whatif import service
 from planner.decisions.whatif.forms import OverrideForm
@@ -65,7 +65,7 @@ def _key(limit: Record) -> tuple[Any, Any, Any]:
 
 
 def _fields(limit: Record) -> Record:
-    name = LIMIT_OF[LIMIT_FIELDS[limit["kind"]]]
+    name = LIMIT_OF[((kind := SHARED_KINDS[limit["kind"]]).table, kind.field)]
     return {"limit": name} | place_named(name, limit["name"], limit["hall"])
 
 

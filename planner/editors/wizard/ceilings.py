@@ -78,7 +78,7 @@ class Outlook:
             return None if self.first_fit_gpus else self._why_none_is_placed()
         # The last position has liquid cooling if any has.
         *_, position = self.problem.positions.values()
-        reason = misfit(self.problem, position, self.fill.rack(self.fill.min_servers), self.fill.feeds_needed)
+        reason = misfit(self.problem, position, self.fill.needs(self.fill.min_servers))
         if reason is None or reason.kind not in REMEDIES:
             return "server_profile", "No position can take this server. Choose another."
         field, remedy = REMEDIES[reason.kind]
@@ -88,7 +88,7 @@ class Outlook:
         """Each limit alone allows a server, and yet not even the first finds a place."""
         scenario, positions = self.problem.scenario, list(self.most)
         for rule in scenario.support.values():
-            reasons = [misfit(self.problem, position, rule.load) for position in positions]
+            reasons = [misfit(self.problem, position, rule.needs) for position in positions]
             if all(reasons) and (reason := reasons[0]) and reason.kind in REMEDIES:
                 remedy = "Raise it, or untick “Leave room for network racks”."
                 return REMEDIES[reason.kind][0], f"No position can take a network rack: {reason.reason}. {remedy}"

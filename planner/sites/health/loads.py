@@ -6,14 +6,14 @@ from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import RunIndex
 from inventory.sitefile.resolution import unknown_draws
 from inventory.sitefile.schema import POSITIONS
-from optimizer.site.reading import LIMIT_FIELDS
+from optimizer.site.kinds import SHARED_KINDS
 from planner.sites.health.finding import Finding
 
 
 def overloads(limits: list[Record]) -> Iterator[Finding]:
     """From the limits of a survey."""
     for limit in limits:
-        table, field = LIMIT_FIELDS[limit["kind"]]
+        table, field = ((kind := SHARED_KINDS[limit["kind"]]).table, kind.field)
         title = f"{limit['hall']} / {limit['name']}" if table == "rows" else limit["name"]
         failure = limit["failure"]
         if limit["headroom"] < 0:

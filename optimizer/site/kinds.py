@@ -1,0 +1,89 @@
+"""Every kind of limit, once. The model, the check, explanations, studies, pages and sheets all derive from these.
+
+No field has a default, so a new kind must answer every question.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from optimizer.site.amounts import AIR, AIRFLOW, GPUS, LIQUID, POWER, WEIGHT
+
+
+class Reach(Enum):
+    """The records that a rack's load reaches from where it stands. In a tree, their ancestors too."""
+
+    HALL = auto()
+    ROW = auto()
+    POD = auto()
+    FEEDS = auto()
+    AIR_ZONE = auto()
+    LIQUID_ZONE = auto()
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Kind:
+    name: str  # as plan files have it
+    table: str
+    field: str
+    unit: str
+    title: str  # heads a column or a line of a legend
+    cause: str  # follows "held back by"
+    plural: str  # follows "No", where the site gives none
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SharedKind(Kind):
+    """A limit on many racks together."""
+
+    margin: str | None  # the scenario's field that holds some of it back
+    pressed_by: tuple[tuple[int, Reach], ...]  # a field of Load, and what it reaches
+    lead: str  # comes before the noun and the name, to say which limit of the record is meant
+    noun: str
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class PositionKind(Kind):
+    """A limit on the one rack that stands on a position."""
+
+    pressed_by: int  # a field of Load
+    label: str
+    position_verb: str
+    rack_verb: str
+
+
+# fmt: off
+SHARED_KINDS = {kind.name: kind for kind in (
+    SharedKind(name="hall_power", table="halls", field="power_kw", unit="kW", margin="power_margin",
+               pressed_by=((POWER, Reach.HALL),), lead="the power budget of ", noun="hall",
+               title="Hall power budget", cause="the hall's power budget", plural="hall power budgets"),
+    SharedKind(name="hall_cooling", table="halls", field="cooling_kw", unit="kW", margin="cooling_margin",
+               pressed_by=((AIR, Reach.HALL),), lead="the cooling budget of ", noun="hall",
+               title="Hall cooling budget", cause="the hall's cooling budget", plural="hall cooling budgets"),
+    SharedKind(name="row_weight", table="rows", field="max_kg", unit="kg", margin=None,
+               pressed_by=((WEIGHT, Reach.ROW),), lead="the floor under ", noun="row",
+               title="Row weight", cause="row weight", plural="weight limits for rows"),
+    SharedKind(name="power", table="power_nodes", field="capacity_kw", unit="kW", margin="power_margin",
+               pressed_by=((POWER, Reach.FEEDS),), lead="", noun="power node",
+               title="Power node", cause="power nodes", plural="power nodes, so no power failure was checked"),
+    SharedKind(name="cooling", table="cooling_zones", field="capacity_kw", unit="kW", margin="cooling_margin",
+               pressed_by=((AIR, Reach.AIR_ZONE), (LIQUID, Reach.LIQUID_ZONE)), lead="", noun="cooling zone",
+               title="Cooling zone", cause="cooling zones", plural="cooling zones"),
+    SharedKind(name="airflow", table="cooling_zones", field="capacity_cfm", unit="CFM", margin="cooling_margin",
+               pressed_by=((AIRFLOW, Reach.AIR_ZONE),), lead="the airflow of ", noun="zone",
+               title="Airflow", cause="airflow", plural="airflow limits"),
+    SharedKind(name="pod_gpus", table="pods", field="max_gpus", unit="GPUs", margin=None,
+               pressed_by=((GPUS, Reach.POD),), lead="", noun="pod",
+               title="Pod size", cause="pod size", plural="GPU limits for pods"),
+)}
+POSITION_KINDS = {kind.name: kind for kind in (
+    PositionKind(name="position_power", table="positions", field="max_kw", unit="kW", pressed_by=POWER,
+                 label="power limit", position_verb="takes", rack_verb="draw",
+                 title="Position's power limit", cause="the positions' power limits",
+                 plural="power limits for positions"),
+    PositionKind(name="position_weight", table="positions", field="max_kg", unit="kg", pressed_by=WEIGHT,
+                 label="weight limit", position_verb="bears", rack_verb="weigh",
+                 title="Position's weight limit", cause="the positions' weight limits",
+                 plural="weight limits for positions"),
+)}
+# fmt: on
+KINDS: dict[str, Kind] = {**SHARED_KINDS, **POSITION_KINDS}
