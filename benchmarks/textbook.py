@@ -21,7 +21,7 @@ from inventory.intake import load_site
 from inventory.sitefile.resolution import resolve
 from optimizer.placing.first_fit import first_fit
 from optimizer.placing.ledger import Ledger
-from optimizer.placing.occupancy import Floor, Item
+from optimizer.placing.occupancy import Item, Occupancy
 from optimizer.report.figures import rack_records
 from optimizer.site.amounts import ONE
 from optimizer.site.problem import NewRack, Plan
@@ -30,19 +30,19 @@ from optimizer.site.reading import read_problem
 Sum = dict[pulp.LpVariable, float]
 
 
-def items_that_fit(floor: Floor) -> list[Item]:
+def items_that_fit(occupancy: Occupancy) -> list[Item]:
     items = []
-    for group in floor.ledger.groups:
+    for group in occupancy.ledger.groups:
         items += [Item(group, fill, n) for fill, most in group.most.items() for n in range(fill.min_servers, most + 1)]
         items += [Item(group, support=rule) for rule in group.support]
-    return [item for item in items if floor.has_room(item)]
+    return [item for item in items if occupancy.has_room(item)]
 
 
 def build(ledger: Ledger) -> tuple[pulp.LpProblem, dict[pulp.LpVariable, tuple[Item, NewRack]]]:
-    lp, floor, racks = pulp.LpProblem("textbook", pulp.LpMaximize), Floor(ledger), {}
+    lp, occupancy, racks = pulp.LpProblem("textbook", pulp.LpMaximize), Occupancy(ledger), {}
     sums: dict[tuple[object, ...], Sum] = defaultdict(dict)
-    for item in items_that_fit(floor):
-        needs = [(("limit", limit), need / ONE) for limit, need in floor.needs(item)]
+    for item in items_that_fit(occupancy):
+        needs = [(("limit", limit), need / ONE) for limit, need in occupancy.needs(item)]
         for place in item.group.empty:
             x = lp.add_variable(f"x{len(racks)}", 0, 1, pulp.LpInteger)
             fill, rule = item.fill, item.support

@@ -11,7 +11,7 @@ from typing import Any
 from optimizer.checking.check import DEMANDS, find_faults, unknown_names
 from optimizer.model.assembly import Model
 from optimizer.placing.ledger import Ledger
-from optimizer.placing.occupancy import Floor
+from optimizer.placing.occupancy import Occupancy
 from optimizer.report.document import describe, explanations
 from optimizer.report.orders import order_records
 from optimizer.report.verdict import ENDINGS, unsettled_orders, verdict
@@ -67,12 +67,12 @@ def plan_site(
     found |= {"first_fit_gpus": outcome.first_fit_gpus, "solver": SOLVER, "shortfalls": outcome.shortfalls}
     if outcome.shortfalls:
         plan = describe(document, problem, Plan(), found, None)
-        plan["next_server"] = explanations(outcome.floor, outcome.plan)["next_server"]
+        plan["next_server"] = explanations(outcome.occupancy, outcome.plan)["next_server"]
     else:
-        plan = describe(document, problem, outcome.plan, found, outcome.floor)
+        plan = describe(document, problem, outcome.plan, found, outcome.occupancy)
         if unsettled := unsettled_orders(problem, outcome):
             ending = ENDINGS[found["ended"]]
-            plan["orders"] = order_records(problem, outcome.plan, outcome.floor.ledger, unsettled, ending)
+            plan["orders"] = order_records(problem, outcome.plan, outcome.occupancy.ledger, unsettled, ending)
         if found["status"] == "optimal" and not outcome.repeatable:
             plan["notes"].append(
                 "Another run may give another layout that is as good: this one ended before it settled."
@@ -85,7 +85,7 @@ def plan_site(
 def model_file(document: Record, ending: str) -> bytes:
     """The scenario as one integer program, with every destination of every move. `ending` is .mps or .lp."""
     ledger = Ledger(plannable(document))
-    model = Model(ledger, Floor(ledger), sys.maxsize).standalone()
+    model = Model(ledger, Occupancy(ledger), sys.maxsize).standalone()
     with TemporaryDirectory() as folder:
         path = Path(folder, "model")
         write = partial(model.writeMPS, with_objsense=True) if ending == ".mps" else model.writeLP
@@ -110,8 +110,8 @@ def review_plan(document: Record, plan: Record) -> Document:
     gpus = sum(map(problem.scenario.gpus_of, layout.racks))
     headline = f"{gpus:,} new GPUs. " + ("This draft breaks a rule." if faults else "The plan keeps every rule.")
     found = {"status": "feasible", "gpus": gpus, "headline": headline, **UNPROVEN}
-    floor = Floor.of(Ledger(problem), layout) if all(fault.rule in DEMANDS for fault in faults) else None
-    return describe(document, problem, layout, found, floor) | {"faults": [fault.sentence for fault in faults]}
+    occupancy = Occupancy.of(Ledger(problem), layout) if all(fault.rule in DEMANDS for fault in faults) else None
+    return describe(document, problem, layout, found, occupancy) | {"faults": [fault.sentence for fault in faults]}
 
 
 def advise(

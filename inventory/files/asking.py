@@ -9,7 +9,7 @@ from inventory.files.model import Answers, Question, Reading
 from inventory.files.numbers import POINT, parse_written
 from inventory.files.units import find_unit
 from inventory.sitefile.fields import Record
-from inventory.sitefile.problems import Problem, did_you_mean, shown
+from inventory.sitefile.problems import InputProblem, did_you_mean, shown
 from inventory.sitefile.sizes import MAX_NUMBER
 from inventory.sitefile.sources import assume
 from inventory.sitefile.values import whole_if_can
@@ -60,7 +60,7 @@ class Asker:
             assume(record, field, why)
 
     def fault(self, message: str, remedy: str, **place: Any) -> None:
-        problem = Problem(message=message, remedy=remedy, **place)
+        problem = InputProblem(message=message, remedy=remedy, **place)
         if problem not in self.reading.problems:
             self.reading.problems.append(problem)
 
@@ -160,7 +160,7 @@ def check_answers(reading: Reading, answers: Answers) -> None:
             keys = [question.key for question in reading.questions] + [f"{title}table" for title in sheets]
             remedy = f"The keys are {listed(keys)}." if keys else "These files raise none, so leave it out."
             message = f"The answer '{shown(key)}' fits no question."
-            reading.problems.append(Problem(message=message, remedy=did_you_mean(key, keys) + remedy, value=value))
+            reading.problems.append(InputProblem(message=message, remedy=did_you_mean(key, keys) + remedy, value=value))
 
 
 def listed(names: Sequence[str]) -> str:

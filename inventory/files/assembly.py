@@ -8,7 +8,7 @@ from inventory.files.listing import PSEUDO_FIELDS, QUANTITY
 from inventory.files.model import Options, Origin, Question, Reading
 from inventory.files.vocabulary import SINGLE_RECORD
 from inventory.sitefile.fields import EXTRA_PREFIX, Document, Record
-from inventory.sitefile.problems import Problem
+from inventory.sitefile.problems import InputProblem
 from inventory.sitefile.schema import SCENARIO, SCENARIO_TABLES, SITE
 from inventory.sitefile.sizes import MAX_PROBLEMS
 
@@ -33,7 +33,7 @@ def _collect(sheet: Sheet, records: list[Record], reading: Reading, updating: bo
         for fault in entry.faults if len(problems) <= MAX_PROBLEMS else ():
             column, reason = fault.column, fault.reason
             row, letter = layout.place(column, entry.number)
-            problem = Problem(message=reason.message, remedy=reason.remedy, table=name, row=row, column=letter)
+            problem = InputProblem(message=reason.message, remedy=reason.remedy, table=name, row=row, column=letter)
             problem = replace(problem, field=column.field.name if column.field else None, value=fault.text)
             if reason.asks != "unit":
                 problems.append(replace(problem, index=len(records), record=sheet.table.title_of(entry.record) or None))
@@ -65,7 +65,7 @@ def _document(tables: dict[str, list[Record]], reading: Reading) -> Document:
             site[name] = value
         elif value not in (None, site[name]):
             message = f"The site and scenario sheets give different values for '{name}'."
-            problem = Problem(table=SCENARIO.name, field=name, value=value, message=message, remedy="Keep one.")
+            problem = InputProblem(table=SCENARIO.name, field=name, value=value, message=message, remedy="Keep one.")
             reading.problems.append(reading.locate(problem))
     if (SCENARIO.name, 0) in reading.origins:
         reading.origins.setdefault((SITE.name, 0), reading.origins[SCENARIO.name, 0])
@@ -79,7 +79,7 @@ def _document(tables: dict[str, list[Record]], reading: Reading) -> Document:
 def _only_record(name: str, records: list[Record], reading: Reading) -> Record:
     if len(records) > 1:
         message = f"There are {len(records)} {name} records, and one import takes one."
-        reading.problems.append(reading.locate(Problem(table=name, index=1, message=message, remedy="Keep one.")))
+        reading.problems.append(reading.locate(InputProblem(table=name, index=1, message=message, remedy="Keep one.")))
     return records[0] if records else {}
 
 

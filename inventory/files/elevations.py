@@ -28,15 +28,15 @@ def fold_units(sheet: Sheet, heights: Heights) -> None:
         return
     _skip_empty_units(sheet)
     merged = sheet.layout.grid.continued.get(labels[0].index, set())
-    runs = _runs(sheet, merged, heights)
+    spans = _runs(sheet, merged, heights)
     doubtful = [
-        run for run in runs if run[1:] and run[1].number not in merged and not height_of(run[0].record, heights)
+        span for span in spans if span[1:] and span[1].number not in merged and not height_of(span[0].record, heights)
     ]
     if doubtful and _ask(sheet, doubtful, SEVERAL if merged else ONE) == SEVERAL:
-        apart = {id(run) for run in doubtful}
-        runs = [part for run in runs for part in ([[entry] for entry in run] if id(run) in apart else [run])]
-    if len(runs) < len(sheet.entries):
-        sheet.entries = [_fold(sheet, run, heights) for run in runs]
+        apart = {id(span) for span in doubtful}
+        spans = [part for span in spans for part in ([[entry] for entry in span] if id(span) in apart else [span])]
+    if len(spans) < len(sheet.entries):
+        sheet.entries = [_fold(sheet, span, heights) for span in spans]
 
 
 def _skip_empty_units(sheet: Sheet) -> None:
@@ -55,34 +55,38 @@ def _skip_empty_units(sheet: Sheet) -> None:
 
 def _runs(sheet: Sheet, merged: set[int], heights: Heights) -> list[list[Entry]]:
     marks = [column.index for column in sheet.layout.columns if TELLS_APART.search(words(column.header))]
-    runs: list[list[Entry]] = []
+    spans: list[list[Entry]] = []
     for entry in sheet.entries:
-        run = runs[-1] if runs else []
-        if run and _continues(run, entry, marks) and (entry.number in merged or _has_room(run, entry, merged, heights)):
-            run.append(entry)
+        span = spans[-1] if spans else []
+        if (
+            span
+            and _continues(span, entry, marks)
+            and (entry.number in merged or _has_room(span, entry, merged, heights))
+        ):
+            span.append(entry)
         else:
-            runs.append([entry])
-    return runs
+            spans.append([entry])
+    return spans
 
 
-def _has_room(run: list[Entry], entry: Entry, merged: set[int], heights: Heights) -> bool:
+def _has_room(span: list[Entry], entry: Entry, merged: set[int], heights: Heights) -> bool:
     """A merge says where its device starts and ends, and so does a height."""
-    height = height_of(run[0].record, heights)
-    return run[-1].number not in merged and entry.number + 1 not in merged and (height is None or len(run) < height)
+    height = height_of(span[0].record, heights)
+    return span[-1].number not in merged and entry.number + 1 not in merged and (height is None or len(span) < height)
 
 
-def _continues(run: list[Entry], entry: Entry, marks: list[int]) -> bool:
-    first, record = run[0].record, entry.record
+def _continues(span: list[Entry], entry: Entry, marks: list[int]) -> bool:
+    first, record = span[0].record, entry.record
     label = "name" if "name" in first or "name" in record else "device_type"
-    if first.get(label) is None or first[label] != record.get(label) or entry.spans or run[-1].spans:
+    if first.get(label) is None or first[label] != record.get(label) or entry.extents or span[-1].extents:
         return False
-    unit, units = record.get("position_u"), [each.record.get("position_u") for each in run]
+    unit, units = record.get("position_u"), [each.record.get("position_u") for each in span]
     if unit is None or units[-1] is None or abs(unit - units[-1]) != 1 or unit in units:
         return False
     return all(
         all(each.record.get(name, value) == value for name, value in record.items() if name != "position_u")
         and all(len({_text(each, index), _text(entry, index)} - {""}) < 2 for index in marks)
-        for each in run
+        for each in span
     )
 
 
@@ -90,9 +94,9 @@ def _text(entry: Entry, index: int) -> str:
     return text_of(entry.cells[index]) if index < len(entry.cells) else ""
 
 
-def _ask(sheet: Sheet, runs: list[list[Entry]], default: str) -> str:
-    kw = sum(sheet.kw_of(entry.record) or 0 for run in runs for entry in run[1:])
-    first, last = runs[0][0].number, runs[0][-1].number
+def _ask(sheet: Sheet, spans: list[list[Entry]], default: str) -> str:
+    kw = sum(sheet.kw_of(entry.record) or 0 for span in spans for entry in span[1:])
+    first, last = spans[0][0].number, spans[0][-1].number
     options = {ONE: "One tall device, counted once", SEVERAL: "A device in each unit"}
     help = f"As in rows {first} to {last}."
     answer = sheet.asker.choose(
@@ -104,18 +108,18 @@ def _ask(sheet: Sheet, runs: list[list[Entry]], default: str) -> str:
     return answer
 
 
-def _fold(sheet: Sheet, run: list[Entry], heights: Heights) -> Entry:
-    entry, loads = run[0], sheet.layout.giving("power_watts")
+def _fold(sheet: Sheet, span: list[Entry], heights: Heights) -> Entry:
+    entry, loads = span[0], sheet.layout.giving("power_watts")
     merged = sheet.layout.grid.continued.get(loads[0].index, set()) if loads else set()
-    for other in run[1:]:
+    for other in span[1:]:
         again = "power_watts" in entry.record and other.number not in merged
         sheet.skip("more units of the device above", other.number, other.record if again else {})
         entry.record = other.record | entry.record
         entry.faults = entry.faults + other.faults
-    if entry.record.get("position_u") is not None and not entry.spans:
+    if entry.record.get("position_u") is not None and not entry.extents:
         height = height_of(entry.record, heights)
-        entry.record["position_u"] = min(each.record["position_u"] for each in run)
-        entry.spans = height is None or height <= len(run)
+        entry.record["position_u"] = min(each.record["position_u"] for each in span)
+        entry.extents = height is None or height <= len(span)
         if height is None:
-            entry.record["height_u"] = len(run)
+            entry.record["height_u"] = len(span)
     return entry

@@ -9,7 +9,7 @@ from inventory.files.headers import Column, Layout
 from inventory.files.listing import QUANTITY
 from inventory.files.sheet_answers import SheetAsker
 from inventory.sitefile.fields import Record, Table
-from inventory.sitefile.problems import Problem
+from inventory.sitefile.problems import InputProblem
 
 # The field that holds a table's load, and its size in kW.
 LOADS = {"racks": ("power_kw", 1.0), "devices": ("power_watts", 0.001), "reservations": ("power_kw", 1.0)}
@@ -48,7 +48,7 @@ class Sheet:
     table: Table
     asker: SheetAsker
     entries: list[Entry] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[InputProblem] = field(default_factory=list)
     skipped: dict[tuple[str, str], Skipped] = field(default_factory=dict)  # by reason and hall
     placeholders: dict[str, str] = field(default_factory=dict)  # by the column's header
     asks: set[str] = field(default_factory=set)

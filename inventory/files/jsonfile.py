@@ -7,7 +7,7 @@ from typing import Any
 from inventory.files.grid import Budget
 from inventory.files.model import Reading, SourceFile, refuse
 from inventory.files.text import decode
-from inventory.sitefile.problems import Problem, shown
+from inventory.sitefile.problems import InputProblem, shown
 from inventory.sitefile.sizes import MAX_PROBLEMS
 
 OBJECTS_PER_RECORD = 4
@@ -20,7 +20,7 @@ def read_json(file: SourceFile, encoding: str = "") -> Reading:
         refuse(file.name, "The file is empty.", "Give a site file with at least `site` and `halls`.")
     # Checked before parsing, which needs many times the text's size. x_ fields may hold objects of their own.
     Budget().spend(file.name, (text.count("{") + text.count("[")) // OBJECTS_PER_RECORD, text.count(","))
-    problems: list[Problem] = []
+    problems: list[InputProblem] = []
 
     def build_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         built = dict(pairs)
@@ -41,10 +41,10 @@ def read_json(file: SourceFile, encoding: str = "") -> Reading:
     return Reading(document=document, problems=problems)
 
 
-def _repeated_keys(file: SourceFile, pairs: list[tuple[str, Any]]) -> list[Problem]:
+def _repeated_keys(file: SourceFile, pairs: list[tuple[str, Any]]) -> list[InputProblem]:
     name = dict(pairs).get("name")
     return [
-        Problem(
+        InputProblem(
             file=file.name,
             record=shown(name) if isinstance(name, str) else None,
             field=shown(key),

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from inventory.sitefile.fields import Document, Key
-from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.problems import InputProblem, InvalidSite
 from inventory.sitefile.sizes import MAX_PROBLEMS
 
 SITE_FILE = "site file"
@@ -145,7 +145,7 @@ class Reading:
     kind: str = SITE_FILE
     questions: list[Question] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[InputProblem] = field(default_factory=list)
     origins: dict[tuple[str, int], Origin] = field(default_factory=dict)
     sheets: list[SheetReport] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -196,7 +196,7 @@ class Reading:
                 yield f"{len(rest):,} more questions like the last, with less at stake. Answer these to see them."
         yield from map(Caution, self.warnings)
 
-    def locate(self, problem: Problem) -> Problem:
+    def locate(self, problem: InputProblem) -> InputProblem:
         """Add the file, sheet, row and column to a problem that names only a record."""
         origin = self.origins.get((problem.table or "site", problem.index or 0))
         if origin is None or problem.file:
@@ -205,10 +205,10 @@ class Reading:
         return replace(problem, file=origin.file, sheet=origin.sheet, row=row, column=column)
 
 
-def _in_reading_order(problems: list[Problem]) -> list[Problem]:
+def _in_reading_order(problems: list[InputProblem]) -> list[InputProblem]:
     sheets = list(dict.fromkeys((problem.file, problem.sheet) for problem in problems))
     return sorted(problems, key=lambda problem: (sheets.index((problem.file, problem.sheet)), problem.row or 0))
 
 
 def refuse(file: str | None, message: str, remedy: str = "", **place: Any) -> NoReturn:
-    raise InvalidSite([Problem(file=file, message=message, remedy=remedy, **place)]) from None
+    raise InvalidSite([InputProblem(file=file, message=message, remedy=remedy, **place)]) from None

@@ -18,7 +18,7 @@ from inventory.files.splitting import place_in
 from inventory.files.units import own_unit, units_for
 from inventory.files.vocabulary import SINGLE_RECORD, match_header, table_named
 from inventory.sitefile.fields import Field, Kind, Record
-from inventory.sitefile.problems import Problem, shown
+from inventory.sitefile.problems import InputProblem, shown
 from inventory.sitefile.schema import POWER_NODES
 from inventory.sitefile.sizes import MAX_PROBLEMS
 
@@ -258,7 +258,7 @@ class RecordReader:
 
     def _report(self, message: str, remedy: str, **place: Any) -> None:
         if len(self.sheet.problems) <= MAX_PROBLEMS:
-            problem = Problem(message=message, remedy=remedy, file=self.grid.file, sheet=self.grid.sheet)
+            problem = InputProblem(message=message, remedy=remedy, file=self.grid.file, sheet=self.grid.sheet)
             self.sheet.problems.append(replace(problem, table=self.table.name, **place))
 
 

@@ -12,7 +12,7 @@ from inventory.files.model import Answers, Options, Reading
 from inventory.files.recognising import mentioned_table
 from inventory.files.units import find_unit, units_for
 from inventory.files.vocabulary import SHEET_TABLES, table_named
-from inventory.sitefile.problems import Problem, did_you_mean, shown
+from inventory.sitefile.problems import InputProblem, did_you_mean, shown
 
 COLUMNS, VALUES, ROWS = "Sheets and columns", "Words in the cells", "Rows"  # topics
 REMEMBERED = "remembered"
@@ -112,12 +112,14 @@ def value_key(text: str) -> str:
     return text.replace("=", ":")
 
 
-def misfits(asker: SheetAsker, layout: Layout, strict: bool) -> Iterator[Problem]:
+def misfits(asker: SheetAsker, layout: Layout, strict: bool) -> Iterator[InputProblem]:
     """A form keeps answers that no longer fit, so only what was typed into it is checked there."""
     for key, value in {} if asker.from_memory else asker.choices.items():
         if (strict or key in (*ROW_LISTS, "header_row")) and (remedy := _misfit(key, value, layout)):
             message = f"The answer '{shown(asker.key(key))}' fits no question."
-            yield Problem(file=layout.grid.file, sheet=layout.grid.sheet, message=message, remedy=remedy, value=value)
+            yield InputProblem(
+                file=layout.grid.file, sheet=layout.grid.sheet, message=message, remedy=remedy, value=value
+            )
 
 
 def _misfit(key: str, value: str, layout: Layout) -> str:

@@ -30,7 +30,7 @@ def split(grid: Grid, at: list[range] | None) -> list[Grid]:
     if at is None:
         starts = list(_starts(grid))
     else:
-        starts = [index for index, (number, _) in enumerate(grid.rows) if any(number == span[0] for span in at)]
+        starts = [index for index, (number, _) in enumerate(grid.rows) if any(number == extent[0] for extent in at)]
     stacked = [grid.rows[start:end] for start, end in pairwise(sorted({0, *starts, len(grid.rows)}))]
     blocks = [block for rows in stacked for block in (_side_by_side(rows) if at is None else [rows])]
     if len(blocks) == 1:
@@ -116,10 +116,10 @@ def _side_by_side(rows: list[Row]) -> list[list[Row]]:
     """Empty columns part tables only if each side names its own records. Otherwise they are there for looks."""
     wide = [cells for _, cells in rows[:HEADER_WITHIN] if len(_texts(cells)) > 1]
     used = {index for cells in wide for index, cell in enumerate(cells) if text_of(cell)}
-    runs = [list(run) for filled, run in groupby(range(max(used, default=0) + 1), used.__contains__) if filled]
-    if len(runs) < 2:
+    spans = [list(span) for filled, span in groupby(range(max(used, default=0) + 1), used.__contains__) if filled]
+    if len(spans) < 2:
         return [rows]
-    edges = [0, *(run[0] for run in runs[1:]), max(len(cells) for _, cells in rows)]
+    edges = [0, *(span[0] for span in spans[1:]), max(len(cells) for _, cells in rows)]
     tops = [_columns(rows[:HEADER_WITHIN], left, right) for left, right in pairwise(edges)]
     if not all(_names_records(_header(top)) for top in tops):
         return [rows]

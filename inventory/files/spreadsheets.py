@@ -27,7 +27,7 @@ from inventory.files.splitting import split
 from inventory.files.unmapped import account_for_sheet, ask_about_columns, withhold_peak_or_limit
 from inventory.files.vocabulary import GUIDE_SHEET, SHEET_TABLES, table_named
 from inventory.sitefile.fields import NUMERIC_KINDS, Kind, Table
-from inventory.sitefile.problems import Problem, did_you_mean
+from inventory.sitefile.problems import InputProblem, did_you_mean
 
 MAX_SHEETS = 500
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -71,7 +71,7 @@ def read_spreadsheets(files: Sequence[SourceFile], options: Options) -> Reading:
         assemble(sheets, reading, options)
         if not (reading.origins or reading.problems or options.updating):
             message, remedy = "There are headers, but no records.", "Fill in a row for each record."
-            reading.problems.append(Problem(file=files[0].name, message=message, remedy=remedy))
+            reading.problems.append(InputProblem(file=files[0].name, message=message, remedy=remedy))
     return reading
 
 
@@ -173,7 +173,7 @@ def _parts(title: str, grid: Grid, answers: dict[str, str], reading: Reading) ->
         if not grid.sheet and answers.get(f"{title}:table") != LEAVE_OUT:
             message = "The file is empty, without even a header, so its export has probably failed."
             reading.problems.append(
-                Problem(file=grid.file, message=message, remedy="Export it again, or leave it out.")
+                InputProblem(file=grid.file, message=message, remedy="Export it again, or leave it out.")
             )
         return
     stated = answers.get(f"{title}:split_at")
@@ -214,7 +214,7 @@ def _power_factor(answer: str, reading: Reading) -> float | None:
     if not written or written.rest or not 0 < min(written.readings.values()) <= 1:
         # Not raised: the preview must still show the question, so that it can be answered again.
         reading.problems.append(
-            Problem(message=f"'{answer}' is not a power factor.", remedy="Give 0 to 1, such as 0.95.")
+            InputProblem(message=f"'{answer}' is not a power factor.", remedy="Give 0 to 1, such as 0.95.")
         )
         return None
     return float(min(written.readings.values()))
@@ -272,7 +272,7 @@ def _explain_unknown(source: _Source, alone: bool, reading: Reading) -> None:
     account_for_sheet(source.layout, asker, must_ask=refused)
     if refused:
         reading.problems.append(
-            Problem(file=grid.file, sheet=grid.sheet, message=message, remedy=hint + NAME_THE_TABLE)
+            InputProblem(file=grid.file, sheet=grid.sheet, message=message, remedy=hint + NAME_THE_TABLE)
         )
     else:
         reading.notes.append(f"{asker.title}: left out. {message}")

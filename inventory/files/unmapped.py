@@ -16,7 +16,7 @@ from inventory.files.units import Unit, find_unit
 from inventory.files.vocabulary import BRACKETED, OWN_NAME, SHEET_TABLES, is_peak_or_limit, likely_field, words
 from inventory.sitefile.fields import NUMERIC_KINDS, Table
 from inventory.sitefile.sizes import MAX_NUMBER
-from inventory.sitefile.problems import Problem, did_you_mean, shown
+from inventory.sitefile.problems import InputProblem, did_you_mean, shown
 
 POWER, WEIGHT, COUNT, LIMIT, CURRENT = "power", "a weight", "a quantity", "a limit", "a current"
 WORDS = {
@@ -76,7 +76,7 @@ def ask_about_columns(layout: Layout, table: Table, asker: SheetAsker, load_is_e
     return {figures.column.index for figures in found}
 
 
-def _undecided(layout: Layout, column: Column, looks_like: str, key: str) -> Problem:
+def _undecided(layout: Layout, column: Column, looks_like: str, key: str) -> InputProblem:
     load = "power_watts" if layout.table is DEVICE_LIST else "power_kw"
     message = f"'{shown(column.header)}' looks like {looks_like}, so the load depends on what it means."
     answers = QUANTITY.name if looks_like == COUNT else f"{load} if it is the load"
@@ -84,7 +84,7 @@ def _undecided(layout: Layout, column: Column, looks_like: str, key: str) -> Pro
         answers += ", max_kw if it is the most that a rack may draw"
     remedy = f"Say what it holds (answer key {key}): {answers}, or {LEAVE_OUT} to leave it out."
     grid, row = layout.grid, layout.grid.rows[layout.header][0]
-    return Problem(file=grid.file, sheet=grid.sheet, row=row, column=column.letter, message=message, remedy=remedy)
+    return InputProblem(file=grid.file, sheet=grid.sheet, row=row, column=column.letter, message=message, remedy=remedy)
 
 
 def account_for_sheet(layout: Layout, asker: SheetAsker, must_ask: bool) -> None:

@@ -33,27 +33,27 @@ def vary_ratings(hall: Tables, rng: random.Random) -> None:
             zone["capacity_kw"] = round(zone["capacity_kw"] * rng.uniform(0.55, 0.9))
     for row in hall["rows"]:
         row["max_kg"] = round(row["max_kg"] * rng.choice((0.75, 0.9, 1)))
-    for run in hall["positions"]:
-        run["max_kw"] = rng.choice((17, 26, 35, 44, 44))
-        run["max_kg"] = rng.choice((720, 950))
-        if "liquid_zone" in run:
-            run["max_kw"], run["max_kg"] = 150, 1700
+    for span in hall["positions"]:
+        span["max_kw"] = rng.choice((17, 26, 35, 44, 44))
+        span["max_kg"] = rng.choice((720, 950))
+        if "liquid_zone" in span:
+            span["max_kw"], span["max_kg"] = 150, 1700
 
 
 def fill_partly(hall: Tables, rng: random.Random, share: float) -> None:
     """About `share` of the positions get a rack. Some stretches are nearly full and others empty."""
-    hall["racks"] = [rack for run in hall["positions"] for rack in _tenants(run, rng, share)]
+    hall["racks"] = [rack for span in hall["positions"] for rack in _tenants(span, rng, share)]
 
 
-def _tenants(run: Record, rng: random.Random, share: float) -> Iterator[Record]:
+def _tenants(span: Record, rng: random.Random, share: float) -> Iterator[Record]:
     taken = rng.betavariate(1.5 * share, 1.5 * (1 - share))
     role, kw, kg = rng.choice(TENANTS)
-    for number in numbers_of(run):
+    for number in numbers_of(span):
         if rng.random() < taken:
             yield {
-                "name": f"{run['hall']} {run['row']}-{number:02}",
-                "hall": run["hall"],
-                "row": run["row"],
+                "name": f"{span['hall']} {span['row']}-{number:02}",
+                "hall": span["hall"],
+                "row": span["row"],
                 "number": number,
                 "power_kw": round(rng.uniform(*kw), 1),
                 "weight_kg": round(rng.uniform(*kg) / 5) * 5,

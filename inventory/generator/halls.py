@@ -77,15 +77,15 @@ class HallDesign:
 
 def wire_hall(design: HallDesign) -> Tables:
     """The names of nodes, zones and pods start with the hall's, so that several halls make one site."""
-    runs = list(_runs(design))
+    spans = list(_runs(design))
     rows = [{"hall": design.name, "name": _row_name(design, row)} for row in range(design.rows)]
     return {
         "halls": [_given(name=design.name, power_kw=design.power_kw, cooling_kw=design.air_kw)],
         "rows": [row | {"max_kg": design.row_kg} for row in rows if design.row_kg is not None],
-        "power_nodes": _connect_power(design, runs),
-        "cooling_zones": [*_connect_air(design, runs), *_connect_liquid(design, runs)],
-        "pods": _connect_pods(design, runs),
-        "positions": [run for _, run in runs],
+        "power_nodes": _connect_power(design, spans),
+        "cooling_zones": [*_connect_air(design, spans), *_connect_liquid(design, spans)],
+        "pods": _connect_pods(design, spans),
+        "positions": [span for _, span in spans],
     }
 
 
@@ -115,13 +115,13 @@ def _runs(design: HallDesign) -> Iterator[tuple[int, Record]]:
         yield row, place | _given(max_kw=design.position_kw, max_kg=design.position_kg)
 
 
-def _share(design: HallDesign, runs: Iterable[Record], rows: int) -> float:
+def _share(design: HallDesign, spans: Iterable[Record], rows: int) -> float:
     """The part of a capacity for `rows` rows that these runs may take."""
-    positions = sum(run["last"] - run["first"] + 1 for run in runs)
+    positions = sum(span["last"] - span["first"] + 1 for span in spans)
     return min(1.0, design.diversity * positions / (rows * design.positions_per_row))
 
 
-def _connect_power(design: HallDesign, runs: list[tuple[int, Record]]) -> list[Record]:
+def _connect_power(design: HallDesign, spans: list[tuple[int, Record]]) -> list[Record]:
     """Stretches take the combinations of sources in turn, which spreads a failed source's load over all the others."""
     topology = TOPOLOGIES[design.topology]
     sources, source_kw = "ABCD"[: topology.sources], math.ceil(design.power_kw / topology.sources_left)
@@ -129,54 +129,54 @@ def _connect_power(design: HallDesign, runs: list[tuple[int, Record]]) -> list[R
     turns = itertools.cycle(itertools.combinations(sources, topology.feeds))
     pdus: dict[str, Record] = {}
     busways = []
-    for index, (row, run) in enumerate(runs):
-        feed_kw = math.ceil(design.power_kw * _share(design, [run], design.rows) / topology.feeds_left)
-        run["feeds"] = []
+    for index, (row, span) in enumerate(spans):
+        feed_kw = math.ceil(design.power_kw * _share(design, [span], design.rows) / topology.feeds_left)
+        span["feeds"] = []
         for source in next(turns):
             name = f"{design.name} PDU {source}{row // design.rows_per_pdu + 1}"
             pdu = pdus.setdefault(name, {"name": name, "capacity_kw": 0, "parent": f"{design.name} UPS {source}"})
             pdu["capacity_kw"] = min(source_kw, pdu["capacity_kw"] + feed_kw)
-            busway = f"{design.name} {run['row']} busway {index % design.stretches_per_row + 1}{source}"
+            busway = f"{design.name} {span['row']} busway {index % design.stretches_per_row + 1}{source}"
             busways.append({"name": busway, "capacity_kw": feed_kw, "parent": name})
-            run["feeds"].append(busway)
+            span["feeds"].append(busway)
     return [*nodes, *sorted(pdus.values(), key=lambda pdu: pdu["parent"]), *busways]
 
 
-def _groups(runs: list[tuple[int, Record]], rows_each: int) -> Iterator[tuple[int, list[Record]]]:
+def _groups(spans: list[tuple[int, Record]], rows_each: int) -> Iterator[tuple[int, list[Record]]]:
     """The runs of neighbouring rows, numbered from 1."""
-    for index, group in itertools.groupby(runs, lambda pair: (pair[0] - runs[0][0]) // rows_each):
-        yield index + 1, [run for _, run in group]
+    for index, group in itertools.groupby(spans, lambda pair: (pair[0] - spans[0][0]) // rows_each):
+        yield index + 1, [span for _, span in group]
 
 
-def _connect_air(design: HallDesign, runs: list[tuple[int, Record]]) -> Iterator[Record]:
+def _connect_air(design: HallDesign, spans: list[tuple[int, Record]]) -> Iterator[Record]:
     # Once a site has any cooling zone, a position needs an air zone. With no figure given, it cools all the power.
     air_kw = design.power_kw if design.air_kw is None and design.liquid_rows else design.air_kw
     if air_kw is not None:
-        yield from _zones(design, "air", "air_zone", air_kw, runs, design.rows_per_air_zone)
+        yield from _zones(design, "air", "air_zone", air_kw, spans, design.rows_per_air_zone)
 
 
-def _connect_liquid(design: HallDesign, runs: list[tuple[int, Record]]) -> Iterator[Record]:
+def _connect_liquid(design: HallDesign, spans: list[tuple[int, Record]]) -> Iterator[Record]:
     if design.liquid_kw is not None:
-        piped = [(row, run) for row, run in runs if row >= design.rows - design.liquid_rows]
+        piped = [(row, span) for row, span in spans if row >= design.rows - design.liquid_rows]
         yield from _zones(design, "liquid", "liquid_zone", design.liquid_kw, piped, design.rows_per_cdu)
 
 
 def _zones(
-    design: HallDesign, medium: str, field: str, total_kw: float, runs: list[tuple[int, Record]], rows_each: int
+    design: HallDesign, medium: str, field: str, total_kw: float, spans: list[tuple[int, Record]], rows_each: int
 ) -> Iterator[Record]:
-    plant, rows = f"{design.name} {medium} plant", runs[-1][0] - runs[0][0] + 1
+    plant, rows = f"{design.name} {medium} plant", spans[-1][0] - spans[0][0] + 1
     yield {"name": plant, "capacity_kw": total_kw}
-    for number, group in _groups(runs, rows_each):
+    for number, group in _groups(spans, rows_each):
         name = f"{design.name} {medium} zone {number}"
         yield {"name": name, "capacity_kw": math.ceil(total_kw * _share(design, group, rows)), "parent": plant}
-        for run in group:
-            run[field] = name
+        for span in group:
+            span[field] = name
 
 
-def _connect_pods(design: HallDesign, runs: list[tuple[int, Record]]) -> list[Record]:
+def _connect_pods(design: HallDesign, spans: list[tuple[int, Record]]) -> list[Record]:
     pods = []
-    for number, group in _groups(runs, design.rows_per_pod) if design.rows_per_pod else ():
+    for number, group in _groups(spans, design.rows_per_pod) if design.rows_per_pod else ():
         pods.append(_given(name=f"{design.name} pod {number}", max_gpus=design.gpus_per_pod))
-        for run in group:
-            run["pod"] = pods[-1]["name"]
+        for span in group:
+            span["pod"] = pods[-1]["name"]
     return pods

@@ -25,26 +25,26 @@ def add_budgets(
 
     `fed_kw` is what the known feeds of each hall can carry. A hall with feeds needs no power budget.
     """
-    runs, loads = _runs_by_hall(document), loads_by_hall(document)
+    spans, loads = _runs_by_hall(document), loads_by_hall(document)
     records = {hall.get("name"): hall for hall in document.setdefault("halls", [])}
     liquid = {}
     for name in halls:
         if name not in records:
             document["halls"].append(records.setdefault(name, {"name": name}))
-        positions = sum(len(numbers_of(run)) for run in runs[name])
+        positions = sum(len(numbers_of(span)) for span in spans[name])
         guess = max(positions * KW_PER_POSITION, math.ceil(loads[name].kw))
         _ask_budgets(asker, records[name], guess, (fed_kw or {}).get(name, 0))
         liquid[name] = _ask_liquid(asker, name, loads[name].liquid_kw)
     if any(liquid.values()):
         for name in halls:
-            _add_zones(asker, document, records[name], runs[name], liquid[name])
+            _add_zones(asker, document, records[name], spans[name], liquid[name])
 
 
 def _runs_by_hall(document: Document) -> dict[str, list[Record]]:
-    runs = defaultdict(list)
-    for run in document.get("positions", ()):
-        runs[run["hall"]].append(run)
-    return runs
+    spans = defaultdict(list)
+    for span in document.get("positions", ()):
+        spans[span["hall"]].append(span)
+    return spans
 
 
 def _about(hall: str, heading: str) -> Record:
@@ -75,7 +75,7 @@ def _ask_liquid(asker: Asker, hall: str, in_use_kw: float) -> float | None:
     return asker.ask_optional(f"liquid_kw:{hall}", f"Liquid cooling of {hall}", "kW", default, help, **about)
 
 
-def _add_zones(asker: Asker, document: Document, hall: Record, runs: list[Record], liquid_kw: float | None) -> None:
+def _add_zones(asker: Asker, document: Document, hall: Record, spans: list[Record], liquid_kw: float | None) -> None:
     """Once a site has one zone, every position needs an air zone."""
     name = hall["name"]
     zones = {"air_zone": {"name": f"{name} air", "capacity_kw": hall["cooling_kw"]}}
@@ -85,8 +85,8 @@ def _add_zones(asker: Asker, document: Document, hall: Record, runs: list[Record
         zones["liquid_zone"] = {"name": f"{name} liquid", "capacity_kw": liquid_kw}
         asker.assume_unless_answered(f"liquid_kw:{name}", zones["liquid_zone"], "capacity_kw", "today's liquid heat")
     document.setdefault("cooling_zones", []).extend(zones.values())
-    for run in runs:
-        run |= {field: zone["name"] for field, zone in zones.items()}
+    for span in spans:
+        span |= {field: zone["name"] for field, zone in zones.items()}
 
 
 def add_power(asker: Asker, document: Document, halls: Collection[str]) -> Topology | None:
@@ -100,10 +100,10 @@ def add_power(asker: Asker, document: Document, halls: Collection[str]) -> Topol
     if answer == UNKNOWN:
         asker.reading.warnings.append(NO_POWER_TREE)
         return None
-    topology, runs = TOPOLOGIES[answer], _runs_by_hall(document)
+    topology, spans = TOPOLOGIES[answer], _runs_by_hall(document)
     for hall in document["halls"]:
         if hall.get("name") in halls:
-            document.setdefault("power_nodes", []).extend(_wire(hall, runs[hall["name"]], topology))
+            document.setdefault("power_nodes", []).extend(_wire(hall, spans[hall["name"]], topology))
     if topology.feeds < topology.sources:
         asker.reading.warnings.append("Nothing says which UPS feed which rack, so positions take the pairs in turn.")
     return topology
@@ -113,12 +113,12 @@ def source_names(hall: str, count: int = 4) -> list[str]:
     return [f"{hall} UPS {letter}" for letter in "ABCD"[:count]]
 
 
-def _wire(hall: Record, runs: list[Record], topology: Topology) -> list[Record]:
+def _wire(hall: Record, spans: list[Record], topology: Topology) -> list[Record]:
     names = source_names(hall["name"], topology.sources)
     nodes = [{"name": name, "capacity_kw": math.ceil(hall["power_kw"] / topology.sources_left)} for name in names]
     for node in nodes if "power_kw" in assumed_of(hall) else ():
         assume(node, "capacity_kw", "sized to a power budget that is a guess")
     turns = itertools.cycle(itertools.combinations(names, topology.feeds))
-    for run in runs:
-        run["feeds"] = list(next(turns))
+    for span in spans:
+        span["feeds"] = list(next(turns))
     return nodes

@@ -25,8 +25,8 @@ class Draft:
         self.stored: Document = options.current() if options.updating else {}
         self.earlier = self._earlier_answers()
         self.asker = Asker(reading, options.answers, self.earlier)
-        listed, runs = self.stored.get(HALLS), self.stored.get("positions", ())
-        floored = dict.fromkeys(run["hall"] for run in runs)
+        listed, spans = self.stored.get(HALLS), self.stored.get("positions", ())
+        floored = dict.fromkeys(span["hall"] for span in spans)
         self.listed_halls = [name for name in floored if isinstance(listed, list) and name in listed]
         self.has_floor = bool(self.records("positions")) or len(floored) > len(self.listed_halls)
 

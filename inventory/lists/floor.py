@@ -64,27 +64,27 @@ def add_floor(
 
     `cabinets` are free positions that exist already. Those without a power limit get that of the added ones.
     """
-    runs = [run for run in document.get("positions", ()) if run["hall"] in halls]
+    spans = [span for span in document.get("positions", ()) if span["hall"] in halls]
     rows: dict[tuple[str, str], set[int]] = defaultdict(set)
-    for run in runs:
-        rows[run["hall"], run["row"]].update(numbers_of(run))
+    for span in spans:
+        rows[span["hall"], span["row"]].update(numbers_of(span))
     lengths = {hall: _ask_length(asker, hall) for hall in dict.fromkeys(hall for hall, _ in rows)}
     help = "Empty floor beyond the last rack of each row, in halls whose row length you leave blank."
     label, about = "Positions to add to each row", {"topic": asking.FLOOR, "most": MOST_ADDED, "whole": True}
     spare = int(asker.ask_number("added_positions", label, "", 0, help, **about))
     fills_gaps = _ask_about_gaps(asker, sum(max(row) - min(row) + 1 - len(row) for row in rows.values()))
-    spans = {row: _free_spans(numbers, lengths[row[0]], spare, fills_gaps) for row, numbers in rows.items()}
-    if sum(len(span) for row in spans.values() for span in row) > MAX_POSITIONS:
+    extents = {row: _free_spans(numbers, lengths[row[0]], spare, fills_gaps) for row, numbers in rows.items()}
+    if sum(len(extent) for row in extents.values() for extent in row) > MAX_POSITIONS:
         asker.fault(f"These answers make more than {MAX_POSITIONS:,} positions.", "Add fewer, or leave the gaps out.")
-        spans = {}
+        extents = {}
     added = [
         {"hall": hall, "row": row, "first": number, ADDED: True}
-        for (hall, row), free in spans.items()
-        for span in free
-        for number in span
+        for (hall, row), free in extents.items()
+        for extent in free
+        for number in extent
         if number not in rows[hall, row]
     ]
-    _limit_power(asker, [*added, *(run for run in cabinets if run.get("max_kw") is None)], runs)
+    _limit_power(asker, [*added, *(span for span in cabinets if span.get("max_kw") is None)], spans)
     document.setdefault("positions", []).extend(added)
     return added
 
@@ -116,11 +116,11 @@ def _free_spans(numbers: set[int], length: int | None, spare: int, fills_gaps: b
 
 
 def _limit_power(asker: Asker, free: list[Record], known: list[Record]) -> None:
-    stated = max((run["max_kw"] for run in known if run.get("max_kw") is not None), default=None)
+    stated = max((span["max_kw"] for span in known if span.get("max_kw") is not None), default=None)
     why = "a guess" if stated is None else "the highest limit of a listed rack"
     help = f"What the feeds of one free position will carry. The default is {why}."
     default = ADDED_KW if stated is None else stated
     limit = asker.ask_number("added_kw", "Power of an added position", "kW", default, help, topic=asking.FLOOR)
-    for run in free:
-        run["max_kw"] = limit
-        asker.assume_unless_answered("added_kw", run, "max_kw", why)
+    for span in free:
+        span["max_kw"] = limit
+        asker.assume_unless_answered("added_kw", span, "max_kw", why)

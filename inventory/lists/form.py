@@ -15,7 +15,7 @@ SCENARIO_NAME = "From the list"
 def ask_short_form(draft: Draft, halls: list[str]) -> None:
     asker, document = draft.asker, draft.document
     _reopen_budgets(draft, halls)
-    site = draft.contents() | {"halls": document["halls"], "positions": [dict(run) for run in document["positions"]]}
+    site = draft.contents() | {"halls": document["halls"], "positions": [dict(span) for span in document["positions"]]}
     budgets.add_budgets(asker, site, halls)
     ours = {name for hall in (*halls, *draft.listed_halls) for name in budgets.source_names(hall)}
     asker.accept("topology")
@@ -41,7 +41,7 @@ def _ask_scenario(draft: Draft, site: Record, topology: Topology | None) -> None
         return
     profile = scenario.add_scenario(asker, document, SCENARIO_NAME, topology)
     placed = [rack for rack in site["racks"] if None not in place_of(rack)]
-    free = [run for run, _ in free_runs({"racks": placed}, list(map(without_blanks, document["positions"])))]
+    free = [span for span, _ in free_runs({"racks": placed}, list(map(without_blanks, document["positions"])))]
     scenario.warn_if_nothing_fits(asker, profile, free)
     document["scenario"] |= stated
     if ANSWERS in draft.stored and not (stated or any(map(asker.is_changed, (*scenario.KEYS, "topology")))):
@@ -82,13 +82,13 @@ def _take_wiring(
         if is_rewired or rebudgeted or is_changed:
             draft.add(table, {"assumed": None} | record if record["name"] in stored else record)
     draft.withdraw(table, ((name,) for name in stored.keys() - made.keys()))
-    for run, wired in zip(draft.records("positions"), site["positions"], strict=True):
+    for span, wired in zip(draft.records("positions"), site["positions"], strict=True):
         for field in fields:
-            is_open = not run.get(field) or (is_rewired and _names(run[field]) <= ours)
+            is_open = not span.get(field) or (is_rewired and _names(span[field]) <= ours)
             if is_open and wired.get(field) and _names(wired[field]) <= made.keys():
-                run[field] = wired[field]
-            elif is_open and run.get(field):
-                run[field] = None
+                span[field] = wired[field]
+            elif is_open and span.get(field):
+                span[field] = None
 
 
 def _names(value: str | list[str]) -> set[str]:
@@ -96,7 +96,7 @@ def _names(value: str | list[str]) -> set[str]:
 
 
 def _warn_of_unwired(draft: Draft, halls: list[str]) -> None:
-    runs = [run for run in draft.records("positions") if run["hall"] in halls]
+    spans = [span for span in draft.records("positions") if span["hall"] in halls]
     for table, field, word in (
         ("power_nodes", "feeds", "feeds"),
         ("cooling_zones", "air_zone", "air zone"),
@@ -104,7 +104,7 @@ def _warn_of_unwired(draft: Draft, halls: list[str]) -> None:
     ):
         gone = draft.reading.withdrawn.get(table, set())
         has_some = draft.records(table) or any((each["name"],) not in gone for each in draft.stored.get(table, ()))
-        if has_some and (bare := sorted({run["hall"] for run in runs if not run.get(field)})):
+        if has_some and (bare := sorted({span["hall"] for span in spans if not span.get(field)})):
             draft.reading.warnings.append(
                 f"The list gave positions no {word} in {listed(bare)}. Until they have that, they take nothing."
             )

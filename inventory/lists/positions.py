@@ -10,7 +10,7 @@ from inventory.lists.names import Place, natural
 from inventory.lists.racks import place_of, sound_runs
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Record
-from inventory.sitefile.positions import RunIndex, numbers_of, span_of, with_span, without
+from inventory.sitefile.positions import SpanIndex, numbers_of, span_of, with_span, without
 
 LIMITS = ("max_kw", "max_kg", "cabinet_max_kg")
 WIRING = ("feeds", "air_zone", "liquid_zone", "pod")
@@ -25,91 +25,97 @@ def lay_positions(draft: Draft, halls: Collection[str], cabinets: dict[Place, Re
         place = place_of(rack)
         if None not in place and (limits or place.hall in halls):
             facts[place] = limits
-    stored = RunIndex(draft.stored.get("positions", ()))
+    stored = SpanIndex(draft.stored.get("positions", ()))
     if halls:
-        draft.document["positions"] = [dict(run) for run in draft.stored.get("positions", ()) if run["hall"] in halls]
-    for place, run in ((place, stored.find(*place)) for place in facts.keys() - cabinets.keys()):
-        if run and "cabinet" in run and place.hall in halls:  # It has been filled since.
+        draft.document["positions"] = [
+            dict(span) for span in draft.stored.get("positions", ()) if span["hall"] in halls
+        ]
+    for place, span in ((place, stored.find(*place)) for place in facts.keys() - cabinets.keys()):
+        if span and "cabinet" in span and place.hall in halls:  # It has been filled since.
             facts[place] |= {"cabinet": None, "cabinet_u": None}
     for rack in draft.stored.get("racks", ()):
         if (place := place_of(rack)) in cabinets and (rack["name"],) not in draft.reading.withdrawn.get("racks", ()):
             facts.pop(place, None)  # An approved plan has filled it.
     _split_runs(draft, facts)
     for place in sorted(facts, key=lambda place: (natural(place.hall), natural(place.row), place.number)):
-        run = stored.find(*place)
-        if place.hall in halls or (run and not facts[place].items() <= run.items()):
+        span = stored.find(*place)
+        if place.hall in halls or (span and not facts[place].items() <= span.items()):
             draft.add("positions", {"hall": place.hall, "row": place.row, "first": place.number} | facts[place])
 
 
 def _split_runs(draft: Draft, facts: dict[Place, Record]) -> None:
     """Takes from `facts` those that are for a run of the document. Of two limits in the files, the lower holds."""
-    runs, is_stated = draft.records("positions"), "positions" in draft.given
-    index, inside = RunIndex(sound_runs(runs)), defaultdict[int, dict[int, Record]](dict)
+    spans, is_stated = draft.records("positions"), "positions" in draft.given
+    index, inside = SpanIndex(sound_runs(spans)), defaultdict[int, dict[int, Record]](dict)
     for place in list(facts):
-        if (run := index.find(*place)) and (fields := facts.pop(place)):
+        if (span := index.find(*place)) and (fields := facts.pop(place)):
             lower = {
-                name: min(fields[name], run[name]) for name in LIMITS if name in fields and run.get(name) is not None
+                name: min(fields[name], span[name]) for name in LIMITS if name in fields and span.get(name) is not None
             }
-            inside[id(run)][place.number] = fields | (lower if is_stated else {})
+            inside[id(span)][place.number] = fields | (lower if is_stated else {})
     pieces = []
-    for at, run in enumerate(runs):
-        own = inside.get(id(run))
-        if not own or len(numbers_of(run)) == 1:
-            pieces.append((at, run | own[run["first"]] if own else run))
+    for at, span in enumerate(spans):
+        own = inside.get(id(span))
+        if not own or len(numbers_of(span)) == 1:
+            pieces.append((at, span | own[span["first"]] if own else span))
             continue
         singles = [(number, number) for number in sorted(own)]
-        for first, last in sorted([*singles, *without(span_of(run), singles)]):
-            pieces.append((at, with_span(run, first, last) | own.get(first, {})))
+        for first, last in sorted([*singles, *without(span_of(span), singles)]):
+            pieces.append((at, with_span(span, first, last) | own.get(first, {})))
     if inside:
         draft.rebuild("positions", pieces)
 
 
 def add_free_floor(draft: Draft, halls: Collection[str]) -> None:
     """The rows of a stored site grow or shrink only when an answer about them changes."""
-    asker, runs = draft.asker, [run for run in draft.records("positions") if run["hall"] in halls]
-    for run in runs:
-        if is_asked(run, "max_kw") and asker.is_changed("added_kw"):
-            forget(run, "max_kw")
+    asker, spans = draft.asker, [span for span in draft.records("positions") if span["hall"] in halls]
+    for span in spans:
+        if is_asked(span, "max_kw") and asker.is_changed("added_kw"):
+            forget(span, "max_kw")
     taken = {place_of(rack) for rack in draft.contents("racks")["racks"]}
     unrated = [
-        r for r in runs if (r.get("cabinet") or r.get(ADDED)) and r.get("max_kw") is None and not _holds(r, taken)
+        r for r in spans if (r.get("cabinet") or r.get(ADDED)) and r.get("max_kw") is None and not _holds(r, taken)
     ]
-    unrated = [run for run in unrated if asker.is_changed("added_kw") or ASKED not in run]
-    wanted = add_floor(asker, {"positions": [run for run in runs if not run.get(ADDED)]}, halls, unrated)
-    for run in (*unrated, *wanted):
-        run[ASKED] = run["max_kw"]
+    unrated = [span for span in unrated if asker.is_changed("added_kw") or ASKED not in span]
+    wanted = add_floor(asker, {"positions": [span for span in spans if not span.get(ADDED)]}, halls, unrated)
+    for span in (*unrated, *wanted):
+        span[ASKED] = span["max_kw"]
     keys = ("added_positions", "gaps_are_floor")
     redrawn = {hall for hall in halls if any(map(asker.is_changed, (*keys, f"row_length:{hall}")))}
-    places = {(run["hall"], run["row"], run["first"]) for run in wanted}
-    earlier = (run for run in runs if run.get(ADDED) and run["hall"] in redrawn and not _holds(run, taken))
-    gone = [run for run in earlier if not run.get("cabinet") and (run["hall"], run["row"], run["first"]) not in places]
-    draft.withdraw("positions", ((run["hall"], run["row"], run["first"]) for run in gone))
+    places = {(span["hall"], span["row"], span["first"]) for span in wanted}
+    earlier = (span for span in spans if span.get(ADDED) and span["hall"] in redrawn and not _holds(span, taken))
+    gone = [
+        span for span in earlier if not span.get("cabinet") and (span["hall"], span["row"], span["first"]) not in places
+    ]
+    draft.withdraw("positions", ((span["hall"], span["row"], span["first"]) for span in gone))
     draft.drop("positions", gone)
-    present, stored_rows = RunIndex(draft.records("positions")), RunIndex(draft.stored.get("positions", ())).rows
-    for run in wanted:
-        is_open = run["hall"] in redrawn or (run["hall"], run["row"]) not in stored_rows
-        if is_open and not present.find(run["hall"], run["row"], run["first"]):
-            draft.add("positions", run)
+    present, stored_rows = SpanIndex(draft.records("positions")), SpanIndex(draft.stored.get("positions", ())).rows
+    for span in wanted:
+        is_open = span["hall"] in redrawn or (span["hall"], span["row"]) not in stored_rows
+        if is_open and not present.find(span["hall"], span["row"], span["first"]):
+            draft.add("positions", span)
 
 
-def _holds(run: Record, places: set[Place]) -> bool:
-    return any((run["hall"], run["row"], number) in places for number in numbers_of(run))
+def _holds(span: Record, places: set[Place]) -> bool:
+    return any((span["hall"], span["row"], number) in places for number in numbers_of(span))
 
 
 def wire_like_neighbours(draft: Draft, halls: Collection[str]) -> None:
     """Where the site has its own power tree or zones, a new position is taken to hang on what is next to it."""
     feeds = {place_of(rack): rack["feeds"] for rack in draft.records("racks") if rack.get("feeds")}
-    stored, copied = RunIndex(draft.stored.get("positions", ())), 0
-    for (hall, row), runs in RunIndex(run for run in draft.records("positions") if run["hall"] in halls).rows.items():
-        new = [run for run in runs if not stored.find(hall, row, run["first"])]
-        for run in new:
-            if not run.get("feeds") and (hall, row, run["first"]) in feeds:
-                run["feeds"] = feeds[Place(hall, row, run["first"])]
-        wired = {field: [run for run in runs if run.get(field)] for field in WIRING}
-        for run in new:
-            lacking = [field for field in WIRING if wired[field] and not run.get(field)]
+    stored, copied = SpanIndex(draft.stored.get("positions", ())), 0
+    for (hall, row), spans in SpanIndex(
+        span for span in draft.records("positions") if span["hall"] in halls
+    ).rows.items():
+        new = [span for span in spans if not stored.find(hall, row, span["first"])]
+        for span in new:
+            if not span.get("feeds") and (hall, row, span["first"]) in feeds:
+                span["feeds"] = feeds[Place(hall, row, span["first"])]
+        wired = {field: [span for span in spans if span.get(field)] for field in WIRING}
+        for span in new:
+            lacking = [field for field in WIRING if wired[field] and not span.get(field)]
             for field in lacking:
-                run[field] = min(wired[field], key=lambda other: abs(other["first"] - run["first"]))[field]
+                span[field] = min(wired[field], key=lambda other: abs(other["first"] - span["first"]))[field]
             copied += bool(lacking)
     if copied:
         draft.reading.warnings.append(
@@ -119,12 +125,14 @@ def wire_like_neighbours(draft: Draft, halls: Collection[str]) -> None:
 
 def ask_weights(draft: Draft) -> None:
     """A weight limit needs every weight."""
-    asker, runs, topic = draft.asker, draft.records("positions"), asking.WEIGHTS
-    limits = [run["max_kg"] for run in runs if run.get("max_kg") is not None]
+    asker, spans, topic = draft.asker, draft.records("positions"), asking.WEIGHTS
+    limits = [span["max_kg"] for span in spans if span.get("max_kg") is not None]
     asker.accept("floor_kg", "rack_kg", "device_kg", "cabinet_kg")
     if not limits:
         return
-    if added := [run for run in runs if run.get(ADDED) and (run.get("max_kg") is None or asker.is_changed("floor_kg"))]:
+    if added := [
+        span for span in spans if span.get(ADDED) and (span.get("max_kg") is None or asker.is_changed("floor_kg"))
+    ]:
         why = "the lowest limit of a listed rack"
         limit = asker.ask_number(
             "floor_kg", "Floor limit of an added position", "kg", min(limits), f"The default is {why}.", topic=topic

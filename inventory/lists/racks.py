@@ -9,7 +9,7 @@ from inventory.files.asking import listed
 from inventory.lists.draft import Draft, counted, unique
 from inventory.lists.names import Place, natural, parts_of, places_of
 from inventory.sitefile.fields import Record
-from inventory.sitefile.positions import RunIndex
+from inventory.sitefile.positions import SpanIndex
 
 FIRST_HALL, NO_ROOM = "Hall 1", "No room given"
 PLACE = ("hall", "row", "number")
@@ -130,7 +130,7 @@ def _tell_apart(draft: Draft) -> None:
     """Many sites have a rack A01 in each room, or a rack 1 in each row."""
     racks = [rack for rack in draft.records("racks") if rack.get("name")]
     stored = {rack["name"] for rack in draft.stored.get("racks", ())}
-    stored |= {run["cabinet"] for run in draft.stored.get("positions", ()) if "cabinet" in run}
+    stored |= {span["cabinet"] for span in draft.stored.get("positions", ()) if "cabinet" in span}
     places = defaultdict(set)
     for rack in racks:
         places[rack["name"]].add((rack.get("hall"), rack.get("row")))
@@ -178,11 +178,11 @@ def _leave_out_unracked(draft: Draft) -> None:
 
 def settle_halls(draft: Draft) -> None:
     """A rack that names no hall is in the one that it is stored in, that its name gives, or that is the only one."""
-    cabinets = {run["cabinet"]: run for run in draft.stored.get("positions", ()) if "cabinet" in run}
+    cabinets = {span["cabinet"]: span for span in draft.stored.get("positions", ()) if "cabinet" in span}
     for rack in draft.records("racks"):
         before = draft.stored_as("racks", rack)
-        if not before and (run := cabinets.get(rack.get("name"))):
-            before = {"hall": run["hall"], "row": run["row"], "number": run["first"]}
+        if not before and (span := cabinets.get(rack.get("name"))):
+            before = {"hall": span["hall"], "row": span["row"], "number": span["first"]}
         for field in PLACE if before else ():
             if rack.get(field) is None:
                 rack[field] = before[field]
@@ -211,11 +211,11 @@ def place_racks(draft: Draft, halls: list[str]) -> None:
     names = {id(rack): rack.pop(LISTED_AS, rack.get("name")) for rack in draft.records("racks")}
     racks = [rack for rack in draft.records("racks") if rack.get("hall")]
     wishes = [rack | {"name": names[id(rack)]} for rack in racks]
-    runs = RunIndex([*sound_runs(draft.records("positions")), *draft.stored.get("positions", ())])
-    floored = {hall for hall, _ in runs.rows}
+    spans = SpanIndex([*sound_runs(draft.records("positions")), *draft.stored.get("positions", ())])
+    floored = {hall for hall, _ in spans.rows}
     for rack, wish, place in zip(racks, wishes, places_of(wishes, FIRST_HALL, taken), strict=True):
         is_named = rack.get("number") is not None or parts_of(wish["name"] or "").number == place.number
-        if place.hall in halls or place.hall not in floored or (is_named and runs.find(*place)):
+        if place.hall in halls or place.hall not in floored or (is_named and spans.find(*place)):
             rack |= place._asdict()
 
 
@@ -229,17 +229,17 @@ def set_aside_feeds(draft: Draft, halls: list[str]) -> None:
         draft.reading.warnings.append("The list names the racks' feeds but not their ratings, so they limit nothing.")
 
 
-def sound_runs(runs: Iterable[Record]) -> list[Record]:
+def sound_runs(spans: Iterable[Record]) -> list[Record]:
     """Validation refuses the others."""
-    runs = list(runs)
-    for run in runs:
-        if run.get("last", 0) is None:
-            del run["last"]  # A blank cell in an update, which means the same.
+    spans = list(spans)
+    for span in spans:
+        if span.get("last", 0) is None:
+            del span["last"]  # A blank cell in an update, which means the same.
     return [
-        run
-        for run in runs
-        if run.get("hall")
-        and run.get("row")
-        and isinstance(run.get("first"), int)
-        and isinstance(run.get("last") or 0, int)
+        span
+        for span in spans
+        if span.get("hall")
+        and span.get("row")
+        and isinstance(span.get("first"), int)
+        and isinstance(span.get("last") or 0, int)
     ]

@@ -21,8 +21,8 @@ def reconcile(reading: Reading, document: Document) -> Record | None:
     if reading.is_site_file:
         return None
     loads, free, lost = loads_by_hall(document), defaultdict[str, int](int), defaultdict[str, float](float)
-    for run, count in free_runs(document, document.get("positions", [])):
-        free[run["hall"]] += count
+    for span, count in free_runs(document, document.get("positions", [])):
+        free[span["hall"]] += count
     for entry in reading.left_out:
         if entry.kw:
             lost[entry.hall] += entry.kw

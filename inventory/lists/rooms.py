@@ -16,7 +16,7 @@ def settle_rooms(draft: Draft) -> list[str]:
     if "positions" in draft.given and draft.records("positions"):
         return []
     rooms, inside = defaultdict(list), racks.by_rack(draft.records("devices"))
-    floored = {run["hall"] for run in draft.stored.get("positions", ())} - {*draft.listed_halls}
+    floored = {span["hall"] for span in draft.stored.get("positions", ())} - {*draft.listed_halls}
     for rack in draft.records("racks"):
         if rack.get("hall") and rack["hall"] not in floored:
             rooms[rack["hall"]].append(rack)
@@ -56,10 +56,10 @@ def _withdraw_halls(draft: Draft, halls: set[str]) -> None:
     stored = draft.stored
     names = {rack["name"] for rack in stored.get("racks", ()) if rack["hall"] in halls}
     inside = racks.by_rack(stored.get("devices", ()) if names else ())
-    runs = (run for run in stored.get("positions", ()) if run["hall"] in halls)
+    spans = (span for span in stored.get("positions", ()) if span["hall"] in halls)
     draft.withdraw("devices", ((device["name"],) for name in names for device in inside.get(name, ())))
     draft.withdraw("racks", ((name,) for name in names))
-    draft.withdraw("positions", map(TABLES["positions"].key_of, runs))
+    draft.withdraw("positions", map(TABLES["positions"].key_of, spans))
     draft.withdraw("power_nodes", ((name,) for hall in halls for name in budgets.source_names(hall)))
     draft.withdraw("cooling_zones", ((f"{hall} {medium}",) for hall in halls for medium in ("air", "liquid")))
     draft.withdraw("halls", ((hall,) for hall in halls))

@@ -1,4 +1,4 @@
-"""The server to plan, as a scenario that can be run at once."""
+"""The server to plan, as a scenario that can be span at once."""
 
 from collections.abc import Sequence
 
@@ -28,7 +28,7 @@ def add_scenario(asker: Asker, document: Document, name: str, topology: Topology
         build["rack_type"] = frame
     document["scenario"] = {"name": name, "redundancy": redundancy, "builds": [build]}
     asker.accept("replace_cabinets")
-    if any(run.get("cabinet_u") or run.get("cabinet_max_kg") for run in document.get("positions", ())):
+    if any(span.get("cabinet_u") or span.get("cabinet_max_kg") for span in document.get("positions", ())):
         help = "With no, a free cabinet's height and load rating hold. With yes, a plan lists those to replace."
         replaces = asker.ask_yes("replace_cabinets", "Replace cabinets that are too small", False, help, topic=topic)
         if replaces or asker.is_changed("replace_cabinets"):
@@ -37,17 +37,17 @@ def add_scenario(asker: Asker, document: Document, name: str, topology: Topology
 
 
 def warn_if_nothing_fits(asker: Asker, profile: Record, free: Sequence[Record]) -> None:
-    """`free` are the runs on which no rack stands."""
+    """`free` are the spans on which no rack stands."""
     if not free:
         return
     name, server_kw = profile["name"], peak_watts(profile) / 1000
-    limits = [run.get("max_kw") for run in free]
+    limits = [span.get("max_kw") for span in free]
     if None not in limits and (most := max(limit or 0 for limit in limits)) < server_kw:
         asker.reading.warnings.append(
             f"No free position has more than {most:g} kW, and one {name} needs {server_kw:g} kW, so a plan will place "
             "none. Add positions with more power, or choose another server."
         )
-    if profile.get("liquid_share") and not any(run.get("liquid_zone") for run in free):
+    if profile.get("liquid_share") and not any(span.get("liquid_zone") for span in free):
         asker.reading.warnings.append(
             f"A {name} needs liquid cooling, and no free position has any, so a plan will place none. Give a hall's "
             "liquid cooling, or choose another server."

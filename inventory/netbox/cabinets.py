@@ -40,18 +40,18 @@ class Cabinets:
                 free = [rack for rack in free if not contents[rack]]
         return set(free)
 
-    def describe(self, rack: Item, run: Record) -> None:
-        first, run["cabinet_u"] = self._free_units(rack)
+    def describe(self, rack: Item, span: Record) -> None:
+        first, span["cabinet_u"] = self._free_units(rack)
         if self._height(rack) is None:
-            assume(run, "cabinet_u", f"the files do not give its height, and {USUAL_U}U is usual")
+            assume(span, "cabinet_u", f"the files do not give its height, and {USUAL_U}U is usual")
         if first != 1:
-            run[marks.FIRST_FREE_UNIT] = first
+            span[marks.FIRST_FREE_UNIT] = first
         rating = load_rating_kg(self._draft, rack) or (self._types.of(rack) or {}).get("max_payload_kg")
         if rating:
             weights = (
                 self._devices.types.of(device).record.get("weight_kg", 0) for device in self._scope.contents[rack]
             )
-            run["cabinet_max_kg"] = max(round(rating - sum(weights), 3), 0)
+            span["cabinet_max_kg"] = max(round(rating - sum(weights), 3), 0)
 
     def _height(self, rack: Item) -> float | None:
         return rack.number("u_height", "U") or (self._types.of(rack) or {}).get("height_u")

@@ -88,7 +88,7 @@ def _convert_site(draft: Draft, export: Export) -> None:
     topology = None if has_tree else budgets.add_power(draft, draft.document, set(halls.values()))
     profile = scenario.add_scenario(draft, draft.document, f"From {export.product}", topology)
     _heed_capabilities(draft, positions, racks.types, profile)
-    scenario.warn_if_nothing_fits(draft, profile, [run for run in positions.free if "feeds" in run or not has_tree])
+    scenario.warn_if_nothing_fits(draft, profile, [span for span in positions.free if "feeds" in span or not has_tree])
     add_weight_limits(draft)
     if draft.stored is not None:
         settings["offered"] = positions.offered
@@ -128,22 +128,22 @@ def _add_budgets(scope: Scope, floor: Floor, power: PowerTree, positions: Positi
     budgets.add_budgets(draft, draft.document, list(fed_kw), fed_kw)
     # Where cooling feeds carry today's liquid heat, the hall's default, which is that heat, would be room twice.
     piped = {positions.of[rack]["hall"] for rack in zones["liquid_zone"]}
-    for run in positions.free:
-        if run["hall"] in piped and not draft.is_answered(f"liquid_kw:{run['hall']}"):
-            run.pop("liquid_zone", None)
+    for span in positions.free:
+        if span["hall"] in piped and not draft.is_answered(f"liquid_kw:{span['hall']}"):
+            span.pop("liquid_zone", None)
     cooling.connect(draft.document, positions.of, zones)
 
 
 def _heed_capabilities(draft: Draft, positions: Positions, types: RackTypes, profile: Record) -> None:
     liquid_only: list[Item] = []
-    for rack, run in positions.of.items():
-        capability = cooling.capability(rack, types) if "cabinet" in run else None
+    for rack, span in positions.of.items():
+        capability = cooling.capability(rack, types) if "cabinet" in span else None
         if capability == cooling.AIR_ONLY:
-            run.pop("liquid_zone", None)
+            span.pop("liquid_zone", None)
         elif capability == cooling.LIQUID_ONLY:
             liquid_only.append(rack)
             if not profile.get("liquid_share"):
-                run["blocked"] = True
+                span["blocked"] = True
     if profile.get("liquid_share"):
         sentence = "These cabinets are for liquid cooling only, so block them before you plan air-cooled servers"
     else:

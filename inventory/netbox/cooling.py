@@ -22,8 +22,8 @@ def capability(rack: Item, types: RackTypes) -> str | None:
 class Cooling:
     """`runs` are the positions of the racks that are imported."""
 
-    def __init__(self, scope: Scope, runs: Mapping[Item, Record]) -> None:
-        self._draft, self._scope, self._runs = scope.draft, scope, runs
+    def __init__(self, scope: Scope, spans: Mapping[Item, Record]) -> None:
+        self._draft, self._scope, self._runs = scope.draft, scope, spans
         self._sources = Index(scope.here("cooling-sources"))
         self._feeds: dict[Ref, dict[Item, Item]] = defaultdict(dict)
         everywhere = Index(scope.export.lists["cooling-sources"])
@@ -35,7 +35,7 @@ class Cooling:
                 self._draft.leave_out(*OTHER_SITES)
             elif not (self._is_live(feed) and (source is None or self._is_live(source))):
                 self._draft.leave_out("Cooling feeds", "They or their sources are not in service.", feed.name)
-            elif feed.ref("rack") and (rack := scope.rack_of(feed)) and rack in runs:
+            elif feed.ref("rack") and (rack := scope.rack_of(feed)) and rack in spans:
                 self._feeds[Ref(ref.name, source.id if source else ref.id)][feed] = rack
             else:
                 self._draft.leave_out("Cooling feeds", "They go to no rack of a data hall.", feed.name)
@@ -91,16 +91,16 @@ class Cooling:
         return self._draft.add_named("cooling_zones", feed, name, capacity_kw=kw, parent=parent["name"])
 
 
-def connect(document: Record, runs: Mapping[Item, Record], zones: dict[str, dict[Item, str]]) -> None:
+def connect(document: Record, spans: Mapping[Item, Record], zones: dict[str, dict[Item, str]]) -> None:
     """After the halls have their budgets. Once a site has one zone, every position needs an air zone."""
     for field, of_rack in zones.items():
         for rack, zone in of_rack.items():
-            runs[rack][field] = zone
+            spans[rack][field] = zone
     halls = {hall["name"]: hall for hall in document["halls"]}
     records = {zone["name"]: zone for zone in document.get("cooling_zones", ())}
-    for run in document["positions"] if records else ():
-        name, hall = f"{run['hall']} air", halls[run["hall"]]
-        if run.setdefault("air_zone", name) not in records:
+    for span in document["positions"] if records else ():
+        name, hall = f"{span['hall']} air", halls[span["hall"]]
+        if span.setdefault("air_zone", name) not in records:
             document["cooling_zones"].append(
                 records.setdefault(name, {"name": name, "capacity_kw": hall["cooling_kw"]})
             )

@@ -17,7 +17,7 @@ from inventory.files.model import Origin
 from inventory.files.numbers import parse_written
 from inventory.files.units import POUND, find_unit
 from inventory.netbox import marks
-from inventory.sitefile.problems import Problem
+from inventory.sitefile.problems import InputProblem
 from inventory.sitefile.sizes import MAX_HEIGHT_U, MAX_NUMBER, MAX_PROBLEMS
 
 # Display text, in English and German, that differs from NetBox's stored value by more than its case.
@@ -209,7 +209,7 @@ class Item:
         if len(problems) >= MAX_PROBLEMS:
             return
         column = self.origin.columns.get(name or "")
-        problem = Problem(
+        problem = InputProblem(
             file=self.origin.file,
             row=self.origin.row,
             column=column,

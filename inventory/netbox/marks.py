@@ -53,23 +53,23 @@ def answers_of(site: Mapping[str, Any]) -> dict[str, str]:
     return {key: str(value) for key, value in answers.items()} if isinstance(answers, dict) else {}
 
 
-def is_known(run: Mapping[str, Any]) -> bool:
+def is_known(span: Mapping[str, Any]) -> bool:
     """Whether NetBox already has a place for these positions: a location, or the site itself."""
-    return bool(run.get(LOCATION) or run.get(NO_LOCATION))
+    return bool(span.get(LOCATION) or span.get(NO_LOCATION))
 
 
-def location_of(run: Mapping[str, Any]) -> Mark | None:
-    return _mark(run, LOCATION, LOCATION_ID)
+def location_of(span: Mapping[str, Any]) -> Mark | None:
+    return _mark(span, LOCATION, LOCATION_ID)
 
 
-def empty_rack_at(run: Mapping[str, Any]) -> Mark | None:
+def empty_rack_at(span: Mapping[str, Any]) -> Mark | None:
     """The empty NetBox rack that this position stands for."""
-    return _mark(run, EMPTY_RACK, EMPTY_RACK_ID) if run.get("last", run["first"]) == run["first"] else None
+    return _mark(span, EMPTY_RACK, EMPTY_RACK_ID) if span.get("last", span["first"]) == span["first"] else None
 
 
-def first_free_unit(run: Mapping[str, Any]) -> float:
+def first_free_unit(span: Mapping[str, Any]) -> float:
     """Where the usable units of the cabinet on this position start, in its own numbering."""
-    unit = run.get(FIRST_FREE_UNIT)
+    unit = span.get(FIRST_FREE_UNIT)
     return unit if isinstance(unit, int | float) else 1
 
 

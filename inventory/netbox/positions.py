@@ -41,13 +41,13 @@ class Positions:
                 # Its power comes from somewhere. Leaving it off the tree would show room that is not there.
                 nodes = sorted(feed.node for feed in feeds) or ([] if rack in free else panels)
                 place = {"hall": row.hall, "row": row.name, "first": number}
-                run = self.of[rack] = self._draft.add("positions", rack, **place, feeds=nodes, **self._place_of(rack))
+                span = self.of[rack] = self._draft.add("positions", rack, **place, feeds=nodes, **self._place_of(rack))
                 if nodes and not feeds:
-                    assume(run, "feeds", "it has no feed, so it loads the panels of its row")
-                self._limit(rack, run)
+                    assume(span, "feeds", "it has no feed, so it loads the panels of its row")
+                self._limit(rack, span)
                 if rack in free:
-                    self._offer(rack, run)
-                    cabinets.describe(rack, run)
+                    self._offer(rack, span)
+                    cabinets.describe(rack, span)
                 else:
                     self._racks.add(rack, row.hall, row.name, number)
         if self._power.feeds_of:
@@ -55,41 +55,41 @@ class Positions:
             sentence = "These racks have no feed. They take nothing new, and load the panels of their row if it has any"
             self._draft.warn(sentence, unfed)
 
-    def _limit(self, rack: Item, run: Record) -> None:
+    def _limit(self, rack: Item, span: Record) -> None:
         feeds, rated = self._power.feeds_of.get(rack), custom.watts(rack, "limit")
         cooled = rack.number("cooling_capacity", "kW") or self._racks.types.cooling_kw(rack)
         limits = [usable_kw(feeds) if feeds else None, None if rated is None else rated / 1000, cooled]
         if known := [limit for limit in limits if limit is not None]:
-            run["max_kw"] = min(known)
+            span["max_kw"] = min(known)
 
-    def _offer(self, rack: Item, run: Record) -> None:
-        name = self._racks.name_of(rack, run["hall"])
-        run["cabinet"] = name[:MAX_NAME_LENGTH]
+    def _offer(self, rack: Item, span: Record) -> None:
+        name = self._racks.name_of(rack, span["hall"])
+        span["cabinet"] = name[:MAX_NAME_LENGTH]
         if not self._scope.export.is_nautobot:
-            run |= {marks.EMPTY_RACK: rack.name} | ({marks.EMPTY_RACK_ID: rack.id} if rack.id else {})
-        self.free.append(run)
+            span |= {marks.EMPTY_RACK: rack.name} | ({marks.EMPTY_RACK_ID: rack.id} if rack.id else {})
+        self.free.append(span)
         self.offered.append(rack.external_id or name)
         for device in self._scope.contents[rack]:
             self.offered.append(device.external_id or self._racks.device_name(device, name))
             why, rows = "They draw nothing, and their cabinets are offered as free.", 1 + self._ports.rows[device]
-            self._draft.leave_out("PDUs and patching in", why, name, rows=rows, hall=run["hall"])
+            self._draft.leave_out("PDUs and patching in", why, name, rows=rows, hall=span["hall"])
 
     def add_floor(self, halls: Collection[str]) -> None:
         has_feeds = bool(self._power.feeds_of)
         ends = {row: _end_of(row, racks) for row, racks in self._floor.items()}
-        own = [run for run in self.of.values() if run["first"] <= ends[Row(run["hall"], run["row"])]]
+        own = [span for span in self.of.values() if span["first"] <= ends[Row(span["hall"], span["row"])]]
         unfed = []
-        for run in short_form.add_floor(self._draft, {"positions": own}, halls, [] if has_feeds else self.free):
-            racks = self._floor[row := Row(run["hall"], run["row"])]
-            if run["first"] in racks:
+        for span in short_form.add_floor(self._draft, {"positions": own}, halls, [] if has_feeds else self.free):
+            racks = self._floor[row := Row(span["hall"], span["row"])]
+            if span["first"] in racks:
                 continue
             if has_feeds:
                 if not (panels := self._panels_of(racks)):
                     unfed.append(f"{row.hall} {row.name}")
                     continue
-                run["feeds"] = panels
-                assume(run, "feeds", "fed from the panels of its row")
-            self.free.append(self._draft.add("positions", **run, **self._place_of(racks[ends[row]])))
+                span["feeds"] = panels
+                assume(span, "feeds", "fed from the panels of its row")
+            self.free.append(self._draft.add("positions", **span, **self._place_of(racks[ends[row]])))
         self._draft.warn("No floor is added to these rows, as no panel is known to feed them", unfed)
 
     def _panels_of(self, racks: dict[int, Item]) -> list[str]:

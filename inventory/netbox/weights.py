@@ -16,8 +16,8 @@ def add_weight_limits(draft: Draft) -> None:
     help = "For a cabinet and its contents."
     floor_kg = draft.ask_optional("floor_kg", "Floor limit of a position", "kg", None, help, topic=topic)
     if floor_kg is not None:
-        for run in document["positions"]:
-            run["max_kg"] = floor_kg
+        for span in document["positions"]:
+            span["max_kg"] = floor_kg
     rack_types = {record["name"]: record for record in document.get("rack_types", ())}
     if floor_kg is None and not any("max_payload_kg" in record for record in rack_types.values()):
         return

@@ -7,8 +7,8 @@ from typing import Any
 from inventory.sitefile import sizes
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import EXTRA_PREFIX, Record, Table
-from inventory.sitefile.positions import RunIndex, limits_weight
-from inventory.sitefile.problems import Findings, Problem, did_you_mean, shown
+from inventory.sitefile.positions import SpanIndex, limits_weight
+from inventory.sitefile.problems import Findings, InputProblem, did_you_mean, shown
 from inventory.sitefile.schema import ALL_TABLES, SCENARIO, SCENARIO_SECTIONS, SITE
 from inventory.sitefile.values import BadValue, clean_extra, clean_text, clean_value, is_blank, sort_of
 
@@ -17,7 +17,7 @@ MOST_HINTS = 40
 SINGLE_RECORDS = frozenset({"site", "scenario", *SCENARIO_SECTIONS})
 
 
-class Draft:
+class Candidate:
     """Each table keeps one record for each record of the input, so an index names the same record in both.
 
     A bad value is left out and remembered, so that one mistake gives one message and later checks need no guards
@@ -52,8 +52,8 @@ class Draft:
         self._refused = {entry for entry in self._refused if entry[0] != table}
 
     @cached_property
-    def runs(self) -> RunIndex:
-        return RunIndex(run for _, run in self.each("positions", "hall", "row", "first"))
+    def spans(self) -> SpanIndex:
+        return SpanIndex(span for _, span in self.each("positions", "hall", "row", "first"))
 
     @cached_property
     def contents(self) -> Contents:
@@ -95,7 +95,7 @@ class Draft:
         if table == "positions" and field in (None, "hall", "row", "first", "last"):
             self._doubtful_rows.add((None if field == "hall" else record.get("hall"), record.get("row")))
         self.findings.add(
-            Problem(
+            InputProblem(
                 table=table,
                 index=None if single else index,
                 record=None if single else EVERY_TABLE[table].title_of(record) or None,
@@ -112,7 +112,9 @@ class Draft:
         if not isinstance(raw, list | tuple):
             self._refused.add((table.name, None, None))
             message = f"A table must be a list of records, not {sort_of(raw)}."
-            self.findings.add(Problem(table=table.name, value=raw, message=message, remedy="Write it as [{...}, ...]."))
+            self.findings.add(
+                InputProblem(table=table.name, value=raw, message=message, remedy="Write it as [{...}, ...].")
+            )
             return
         for record in raw:
             self.read_record(table, record)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.positions import RunIndex, numbers_of
+from inventory.sitefile.positions import SpanIndex, numbers_of
 from inventory.sitefile.schema import HALLS
 
 # Between halls that have no coordinates of their own.
@@ -73,8 +73,8 @@ def floor_plans(document: Document) -> dict[str, HallFloor]:
     halls = {hall["name"]: hall for hall in document.get("halls", ())}
     floors = {name: HallFloor(name) for name in halls}
     rows = {(row["hall"], row["name"]): row for row in document.get("rows", ())}
-    for (hall, name), runs in RunIndex(document.get("positions", ())).rows.items():
-        _lay_row(floors[hall], halls[hall], rows.get((hall, name), {"name": name}), runs)
+    for (hall, name), spans in SpanIndex(document.get("positions", ())).rows.items():
+        _lay_row(floors[hall], halls[hall], rows.get((hall, name), {"name": name}), spans)
     for obstacle in document.get("obstacles", ()):
         floors[obstacle["hall"]].obstacles[obstacle["name"]] = Box._make(obstacle[name] for name in Box._fields)
     free_x = 0.0
@@ -105,12 +105,12 @@ def position_centres(document: Document) -> dict[tuple[str, str, int], tuple[flo
     }
 
 
-def _lay_row(floor: HallFloor, hall: Record, row: Record, runs: list[Record]) -> None:
+def _lay_row(floor: HallFloor, hall: Record, row: Record, spans: list[Record]) -> None:
     previous = next(reversed(floor.rows.values()), None)
     facing = row.get("facing", OPPOSITE[previous.facing] if previous else "north")
-    deepest = max(run.get("depth_m", HALLS.value(hall, "rack_depth_m")) for run in runs)
+    deepest = max(span.get("depth_m", HALLS.value(hall, "rack_depth_m")) for span in spans)
     x, y = _next_corner(hall, previous, facing, deepest)
-    boxes = dict(_lay_runs(hall, runs, row.get("x_m", x), row.get("y_m", y), _runs_south(facing)))
+    boxes = dict(_lay_runs(hall, spans, row.get("x_m", x), row.get("y_m", y), _runs_south(facing)))
     floor.positions.update(((row["name"], number), box) for number, box in boxes.items())
     west, north = min(box.x_m for box in boxes.values()), min(box.y_m for box in boxes.values())
     east, south = max(box.east_m for box in boxes.values()), max(box.south_m for box in boxes.values())
@@ -134,15 +134,15 @@ def _next_corner(hall: Record, previous: RowFloor | None, facing: str, depth: fl
     return (before.east_m + aisle, before.y_m) if sideways else (before.x_m, before.south_m + aisle)
 
 
-def _lay_runs(hall: Record, runs: list[Record], x: float, y: float, southward: bool) -> Iterator[tuple[int, Box]]:
+def _lay_runs(hall: Record, spans: list[Record], x: float, y: float, southward: bool) -> Iterator[tuple[int, Box]]:
     """Numbers that are skipped between two runs leave their width free, as a cross aisle does."""
-    usual_width, next_number = HALLS.value(hall, "rack_width_m"), runs[0]["first"]
+    usual_width, next_number = HALLS.value(hall, "rack_width_m"), spans[0]["first"]
     east, south = (0, 1) if southward else (1, 0)
-    for run in runs:
-        gap = (run["first"] - next_number) * usual_width
-        x, y = run.get("x_m", x + east * gap), run.get("y_m", y + south * gap)
-        width, depth = run.get("width_m", usual_width), run.get("depth_m", HALLS.value(hall, "rack_depth_m"))
-        for number in numbers_of(run):
+    for span in spans:
+        gap = (span["first"] - next_number) * usual_width
+        x, y = span.get("x_m", x + east * gap), span.get("y_m", y + south * gap)
+        width, depth = span.get("width_m", usual_width), span.get("depth_m", HALLS.value(hall, "rack_depth_m"))
+        for number in numbers_of(span):
             yield number, _box(x, y, depth, width) if southward else _box(x, y, width, depth)
             x, y, next_number = x + east * width, y + south * width, number + 1
 

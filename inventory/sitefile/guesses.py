@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.positions import RunIndex, numbers_of, span_of
+from inventory.sitefile.positions import SpanIndex, numbers_of, span_of
 from inventory.sitefile.schema import TABLES
 from inventory.sitefile.sources import FLOOR, assumed_of
 
@@ -104,10 +104,10 @@ def tally(document: Document, found: list[Guess]) -> Record:
     }
 
 
-def free_runs(document: Document, runs: list[Record]) -> Iterator[tuple[Record, int]]:
+def free_runs(document: Document, spans: list[Record]) -> Iterator[tuple[Record, int]]:
     """Those of the runs that are not blocked and have positions without a rack, with how many."""
-    index = RunIndex(runs)
+    index = SpanIndex(spans)
     taken = Counter(id(index.find(rack["hall"], rack["row"], rack["number"])) for rack in document.get("racks", ()))
-    for run in runs:
-        if not run.get("blocked") and (count := len(numbers_of(run)) - taken[id(run)]) > 0:
-            yield run, count
+    for span in spans:
+        if not span.get("blocked") and (count := len(numbers_of(span)) - taken[id(span)]) > 0:
+            yield span, count

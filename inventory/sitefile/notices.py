@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.geometry import obstructed_places
-from inventory.sitefile.positions import RunIndex
-from inventory.sitefile.problems import Problem, problem_at
+from inventory.sitefile.positions import SpanIndex
+from inventory.sitefile.problems import InputProblem, problem_at
 from inventory.sitefile.ratings import decimal
 from inventory.sitefile.resolution import unknown_draws, unknown_figures
 from inventory.sitefile.schema import BUILDS, HALLS, RACKS, RESERVATIONS, ROWS, records_of
@@ -15,16 +15,16 @@ from inventory.sitefile.schema import BUILDS, HALLS, RACKS, RESERVATIONS, ROWS, 
 MOST_OF_A_KIND = 100
 
 
-def notices(document: Document) -> list[Problem]:
-    contents, runs = Contents(document), RunIndex(document.get("positions", ()))
+def notices(document: Document) -> list[InputProblem]:
+    contents, spans = Contents(document), SpanIndex(document.get("positions", ()))
     kinds = (
         unknown_figures(document, contents),
         _assumed_draws(document),
-        _unattached_racks(document, runs),
+        _unattached_racks(document, spans),
         _racks_beyond_their_figures(document, contents),
         _racks_on_obstacles(document),
         _builds_larger_than_positions(document),
-        _rows_without_positions(document, runs),
+        _rows_without_positions(document, spans),
         _reservations_outside_halls(document),
     )
     return [notice for kind in kinds for notice in _first_few(kind)]
@@ -40,39 +40,39 @@ def understated_kw(document: Document) -> Iterator[tuple[Record, float]]:
                 yield rack, short
 
 
-def oversize(frame: Record, run: Record, hall: Record) -> Iterator[tuple[str, float, float]]:
+def oversize(frame: Record, span: Record, hall: Record) -> Iterator[tuple[str, float, float]]:
     """Each way in which a rack type is larger than a position: `wide` or `deep`, its size, and the position's."""
     for field, word in (("width_m", "wide"), ("depth_m", "deep")):
-        room = run.get(field, HALLS.value(hall, f"rack_{field}"))
+        room = span.get(field, HALLS.value(hall, f"rack_{field}"))
         if frame.get(field, 0) > room:
             yield word, frame[field], room
 
 
-def _first_few(kind: Iterator[Problem]) -> Iterator[Problem]:
+def _first_few(kind: Iterator[InputProblem]) -> Iterator[InputProblem]:
     yield from itertools.islice(kind, MOST_OF_A_KIND)
     if more := sum(1 for _ in kind):
-        yield Problem(message=f"There are {more:,} more like the last.")
+        yield InputProblem(message=f"There are {more:,} more like the last.")
 
 
-def _assumed_draws(document: Document) -> Iterator[Problem]:
+def _assumed_draws(document: Document) -> Iterator[InputProblem]:
     if "default_device_watts" in document:
         message = f"Its draw is unknown, so the site's default of {document['default_device_watts']} W is planned."
         for name in unknown_draws(document):
-            yield Problem(table="devices", record=name, field="power_watts", message=message)
+            yield InputProblem(table="devices", record=name, field="power_watts", message=message)
 
 
-def _unattached_racks(document: Document, runs: RunIndex) -> Iterator[Problem]:
+def _unattached_racks(document: Document, spans: SpanIndex) -> Iterator[InputProblem]:
     for index, rack in enumerate(document.get("racks", ())):
-        run = runs.find(rack["hall"], rack["row"], rack["number"]) or {}
-        if "power_nodes" in document and "feeds" not in rack and "feeds" not in run:
+        span = spans.find(rack["hall"], rack["row"], rack["number"]) or {}
+        if "power_nodes" in document and "feeds" not in rack and "feeds" not in span:
             message = "It has no feeds, so its load reaches no power node."
             yield problem_at(RACKS, index, rack, "feeds", message, "Give feeds to the rack or its position.")
-        if "cooling_zones" in document and "air_zone" not in run:
+        if "cooling_zones" in document and "air_zone" not in span:
             message = "Its position has no air_zone, so its heat reaches no cooling zone."
             yield problem_at(RACKS, index, rack, None, message, "Give its run of positions an air_zone.")
 
 
-def _racks_beyond_their_figures(document: Document, contents: Contents) -> Iterator[Problem]:
+def _racks_beyond_their_figures(document: Document, contents: Contents) -> Iterator[InputProblem]:
     for index, rack in enumerate(document.get("racks", ())):
         if rack["name"] not in contents.mounted:
             continue
@@ -85,19 +85,21 @@ def _racks_beyond_their_figures(document: Document, contents: Contents) -> Itera
             yield problem_at(RACKS, index, rack, "rack_type", message)
 
 
-def _racks_on_obstacles(document: Document) -> Iterator[Problem]:
+def _racks_on_obstacles(document: Document) -> Iterator[InputProblem]:
     obstructed = obstructed_places(document)
     for index, rack in enumerate(document.get("racks", ())):
         if (rack["hall"], rack["row"], rack["number"]) in obstructed:
             yield problem_at(RACKS, index, rack, "number", "An obstacle overlaps it.", "Check the coordinates.")
 
 
-def _builds_larger_than_positions(document: Document) -> Iterator[Problem]:
+def _builds_larger_than_positions(document: Document) -> Iterator[InputProblem]:
     halls = {hall["name"]: hall for hall in document.get("halls", ())}
     frames = {frame["name"]: frame for frame in document.get("rack_types", ())}
-    usable = [run for run in document.get("positions", ()) if not run.get("blocked")]
+    usable = [span for span in document.get("positions", ()) if not span.get("blocked")]
     for field, word in (("width_m", "wide"), ("depth_m", "deep")):
-        room = min((run.get(field, HALLS.value(halls[run["hall"]], f"rack_{field}")) for run in usable), default=None)
+        room = min(
+            (span.get(field, HALLS.value(halls[span["hall"]], f"rack_{field}")) for span in usable), default=None
+        )
         for index, build in enumerate(records_of(document, "builds")):
             if room is not None and (size := frames[build["rack_type"]].get(field, 0)) > room:
                 message = f"Its racks are {size} m {word}, and plans may put them on positions of {room} m."
@@ -105,13 +107,13 @@ def _builds_larger_than_positions(document: Document) -> Iterator[Problem]:
                 yield problem_at(BUILDS, index, build, "rack_type", message, remedy)
 
 
-def _rows_without_positions(document: Document, runs: RunIndex) -> Iterator[Problem]:
+def _rows_without_positions(document: Document, spans: SpanIndex) -> Iterator[InputProblem]:
     for index, row in enumerate(document.get("rows", ())):
-        if (row["hall"], row["name"]) not in runs.rows:
+        if (row["hall"], row["name"]) not in spans.rows:
             yield problem_at(ROWS, index, row, "name", "No positions are in this row.", "Check its name.")
 
 
-def _reservations_outside_halls(document: Document) -> Iterator[Problem]:
+def _reservations_outside_halls(document: Document) -> Iterator[InputProblem]:
     if any("power_kw" in hall or "cooling_kw" in hall for hall in document.get("halls", ())):
         for index, held in enumerate(document.get("reservations", ())):
             if "hall" not in held:

@@ -9,13 +9,13 @@ from inventory.sitefile.fields import Record
 Span = tuple[int, int]
 
 
-def span_of(run: Mapping[str, Any]) -> Span:
-    first: int = run["first"]
-    return first, run.get("last", first)
+def span_of(span: Mapping[str, Any]) -> Span:
+    first: int = span["first"]
+    return first, span.get("last", first)
 
 
-def numbers_of(run: Mapping[str, Any]) -> range:
-    first, last = span_of(run)
+def numbers_of(span: Mapping[str, Any]) -> range:
+    first, last = span_of(span)
     return range(first, last + 1)
 
 
@@ -23,15 +23,15 @@ def limits_weight(tables: Mapping[str, Any]) -> bool:
     return any("max_kg" in record for table in ("rows", "positions") for record in tables.get(table, ()))
 
 
-def with_span(run: Record, first: int, last: int) -> Record:
+def with_span(span: Record, first: int, last: int) -> Record:
     """A part of a run. Only the part that starts the run keeps its coordinates; the others follow on from it."""
-    dropped = () if first == run["first"] else ("x_m", "y_m")
-    return {name: value for name, value in run.items() if name not in dropped} | {"first": first, "last": last}
+    dropped = () if first == span["first"] else ("x_m", "y_m")
+    return {name: value for name, value in span.items() if name not in dropped} | {"first": first, "last": last}
 
 
-def without(span: Span, holes: Iterable[Span]) -> Iterator[Span]:
+def without(extent: Span, holes: Iterable[Span]) -> Iterator[Span]:
     """What remains of a span. The holes must be in order."""
-    first, last = span
+    first, last = extent
     for start, end in holes:
         if first < start and first <= last:
             yield first, min(start - 1, last)
@@ -40,27 +40,27 @@ def without(span: Span, holes: Iterable[Span]) -> Iterator[Span]:
         yield first, last
 
 
-class RunIndex:
+class SpanIndex:
     """Finds runs by bisection, so that no work grows with the length of a run."""
 
-    def __init__(self, runs: Iterable[Record]) -> None:
+    def __init__(self, spans: Iterable[Record]) -> None:
         self.rows: dict[tuple[str, str], list[Record]] = {}
-        for run in runs:
-            self.rows.setdefault((run["hall"], run["row"]), []).append(run)
+        for span in spans:
+            self.rows.setdefault((span["hall"], span["row"]), []).append(span)
         for row in self.rows.values():
             row.sort(key=_first)
 
     def find(self, hall: str, row: str, number: int) -> Record | None:
         return next(self.touching(hall, row, (number, number)), None)
 
-    def touching(self, hall: str, row: str, span: Span) -> Iterator[Record]:
+    def touching(self, hall: str, row: str, extent: Span) -> Iterator[Record]:
         """The runs that hold any position of a span, in order."""
-        runs = self.rows.get((hall, row), [])
-        start = max(0, bisect.bisect_right(runs, span[0], key=_first) - 1)
-        for index in range(start, bisect.bisect_right(runs, span[1], key=_first)):
-            if span_of(runs[index])[1] >= span[0]:
-                yield runs[index]
+        spans = self.rows.get((hall, row), [])
+        start = max(0, bisect.bisect_right(spans, extent[0], key=_first) - 1)
+        for index in range(start, bisect.bisect_right(spans, extent[1], key=_first)):
+            if span_of(spans[index])[1] >= extent[0]:
+                yield spans[index]
 
 
-def _first(run: Record) -> int:
-    return run["first"]
+def _first(span: Record) -> int:
+    return span["first"]

@@ -15,7 +15,7 @@ MOST_NAMES_COMPARED = 300
 
 
 @dataclass(frozen=True, kw_only=True)
-class Problem:
+class InputProblem:
     """One fault. `index` counts a table's records from 0; `file`, `sheet`, `row` and `column` are set by readers."""
 
     message: str
@@ -56,7 +56,7 @@ class Problem:
 class InvalidSite(Exception):
     """Carries every problem that was found."""
 
-    def __init__(self, problems: Iterable[Problem]) -> None:
+    def __init__(self, problems: Iterable[InputProblem]) -> None:
         self.problems = list(problems)
         super().__init__(self.problems)
 
@@ -68,15 +68,17 @@ class Findings:
     """Collects problems, and stops the search once there are more than anyone would read."""
 
     def __init__(self) -> None:
-        self.problems: list[Problem] = []
+        self.problems: list[InputProblem] = []
 
-    def add(self, problem: Problem) -> None:
+    def add(self, problem: InputProblem) -> None:
         if len(self.problems) >= MAX_PROBLEMS:
-            rest = Problem(message=f"Only the first {MAX_PROBLEMS:,} problems are listed.", remedy="Mend them first.")
+            rest = InputProblem(
+                message=f"Only the first {MAX_PROBLEMS:,} problems are listed.", remedy="Mend them first."
+            )
             raise InvalidSite([*self.problems, rest])
         self.problems.append(problem)
 
-    def extend(self, problems: Iterable[Problem]) -> None:
+    def extend(self, problems: Iterable[InputProblem]) -> None:
         for problem in problems:
             self.add(problem)
 
@@ -87,8 +89,8 @@ class Findings:
 
 def problem_at(
     table: Table, index: int | None, record: Record, field: str | None, message: str, remedy: str = ""
-) -> Problem:
-    return Problem(
+) -> InputProblem:
+    return InputProblem(
         table=table.name,
         index=index,
         record=table.title_of(record) or None,

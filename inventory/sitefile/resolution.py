@@ -9,7 +9,7 @@ from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.geometry import obstructed_places
 from inventory.sitefile.overrides import with_overrides
 from inventory.sitefile.positions import limits_weight, numbers_of, with_span
-from inventory.sitefile.problems import Findings, Problem, problem_at
+from inventory.sitefile.problems import Findings, InputProblem, problem_at
 from inventory.sitefile.ratings import decimal, node_capacity_kw, zone_capacity_kw
 from inventory.sitefile.schema import DEVICES, RACKS
 from inventory.sitefile.sources import assumed_of
@@ -38,7 +38,7 @@ def unknown_draws(document: Document) -> list[str]:
     return [device["name"] for rack in racks for device in contents.unknown(rack, "power_watts")]
 
 
-def unknown_figures(document: Document, contents: Contents) -> Iterator[Problem]:
+def unknown_figures(document: Document, contents: Contents) -> Iterator[InputProblem]:
     """What must be given before the site can be planned."""
     needs = [("power_kw", "power_watts", "default_device_watts", "draw")]
     if weighed := limits_weight(document):
@@ -104,15 +104,15 @@ def _number(amount: Decimal) -> float:
 def _block_obstructed(document: Document) -> list[Record]:
     obstructed = obstructed_places(document)
     obstructed -= {(rack["hall"], rack["row"], rack["number"]) for rack in document.get("racks", ())}
-    runs = []
-    for run in document.get("positions", ()):
-        flags = [(run["hall"], run["row"], number) in obstructed for number in numbers_of(run)]
+    spans = []
+    for span in document.get("positions", ()):
+        flags = [(span["hall"], span["row"], number) in obstructed for number in numbers_of(span)]
         if not any(flags):
-            runs.append(run)
+            spans.append(span)
             continue
-        first = run["first"]
+        first = span["first"]
         for blocked, group in itertools.groupby(flags):
             last = first + len(list(group)) - 1
-            runs.append(with_span(run, first, last) | ({"blocked": True} if blocked else {}))
+            spans.append(with_span(span, first, last) | ({"blocked": True} if blocked else {}))
             first = last + 1
-    return runs
+    return spans

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from inventory.sitefile import sizes
-from inventory.sitefile.candidate import Draft
+from inventory.sitefile.candidate import Candidate
 from inventory.sitefile.checks.cluster import check_cluster, check_switch_models
 from inventory.sitefile.checks.equipment import check_equipment, check_weights
 from inventory.sitefile.checks.floor import check_floor
@@ -14,7 +14,7 @@ from inventory.sitefile.checks.names import check_names
 from inventory.sitefile.checks.overrides import check_overrides
 from inventory.sitefile.checks.scenario import check_scenario
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.problems import InputProblem, InvalidSite
 from inventory.sitefile.schema import (
     FORMAT,
     NEWEST_FORMAT,
@@ -37,18 +37,18 @@ def validate(raw: Any, *, other_scenarios: Sequence[Record] = ()) -> Document:
     `other_scenarios` are checked against the site as well, and are not part of the result.
     """
     check_outline(raw)
-    draft = Draft()
-    _check_site(draft, raw)
-    scenario = _check_scenario(draft, raw["scenario"]) if has_scenario(raw) else None
+    candidate = Candidate()
+    _check_site(candidate, raw)
+    scenario = _check_scenario(candidate, raw["scenario"]) if has_scenario(raw) else None
     for other in other_scenarios:
-        _check_other_scenario(draft, other)
-    check_weights(draft, "rack_types")
-    draft.findings.raise_any()
+        _check_other_scenario(candidate, other)
+    check_weights(candidate, "rack_types")
+    candidate.findings.raise_any()
     for name, table in TABLES.items():
         for field in table.by_name.keys() & {"sources", "assumed"}:
-            for _, record in draft.each(name, field):
+            for _, record in candidate.each(name, field):
                 _drop_stale_notes(record, field)
-    document = {"format": FORMAT} | draft.tables["site"][0] | _filled(draft, TABLES)
+    document = {"format": FORMAT} | candidate.tables["site"][0] | _filled(candidate, TABLES)
     if scenario:
         document["scenario"] = scenario
     return document | {"format": format_of(document)}
@@ -58,17 +58,17 @@ def check_outline(raw: Any) -> None:
     """Refuses, before any work is done, what is no site file, is too new or is too large."""
     if not isinstance(raw, dict):
         message = f"A site file is one JSON object, not {sort_of(raw)}."
-        raise InvalidSite([Problem(message=message, remedy='Start with {"format": 1, "site": "its name", ...}.')])
+        raise InvalidSite([InputProblem(message=message, remedy='Start with {"format": 1, "site": "its name", ...}.')])
     version = raw.get("format")
     if isinstance(version, int | float) and version > NEWEST_FORMAT:
         message = f"The file has a newer format than this Hallplan reads, which is format {NEWEST_FORMAT}."
-        problem = Problem(table="site", field="format", value=version, message=message, remedy="Upgrade Hallplan.")
+        problem = InputProblem(table="site", field="format", value=version, message=message, remedy="Upgrade Hallplan.")
         raise InvalidSite([problem])
     holders = [raw, raw["scenario"]] if isinstance(raw.get("scenario"), dict) else [raw]
     count = sum(len(table) for holder in holders for table in holder.values() if isinstance(table, list | tuple))
     if count > sizes.MAX_RECORDS:
         message = f"The site has {count:,} records; the limit is {sizes.MAX_RECORDS:,}."
-        raise InvalidSite([Problem(message=message, remedy="Split it into several sites.")])
+        raise InvalidSite([InputProblem(message=message, remedy="Split it into several sites.")])
 
 
 def has_scenario(raw: Document) -> bool:
@@ -76,47 +76,47 @@ def has_scenario(raw: Document) -> bool:
     return not (all(map(is_blank, scenario.values())) if isinstance(scenario, dict) else is_blank(scenario))
 
 
-def _check_site(draft: Draft, raw: Document) -> None:
-    draft.read_record(SITE, raw, nested=[*TABLES, "scenario"])
+def _check_site(candidate: Candidate, raw: Document) -> None:
+    candidate.read_record(SITE, raw, nested=[*TABLES, "scenario"])
     for table in TABLES.values():
-        draft.read_table(table, raw.get(table.name))
-    check_names(draft, TABLES.values())
-    check_floor(draft)
-    check_equipment(draft)
-    check_mounting(draft)
-    check_switch_models(draft)
+        candidate.read_table(table, raw.get(table.name))
+    check_names(candidate, TABLES.values())
+    check_floor(candidate)
+    check_equipment(candidate)
+    check_mounting(candidate)
+    check_switch_models(candidate)
 
 
-def _check_scenario(draft: Draft, raw: Any) -> Record:
+def _check_scenario(candidate: Candidate, raw: Any) -> Record:
     for name in ("scenario", *_IN_SCENARIO):
-        draft.clear(name)
-    draft.read_record(SCENARIO, raw, nested=_IN_SCENARIO)
+        candidate.clear(name)
+    candidate.read_record(SCENARIO, raw, nested=_IN_SCENARIO)
     if not isinstance(raw, dict):
         return {}
     for table in SCENARIO_TABLES.values():
-        draft.read_table(table, raw.get(table.name))
+        candidate.read_table(table, raw.get(table.name))
     for section in SCENARIO_SECTIONS.values():
         if not is_blank(raw.get(section.name)):
-            draft.read_record(section, raw[section.name])
-    check_names(draft, [SCENARIO, *_IN_SCENARIO.values()])
-    check_scenario(draft)
-    check_overrides(draft)
-    check_cluster(draft)
-    sections = {name: records[0] for name, records in _filled(draft, SCENARIO_SECTIONS).items()}
-    return draft.tables["scenario"][0] | _filled(draft, SCENARIO_TABLES) | sections
+            candidate.read_record(section, raw[section.name])
+    check_names(candidate, [SCENARIO, *_IN_SCENARIO.values()])
+    check_scenario(candidate)
+    check_overrides(candidate)
+    check_cluster(candidate)
+    sections = {name: records[0] for name, records in _filled(candidate, SCENARIO_SECTIONS).items()}
+    return candidate.tables["scenario"][0] | _filled(candidate, SCENARIO_TABLES) | sections
 
 
-def _check_other_scenario(draft: Draft, scenario: Record) -> None:
-    problems, known = draft.findings.problems, len(draft.findings.problems)
-    _check_scenario(draft, scenario)
+def _check_other_scenario(candidate: Candidate, scenario: Record) -> None:
+    problems, known = candidate.findings.problems, len(candidate.findings.problems)
+    _check_scenario(candidate, scenario)
     prefix = f"In the stored scenario '{SCENARIO.value(scenario, 'name')}': "
     problems[known:] = [
         dataclasses.replace(problem, index=None, message=prefix + problem.message) for problem in problems[known:]
     ]
 
 
-def _filled(draft: Draft, tables: dict[str, Any]) -> dict[str, list[Record]]:
-    return {name: draft.tables[name] for name in tables if draft.tables[name]}
+def _filled(candidate: Candidate, tables: dict[str, Any]) -> dict[str, list[Record]]:
+    return {name: candidate.tables[name] for name in tables if candidate.tables[name]}
 
 
 def _drop_stale_notes(record: Record, field: str) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from inventory.sitefile.fields import Field, Kind, Record, Table
-from inventory.sitefile.positions import RunIndex, numbers_of, span_of
-from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.positions import SpanIndex, numbers_of, span_of
+from inventory.sitefile.problems import InputProblem, InvalidSite
 from inventory.sitefile.schema import SCENARIO_SECTIONS
 from inventory.sitefile.sources import assume, assumed_of
 from inventory.sitefile.values import is_blank
@@ -60,11 +60,11 @@ def _new_rows(site: Edit, updates: Iterable[tuple[Entry, Record]]) -> RowNames:
     """A row is renamed whole if all its runs take one name that no other row keeps."""
     names: RowNames = {}
     for entry, update in updates:
-        run = entry.record
-        if _is_name(update.get("row")) and update["row"] != run["row"] and update.get("hall") in (None, run["hall"]):
-            names.setdefault((run["hall"], run["row"]), []).append((numbers_of(run), update["row"]))
-    rows = RunIndex(entry.record for entry in site.entries["positions"]).rows if names else {}
-    left = {row for row, runs in rows.items() if len(runs) == len(names.get(row, ()))}
+        span = entry.record
+        if _is_name(update.get("row")) and update["row"] != span["row"] and update.get("hall") in (None, span["hall"]):
+            names.setdefault((span["hall"], span["row"]), []).append((numbers_of(span), update["row"]))
+    rows = SpanIndex(entry.record for entry in site.entries["positions"]).rows if names else {}
+    left = {row for row, spans in rows.items() if len(spans) == len(names.get(row, ()))}
     for hall, row in left:
         name, *others = {name for _, name in names[hall, row]}
         if not others and ((hall, name) in left or (hall, name) not in rows):
@@ -108,7 +108,7 @@ def refuse_deleting_used(edits: Sequence[Edit]) -> None:
         raise InUse(problems)
 
 
-def _still_used(edits: Sequence[Edit], table: Table, deleted: list[Entry]) -> Iterator[Problem]:
+def _still_used(edits: Sequence[Edit], table: Table, deleted: list[Entry]) -> Iterator[InputProblem]:
     users: dict[str, list[str]] = {entry.record.get("name"): [] for entry in deleted}
     for edit, user_table, field, entry in _uses(edits, table):
         for name in _names(field, entry.record[field.name]):
@@ -119,28 +119,28 @@ def _still_used(edits: Sequence[Edit], table: Table, deleted: list[Entry]) -> It
             yield _in_use(table, entry, found)
 
 
-def _positions_still_used(edits: Sequence[Edit]) -> Iterator[Problem]:
+def _positions_still_used(edits: Sequence[Edit]) -> Iterator[InputProblem]:
     """Only for runs that were deleted by name: an import may lay other runs over the same positions."""
     deleted = {id(entry.record): entry for entry in edits[0].deleted["positions"] if entry.source is not None}
-    runs = RunIndex(entry.record for entry in deleted.values())
+    spans = SpanIndex(entry.record for entry in deleted.values())
     users: dict[int, list[str]] = {}
     for edit in edits if deleted else ():
         for name in [name for name in ("racks", "reservations", "pins") if name in edit.schema]:
             for record in (entry.record for entry in edit.entries[name]):
-                for run in _runs_under(runs, record):
-                    users.setdefault(id(run), []).append(_describe(edit, edit.schema[name], record))
-    return (_in_use(edits[0].schema["positions"], deleted[run], found) for run, found in users.items())
+                for span in _runs_under(spans, record):
+                    users.setdefault(id(span), []).append(_describe(edit, edit.schema[name], record))
+    return (_in_use(edits[0].schema["positions"], deleted[span], found) for span, found in users.items())
 
 
-def _runs_under(runs: RunIndex, record: Record) -> Iterable[Record]:
+def _runs_under(spans: SpanIndex, record: Record) -> Iterable[Record]:
     if "number" in record:
-        return runs.touching(record["hall"], record["row"], (record["number"], record["number"]))
-    return runs.touching(record["hall"], record["row"], span_of(record)) if "first" in record else ()
+        return spans.touching(record["hall"], record["row"], (record["number"], record["number"]))
+    return spans.touching(record["hall"], record["row"], span_of(record)) if "first" in record else ()
 
 
-def _in_use(table: Table, entry: Entry, users: list[str]) -> Problem:
+def _in_use(table: Table, entry: Entry, users: list[str]) -> InputProblem:
     more = f" and {len(users) - USERS_NAMED:,} more" if len(users) > USERS_NAMED else ""
-    return Problem(
+    return InputProblem(
         table=table.name,
         record=table.title_of(entry.record),
         index=entry.source,

@@ -6,7 +6,7 @@ from typing import Any
 from inventory.netbox import marks
 from inventory.netbox.marks import GIVEN
 from inventory.sitefile.fields import Document, Record, Table
-from inventory.sitefile.positions import RunIndex, span_of, with_span, without
+from inventory.sitefile.positions import SpanIndex, span_of, with_span, without
 from inventory.sitefile.sources import assumed_of
 from inventory.store.edits import Edit, Entry
 from inventory.store.fingerprints import checksum, fingerprint, given_to, numbers_given, plain, row_marks
@@ -48,7 +48,7 @@ class Reimport:
         edit, tables = self._edit, {}
         for name, table in edit.schema.items():
             if name in raw:
-                tables[name] = list(self._runs(table, raw) if name == "positions" else self._table(table, raw))
+                tables[name] = list(self._spans(table, raw) if name == "positions" else self._table(table, raw))
         new = {name: value for name, value in raw.items() if name not in edit.schema}
         head = self._record(edit.head_table, edit.head.record if edit.head.stored else None, new)
         if edit.head_table.name == "site":
@@ -79,22 +79,22 @@ class Reimport:
         for index, record in enumerate(records):
             yield self._record(table, matches[index].record if index in matches else None, record)
 
-    def _runs(self, table: Table, raw: Document) -> Iterator[Record]:
-        """Free floor that the planner deleted stays deleted, so each run remembers the numbers of its row."""
-        stored = RunIndex(entry.record for entry in self._edit.entries[table.name])
+    def _spans(self, table: Table, raw: Document) -> Iterator[Record]:
+        """Free floor that the planner deleted stays deleted, so each span remembers the numbers of its row."""
+        stored = SpanIndex(entry.record for entry in self._edit.entries[table.name])
         in_use = {(rack["hall"], rack["row"], rack["number"]) for rack in raw.get("racks", ())}
-        for (hall, row), runs in RunIndex(raw[table.name]).rows.items():
-            own_hall = self._own_names(table, runs[0]).get("hall", hall)
-            now = row_marks(map(span_of, runs))
+        for (hall, row), spans in SpanIndex(raw[table.name]).rows.items():
+            own_hall = self._own_names(table, spans[0]).get("hall", hall)
+            now = row_marks(map(span_of, spans))
             before = (
                 set() if self._settings.get("replace_edits") else numbers_given(stored.rows.get((own_hall, row), ()))
             )
-            for run in runs:
-                under = list(stored.touching(own_hall, row, span_of(run)))
-                parts = sorted(segments(span_of(run), under), key=lambda part: part[0])
-                for span, old in parts:
-                    if old or span[0] not in before or (hall, row, span[0]) in in_use:
-                        merged = self._record(table, old or None, run if len(parts) == 1 else with_span(run, *span))
+            for span in spans:
+                under = list(stored.touching(own_hall, row, span_of(span)))
+                parts = sorted(segments(span_of(span), under), key=lambda part: part[0])
+                for extent, old in parts:
+                    if old or extent[0] not in before or (hall, row, extent[0]) in in_use:
+                        merged = self._record(table, old or None, span if len(parts) == 1 else with_span(span, *extent))
                         yield merged | {GIVEN: " ".join([merged[GIVEN], *now])}
 
     def _record(self, table: Table, stored: Record | None, new: Record) -> Record:
@@ -226,13 +226,13 @@ class Reimport:
             for name in ("racks", "pins", "reservations"):
                 for record in (entry.record for entry in edit.entries.get(name, ())):
                     if "number" in record or "first" in record:
-                        span = (record["number"],) * 2 if "number" in record else span_of(record)
-                        held.setdefault((record["hall"], record["row"]), []).append(span)
+                        extent = (record["number"],) * 2 if "number" in record else span_of(record)
+                        held.setdefault((record["hall"], record["row"]), []).append(extent)
         doomed, remains = set(), []
         for entry in self._lacking("positions"):
-            run = entry.record
-            if free := list(without(span_of(run), sorted(held.get((run["hall"], run["row"]), ())))):
+            span = entry.record
+            if free := list(without(span_of(span), sorted(held.get((span["hall"], span["row"]), ())))):
                 doomed.add(entry)
-                remains += [with_span(run, *span) for span in without(span_of(run), free)]
+                remains += [with_span(span, *extent) for extent in without(span_of(span), free)]
         self._edit.delete("positions", doomed)
         self._edit.entries["positions"] += map(Entry, remains)

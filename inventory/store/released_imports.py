@@ -18,8 +18,8 @@ class ReleasedImport:
     def __init__(self, stored: Document, carriers: Iterable[str]) -> None:
         self._carriers = set(carriers)
         self._positions: Counter[str] = Counter()
-        for run in stored.get("positions", ()):
-            self._positions[run["hall"]] += len(numbers_of(run))
+        for span in stored.get("positions", ()):
+            self._positions[span["hall"]] += len(numbers_of(span))
         self._budgets = {hall.get("cooling_kw") for hall in stored.get("halls", ())}
         answer = marks.answers_of(stored).get("watts_per_u", "")
         self._watts_per_u = int(answer) if answer.isdecimal() else WATTS_PER_U

@@ -14,7 +14,7 @@ from optimizer.model.limits import LimitRows
 from optimizer.model.moves import add_moves, read_moves
 from optimizer.model.slots import slots_of
 from optimizer.placing.ledger import Group, Ledger
-from optimizer.placing.occupancy import Floor, Item
+from optimizer.placing.occupancy import Item, Occupancy
 from optimizer.placing.tidy import fill_racks, fullest_first
 from optimizer.search.clock import Clock
 from optimizer.search.digits import BASE, Remainder, digits_of
@@ -28,7 +28,7 @@ class Model:
     def __init__(
         self,
         ledger: Ledger,
-        start: Floor,
+        start: Occupancy,
         most_arrivals: int,
         limit_rows: Callable[[Program], LimitRows] = LimitRows,
         clock: Clock | None = None,
@@ -94,16 +94,16 @@ class Model:
         values[[self.column[variable] for variable in terms]] = list(terms.values())
         return values
 
-    def encode(self, floor: Floor) -> Vector:
+    def encode(self, occupancy: Occupancy) -> Vector:
         """The floor as values of the choices, on the highest steps that its support allows. All else is zero."""
-        fill_racks(floor)
-        items, racks, servers = floor.items, Tally(), Tally()
+        fill_racks(occupancy)
+        items, racks, servers = occupancy.items, Tally(), Tally()
         for item, count in items.items():
             if item.fill and item.order is None:
                 racks[item.group, item.fill] += count
                 servers[item.group, item.fill] += item.servers * count
         steps = self.program.steps.items()
-        values = {on: int(floor.support[step.rule, step.area] >= step.racks) for on, step in steps}
+        values = {on: int(occupancy.support[step.rule, step.area] >= step.racks) for on, step in steps}
         for choice in self.program.choices:
             group, fill = choice.group, choice.fill
             if choice.kind in ("racks", "servers") and group and fill:
@@ -111,27 +111,27 @@ class Model:
                 values[choice.variable] = racks[group, fill] if choice.kind == "racks" else left_out
             elif choice.kind in ("support", "order", "pin"):
                 values[choice.variable] = items[_item(choice)]
-        places = {move.rack: move.place for move in floor.moves}
+        places = {move.rack: move.place for move in occupancy.moves}
         for kind in self.movers if places else ():
             for name in places.keys() & kind.leaving.keys():
                 arrive = kind.arriving[self.ledger.group_at[places[name]]].variable
                 values[kind.leaving[name].variable], values[arrive] = 1, values.get(arrive, 0) + 1
         return self.vector(values)
 
-    def decode(self, values: Vector) -> Floor:
+    def decode(self, values: Vector) -> Occupancy:
         counts = {c: int(values[self.column[c.variable]]) for c in self.program.choices}
         counts = {choice: count for choice, count in counts.items() if count}
-        floor, racks, servers = Floor(self.ledger, read_moves(self.movers, counts)), Tally(), Tally()
+        occupancy, racks, servers = Occupancy(self.ledger, read_moves(self.movers, counts)), Tally(), Tally()
         for choice, count in counts.items():
             if choice.kind in ("racks", "servers") and choice.group and choice.fill:
                 racks[choice.group, choice.fill] += choice.positions * count
                 servers[choice.group, choice.fill] += choice.servers * count
             elif choice.kind in ("support", "order", "pin"):
-                floor.add(_item(choice), count)
+                occupancy.add(_item(choice), count)
         for (group, fill), total in servers.items():
-            for item, count in fullest_first(floor, group, fill, racks[group, fill], total).items():
-                floor.add(item, count)
-        return floor
+            for item, count in fullest_first(occupancy, group, fill, racks[group, fill], total).items():
+                occupancy.add(item, count)
+        return occupancy
 
 
 def _is_lump(choice: Choice) -> bool:

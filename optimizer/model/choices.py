@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import pulp
 
 from optimizer.placing.ledger import Area, Group, Ledger
-from optimizer.placing.occupancy import Floor, Item
+from optimizer.placing.occupancy import Item, Occupancy
 from optimizer.site.amounts import NO_LOAD, Amount, Load
 from optimizer.site.problem import Fill, Hookup, Order, Support
 
@@ -172,9 +172,9 @@ def _add_fill(program: Program, group: Group, fill: Fill) -> None:
 
 def add_pins(program: Program) -> None:
     """A pinned rack is a choice too, so that one that cannot stand is reported and not just infeasible."""
-    floor, scenario = Floor(program.ledger), program.scenario
+    occupancy, scenario = Occupancy(program.ledger), program.scenario
     for pin in scenario.pins:
-        item = floor.item_of(pin)
+        item = occupancy.item_of(pin)
         missing = program.add_variable("missing_pin", 1)
         program.shortfall[missing] = max(1, scenario.gpus_of(pin))
         terms = {missing: 1}

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from optimizer.model.choices import Choice, Program
 from optimizer.placing.ledger import Group
-from optimizer.placing.occupancy import Floor
+from optimizer.placing.occupancy import Occupancy
 from optimizer.site.amounts import Load
 from optimizer.site.fit import misfit
 from optimizer.site.problem import ExistingRack, Move, Needs
@@ -29,7 +29,7 @@ class Movers:
     arriving: dict[Group, Choice] = field(default_factory=dict)
 
 
-def add_moves(program: Program, start: Floor, most_arrivals: int) -> list[Movers]:
+def add_moves(program: Program, start: Occupancy, most_arrivals: int) -> list[Movers]:
     ledger = program.ledger
     vacant = [group for group in ledger.groups if group.empty and not group.pinned]
     complete = len(_kinds(ledger.movers, by_hall=False)) * len(vacant) <= most_arrivals
@@ -88,7 +88,7 @@ def _conserve_racks(program: Program, kinds: list[Movers], ghost_homes: list[Gro
 class _Shortlists:
     """Destinations that the first plan left with room to spare, mostly in the rack's own hall."""
 
-    def __init__(self, start: Floor, vacant: list[Group], length: int) -> None:
+    def __init__(self, start: Occupancy, vacant: list[Group], length: int) -> None:
         self.start, self.length, self.vacant = start, length, vacant
         self.random = random.Random(start.scenario.seed)
         self.planned = {move.rack: start.ledger.group_at[move.place] for move in start.moves}

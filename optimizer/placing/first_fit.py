@@ -4,21 +4,21 @@ import math
 
 from optimizer.checking.check import DEMANDS, find_faults
 from optimizer.placing.ledger import Area, Group, Ledger
-from optimizer.placing.occupancy import Floor, Item
+from optimizer.placing.occupancy import Item, Occupancy
 from optimizer.placing.tidy import drop_spare_support
 from optimizer.site.problem import Fill, Order, Plan, Support
 
 
-def first_fit(ledger: Ledger, previous: Plan | None = None, *, spare_support: bool = False) -> Floor:
+def first_fit(ledger: Ledger, previous: Plan | None = None, *, spare_support: bool = False) -> Occupancy:
     """Keeps what still fits of a previous plan. Pins, `at_least` and a target may be left unmet."""
     for keep_pins in (True, False):
-        floor = _Filler(ledger, previous or Plan()).fill(keep_pins)
+        occupancy = _Filler(ledger, previous or Plan()).fill(keep_pins)
         if not spare_support:
-            drop_spare_support(floor)
+            drop_spare_support(occupancy)
         # Pinned racks cannot be trimmed to whole blocks, so only they can leave the floor invalid.
-        if not ledger.problem.scenario.pins or _valid(ledger, floor.plan()):
+        if not ledger.problem.scenario.pins or _valid(ledger, occupancy.plan()):
             break
-    return floor
+    return occupancy
 
 
 def _valid(ledger: Ledger, plan: Plan) -> bool:
@@ -29,11 +29,11 @@ class _Filler:
     def __init__(self, ledger: Ledger, previous: Plan) -> None:
         self.ledger, self.scenario, self.previous = ledger, ledger.problem.scenario, previous
         moves = previous.moves if previous.moves and self._may_repeat_moves() else ()
-        self.floor = Floor(ledger, moves)
+        self.occupancy = Occupancy(ledger, moves)
         self.log: list[Item] = []
         self.full_until: dict[tuple[Support, Area], int] = {}  # groups before this one have no room for the rule
 
-    def fill(self, keep_pins: bool) -> Floor:
+    def fill(self, keep_pins: bool) -> Occupancy:
         if keep_pins:
             self._place_pins()
         self._repeat_previous()
@@ -47,7 +47,7 @@ class _Filler:
             self._place_everywhere(fill, math.inf)
         for groups in self.ledger.areas("pod").values() if self.scenario.block_gpus > 1 else ():
             self._trim_to_blocks(groups)
-        return self.floor
+        return self.occupancy
 
     def _may_repeat_moves(self) -> bool:
         groups = [self.ledger.group_at.get(move.place) for move in self.previous.moves]
@@ -56,12 +56,14 @@ class _Filler:
         )
 
     def _place_pins(self) -> None:
-        for item in sorted(self.floor.items_of(Plan(self.scenario.pins)), key=lambda item: item.support is None):
+        for item in sorted(self.occupancy.items_of(Plan(self.scenario.pins)), key=lambda item: item.support is None):
             self._place(item)
 
     def _repeat_previous(self) -> None:
         """Large racks that come only full go first, lest a support rack take their room. Support goes next."""
-        items = [item for item in self.floor.items_of(self.previous) if not item.group.pinned and item.order is None]
+        items = [
+            item for item in self.occupancy.items_of(self.previous) if not item.group.pinned and item.order is None
+        ]
         mark, lumps = len(self.log), [item for item in items if item.fill and item.fill.is_lumpy]
         placed = [item for item in lumps if self._put(item)]
         for item in items:
@@ -93,15 +95,15 @@ class _Filler:
     def _place_everywhere(self, fill: Fill, until_servers: float) -> None:
         for group in self._groups_to_fill():
             servers = 0 if group.pinned else group.most.get(fill, 0)
-            while servers and self.floor.free[group.index] and self.floor.servers[fill] < until_servers:
-                wanted = max(fill.min_servers, min(servers, until_servers - self.floor.servers[fill]))
+            while servers and self.occupancy.free[group.index] and self.occupancy.servers[fill] < until_servers:
+                wanted = max(fill.min_servers, min(servers, until_servers - self.occupancy.servers[fill]))
                 servers = self._place_fullest(group, fill, int(wanted))
 
     def _groups_to_fill(self) -> list[Group]:
         """Toward a target, pods and halls that are in use come first."""
         if self.scenario.target_gpus is None:
             return self.ledger.groups
-        gpus = self.floor.gpus
+        gpus = self.occupancy.gpus
         return sorted(
             self.ledger.groups, key=lambda g: [not gpus[scope][g.hookup.within(scope)] for scope in ("pod", "hall")]
         )
@@ -132,24 +134,24 @@ class _Filler:
         return True
 
     def _put(self, item: Item) -> bool:
-        if fits := self._allowed(item) and self.floor.has_room(item):
-            self.floor.add(item)
+        if fits := self._allowed(item) and self.occupancy.has_room(item):
+            self.occupancy.add(item)
             self.log.append(item)
         return fits
 
     def _allowed(self, item: Item) -> bool:
-        floor, fill, target = self.floor, item.fill, self.scenario.target_gpus
+        occupancy, fill, target = self.occupancy, item.fill, self.scenario.target_gpus
         if fill is None:
             return item.support in item.group.support
         return (
-            fill.min_servers <= item.servers <= min(item.group.most.get(fill, 0), floor.supply_left(fill))
-            and not floor.other_profile(item.group, fill)
-            and (target is None or floor.total_gpus + item.gpus <= target)
+            fill.min_servers <= item.servers <= min(item.group.most.get(fill, 0), occupancy.supply_left(fill))
+            and not occupancy.other_profile(item.group, fill)
+            and (target is None or occupancy.total_gpus + item.gpus <= target)
         )
 
     def _place_support(self, rule: Support, near: Group) -> bool:
         area = near.hookup.within(rule.scope) or ()
-        due = self.floor.support_due(rule, area)
+        due = self.occupancy.support_due(rule, area)
         if due is None:
             return False
         groups, at = self.ledger.areas(rule.scope)[area], self.full_until.get((rule, area), 0)
@@ -164,30 +166,30 @@ class _Filler:
 
     def _undo(self, mark: int) -> None:
         while len(self.log) > mark:
-            self.floor.add(self.log.pop(), -1)
+            self.occupancy.add(self.log.pop(), -1)
 
     def _trim_to_blocks(self, groups: list[Group]) -> None:
-        floor, pod, inside = self.floor, groups[0].hookup.within("pod"), set(groups)
-        if not floor.gpus["pod"][pod] % self.scenario.block_gpus:
+        occupancy, pod, inside = self.occupancy, groups[0].hookup.within("pod"), set(groups)
+        if not occupancy.gpus["pod"][pod] % self.scenario.block_gpus:
             return
-        racks = [item for item in floor.items if item.group in inside and item.fill and not item.group.pinned]
-        racks = [item for item in racks for _ in range(floor.items[item])]
+        racks = [item for item in occupancy.items if item.group in inside and item.fill and not item.group.pinned]
+        racks = [item for item in racks for _ in range(occupancy.items[item])]
         racks.sort(key=lambda item: item.order is None)
-        while racks and floor.gpus["pod"][pod] % self.scenario.block_gpus:
+        while racks and occupancy.gpus["pod"][pod] % self.scenario.block_gpus:
             item = racks.pop()
             if item.order is not None:
                 self._withdraw(item.order)
                 continue
-            floor.add(item, -1)
+            occupancy.add(item, -1)
             if item.fill and item.servers > item.fill.min_servers:
                 racks.append(item._replace(servers=item.servers - 1))
-                floor.add(racks[-1])
+                occupancy.add(racks[-1])
 
     def _withdraw(self, order: str) -> None:
         """Takes back a whole order. It may span pods, which must then be trimmed again."""
-        items = [item for item in self.floor.items if item.order == order]
+        items = [item for item in self.occupancy.items if item.order == order]
         for item in items:
-            self.floor.add(item, -self.floor.items[item])
+            self.occupancy.add(item, -self.occupancy.items[item])
         pods = self.ledger.areas("pod")
         for pod in dict.fromkeys(item.group.hookup.within("pod") or () for item in items):
             self._trim_to_blocks(pods[pod])

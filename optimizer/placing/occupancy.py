@@ -29,7 +29,7 @@ class Item(NamedTuple):
         return self.support.load if self.support else self.fill.rack(self.servers)  # type: ignore[union-attr]
 
 
-class Floor:
+class Occupancy:
     def __init__(self, ledger: Ledger, moves: tuple[Move, ...] = ()) -> None:
         self.ledger, self.scenario, self.moves = ledger, ledger.problem.scenario, moves
         self.room = list(ledger.room)
@@ -44,12 +44,12 @@ class Floor:
             self._move(move, 1)
 
     @classmethod
-    def of(cls, ledger: Ledger, plan: Plan) -> "Floor":
+    def of(cls, ledger: Ledger, plan: Plan) -> "Occupancy":
         """The floor once a valid plan is carried out."""
-        floor = cls(ledger, plan.moves)
-        for item, count in Counter(floor.items_of(plan)).items():
-            floor.add(item, count)
-        return floor
+        occupancy = cls(ledger, plan.moves)
+        for item, count in Counter(occupancy.items_of(plan)).items():
+            occupancy.add(item, count)
+        return occupancy
 
     @property
     def total_gpus(self) -> int:

@@ -4,51 +4,51 @@ from collections import Counter
 from collections.abc import Callable
 
 from optimizer.placing.ledger import Group
-from optimizer.placing.occupancy import Floor, Item
+from optimizer.placing.occupancy import Item, Occupancy
 from optimizer.site.amounts import ONE, ceil_div
 from optimizer.site.planned import PlannedSite
 from optimizer.site.problem import Fill, Hookup, Move, Plan
 
 
-def drop_spare_support(floor: Floor) -> None:
-    for item in reversed([item for item in floor.items if item.support and not item.group.pinned]):
+def drop_spare_support(occupancy: Occupancy) -> None:
+    for item in reversed([item for item in occupancy.items if item.support and not item.group.pinned]):
         rule = item.support
-        due = floor.support_due(rule, item.group.hookup.within(rule.scope)) if rule else None
+        due = occupancy.support_due(rule, item.group.hookup.within(rule.scope)) if rule else None
         if due and due < 0:
-            floor.add(item, -min(-due, floor.items[item]))
+            occupancy.add(item, -min(-due, occupancy.items[item]))
 
 
-def take_back_moves(floor: Floor) -> None:
+def take_back_moves(occupancy: Occupancy) -> None:
     """Calls off each move without which the same new racks fit, if need be with one of them where the move went."""
-    while any([_take_back(floor, move) for move in floor.moves]):  # noqa: C419 - each pass tries every move
+    while any([_take_back(occupancy, move) for move in occupancy.moves]):  # noqa: C419 - each pass tries every move
         pass
 
 
-def _take_back(floor: Floor, move: Move) -> bool:
-    ledger, rack = floor.ledger, floor.ledger.problem.racks[move.rack]
+def _take_back(occupancy: Occupancy, move: Move) -> bool:
+    ledger, rack = occupancy.ledger, occupancy.ledger.problem.racks[move.rack]
     home, away = ledger.group_at.get(rack.place), ledger.group_at[move.place]
     limits = ledger.needs(rack.hookup, rack.load).keys() - ledger.overloaded
 
     def fits() -> bool:
-        return all(floor.room[limit] >= 0 for limit in limits) and not (home and floor.free[home.index] < 0)
+        return all(occupancy.room[limit] >= 0 for limit in limits) and not (home and occupancy.free[home.index] < 0)
 
-    floor.take_back(move)
+    occupancy.take_back(move)
     if fits():
         return True
-    for item in [item for item in floor.items if item.group is home and _may_stand_in(floor, item, away)]:
+    for item in [item for item in occupancy.items if item.group is home and _may_stand_in(occupancy, item, away)]:
         moved = item._replace(group=away)
-        floor.add(item, -1)
-        if fits() and floor.has_room(moved):
-            floor.add(moved)
+        occupancy.add(item, -1)
+        if fits() and occupancy.has_room(moved):
+            occupancy.add(moved)
             return True
-        floor.add(item)
-    floor.make(move)
+        occupancy.add(item)
+    occupancy.make(move)
     return False
 
 
-def _may_stand_in(floor: Floor, item: Item, group: Group) -> bool:
+def _may_stand_in(occupancy: Occupancy, item: Item, group: Group) -> bool:
     """Whether it fits the group's positions, and stays in every area for which a rule counts it."""
-    scenario = floor.scenario
+    scenario = occupancy.scenario
     scopes = {rule.scope for rule in scenario.support.values()}
     scopes |= {order.scope for order in scenario.orders if order.name == item.order}
     scopes |= {"pod"} if scenario.uniform_pods or scenario.block_gpus > 1 else set()
@@ -61,26 +61,29 @@ def _takes(group: Group, item: Item) -> bool:
     return item.support in group.support if item.fill is None else group.most.get(item.fill, 0) >= item.servers
 
 
-def fill_racks(floor: Floor) -> None:
+def fill_racks(occupancy: Occupancy) -> None:
     """Within each group, moves servers from the emptiest racks to the fullest."""
     alike: dict[tuple[Group, Fill], list[Item]] = {}
-    for item in floor.items:
+    for item in occupancy.items:
         if item.fill and _loose(item):
             alike.setdefault((item.group, item.fill), []).append(item)
     for (group, fill), items in alike.items():
-        racks, servers = sum(floor.items[item] for item in items), sum(i.servers * floor.items[i] for i in items)
-        wanted = fullest_first(floor, group, fill, racks, servers)
-        if wanted != {item: floor.items[item] for item in items}:
+        racks, servers = (
+            sum(occupancy.items[item] for item in items),
+            sum(i.servers * occupancy.items[i] for i in items),
+        )
+        wanted = fullest_first(occupancy, group, fill, racks, servers)
+        if wanted != {item: occupancy.items[item] for item in items}:
             for item in items:
-                floor.add(item, -floor.items[item])
+                occupancy.add(item, -occupancy.items[item])
             for item, count in wanted.items():
-                floor.add(item, count)
+                occupancy.add(item, count)
 
 
-def fullest_first(floor: Floor, group: Group, fill: Fill, racks: int, servers: int) -> dict[Item, int]:
+def fullest_first(occupancy: Occupancy, group: Group, fill: Fill, racks: int, servers: int) -> dict[Item, int]:
     """These servers in as many full racks as can be, and in the fewest racks unless racks are the objective."""
     fewest, most = fill.min_servers, group.most[fill]
-    if floor.scenario.objective != "racks":
+    if occupancy.scenario.objective != "racks":
         racks = ceil_div(servers, most)
     full, rest = divmod(servers - racks * fewest, most - fewest) if most > fewest else (racks, 0)
     counts = Counter({most: full})
@@ -89,24 +92,24 @@ def fullest_first(floor: Floor, group: Group, fill: Fill, racks: int, servers: i
     return {Item(group, fill, servers): count for servers, count in counts.items() if count}
 
 
-def balance(floor: Floor, out_of_time: Callable[[], bool]) -> None:
+def balance(occupancy: Occupancy, out_of_time: Callable[[], bool]) -> None:
     """Moves racks from the more loaded feed pairs of a pod and hall to the less loaded, while that evens them out.
 
     A feed pair is a position's sources, such as UPS 1 and UPS 3. A rack stays in its pod and hall, so only the shared
     limits need checking.
     """
-    ledger, problem = floor.ledger, floor.ledger.problem
+    ledger, problem = occupancy.ledger, occupancy.ledger.problem
     pair_of = {group: problem.power.sources(group.hookup.feeds) for group in ledger.groups}
     if len(set(pair_of.values())) < 2:
         return
     kw: Counter[tuple[str, ...]] = Counter()
-    moves = Plan((), floor.moves)
+    moves = Plan((), occupancy.moves)
     by_feeds: Counter[tuple[str, ...]] = Counter()
     for hookup, load in PlannedSite(problem, moves).demands:
         by_feeds[hookup.feeds] += load.power
     for feeds, power in by_feeds.items():
         kw[problem.power.sources(feeds)] += power
-    for item, count in floor.items.items():
+    for item, count in occupancy.items.items():
         kw[pair_of[item.group]] += item.load.power * count
     near: dict[Hookup, list[Group]] = {}
     for group in ledger.groups:
@@ -116,15 +119,15 @@ def balance(floor: Floor, out_of_time: Callable[[], bool]) -> None:
     def shift(item: Item) -> bool:
         power, source = item.load.power, pair_of[item.group]
         lighter = [
-            g for g in near[_district(item.group)] if floor.free[g.index] and kw[pair_of[g]] + power < kw[source]
+            g for g in near[_district(item.group)] if occupancy.free[g.index] and kw[pair_of[g]] + power < kw[source]
         ]
         lighter = [group for group in lighter if _takes(group, item)]
         if not lighter or power < ONE // 1000:
             return False
-        floor.add(item, -1)
+        occupancy.add(item, -1)
         lighter.sort(key=lambda group: kw[pair_of[group]])
-        target = next((moved for group in lighter if floor.has_room(moved := item._replace(group=group))), item)
-        floor.add(target)
+        target = next((moved for group in lighter if occupancy.has_room(moved := item._replace(group=group))), item)
+        occupancy.add(target)
         kw[source] -= power
         kw[pair_of[target.group]] += power
         return target is not item
@@ -132,10 +135,10 @@ def balance(floor: Floor, out_of_time: Callable[[], bool]) -> None:
     shifted = True
     while shifted:
         shifted = False
-        for item in reversed([item for item in floor.items if _loose(item)]):
+        for item in reversed([item for item in occupancy.items if _loose(item)]):
             if out_of_time():
                 return
-            shifted |= bool(floor.items[item]) and shift(item)
+            shifted |= bool(occupancy.items[item]) and shift(item)
 
 
 def _loose(item: Item) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from optimizer.placing.occupancy import Floor
+from optimizer.placing.occupancy import Occupancy
 from optimizer.report import caveats, estimates, explain, figures, limits
 from optimizer.report.orders import order_records
 from optimizer.report.reasons import Reasons
@@ -12,7 +12,9 @@ from optimizer.site.problem import Plan, Problem
 FORMAT = 1
 
 
-def describe(document: Record, problem: Problem, plan: Plan, verdict: Record, floor: Floor | None) -> dict[str, Any]:
+def describe(
+    document: Record, problem: Problem, plan: Plan, verdict: Record, occupancy: Occupancy | None
+) -> dict[str, Any]:
     """Without a floor, the explanations are left empty."""
     racks = figures.rack_records(problem, plan)
     halls = figures.hall_records(problem, plan, racks)
@@ -27,8 +29,8 @@ def describe(document: Record, problem: Problem, plan: Plan, verdict: Record, fl
         "not_given": caveats.not_given(document),
         "notes": [*caveats.unconnected_racks(problem), *estimates.hardware_estimates(document, racks)],
         "overloads": limits.overloads(problem),
-        "orders": order_records(problem, plan, floor.ledger if floor else None),
-        **explanations(floor, plan),
+        "orders": order_records(problem, plan, occupancy.ledger if occupancy else None),
+        **explanations(occupancy, plan),
         "halls": halls,
         "racks": racks,
         "moves": figures.move_records(problem, plan),
@@ -37,9 +39,9 @@ def describe(document: Record, problem: Problem, plan: Plan, verdict: Record, fl
     }
 
 
-def explanations(floor: Floor | None, plan: Plan) -> dict[str, Any]:
-    if floor is None:
+def explanations(occupancy: Occupancy | None, plan: Plan) -> dict[str, Any]:
+    if occupancy is None:
         return {"next_server": [], "stranded": [], "empty": []}
-    reasons = Reasons(floor)
+    reasons = Reasons(occupancy)
     empty = explain.empty_positions(reasons, plan)
     return {"next_server": explain.next_server(reasons), "stranded": explain.stranded(reasons, empty), "empty": empty}

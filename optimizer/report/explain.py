@@ -34,24 +34,28 @@ _UNAVAILABLE = ("blocked", "reserved")
 
 def next_server(reasons: Reasons) -> list[Record]:
     """What stops the next server, with the cause that holds the most positions first."""
-    floor, stops = reasons.floor, dict[tuple[str | None, str, str], Record]()
-    for group in floor.ledger.groups:
+    occupancy, stops = reasons.occupancy, dict[tuple[str | None, str, str], Record]()
+    for group in occupancy.ledger.groups:
         if reason := reasons.next_server(group):
             partial = sum(
-                floor.items[i] for i in reasons.items.get(group, ()) if i.fill and i.servers < group.most.get(i.fill, 0)
+                occupancy.items[i]
+                for i in reasons.items.get(group, ())
+                if i.fill and i.servers < group.most.get(i.fill, 0)
             )
             hall = group.hookup.hall
             stop: Record = {"hall": hall, "positions": 0, "kind": reason.kind, "sentence": words.sentence(reason.text)}
-            stops.setdefault((hall, reason.kind, reason.cause), stop)["positions"] += floor.free[group.index] + partial
+            stops.setdefault((hall, reason.kind, reason.cause), stop)["positions"] += (
+                occupancy.free[group.index] + partial
+            )
     shown, found = Counter[str](), []
     for stop in sorted(stops.values(), key=lambda stop: -stop["positions"]):
         shown[stop["hall"]] += 1
         if shown[stop["hall"]] <= STOPS_PER_HALL:
             found.append(stop)
-    for hall in _planned_halls(floor.ledger.problem):
+    for hall in _planned_halls(occupancy.ledger.problem):
         if not shown[hall]:
             text = f"{words.named('hall', hall)} has no free position"
-            if any(item.fill and item.group.hookup.hall == hall for item in floor.items):
+            if any(item.fill and item.group.hookup.hall == hall for item in occupancy.items):
                 text += ", and each new rack is as full as it may be"
             found.append({"hall": hall, "positions": 0, "kind": "space", "sentence": words.sentence(text)})
     return found
@@ -65,19 +69,19 @@ def _planned_halls(problem: Problem) -> list[str]:
 def empty_positions(reasons: Reasons, plan: Plan) -> list[Record]:
     """Runs of neighbours that are empty for one reason."""
     problem, taken = reasons.problem, planned_site(reasons.problem, plan).racks
-    runs: list[Record] = []
+    spans: list[Record] = []
     last = None
     for place in problem.positions:
         if place in taken:
             continue
         reason = _why_empty(reasons, place)
         if last == (place.hall, place.row, place.number - 1, reason.text):
-            runs[-1]["last"] = place.number
+            spans[-1]["last"] = place.number
         else:
             where = {"hall": place.hall, "row": place.row, "first": place.number, "last": place.number}
-            runs.append({**where, "kind": reason.kind, "sentence": words.sentence(reason.text)})
+            spans.append({**where, "kind": reason.kind, "sentence": words.sentence(reason.text)})
         last = *place, reason.text
-    return runs
+    return spans
 
 
 def _why_empty(reasons: Reasons, place: Place) -> Reason:
@@ -92,11 +96,11 @@ def _why_empty(reasons: Reasons, place: Place) -> Reason:
 
 
 def stranded(reasons: Reasons, empty: list[Record]) -> list[Record]:
-    floor, kinds = reasons.floor, defaultdict[str, Counter[str]](Counter)
-    for run in empty:
-        if run["kind"] not in _UNAVAILABLE:
-            kinds[run["hall"]][run["kind"]] += run["last"] - run["first"] + 1
-    power, cooling, liquid = spare_power_kw(floor), spare_cooling_kw(floor), spare_liquid_kw(floor)
+    occupancy, kinds = reasons.occupancy, defaultdict[str, Counter[str]](Counter)
+    for span in empty:
+        if span["kind"] not in _UNAVAILABLE:
+            kinds[span["hall"]][span["kind"]] += span["last"] - span["first"] + 1
+    power, cooling, liquid = spare_power_kw(occupancy), spare_cooling_kw(occupancy), spare_liquid_kw(occupancy)
     return [
         {
             "hall": hall,
@@ -106,7 +110,7 @@ def stranded(reasons: Reasons, empty: list[Record]) -> list[Record]:
             "positions": kinds[hall].total(),
             "cause": _cause(kinds[hall]),
         }
-        for hall in floor.ledger.problem.halls
+        for hall in occupancy.ledger.problem.halls
     ]
 
 

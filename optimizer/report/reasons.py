@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from optimizer.placing.ledger import Group
-from optimizer.placing.occupancy import Floor, Item
+from optimizer.placing.occupancy import Item, Occupancy
 from optimizer.site import words
 from optimizer.site.amounts import Amount, Load
 from optimizer.site.fit import misfit
@@ -23,18 +23,18 @@ FITS = "fits"
 
 
 class Reasons:
-    def __init__(self, floor: Floor) -> None:
-        self.floor, self.ledger, self.problem = floor, floor.ledger, floor.ledger.problem
+    def __init__(self, occupancy: Occupancy) -> None:
+        self.occupancy, self.ledger, self.problem = occupancy, occupancy.ledger, occupancy.ledger.problem
         self.scenario = self.problem.scenario
-        self.supply = {fill: floor.supply_left(fill) for fill in self.scenario.fills}
+        self.supply = {fill: occupancy.supply_left(fill) for fill in self.scenario.fills}
         self.items: dict[Group, list[Item]] = {}
-        for item in floor.items:
+        for item in occupancy.items:
             self.items.setdefault(item.group, []).append(item)
         self._new_rack: dict[Group, Reason] = {}
 
     def next_server(self, group: Group) -> Reason | None:
         """The way that comes nearest to adding a server here. None if every position holds a full rack."""
-        ways = [self.new_rack(group)] if self.floor.free[group.index] else []
+        ways = [self.new_rack(group)] if self.occupancy.free[group.index] else []
         for item in self.items.get(group, ()):
             fill = item.fill
             if fill and not item.order and not group.pinned and item.servers < group.most.get(fill, 0):
@@ -57,7 +57,7 @@ class Reasons:
     def _obstacle(self, group: Group, fill: Fill, servers: int, load: Load, what: str) -> Reason:
         if len(self.scenario.builds) > 1:
             what += f" of build {fill.build}"
-        if profile := self.floor.other_profile(group, fill):
+        if profile := self.occupancy.other_profile(group, fill):
             pod = words.area("pod", (group.hookup.pod or "",))
             return Reason("uniform_pods", pod, f"{pod} holds {profile}, and takes no other profile", 1)
         if self.supply[fill] < servers:
@@ -68,18 +68,18 @@ class Reasons:
         return next(self._side_effects(group, servers * fill.gpus))
 
     def _no_supply(self, fill: Fill) -> Reason:
-        if any(self.floor.servers[other] for other in self.scenario.builds[fill.build].fills if other is not fill):
+        if any(self.occupancy.servers[other] for other in self.scenario.builds[fill.build].fills if other is not fill):
             return Reason("cap", fill.build, f"build {fill.build} runs at another power cap", -1)
         return Reason("supply", fill.build, f"the supply of build {fill.build} is used up", 2)
 
     def _shortest(self, needs: dict[int, Amount]) -> tuple[int, Amount] | None:
-        room = self.floor.room
+        room = self.occupancy.room
         short = [(limit, need) for limit, need in needs.items() if need > room[limit]]
         return min(short, key=lambda entry: room[entry[0]] / entry[1], default=None)
 
     def _no_room(self, short: tuple[int, Amount], what: str) -> Reason:
         limit, need = short
-        key, room = self.ledger.keys[limit], self.floor.room[limit]
+        key, room = self.ledger.keys[limit], self.occupancy.room[limit]
         if room < 0:
             text = f"{words.label(key)} is overloaded today{words.condition(key)}, and takes no new load"
         else:
@@ -90,14 +90,14 @@ class Reasons:
     def _side_effects(self, group: Group, gpus: int) -> Iterator[Reason]:
         """What stops a server that itself has room."""
         scenario, pod = self.scenario, words.area("pod", (group.hookup.pod or "",))
-        if scenario.target_gpus is not None and self.floor.total_gpus + gpus > scenario.target_gpus:
+        if scenario.target_gpus is not None and self.occupancy.total_gpus + gpus > scenario.target_gpus:
             yield Reason("target", "", f"the target of {scenario.target_gpus:,} GPUs allows no more", 6)
         if gpus % scenario.block_gpus:
             text = f"{pod} grows in blocks of {scenario.block_gpus:,} GPUs, and no room was found for a whole one more"
             yield Reason("blocks", pod, text, 4)
         for rule in scenario.support.values():
             area = group.hookup.within(rule.scope) or ()
-            due, where = self.floor.support_due(rule, area, gpus), words.area(rule.scope, area)
+            due, where = self.occupancy.support_due(rule, area, gpus), words.area(rule.scope, area)
             if due is None:
                 yield Reason("support", where, f"no number of {rule.name} racks serves more GPUs in {where}", 4)
             elif due > 0:

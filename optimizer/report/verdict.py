@@ -19,7 +19,7 @@ ENDINGS = {
 
 
 def verdict(problem: Problem, outcome: Outcome, *, stopped: bool) -> Record:
-    scenario, gpus = problem.scenario, outcome.floor.total_gpus
+    scenario, gpus = problem.scenario, outcome.occupancy.total_gpus
     if outcome.shortfalls:
         return _no_plan(outcome, stopped=stopped)
     reached = outcome.goal("gpus")
@@ -96,16 +96,16 @@ def _no_plan(outcome: Outcome, *, stopped: bool) -> Record:
 
 
 def _objective(problem: Problem, outcome: Outcome) -> Record:
-    name, floor = problem.scenario.objective, outcome.floor
+    name, occupancy = problem.scenario.objective, outcome.occupancy
     if name == "target":
         pods = outcome.goal("fewest pods")
-        used = len(+floor.gpus["pod"])
+        used = len(+occupancy.gpus["pod"])
         reached = Reached(name, used, -pods.bound if pods and pods.bound is not None else None)
         return _record(reached, "pods", proven=reached.bound == used)
     value = {
-        "gpus": floor.total_gpus,
-        "racks": sum(count for item, count in floor.items.items() if item.fill),
-        "throughput": sum(fill.throughput * servers for fill, servers in floor.servers.items() if servers),
+        "gpus": occupancy.total_gpus,
+        "racks": sum(count for item, count in occupancy.items.items() if item.fill),
+        "throughput": sum(fill.throughput * servers for fill, servers in occupancy.servers.items() if servers),
     }[name]
     found = outcome.goal(name) or Reached(name, value, None)
     # The model rounds throughput, so its bound is carried over as a distance from the plan.

@@ -58,10 +58,10 @@ def read_problem(document: Record) -> Problem:
             place: held["name"] for held in reservations if _holds_positions(held) for place in covered[held["name"]]
         },
         cabinets={
-            place: (run.get("cabinet"), _cabinet(run))
-            for run in document.get("positions", ())
-            if "cabinet" in run or _cabinet(run) != Cabinet()
-            for place in _places(run)
+            place: (span.get("cabinet"), _cabinet(span))
+            for span in document.get("positions", ())
+            if "cabinet" in span or _cabinet(span) != Cabinet()
+            for place in _places(span)
         },
         scenario=scenario,
     )
@@ -111,33 +111,35 @@ def _read_ratings(document: Record, scenario: Scenario) -> Iterator[tuple[LimitK
 
 
 def _read_positions(document: Record) -> dict[Place, Position]:
-    runs = document.get("positions", ())
+    spans = document.get("positions", ())
     hall_order = {hall["name"]: index for index, hall in enumerate(document.get("halls", ()))}
-    row_order = {row: index for index, row in enumerate(dict.fromkeys((run["hall"], run["row"]) for run in runs))}
+    row_order = {row: index for index, row in enumerate(dict.fromkeys((span["hall"], span["row"]) for span in spans))}
     positions: dict[Place, Position] = {}
-    for run in sorted(
-        runs, key=lambda run: (hall_order[run["hall"]], row_order[run["hall"], run["row"]], run["first"])
+    for span in sorted(
+        spans, key=lambda span: (hall_order[span["hall"]], row_order[span["hall"], span["row"]], span["first"])
     ):
-        hall, row = run["hall"], run["row"]
-        pod = run.get("pod") if document.get("pods") else WHOLE_SITE
+        hall, row = span["hall"], span["row"]
+        pod = span.get("pod") if document.get("pods") else WHOLE_SITE
         position = Position(
-            Hookup(hall, row, tuple(sorted(run.get("feeds", ()))), run.get("air_zone"), run.get("liquid_zone"), pod),
-            tuple((kind, _rating(run[kind.field])) for kind in POSITION_KINDS.values() if kind.field in run),
-            run.get("blocked", False),
-            Cabinet() if (document.get("scenario") or {}).get("replace_cabinets") else _cabinet(run),
+            Hookup(hall, row, tuple(sorted(span.get("feeds", ()))), span.get("air_zone"), span.get("liquid_zone"), pod),
+            tuple((kind, _rating(span[kind.field])) for kind in POSITION_KINDS.values() if kind.field in span),
+            span.get("blocked", False),
+            Cabinet() if (document.get("scenario") or {}).get("replace_cabinets") else _cabinet(span),
         )
-        positions |= dict.fromkeys(_places(run), position)
+        positions |= dict.fromkeys(_places(span), position)
     return positions
 
 
-def _places(run: Record) -> list[Place]:
-    return [Place(run["hall"], run["row"], number) for number in range(run["first"], run.get("last", run["first"]) + 1)]
+def _places(span: Record) -> list[Place]:
+    return [
+        Place(span["hall"], span["row"], number) for number in range(span["first"], span.get("last", span["first"]) + 1)
+    ]
 
 
-def _cabinet(run: Record) -> Cabinet:
+def _cabinet(span: Record) -> Cabinet:
     return Cabinet(
-        exact(run["cabinet_u"]) if "cabinet_u" in run else None,
-        _rating(run["cabinet_max_kg"]) if "cabinet_max_kg" in run else None,
+        exact(span["cabinet_u"]) if "cabinet_u" in span else None,
+        _rating(span["cabinet_max_kg"]) if "cabinet_max_kg" in span else None,
     )
 
 

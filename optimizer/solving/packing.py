@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from optimizer.model.assembly import Model
 from optimizer.placing.first_fit import first_fit
 from optimizer.placing.ledger import Area, Ledger
-from optimizer.placing.occupancy import Floor
+from optimizer.placing.occupancy import Occupancy
 from optimizer.search.clock import Clock, OutOfTime
 from optimizer.search.settings import Settings
 from optimizer.solving.stages import Stages
@@ -19,7 +19,7 @@ from optimizer.solving.stages import Stages
 SPARE = 0.01
 
 
-def pack_tightly(whole: Stages, target: int, clock: Clock, settings: Settings) -> Floor | None:
+def pack_tightly(whole: Stages, target: int, clock: Clock, settings: Settings) -> Occupancy | None:
     ledger = whole.model.ledger
     room = {pod: whole.most_gpus_in(groups, clock) or 0 for pod, groups in ledger.areas("pod").items()}
     ranked = sorted(room, key=lambda pod: -room[pod])
@@ -29,9 +29,9 @@ def pack_tightly(whole: Stages, target: int, clock: Clock, settings: Settings) -
     while count < len(ranked) and not clock.over:
         missing = 0.0
         for pods in _sets_of(count, ledger, room, target):
-            floor, missing = _fill(ledger, pods, clock.share(0.4), settings)
-            if floor:
-                return floor
+            occupancy, missing = _fill(ledger, pods, clock.share(0.4), settings)
+            if occupancy:
+                return occupancy
         count += max(1, math.floor(missing / max(1, room[ranked[count]])))
     return None
 
@@ -51,7 +51,7 @@ def _sets_of(count: int, ledger: Ledger, room: dict[Area, int], target: int) -> 
         yield set(offered)
 
 
-def _fill(whole: Ledger, pods: set[Area], clock: Clock, settings: Settings) -> tuple[Floor | None, float]:
+def _fill(whole: Ledger, pods: set[Area], clock: Clock, settings: Settings) -> tuple[Occupancy | None, float]:
     """A floor that meets the scenario with GPUs in these pods alone, or else how many are proven to be missing."""
     ledger = Ledger(whole.problem)
     for group in ledger.groups:
@@ -64,5 +64,5 @@ def _fill(whole: Ledger, pods: set[Area], clock: Clock, settings: Settings) -> t
         return None, 0
     reached = stages.meet_demands(clock)
     if reached and reached.value == 0:
-        return Floor.of(whole, stages.model.decode(stages.x).plan()), 0
+        return Occupancy.of(whole, stages.model.decode(stages.x).plan()), 0
     return None, -(reached.bound or 0) if reached else 0

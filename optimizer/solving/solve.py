@@ -9,7 +9,7 @@ from optimizer.checking.check import DEMANDS, find_faults
 from optimizer.model.assembly import Model
 from optimizer.placing.first_fit import first_fit
 from optimizer.placing.ledger import Ledger
-from optimizer.placing.occupancy import Floor
+from optimizer.placing.occupancy import Occupancy
 from optimizer.placing.tidy import balance, drop_spare_support, fill_racks, take_back_moves
 from optimizer.search.clock import Clock, OutOfTime
 from optimizer.search.settings import Settings
@@ -30,7 +30,7 @@ class BrokenPlan(RuntimeError):
 
 @dataclass(frozen=True)
 class Outcome:
-    floor: Floor
+    occupancy: Occupancy
     plan: Plan
     first_fit_gpus: int
     goals: list[Reached]
@@ -60,30 +60,30 @@ class Solver:
 
     def run(self, previous: Plan | None = None, *, tidy: bool = True, enough_gpus: float = math.inf) -> Outcome:
         began, ledger = time.monotonic(), Ledger(self.problem)
-        floor = first_fit(ledger)
-        first_fit_gpus = self._start_gpus = floor.total_gpus
+        occupancy = first_fit(ledger)
+        first_fit_gpus = self._start_gpus = occupancy.total_gpus
         effort = time.monotonic() - began
         if previous and previous.racks:
-            floor = max(first_fit(ledger, previous), floor, key=_merit)
-            self._start_gpus = floor.total_gpus
+            occupancy = max(first_fit(ledger, previous), occupancy, key=_merit)
+            self._start_gpus = occupancy.total_gpus
         until_report = self.clock.keeping(effort * REPORTING_EFFORT)
-        floor = self._search(floor, until_report.keeping(effort * TIDYING_EFFORT), tidy, enough_gpus)
+        occupancy = self._search(occupancy, until_report.keeping(effort * TIDYING_EFFORT), tidy, enough_gpus)
         self._phase = "Checking the plan"
-        drop_spare_support(floor)
-        take_back_moves(floor)
+        drop_spare_support(occupancy)
+        take_back_moves(occupancy)
         if tidy:
-            balance(floor, lambda: until_report.over)
-            take_back_moves(floor)
-        fill_racks(floor)
-        faults = find_faults(self.problem, plan := floor.plan())
+            balance(occupancy, lambda: until_report.over)
+            take_back_moves(occupancy)
+        fill_racks(occupancy)
+        faults = find_faults(self.problem, plan := occupancy.plan())
         for fault in faults:
             if fault.rule not in DEMANDS:
                 raise BrokenPlan(fault.sentence)
         goals = self._stages.reached if self._stages else []
         shortfalls, repeatable = [fault.sentence for fault in faults], self._repeatable and not until_report.over
-        return Outcome(floor, plan, first_fit_gpus, goals, shortfalls, self._out_of_time, repeatable)
+        return Outcome(occupancy, plan, first_fit_gpus, goals, shortfalls, self._out_of_time, repeatable)
 
-    def _search(self, start: Floor, clock: Clock, tidy: bool, enough_gpus: float) -> Floor:
+    def _search(self, start: Occupancy, clock: Clock, tidy: bool, enough_gpus: float) -> Occupancy:
         self._phase, began = "Building the model", clock.now
         try:
             stages = self._stages_from(start, clock, enough_gpus)
@@ -98,7 +98,7 @@ class Solver:
             stages = self._tidied(stages, start, clock, main, clock.now - began)
         return stages.model.decode(stages.x)
 
-    def _tidied(self, stages: Stages, start: Floor, clock: Clock, main: Clock, spent: float) -> Stages:
+    def _tidied(self, stages: Stages, start: Occupancy, clock: Clock, main: Clock, spent: float) -> Stages:
         """Threads and the clock decide which of the best plans is met. So a proven one is sought again without them."""
         again: Stages | None = stages if stages.proven else None
         if again and not (again.plain and self.problem.scenario.target_gpus is None):
@@ -112,7 +112,7 @@ class Solver:
         self._stages, self._phase = again or stages, None
         return self._stages
 
-    def _retraced(self, proven: Stages, start: Floor, clock: Clock) -> Stages | None:
+    def _retraced(self, proven: Stages, start: Occupancy, clock: Clock) -> Stages | None:
         seconds = FIRST_RETRACING
         while not clock.over:
             counted = clock.counting(seconds)
@@ -123,17 +123,17 @@ class Solver:
             seconds *= MORE_RETRACING
         return None
 
-    def _stages_from(self, start: Floor, clock: Clock, enough_gpus: float) -> Stages:
-        def modelled(floor: Floor) -> Stages:
-            model = Model(floor.ledger, floor, self.settings.most_arrivals, clock=clock)
-            return Stages(model, floor, self.settings, enough_gpus)
+    def _stages_from(self, start: Occupancy, clock: Clock, enough_gpus: float) -> Stages:
+        def modelled(occupancy: Occupancy) -> Stages:
+            model = Model(occupancy.ledger, occupancy, self.settings.most_arrivals, clock=clock)
+            return Stages(model, occupancy, self.settings, enough_gpus)
 
         stages, target = modelled(start), self.problem.scenario.target_gpus
         packed = pack_tightly(stages, target, clock.share(0.6), self.settings) if target else None
         return modelled(packed) if packed else stages
 
 
-def _merit(floor: Floor) -> tuple[int, int, int]:
-    builds = floor.scenario.builds.values()
-    unmet = sum(max(0, build.at_least - sum(floor.servers[fill] for fill in build.fills)) for build in builds)
-    return sum(item.group.pinned for item in floor.items), -unmet, floor.total_gpus
+def _merit(occupancy: Occupancy) -> tuple[int, int, int]:
+    builds = occupancy.scenario.builds.values()
+    unmet = sum(max(0, build.at_least - sum(occupancy.servers[fill] for fill in build.fills)) for build in builds)
+    return sum(item.group.pinned for item in occupancy.items), -unmet, occupancy.total_gpus

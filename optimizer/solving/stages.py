@@ -13,7 +13,7 @@ from optimizer.model.goals import Goal
 from optimizer.model.rough import rough_plan
 from optimizer.placing.first_fit import first_fit
 from optimizer.placing.ledger import Group
-from optimizer.placing.occupancy import Floor
+from optimizer.placing.occupancy import Occupancy
 from optimizer.search import highs
 from optimizer.search.clock import Clock
 from optimizer.search.matrix import Matrix, Vector
@@ -43,7 +43,7 @@ class Reached:
 class Stages:
     """Other threads may read `gpus`, `bound` and `phase` while it runs."""
 
-    def __init__(self, model: Model, start: Floor, settings: Settings, enough_gpus: float = math.inf) -> None:
+    def __init__(self, model: Model, start: Occupancy, settings: Settings, enough_gpus: float = math.inf) -> None:
         self.model, self.settings, self.enough_gpus = model, settings, enough_gpus
         self.scenario, self.matrix = start.scenario, model.matrix()
         self.gpus_vector, self.x = model.vector(model.gpus), model.encode(start)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from optimizer.placing.ledger import Ledger
-from optimizer.placing.occupancy import Floor
+from optimizer.placing.occupancy import Occupancy
 from optimizer.search import highs
 from optimizer.search.clock import Clock, default_threads, side_by_side
 from optimizer.site.hardware import Record
@@ -56,7 +56,7 @@ def advise(study: Study, document: Record, problem: Problem, plan: Plan, bound: 
     study.phase, own_gpus = "Improving the plan as it is", _gpus(problem, plan)
     if bound != own_gpus:
         outcome = study.replan(problem, plan, study.clock.share(0.15))
-        if not outcome.shortfalls and outcome.floor.total_gpus > own_gpus:
+        if not outcome.shortfalls and outcome.occupancy.total_gpus > own_gpus:
             plan = outcome.plan
         if (goal := outcome.goal("gpus")) and goal.bound is not None:
             bound = int(min(goal.bound, math.inf if bound is None else bound))
@@ -140,7 +140,7 @@ def _replanned(study: Study, focus: Focus, problem: Problem, seconds: float) -> 
 
 
 def _suggestions(problem: Problem, plan: Plan, clock: Clock) -> list[Suggestion]:
-    site, parts = whole_site(problem, plan), separate_halls(Floor.of(Ledger(problem), plan))
+    site, parts = whole_site(problem, plan), separate_halls(Occupancy.of(Ledger(problem), plan))
     threads = default_threads()
 
     def within(index: int) -> list[Suggestion]:
@@ -162,13 +162,13 @@ def _suggestions(problem: Problem, plan: Plan, clock: Clock) -> list[Suggestion]
 
 
 def _shared_and_tight(problem: Problem, plan: Plan) -> list[LimitKey]:
-    floor = Floor.of(Ledger(problem), plan)
+    occupancy = Occupancy.of(Ledger(problem), plan)
     halls: dict[int, set[str | None]] = {}
-    for item in floor.items:
-        for limit, need in floor.needs(item):
-            if floor.room[limit] < 2 * need:
+    for item in occupancy.items:
+        for limit, need in occupancy.needs(item):
+            if occupancy.room[limit] < 2 * need:
                 halls.setdefault(limit, set()).add(item.group.hookup.hall)
-    return [floor.ledger.keys[limit].normal for limit, pressing in halls.items() if len(pressing) > 1]
+    return [occupancy.ledger.keys[limit].normal for limit, pressing in halls.items() if len(pressing) > 1]
 
 
 def _limit_sets(focus: Focus, clock: Clock) -> list[Suggestion]:

@@ -7,7 +7,7 @@ from optimizer.model.assembly import Model
 from optimizer.model.choices import Program
 from optimizer.model.limits import LimitRows, Pressure, add_limit
 from optimizer.placing.ledger import Ledger
-from optimizer.placing.occupancy import Floor
+from optimizer.placing.occupancy import Occupancy
 from optimizer.site.problem import LimitKey, Problem
 from optimizer.studies.raising import with_limits_raised
 
@@ -38,7 +38,7 @@ class Elastic:
         ledger = Ledger(with_limits_raised(problem, dict.fromkeys(problem.ratings, share)))
         today, switches = Ledger(problem), dict[LimitKey, pulp.LpVariable]()
         self.model = Model(
-            ledger, Floor(ledger), MOST_ARRIVALS, lambda program: _RaisableRows(program, today, switches)
+            ledger, Occupancy(ledger), MOST_ARRIVALS, lambda program: _RaisableRows(program, today, switches)
         )
         self.keys = list(switches)
         self.raises = np.array([self.model.column[switch] for switch in switches.values()], np.intp)

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 
 from optimizer.checking.check import servers_by_build
-from optimizer.placing.occupancy import Floor
+from optimizer.placing.occupancy import Occupancy
 from optimizer.site.loads import normal_terms, total_by_hookup
 from optimizer.site.planned import PlannedSite
 from optimizer.site.problem import NewRack, Plan, Problem, Support
@@ -28,17 +28,17 @@ def whole_site(problem: Problem, plan: Plan) -> Focus:
     return Focus(problem, plan, Plan())
 
 
-def separate_halls(floor: Floor) -> list[frozenset[str]]:
+def separate_halls(occupancy: Occupancy) -> list[frozenset[str]]:
     """The planned halls, together where they share a pod, with the emptiest first."""
     together: dict[str, frozenset[str]] = {}
-    for groups in floor.ledger.areas("pod").values():
+    for groups in occupancy.ledger.areas("pod").values():
         halls = frozenset(group.hookup.hall or "" for group in groups)
         halls = halls.union(*(together.get(hall, ()) for hall in halls))
         together |= dict.fromkeys(halls, halls)
     free: Counter[frozenset[str]] = Counter()
-    for group in floor.ledger.groups:
+    for group in occupancy.ledger.groups:
         if group.hookup.hall in together:
-            free[together[group.hookup.hall]] += floor.free[group.index]
+            free[together[group.hookup.hall]] += occupancy.free[group.index]
     return [halls for halls, _ in free.most_common()]
 
 

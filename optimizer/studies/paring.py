@@ -35,7 +35,7 @@ def pared(
         focus = whole_site(lesser, plan) if halls is None else focus_on(lesser, plan, halls)
         enough = (enough_gpus or upgrade["gpus"]) - sum(map(problem.scenario.gpus_of, focus.held.racks))
         outcome = Solver(focus.problem, clock.share(1 / len(waiting))).run(focus.inside, tidy=False, enough_gpus=enough)
-        if not outcome.shortfalls and outcome.floor.total_gpus >= enough:
+        if not outcome.shortfalls and outcome.occupancy.total_gpus >= enough:
             found = checked_upgrade(document, problem, focus.merged(outcome.plan), upgrade["base_gpus"])
             if found and thing not in map(thing_of, found["changes"]):
                 upgrade = found

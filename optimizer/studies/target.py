@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from optimizer.placing.occupancy import Floor, Item
+from optimizer.placing.occupancy import Item, Occupancy
 from optimizer.placing.tidy import drop_spare_support
 from optimizer.search import highs
 from optimizer.search.clock import Clock, default_threads
@@ -141,9 +141,9 @@ class _Search:
         least = highs.solve(
             matrix.keeping(count, count @ first.x), -elastic.gpus, clock=Clock.running_for(0.5), start=first.x
         ).x
-        floor = elastic.model.decode(first.x if least is None else least)
-        drop_spare_support(floor)
-        return floor.plan()
+        occupancy = elastic.model.decode(first.x if least is None else least)
+        drop_spare_support(occupancy)
+        return occupancy.plan()
 
     def _few_raises(self, gpus: float, clock: Clock) -> dict[LimitKey, float] | None:
         elastic, raised = self.elastic, None
@@ -161,26 +161,26 @@ class _Search:
         self.study.phase = f"Planning with {words.counted(len(shares), 'limit')} raised"
         solver = Solver(with_limits_raised(self.problem, shares), self.study.clock.share(0.6))
         outcome = solver.run(start, tidy=False, enough_gpus=self.target)
-        if outcome.shortfalls or outcome.floor.total_gpus < self.target:
+        if outcome.shortfalls or outcome.occupancy.total_gpus < self.target:
             return None
-        _shed_surplus(outcome.floor, self.target, shares)
-        return outcome.floor.plan()
+        _shed_surplus(outcome.occupancy, self.target, shares)
+        return outcome.occupancy.plan()
 
 
-def _shed_surplus(floor: Floor, target: int, raised: dict[LimitKey, float]) -> None:
+def _shed_surplus(occupancy: Occupancy, target: int, raised: dict[LimitKey, float]) -> None:
     """Takes away the servers beyond the target, from the least raised limits first, so that some need no raising."""
-    scenario = floor.scenario
+    scenario = occupancy.scenario
 
     def relief(item: Item) -> float:
-        shares = (raised.get(floor.ledger.keys[limit].normal) for limit, _ in floor.needs(item))
+        shares = (raised.get(occupancy.ledger.keys[limit].normal) for limit, _ in occupancy.needs(item))
         return sum(1 / share for share in shares if share)
 
-    loose = [item for item in floor.items if item.fill and not item.order and not item.group.pinned]
+    loose = [item for item in occupancy.items if item.fill and not item.order and not item.group.pinned]
     for item in sorted(loose, key=relief, reverse=True):
         fill = item.fill
-        while fill and floor.items[item] and not item.gpus % scenario.block_gpus:
-            spare_servers = floor.servers[fill] - scenario.builds[fill.build].at_least
-            if floor.total_gpus - item.gpus < target or item.servers > spare_servers:
+        while fill and occupancy.items[item] and not item.gpus % scenario.block_gpus:
+            spare_servers = occupancy.servers[fill] - scenario.builds[fill.build].at_least
+            if occupancy.total_gpus - item.gpus < target or item.servers > spare_servers:
                 break
-            floor.add(item, -1)
-    drop_spare_support(floor)
+            occupancy.add(item, -1)
+    drop_spare_support(occupancy)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from inventory.sitefile.fields import Document
-from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.problems import InputProblem, InvalidSite
 from inventory.sitefile.schema import FORMAT, NEWEST_FORMAT
 from optimizer.cluster.plan_file import from_plan_file, to_plan_file
 
@@ -69,7 +69,7 @@ def read_plan(path: Path) -> Document:
         raw = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
         remedy = "Give a plan that was written as .json."
-        raise InvalidSite([Problem(file=str(path), message="This is not JSON.", remedy=remedy)]) from error
+        raise InvalidSite([InputProblem(file=str(path), message="This is not JSON.", remedy=remedy)]) from error
     return placements(raw, str(path))
 
 
@@ -77,10 +77,10 @@ def placements(raw: Any, file: str | None = None) -> Document:
     """The racks and moves of a plan from outside, and none of its claims. Raises InvalidSite if it is no plan."""
     remedy = "Give a plan as `hallplan plan` writes it."
     if not (isinstance(raw, dict) and "racks" in raw and "positions" not in raw):
-        raise InvalidSite([Problem(file=file, message="This is not a plan.", remedy=remedy)])
+        raise InvalidSite([InputProblem(file=file, message="This is not a plan.", remedy=remedy)])
     if raw.get("format") not in (None, *range(FORMAT, NEWEST_FORMAT + 1)):
         message = f"This plan has a format that this Hallplan does not read, which is {FORMAT} to {NEWEST_FORMAT}."
-        raise InvalidSite([Problem(file=file, message=message, remedy="If it is newer, upgrade Hallplan.")])
+        raise InvalidSite([InputProblem(file=file, message=message, remedy="If it is newer, upgrade Hallplan.")])
     raw = from_plan_file(raw)
     plan: Document = {}
     for table, shapes in (("racks", RACK_SHAPES), ("moves", MOVE_SHAPES)):
@@ -89,7 +89,7 @@ def placements(raw: Any, file: str | None = None) -> Document:
         if None in plan[table]:
             message = f"It needs {' or '.join('(' + ', '.join(shape) + ')' for shape in shapes)}."
             place = {"file": file, "table": table, "index": plan[table].index(None)}
-            raise InvalidSite([Problem(**place, message=message, remedy=remedy)])
+            raise InvalidSite([InputProblem(**place, message=message, remedy=remedy)])
     return plan
 
 

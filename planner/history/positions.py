@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from inventory.sitefile.fields import Record
-from inventory.sitefile.positions import RunIndex, numbers_of, span_of
+from inventory.sitefile.positions import SpanIndex, numbers_of, span_of
 from inventory.store.edits import Change
 
 
@@ -20,7 +20,7 @@ def tally(changes: Iterable[Change]) -> Counter[str]:
         else:
             old += [before] if before else []
             new += [after] if after else []
-    index, kept = RunIndex(old), 0
+    index, kept = SpanIndex(old), 0
     for run in new:
         for earlier in index.touching(run["hall"], run["row"], span_of(run)):
             shared = min(span_of(run)[1], span_of(earlier)[1]) - max(run["first"], earlier["first"]) + 1

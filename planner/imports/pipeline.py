@@ -11,7 +11,7 @@ from inventory.files.model import Options, Reading, SourceFile
 from inventory.intake import read_site
 from inventory.lists.reconciling import reconcile
 from inventory.models import Site
-from inventory.sitefile.problems import InvalidSite, Problem, printable
+from inventory.sitefile.problems import InputProblem, InvalidSite, printable
 from planner.imports.models import SavedMapping
 from planner.sites import importing
 
@@ -22,7 +22,7 @@ class Report:
 
     reading: Reading
     outcome: importing.Outcome | None = None
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[InputProblem] = field(default_factory=list)
 
     @cached_property
     def reconciliation(self) -> dict[str, Any] | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from inventory.lists.names import natural
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.positions import RunIndex, numbers_of
+from inventory.sitefile.positions import SpanIndex, numbers_of
 
 MOST_CELLS = 2_500
 WIDEST_GAP = 3  # drawn cell by cell
@@ -20,7 +20,7 @@ KINDS = {
 
 def sketch(document: Document) -> Record | None:
     racks = {(rack["hall"], rack["row"], rack["number"]): rack["name"] for rack in document.get("racks", ())}
-    rows = RunIndex(document.get("positions", ())).rows
+    rows = SpanIndex(document.get("positions", ())).rows
     halls, room, drawn = defaultdict(list), MOST_CELLS, 0
     for hall, row in sorted(rows, key=lambda place: (natural(place[0]), natural(place[1]))):
         room -= sum(len(numbers_of(run)) for run in rows[hall, row])

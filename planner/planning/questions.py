@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from inventory.sitefile.fields import Document
-from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.problems import InputProblem, InvalidSite
 from inventory.sitefile.resolution import resolve
 from optimizer.cluster.settings import Unbuildable, has_cluster
 
@@ -39,7 +39,7 @@ def seeks_gpus(plan: Document) -> bool:
 def require_builds(site: Document) -> None:
     if not site.get("scenario", {}).get("builds"):
         remedy = "Give it a scenario with at least one build: a server profile in a rack type."
-        raise InvalidSite([Problem(table="builds", message="The site has nothing to plan.", remedy=remedy)])
+        raise InvalidSite([InputProblem(table="builds", message="The site has nothing to plan.", remedy=remedy)])
 
 
 def planning_document(site: Document) -> Document:
@@ -57,7 +57,7 @@ def with_cluster_racks(resolved: Document) -> Document:
     try:
         return with_support(resolved)
     except Unbuildable as error:
-        raise InvalidSite([Problem(table="scenario", message=str(error), remedy="")]) from error
+        raise InvalidSite([InputProblem(table="scenario", message=str(error), remedy="")]) from error
 
 
 def answer_about_racks(question: Question, control: dict[str, Any]) -> Document:

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import as_serializer_error
 from rest_framework.views import exception_handler
 
-from inventory.sitefile.problems import InvalidSite, Problem, printable
+from inventory.sitefile.problems import InputProblem, InvalidSite, printable
 from inventory.store.sites import StaleSite
 
 USERS_NAMED = 10
@@ -25,7 +25,7 @@ class Conflict(exceptions.APIException):
     default_code = "conflict"
 
 
-def body(code: str, detail: str, problems: list[Problem] | None = None) -> dict[str, Any]:
+def body(code: str, detail: str, problems: list[InputProblem] | None = None) -> dict[str, Any]:
     return {"code": code, "detail": printable(detail), "problems": [problem.as_dict() for problem in problems or []]}
 
 
@@ -33,9 +33,9 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, InvalidSite):
         return invalid(error.problems)
     if isinstance(error, django_exceptions.ValidationError):
-        return invalid(list(problems_in(as_serializer_error(error), Problem(message=""))))
+        return invalid(list(problems_in(as_serializer_error(error), InputProblem(message=""))))
     if isinstance(error, exceptions.ValidationError):
-        return invalid(list(problems_in(error.detail, Problem(message=""))))
+        return invalid(list(problems_in(error.detail, InputProblem(message=""))))
     if isinstance(error, ProtectedError | RestrictedError):
         return in_use(list(error.args[1]))
     if isinstance(error, StaleSite):
@@ -48,7 +48,7 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     return response
 
 
-def invalid(problems: list[Problem]) -> Response:
+def invalid(problems: list[InputProblem]) -> Response:
     detail = str(problems[0]) if len(problems) == 1 else f"There are {len(problems):,} problems."
     return Response(body("invalid", detail, problems), status=400)
 
@@ -59,7 +59,7 @@ def in_use(users: list[Any]) -> Response:
     return Response(body("in_use", f"It is used by {', '.join(names)}{more}. Change or delete those first."), 409)
 
 
-def problems_in(detail: Any, place: Problem) -> Iterator[Problem]:
+def problems_in(detail: Any, place: InputProblem) -> Iterator[InputProblem]:
     """Flatten DRF's nested errors, keeping the field and the record's index."""
     if isinstance(detail, dict):
         for key, inner in detail.items():

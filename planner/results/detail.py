@@ -5,7 +5,7 @@ from functools import cached_property
 
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.positions import RunIndex
+from inventory.sitefile.positions import SpanIndex
 from optimizer.report.headroom import Headroom
 from optimizer.site.hardware import thin_air_factor
 from optimizer.site.planned import PlannedSite
@@ -60,8 +60,8 @@ class Detail:
         return Contents(self.document)
 
     @cached_property
-    def runs(self) -> RunIndex:
-        return RunIndex(self.document.get("positions", ()))
+    def runs(self) -> SpanIndex:
+        return SpanIndex(self.document.get("positions", ()))
 
     @cached_property
     def racks(self) -> dict[str, Record]:

@@ -9,7 +9,7 @@ from django.dispatch import Signal
 
 from inventory.models import Site
 from inventory.sitefile.fields import Document
-from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.problems import InputProblem, InvalidSite
 from inventory.sitefile.schema import FORMAT, SCENARIO
 from inventory.sitefile.validation import has_scenario, validate
 from inventory.store import sites
@@ -80,7 +80,7 @@ class Changeset:
             _refuse_taken_name(self.scenario, others)
         return document
 
-    def locate(self, problem: Problem) -> Problem:
+    def locate(self, problem: InputProblem) -> InputProblem:
         entries = self.inventory.entries | (self.scenario.entries if self.scenario else {})
         table = entries.get(problem.table or "", [])
         source = table[problem.index].source if problem.index is not None and problem.index < len(table) else None
@@ -137,4 +137,6 @@ def _name_of(scenario: Edit) -> str:
 def _refuse_taken_name(scenario: Edit, others: list[Edit]) -> None:
     if (name := _name_of(scenario)) in map(_name_of, others):
         message = "Another scenario of this site has the same name."
-        raise InvalidSite([Problem(table="scenario", field="name", value=name, message=message, remedy="Change it.")])
+        raise InvalidSite(
+            [InputProblem(table="scenario", field="name", value=name, message=message, remedy="Change it.")]
+        )

@@ -10,7 +10,7 @@ from typing import Any
 
 from inventory.models import Site
 from inventory.sitefile.fields import Record
-from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.problems import InputProblem, InvalidSite
 from inventory.sitefile.schema import SITE, TABLES
 from inventory.sitefile.validation import check_outline
 from inventory.store.edits import Change, Entry
@@ -117,7 +117,7 @@ def changing(site: Site, revision: int | None = None) -> Iterator[Changeset]:
 def _own_fields(fields: Record) -> Record:
     if tables := sorted(fields.keys() & {*TABLES, "scenario"}):
         message, remedy = "It is not a field of the site itself.", "Import it, or edit its records."
-        raise InvalidSite(Problem(table=SITE.name, field=name, message=message, remedy=remedy) for name in tables)
+        raise InvalidSite(InputProblem(table=SITE.name, field=name, message=message, remedy=remedy) for name in tables)
     return fields
 
 
@@ -127,7 +127,9 @@ def _find(changeset: Changeset, table: str, pks: Sequence[int]) -> list[Entry]:
     missing = [(index, pk) for index, pk in enumerate(pks) if pk not in stored]
     if missing:
         raise InvalidSite(
-            Problem(table=table, index=index, field="id", value=pk, message=message, remedy="It may have been deleted.")
+            InputProblem(
+                table=table, index=index, field="id", value=pk, message=message, remedy="It may have been deleted."
+            )
             for index, pk in missing
         )
     for index, pk in enumerate(pks):

@@ -9,7 +9,7 @@ from django.db import connection
 from inventory.models import Site
 from inventory.sitefile.fields import Document, Key
 from inventory.sitefile.notices import notices
-from inventory.sitefile.problems import Problem
+from inventory.sitefile.problems import InputProblem
 from inventory.sitefile.resolution import resolve
 from inventory.sitefile.schema import SCENARIO, format_of
 from inventory.sitefile.validation import check_outline, has_scenario, validate
@@ -39,7 +39,7 @@ class Outcome:
     changed: bool
     tables: dict[str, dict[str, int]]
     changes: list[Change]
-    notices: list[Problem]
+    notices: list[InputProblem]
 
     def as_dict(self) -> dict[str, Any]:
         # Changes and deletions come first: they are what someone must look at before applying.

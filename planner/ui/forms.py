@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 
 from inventory.sitefile.fields import Field, Kind, Record, Table
-from inventory.sitefile.problems import Problem
+from inventory.sitefile.problems import InputProblem
 from planner.accounts.units.conversion import with_units
 from planner.accounts.units.fields import AmountField
 from planner.planning.questions import DEFAULT_SECONDS, MOST_SECONDS
@@ -149,7 +149,7 @@ class RecordForm(forms.Form):
         }
         return (values["kept"] if isinstance(values["kept"], dict) else {}) | given
 
-    def show_problems(self, problems: Iterable[Problem]) -> None:
+    def show_problems(self, problems: Iterable[InputProblem]) -> None:
         for problem in problems:
             if problem.table == self.table.name and problem.field in self.fields:
                 self.add_error(problem.field, sentence_of(problem))

@@ -4,7 +4,7 @@ import re
 
 from inventory.sitefile.fields import Field, Kind
 from inventory.sitefile.overrides import LIMITS
-from inventory.sitefile.problems import Problem, printable
+from inventory.sitefile.problems import InputProblem, printable
 from inventory.sitefile.schema import ALL_TABLES, BUILDS, POSITIONS, RACKS, SCENARIO, SCENARIO_SECTIONS, SITE
 from planner.accounts.units.conversion import AMOUNT_IN_A_SENTENCE, shown
 from planner.accounts.units.fields import to_shown
@@ -49,7 +49,7 @@ def _in_page_units(text: str) -> str:
     return UNIT_ASKED_FOR.sub(lambda unit: shown(None, unit[0])[1], AMOUNT_IN_A_SENTENCE.sub(amount, text))
 
 
-def sentence_of(problem: Problem) -> str:
+def sentence_of(problem: InputProblem) -> str:
     """For where the page already shows the place."""
     field = _field_of(problem)
     remedy = in_per_cent(problem.remedy) if field and field.kind is Kind.SHARE else problem.remedy
@@ -60,12 +60,12 @@ def in_per_cent(text: str) -> str:
     return SHARE.sub(lambda share: f"{float(share[0]) * 100:g}%", text)
 
 
-def _field_of(problem: Problem) -> Field | None:
+def _field_of(problem: InputProblem) -> Field | None:
     table = KNOWN.get(problem.table or "")
     return table.by_name.get(problem.field or "") if table else None
 
 
-def place_of(problem: Problem) -> str:
+def place_of(problem: InputProblem) -> str:
     """Such as `Build dgx, most servers`."""
     if (table := KNOWN.get(problem.table or "")) is None:
         return problem.place
@@ -76,7 +76,7 @@ def place_of(problem: Problem) -> str:
     return printable(f"{record}, {label}" if label else record)
 
 
-def in_words(problem: Problem) -> str:
+def in_words(problem: InputProblem) -> str:
     """What `str(problem)` is to a file's author."""
     place = place_of(problem)
     return f"{place}: {sentence_of(problem)}" if place else sentence_of(problem)

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from inventory.models import Site
-from inventory.sitefile.problems import Problem
+from inventory.sitefile.problems import InputProblem
 from inventory.sitefile.schema import HALLS
 from planner.sites import importing
 from planner.imports.questions import topics_of
@@ -171,7 +171,7 @@ def test_errors_use_labels(web, scenario):
 
 def test_the_names_that_a_user_gave_stay_as_they_are(us):
     message = "The rack's row 'max_kg of 5 m' is not in power_nodes, and holds 3,000 kg."
-    problem = Problem(table="racks", record="r_1", field="weight_kg", message=message, remedy="Give max_kg in kg.")
+    problem = InputProblem(table="racks", record="r_1", field="weight_kg", message=message, remedy="Give max_kg in kg.")
     assert in_words(problem) == (
         "Rack r_1, weight: The rack's row 'max_kg of 5 m' is not in power nodes, and holds 6,614 lb. "
         "Give “Weight limit” in lb."

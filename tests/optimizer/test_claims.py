@@ -10,7 +10,7 @@ from optimizer.jobs import advise, plan_site, reach_target, review_plan
 from optimizer.model.assembly import Model
 from optimizer.model.limits import LARGEST_FACTOR
 from optimizer.placing.ledger import Ledger
-from optimizer.placing.occupancy import Floor
+from optimizer.placing.occupancy import Occupancy
 from optimizer.placing.tidy import take_back_moves
 from optimizer.search.settings import Settings
 from optimizer.site.reading import read_plan, read_problem
@@ -48,7 +48,7 @@ def test_long_decimals_neither_hide_a_plan_nor_admit_one(site, gpus):
 @pytest.mark.parametrize("seed", range(30))
 def test_rows_have_small_factors_and_their_parts_judge_as_the_whole_does(seed):
     ledger = Ledger(read_problem(awkward_site(seed)))
-    matrix, dice = Model(ledger, Floor(ledger), 100).matrix(), np.random.default_rng(seed)
+    matrix, dice = Model(ledger, Occupancy(ledger), 100).matrix(), np.random.default_rng(seed)
     assert np.abs(matrix.rows.data).max(initial=0) <= LARGEST_FACTOR
     for _ in range(20):
         x, other = (np.floor(dice.random(len(matrix.most)) ** 3 * (matrix.most + 1)) for _ in range(2))
@@ -115,9 +115,9 @@ def test_a_move_that_buys_nothing_is_taken_back():
     )
     moves = [{"rack": "A1", "hall": "H", "row": "B", "number": 1}, {"rack": "A2", "hall": "H", "row": "C", "number": 1}]
     racks = [{"hall": "H", "row": "A", "number": number, "build": "b", "servers": 4} for number in (1, 2)]
-    floor = Floor.of(Ledger(read_problem(site)), read_plan({"racks": racks, "moves": moves}))
-    take_back_moves(floor)
-    assert ([move.rack for move in floor.moves], floor.total_gpus) == (["A2"], 64)
+    occupancy = Occupancy.of(Ledger(read_problem(site)), read_plan({"racks": racks, "moves": moves}))
+    take_back_moves(occupancy)
+    assert ([move.rack for move in occupancy.moves], occupancy.total_gpus) == (["A2"], 64)
 
 
 def test_a_proven_run_gives_the_same_layout_whatever_the_threads():

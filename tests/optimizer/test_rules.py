@@ -6,7 +6,7 @@ import json
 import highspy
 import pulp
 import pytest
-from optimizer.placing.filling import Floor
+from optimizer.placing.filling import Occupancy
 
 from inventory.sitefile.overrides import LIMITS
 from optimizer.jobs import plan_site, review_plan
@@ -194,7 +194,7 @@ LONG = paper_site(hall={"power_kw": 20}, server={"other_watts": 1066.66666666666
 def test_the_model_alone_gives_the_same_optimum(case):
     _, site, gpus = case
     ledger = Ledger(read_problem(site))
-    model = Model(ledger, Floor(ledger), 10**9)
+    model = Model(ledger, Occupancy(ledger), 10**9)
     whole = model.standalone()
     whole.solve(pulp.HiGHS(msg=False, threads=1))
     goal = next((goal for goal in model.goals if goal.name == "throughput"), Goal("gpus", model.gpus, 1))

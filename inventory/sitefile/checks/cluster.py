@@ -2,7 +2,7 @@
 
 import copy
 
-from inventory.sitefile.candidate import Draft
+from inventory.sitefile.candidate import Candidate
 from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.cluster_schema import FABRIC, FAILURES, RESERVED_SUPPORT_NAMES, STORAGE
 
@@ -26,35 +26,39 @@ RANGES = (
 MOST_RECORDS = {"jobs": 500, "failure_modes": 500}
 
 
-def check_switch_models(draft: Draft) -> None:
-    _check_ranges(draft, {"switch_models"})
+def check_switch_models(candidate: Candidate) -> None:
+    _check_ranges(candidate, {"switch_models"})
 
 
-def check_cluster(draft: Draft) -> None:
-    _check_ranges(draft, {"fabric", "failures", "failure_modes", "jobs"})
+def check_cluster(candidate: Candidate) -> None:
+    _check_ranges(candidate, {"fabric", "failures", "failure_modes", "jobs"})
     for name, most in MOST_RECORDS.items():
-        if len(draft.tables[name]) > most:
-            draft.report(name, most, None, f"A scenario holds at most {most} of these.", "Merge or remove some.")
-    for index, rule in draft.each("support", "name"):
-        if rule["name"] in RESERVED_SUPPORT_NAMES and (draft.tables["fabric"] or draft.tables["storage"]):
-            draft.report("support", index, "name", "The fabric's or storage's own racks have this name.", "Rename it.")
-    if draft.tables["fabric"]:
-        _copy_default_switches(draft)
+        if len(candidate.tables[name]) > most:
+            candidate.report(name, most, None, f"A scenario holds at most {most} of these.", "Merge or remove some.")
+    for index, rule in candidate.each("support", "name"):
+        if rule["name"] in RESERVED_SUPPORT_NAMES and (candidate.tables["fabric"] or candidate.tables["storage"]):
+            candidate.report(
+                "support", index, "name", "The fabric's or storage's own racks have this name.", "Rename it."
+            )
+    if candidate.tables["fabric"]:
+        _copy_default_switches(candidate)
     for table, field in ((STORAGE, "location"), (FAILURES, "early_life_factor")):
         # In a spreadsheet an empty record would be no record, so one default is written out.
-        if draft.tables[table.name] == [{}]:
-            draft.tables[table.name][0][field] = table.by_name[field].default
+        if candidate.tables[table.name] == [{}]:
+            candidate.tables[table.name][0][field] = table.by_name[field].default
 
 
-def _check_ranges(draft: Draft, tables: set[str]) -> None:
+def _check_ranges(candidate: Candidate, tables: set[str]) -> None:
     for table, field, least, most in RANGES:
-        for index, record in draft.each(table, field) if table in tables else ():
+        for index, record in candidate.each(table, field) if table in tables else ():
             if not least <= record[field] <= most:
-                draft.report(table, index, field, "It is out of range.", f"Give a value from {least:,} to {most:,}.")
+                candidate.report(
+                    table, index, field, "It is out of range.", f"Give a value from {least:,} to {most:,}."
+                )
 
 
-def _copy_default_switches(draft: Draft) -> None:
+def _copy_default_switches(candidate: Candidate) -> None:
     """Those of both kinds, so that a comparison of the two never changes its answer either."""
     for field in FABRIC.references:
-        if field.name not in draft.tables["fabric"][0] and field.default not in draft.named("switch_models"):
-            draft.append("switch_models", copy.deepcopy(CATALOGUE["switch_models"][field.default]))
+        if field.name not in candidate.tables["fabric"][0] and field.default not in candidate.named("switch_models"):
+            candidate.append("switch_models", copy.deepcopy(CATALOGUE["switch_models"][field.default]))

@@ -4,55 +4,55 @@ import copy
 from collections.abc import Iterable
 
 from inventory.sitefile import sizes
-from inventory.sitefile.candidate import Draft
+from inventory.sitefile.candidate import Candidate
 from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.fields import Field, Key, Kind, Table
 from inventory.sitefile.problems import did_you_mean
 
 
-def check_names(draft: Draft, tables: Iterable[Table]) -> None:
+def check_names(candidate: Candidate, tables: Iterable[Table]) -> None:
     for table in tables:
         if table.name != "positions":  # two runs with one key overlap, which has a better message
-            _check_unique(draft, table, table.key)
+            _check_unique(candidate, table, table.key)
         if "external_id" in table.by_name:
-            _check_unique(draft, table, ("external_id",))
+            _check_unique(candidate, table, ("external_id",))
         for field in table.references:
-            _check_reference(draft, table, field)
+            _check_reference(candidate, table, field)
             if field.reference == table.name:
-                _check_tree(draft, table)
+                _check_tree(candidate, table)
 
 
-def _check_unique(draft: Draft, table: Table, fields: tuple[str, ...]) -> None:
+def _check_unique(candidate: Candidate, table: Table, fields: tuple[str, ...]) -> None:
     seen: set[Key] = set()
-    for index, record in draft.each(table.name, *fields):
+    for index, record in candidate.each(table.name, *fields):
         key = tuple([record[name] for name in fields])
         if key in seen:
             message = f"Another {table.label} has the same {' and '.join(fields)}."
-            draft.report(table.name, index, fields[-1], message, "Change or remove one of the two.")
+            candidate.report(table.name, index, fields[-1], message, "Change or remove one of the two.")
         seen.add(key)
 
 
-def _check_reference(draft: Draft, table: Table, field: Field) -> None:
+def _check_reference(candidate: Candidate, table: Table, field: Field) -> None:
     """Copies hardware that only the catalogue defines."""
-    if draft.is_unreadable(field.reference):
+    if candidate.is_unreadable(field.reference):
         return
-    known, built_in = draft.named(field.reference), CATALOGUE.get(field.reference, {})
-    for index, record in draft.each(table.name, field.name):
+    known, built_in = candidate.named(field.reference), CATALOGUE.get(field.reference, {})
+    for index, record in candidate.each(table.name, field.name):
         for name in record[field.name] if field.kind is Kind.LIST else (record[field.name],):
             if name in known:
                 continue
             if name in built_in:
-                draft.append(field.reference, copy.deepcopy(built_in[name]))
+                candidate.append(field.reference, copy.deepcopy(built_in[name]))
                 continue
-            hint = draft.hint(name, known) or (did_you_mean(name, built_in) if built_in else "")
+            hint = candidate.hint(name, known) or (did_you_mean(name, built_in) if built_in else "")
             message = f"There is no '{name[: sizes.MAX_NAME_LENGTH]}' in {field.reference}"
             message += " or in the catalogue." if built_in else "."
-            draft.report(table.name, index, field.name, message, f"{hint}Correct the name, or add it there.", name)
+            candidate.report(table.name, index, field.name, message, f"{hint}Correct the name, or add it there.", name)
 
 
-def _check_tree(draft: Draft, table: Table) -> None:
-    records = draft.named(table.name)
-    index_of = {record["name"]: index for index, record in draft.each(table.name, "name")}
+def _check_tree(candidate: Candidate, table: Table) -> None:
+    records = candidate.named(table.name)
+    index_of = {record["name"]: index for index, record in candidate.each(table.name, "name")}
     depths: dict[str, int] = {}
     for start in index_of:
         path: dict[str, None] = {}
@@ -64,9 +64,9 @@ def _check_tree(draft: Draft, table: Table) -> None:
             cycle = list(path)[list(path).index(name) :]
             trail = " > ".join([*cycle[:8], *["..."] * (len(cycle) > 8), name])
             message = f"Its parents form a cycle: {trail}."
-            draft.report(table.name, index_of[name], "parent", message, "Clear or change one of these parents.")
+            candidate.report(table.name, index_of[name], "parent", message, "Clear or change one of these parents.")
         for depth, below in enumerate(reversed(path), depths.get(name, 0) + 1):
             depths[below] = depth
             if depth == sizes.MAX_TREE_DEPTH + 1 and name not in path:
                 message = f"The tree is more than {sizes.MAX_TREE_DEPTH} levels deep here."
-                draft.report(table.name, index_of[below], "parent", message, "Merge some of its levels.")
+                candidate.report(table.name, index_of[below], "parent", message, "Merge some of its levels.")

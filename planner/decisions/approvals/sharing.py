@@ -6,7 +6,7 @@ The scenarios of a site are other answers to the same question, as a clone is, u
 from collections.abc import Iterator
 
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.positions import RunIndex
+from inventory.sitefile.positions import SpanIndex
 from inventory.sitefile.schema import SCENARIO
 from inventory.store.edits import Edit
 from inventory.store.merging import Policy, merge
@@ -45,7 +45,7 @@ def charge(approval: Approval, scenarios: list[Edit]) -> list[Charge]:
 
 def refund(approval: Approval, changeset: Changeset) -> list[str]:
     """Edits the scenarios. Returns a sentence for each that cannot take everything back."""
-    runs, notes = RunIndex(entry.record for entry in changeset.inventory.entries["positions"]), []
+    runs, notes = SpanIndex(entry.record for entry in changeset.inventory.entries["positions"]), []
     charges = dict(approval.charges.values_list("scenario", "taken"))
     for edit in changeset.scenarios:
         if edit.head.pk in charges:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.positions import RunIndex
+from inventory.sitefile.positions import SpanIndex
 from inventory.store.renames import Renames
 from optimizer.site.problem import Place
 from optimizer.site.words import counted
@@ -109,7 +109,7 @@ def _contents(rack: Record) -> tuple[object, ...]:
     return tuple(rack.get(name) for name in CONTENTS)
 
 
-def give_back(scenario: Record, taken: list[Record], runs: RunIndex) -> tuple[Record, list[Record]]:
+def give_back(scenario: Record, taken: list[Record], runs: SpanIndex) -> tuple[Record, list[Record]]:
     """The scenario with what was taken, and what it has been changed too much to take back."""
     whole = copy.deepcopy(scenario)
     return whole, [
@@ -131,7 +131,7 @@ def _raise(scenario: Record, item: Record) -> bool:
     return True
 
 
-def _restore(scenario: Record, item: Record, runs: RunIndex) -> bool:
+def _restore(scenario: Record, item: Record, runs: SpanIndex) -> bool:
     table, record = item["table"], item["record"]
     if "build" in record:
         build, servers = build_in(scenario, record["build"], item["server_profile"]), record["servers"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.positions import RunIndex
+from inventory.sitefile.positions import SpanIndex
 from inventory.sitefile.resolution import resolve
 from inventory.sitefile.sources import assume
 from inventory.store.edits import Entry
@@ -65,7 +65,7 @@ def _spoken_for(later: Approvals, racks: Racks) -> Iterator[str]:
 
 
 def _places_gone(site: Document, returning: list[tuple[Entry, Record]]) -> Iterator[str]:
-    runs, nodes = RunIndex(site.get("positions", ())), {node["name"] for node in site.get("power_nodes", ())}
+    runs, nodes = SpanIndex(site.get("positions", ())), {node["name"] for node in site.get("power_nodes", ())}
     for entry, origin in returning:
         opening = f"Rack {entry.record['name']} cannot go back to {Place(*place_of(origin))}"
         if not (run := runs.find(*place_of(origin))):

@@ -8,7 +8,7 @@ from django.http import QueryDict
 from django.urls import reverse
 
 from inventory.models import Site
-from inventory.sitefile.problems import Problem
+from inventory.sitefile.problems import InputProblem
 from inventory.sitefile.schema import POSITIONS, ROWS, Document, Record
 from inventory.sitefile.sizes import MAX_NAME_LENGTH
 from inventory.sitefile.sources import FLOOR, assumed_of
@@ -135,11 +135,11 @@ class FloorForm(BulkEditor):
         super().catch_up()
         self.resend(places="")
 
-    def show_problems(self, problems: list[Problem]) -> None:
+    def show_problems(self, problems: list[InputProblem]) -> None:
         super().show_problems([_as_offered(problem) for problem in problems])
 
 
-def _as_offered(problem: Problem) -> Problem:
+def _as_offered(problem: InputProblem) -> InputProblem:
     if (problem.table, problem.field) == (ROWS.name, "max_kg"):
         return dataclasses.replace(problem, table=POSITIONS.name, field=ROW_WEIGHT.name, index=0)
     return problem

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 
 from inventory.sitefile.fields import Record
 from inventory.sitefile.geometry import HallFloor, floor_plans
-from inventory.sitefile.positions import RunIndex, numbers_of
-from inventory.sitefile.problems import InvalidSite, Problem, problem_at
+from inventory.sitefile.positions import SpanIndex, numbers_of
+from inventory.sitefile.problems import InputProblem, InvalidSite, problem_at
 from inventory.sitefile.schema import RESERVATIONS
 from inventory.sitefile.sources import FLOOR, assume, assumed_of
 from inventory.store.edits import Edit, Entry
@@ -144,14 +144,14 @@ def _editing(selection: Selection) -> Iterator[Edit]:
 
 
 def _require_positions(inventory: Edit, selection: Selection) -> None:
-    runs = RunIndex(entry.record for entry in inventory.entries["positions"])
+    runs = SpanIndex(entry.record for entry in inventory.entries["positions"])
     for row, numbers in selection.places.items():
         if missing := [number for number in numbers if not runs.find(selection.hall, row, number)]:
             raise _refusal(f"'{selection.hall}' has no position {row} / {min(missing)}.", "Select again.")
 
 
 def _refusal(message: str, remedy: str = "") -> InvalidSite:
-    return InvalidSite([Problem(message=message, remedy=remedy)])
+    return InvalidSite([InputProblem(message=message, remedy=remedy)])
 
 
 def _in_hall(inventory: Edit, table: str, hall: str) -> list[Entry]:

@@ -10,7 +10,7 @@ from inventory.models import Site
 from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.cluster_schema import LISTS, SECTIONS
 from inventory.sitefile.fields import Record, Table
-from inventory.sitefile.problems import Problem
+from inventory.sitefile.problems import InputProblem
 from optimizer.cluster.settings import DEFAULT_MODES
 from planner.ui.forms import Names, RecordForm
 from planner.ui.rows import Rows
@@ -79,7 +79,7 @@ class ClusterForm:
             {"support": rules} if rules else {}
         )
 
-    def show_problems(self, problems: Iterable[Problem]) -> list[Problem]:
+    def show_problems(self, problems: Iterable[InputProblem]) -> list[InputProblem]:
         """Puts each of the cluster's problems beside its field, and returns the others."""
         others = []
         for problem in problems:

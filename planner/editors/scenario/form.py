@@ -8,7 +8,7 @@ from django.http import QueryDict
 
 from inventory.models import Site
 from inventory.sitefile.catalogue import CATALOGUE
-from inventory.sitefile.problems import Problem
+from inventory.sitefile.problems import InputProblem
 from inventory.sitefile.schema import SCENARIO, SCENARIO_TABLES, TABLES, Record
 from planner.editors.scenario.cluster_form import KEYS, ClusterForm
 from planner.ui.forms import Names, RecordForm
@@ -63,7 +63,7 @@ class ScenarioForm:
         tables = {key: records for key, rows in self.tables.items() if (records := rows.value())}
         return self.cluster.without_stand_in(self.options.record() | tables | self.cluster.value() | self.kept)
 
-    def show_problems(self, problems: Iterable[Problem]) -> None:
+    def show_problems(self, problems: Iterable[InputProblem]) -> None:
         """Put each problem beside its field, or else at the top."""
         filled = {key: rows.filled for key, rows in self.tables.items()}
         for problem in self.cluster.show_problems(problems):

@@ -11,7 +11,7 @@ from django.http import QueryDict
 
 from inventory.models import Site
 from inventory.sitefile.fields import Field, Kind, Record, Table
-from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.problems import InputProblem, InvalidSite
 from inventory.sitefile.schema import SITE
 from inventory.sitefile.sources import FLOOR
 from inventory.store.sites import StaleSite
@@ -84,7 +84,7 @@ class SiteForm(forms.Form):
                 data[stored_name(self.add_prefix(name))] = value.stored
         self.data = data
 
-    def show_problems(self, problems: list[Problem]) -> None:
+    def show_problems(self, problems: list[InputProblem]) -> None:
         self.problems_left_off = max(0, len(problems) - PROBLEMS_SHOWN)
         for problem in problems[:PROBLEMS_SHOWN]:
             sentence = sentence_of(problem)
@@ -94,10 +94,10 @@ class SiteForm(forms.Form):
             else:
                 self.elsewhere.append(self._placed(problem) | {"sentence": sentence})
 
-    def show_at_field(self, problem: Problem, sentence: str) -> None:
+    def show_at_field(self, problem: InputProblem, sentence: str) -> None:
         self.add_error(problem.field, sentence)
 
-    def _placed(self, problem: Problem) -> Record:
+    def _placed(self, problem: InputProblem) -> Record:
         if not problem.record:
             return {}
         return {
@@ -237,7 +237,7 @@ class BulkEditor(SiteForm):
         }
         return given | {field.name: None for field in self.offered if self.cleaned_data.get(f"clear_{field.name}")}
 
-    def show_at_field(self, problem: Problem, sentence: str) -> None:
+    def show_at_field(self, problem: InputProblem, sentence: str) -> None:
         """One wrong value is wrong in every record, and is said once."""
         if not any(str(error).endswith(sentence) for error in self.errors.get(problem.field or "", ())):
             self.add_error(problem.field, f"{problem.record}: {sentence}")

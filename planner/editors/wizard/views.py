@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from inventory.models import Site
-from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.problems import InputProblem, InvalidSite
 from planner.accounts.access import Role, require
 from planner.editors.scenario.views import start
 from planner.editors.wizard import service
@@ -79,7 +79,7 @@ def page(request: HttpRequest, form: HallsForm, context: dict[str, object]) -> H
     return render(request, template, context | {"form": form, "refused": is_confirmed(request)})
 
 
-def show_problems(form: HallsForm, problems: list[Problem]) -> None:
+def show_problems(form: HallsForm, problems: list[InputProblem]) -> None:
     for problem in problems[:PROBLEMS_SHOWN]:
         form.add_error(
             None, f"'{problem.record}': {in_form_words(f'{problem.message} {problem.remedy}', problem.table)}"

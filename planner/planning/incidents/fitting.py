@@ -8,7 +8,7 @@ from inventory.files.delimited import read_rows
 from inventory.files.escaping import ERROR_TEXT
 from inventory.files.model import SourceFile, refuse
 from inventory.files.numbers import parse_written, proven_marks
-from inventory.sitefile.problems import InvalidSite, Problem
+from inventory.sitefile.problems import InputProblem, InvalidSite
 from inventory.sitefile.sizes import MAX_NAME_LENGTH, MAX_NUMBER, MAX_PROBLEMS
 from inventory.sitefile.values import UNSTORABLE
 from optimizer.cluster.failures import Incident, fit_modes, fit_rate
@@ -49,7 +49,9 @@ class OpenQuestions(InvalidSite):
     def __init__(self, file: str, questions: Sequence[Question]) -> None:
         self.questions = questions
         super().__init__(
-            Problem(file=file, message=each.text, remedy=_how_to_answer(each)) for each in questions if not each.answer
+            InputProblem(file=file, message=each.text, remedy=_how_to_answer(each))
+            for each in questions
+            if not each.answer
         )
 
 
@@ -142,7 +144,7 @@ class Log:
         return answer
 
     def incidents(self) -> list[Incident]:
-        incidents, problems = [], list[Problem]()
+        incidents, problems = [], list[InputProblem]()
         for number, row in self.records:
             values: list[Any] = []
             for name, read in (("mode", self._mode), ("count", self._count), ("repair", self._repair_hours)):
@@ -155,7 +157,9 @@ class Log:
                         "column": self.headers[self.columns[column]],
                         "value": self._cell(row, column),
                     }
-                    problems.append(Problem(file=self.file.name, message=error.args[0], remedy=error.args[1], **place))
+                    problems.append(
+                        InputProblem(file=self.file.name, message=error.args[0], remedy=error.args[1], **place)
+                    )
             if len(values) == len(Incident._fields):
                 incidents.append(Incident(*values))
         if problems:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.guesses import free_runs
-from inventory.sitefile.positions import RunIndex
+from inventory.sitefile.positions import SpanIndex
 
 # A limit's kind, name and hall, as in a plan's `limits`.
 Key = tuple[str, str, str | None]
@@ -22,7 +22,7 @@ class Ground:
     def __init__(self, document: Document, plan: Document) -> None:
         self.document, self.plan = document, plan
         self.scenario: Record = document.get("scenario") or {}
-        self._runs = RunIndex(document.get("positions", ()))
+        self._runs = SpanIndex(document.get("positions", ()))
         self._moves = {move["rack"]: move for move in plan["moves"]}
         self._parents = {
             table: {record["name"]: record.get("parent") for record in document.get(table, ())}

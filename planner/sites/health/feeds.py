@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.positions import RunIndex
+from inventory.sitefile.positions import SpanIndex
 from inventory.sitefile.schema import POSITIONS
 from optimizer.site.wiring import PowerTree
 from optimizer.site.words import counted
@@ -16,7 +16,7 @@ Feeds = tuple[str, ...]
 class Wiring:
     def __init__(self, site: Document) -> None:
         nodes = site.get("power_nodes", ())
-        self.site, self.runs = site, RunIndex(site.get("positions", ()))
+        self.site, self.runs = site, SpanIndex(site.get("positions", ()))
         parents = {node["name"]: node.get("parent") for node in nodes}
         self.tree = PowerTree(parents, (node["name"] for node in nodes if node.get("common")))
         self.racks = [(rack, *self._feeds_of(rack)) for rack in site.get("racks", ())]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.positions import RunIndex
+from inventory.sitefile.positions import SpanIndex
 from inventory.sitefile.resolution import unknown_draws
 from inventory.sitefile.schema import POSITIONS
 from optimizer.site.kinds import SHARED_KINDS
@@ -33,7 +33,7 @@ def _plain(amount: float) -> str:
 
 
 def racks_above_their_positions(resolved: Document) -> Iterator[Finding]:
-    runs = RunIndex(resolved.get("positions", ()))
+    runs = SpanIndex(resolved.get("positions", ()))
     for rack in resolved.get("racks", ()):
         run = runs.find(rack["hall"], rack["row"], rack["number"]) or {}
         for field, rating, verb, unit in (

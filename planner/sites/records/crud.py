@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from inventory.models import Site
 from inventory.sitefile.fields import Record
-from inventory.sitefile.problems import Findings, InvalidSite, Problem, did_you_mean
+from inventory.sitefile.problems import Findings, InputProblem, InvalidSite, did_you_mean
 from inventory.sitefile.schema import TABLES
 from inventory.sitefile.values import sort_of
 from inventory.store.mapping import batches
@@ -124,10 +124,10 @@ class Crud(viewsets.GenericViewSet):
     def _records(self, data: Any) -> list[Record]:
         if not isinstance(data, list) or len(data) > self.most_at_once:
             message = f"The body must be a list of at most {self.most_at_once:,} records."
-            raise InvalidSite([Problem(table=self.table, message=message, remedy="Send it as [{...}, ...].")])
+            raise InvalidSite([InputProblem(table=self.table, message=message, remedy="Send it as [{...}, ...].")])
         findings = Findings()
         findings.extend(
-            Problem(table=self.table, index=index, message=f"A record must be an object, not {sort_of(record)}.")
+            InputProblem(table=self.table, index=index, message=f"A record must be an object, not {sort_of(record)}.")
             for index, record in enumerate(data)
             if not isinstance(record, dict)
         )
@@ -137,7 +137,7 @@ class Crud(viewsets.GenericViewSet):
     def _rows_named_by(self, records: list[Record]) -> list[Row]:
         rows = self._find(self.filter_queryset(self.get_queryset()), records, "id")
         if len(set(rows)) < len(rows):
-            raise InvalidSite([Problem(table=self.table, field="id", message="The list names a record twice.")])
+            raise InvalidSite([InputProblem(table=self.table, field="id", message="The list names a record twice.")])
         for row in {getattr(row, "site_id", row.pk): row for row in rows}.values():
             self.check_object_permissions(self.request, row)
         return rows
@@ -156,9 +156,9 @@ class Crud(viewsets.GenericViewSet):
         findings.raise_any()
         return [found[pk] for pk in ids]
 
-    def _problem(self, index: int, record: Record, field: str, message: str, remedy: str) -> Problem:
+    def _problem(self, index: int, record: Record, field: str, message: str, remedy: str) -> InputProblem:
         value = record.get(field)
-        return Problem(table=self.table, index=index, field=field, value=value, message=message, remedy=remedy)
+        return InputProblem(table=self.table, index=index, field=field, value=value, message=message, remedy=remedy)
 
     def _present_ids(self, ids: list[int]) -> list[Record]:
         rows = self.get_queryset().in_bulk(ids)
@@ -177,7 +177,7 @@ class Crud(viewsets.GenericViewSet):
         known = [*self.filterset_class.base_filters, "limit", "offset"]
         if unknown := [name for name in self.request.query_params if name not in known]:
             raise InvalidSite(
-                Problem(field=name, message="There is no such filter.", remedy=did_you_mean(name, known).strip())
+                InputProblem(field=name, message="There is no such filter.", remedy=did_you_mean(name, known).strip())
                 for name in unknown
             )
         return super().filter_queryset(queryset)
@@ -213,7 +213,7 @@ def in_groups(keys: Iterable[Any], write: Callable[[list[int]], Sequence[int] | 
     return [ids[index] for index in sorted(ids)]
 
 
-def _renumbered(problem: Problem, indexes: list[int]) -> Problem:
+def _renumbered(problem: InputProblem, indexes: list[int]) -> InputProblem:
     """A problem in one of a scenario's own tables keeps its place in that table."""
     if problem.table in ("site", "scenario"):
         return dataclasses.replace(problem, index=indexes[0] if len(indexes) == 1 else None)
