@@ -20,6 +20,7 @@ class ServerProfile(Described):
     min_gpu_watts = amount()
     cap_curve = items()
     nvlink_gpus = count()
+    coolant_curve = items()
     sources = items()
 
     class Meta:

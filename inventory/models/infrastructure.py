@@ -34,6 +34,8 @@ class CoolingZone(Described):
     capacity_kw = amount()
     parent = reference("self", "children")
     capacity_cfm = amount()
+    capacity_lpm = amount()
+    supply_c = amount()
     units = count()
     unit_kw = amount()
     spare_units = count()

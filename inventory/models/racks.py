@@ -21,6 +21,7 @@ class Rack(Described):
     movable = flag()
     feeds: "models.ManyToManyField[Any, Any]" = models.ManyToManyField("PowerNode", through="RackFeed")
     airflow_cfm = amount()
+    coolant_lpm = amount()
     status = line()
     role = line()
     rack_type = reference("RackType", "racks")

@@ -24,6 +24,7 @@ LIMITS = {
     "node_failover_kw": Limit("power_nodes", "failover_kw", "kW", "the failover capacity of {power_node}", _NODE),
     "zone_capacity_kw": Limit("cooling_zones", "capacity_kw", "kW", "the capacity of zone {cooling_zone}", _ZONE),
     "zone_capacity_cfm": Limit("cooling_zones", "capacity_cfm", "CFM", "the airflow of zone {cooling_zone}", _ZONE),
+    "zone_capacity_lpm": Limit("cooling_zones", "capacity_lpm", "L/min", "the flow of zone {cooling_zone}", _ZONE),
     "pod_max_gpus": Limit("pods", "max_gpus", "GPUs", "the GPU limit of pod {pod}", ("pod",)),
     "row_max_kg": Limit("rows", "max_kg", "kg", "the weight limit of row {row} of hall {hall}", ("hall", "row")),
     "position_max_kw": Limit("positions", "max_kw", "kW", "the power limit of positions in hall {hall}", _HALL, _SOME),

@@ -33,6 +33,8 @@ STATUS = Field("status", Kind.CHOICE, "Status", "Both count as load.", default="
 ROLE = Field("role", Kind.NAME, "Role", "What it is for, such as network or storage.")
 RACK_AIRFLOW = Field("airflow_cfm", Kind.NUMBER, "Airflow",
                      "Air that the rack draws at sea level. If absent, 157 CFM for each kW of heat to air.", "CFM")
+COOLANT = Field("coolant_lpm", Kind.NUMBER, "Coolant flow",
+                "The whole rack's. If absent, 1.5 L/min for each kW of heat to liquid.", "L/min", since=2)
 
 SITE = Table("site", "site", "The top level of a site file.", (
     Field("format", Kind.COUNT, "Format", "The version of the file format.", default=FORMAT, positive=True),
@@ -113,6 +115,10 @@ COOLING_ZONES = Table("cooling_zones", "cooling zone", "The cooling tree: plant,
           required=True, unless="units"),
     Field("parent", Kind.NAME, "Parent", "The zone that takes its heat.", reference="cooling_zones"),
     Field("capacity_cfm", Kind.NUMBER, "Airflow capacity", "The air that it supplies with the spare units off.", "CFM"),
+    Field("capacity_lpm", Kind.NUMBER, "Flow capacity", "The coolant that it supplies with the spare units off.",
+          "L/min", since=2),
+    Field("supply_c", Kind.NUMBER, "Supply temperature", "Of its coolant. If absent, the nearest ancestor's.", "°C",
+          since=2),
     Field("units", Kind.COUNT, "Units", "Installed cooling units, spares included. Needs `unit_kw`.", positive=True),
     Field("unit_kw", Kind.NUMBER, "Unit capacity", "The capacity of one unit.", "kW"),
     Field("spare_units", Kind.COUNT, "Spare units", "How many of the units are spares: 1 for N+1.", default=0),
@@ -184,6 +190,8 @@ SERVER_PROFILES = Table("server_profiles", "server profile", "The GPU servers th
     Field("cap_curve", Kind.CURVE, "Cap curve", "Pairs of GPU watts and relative throughput, which rises with watts."),
     Field("nvlink_gpus", Kind.COUNT, "NVLink domain", "GPUs of one rack that NVLink joins. If absent, one server's.",
           positive=True),
+    Field("coolant_curve", Kind.CURVE, "Coolant curve",
+          "Pairs of supply °C and L/min for one server. It may not stand on warmer coolant than the last.", since=2),
     DESCRIPTION,
     SOURCES,
     EXTERNAL_ID,
@@ -227,6 +235,7 @@ RACKS = Table("racks", "rack", "What stands on the floor today. Figures come fro
     Field("movable", Kind.BOOL, "Movable", "A plan may move it.", default=False),
     Field("feeds", Kind.LIST, "Feeds", "Its own power nodes, in place of its position's.", reference="power_nodes"),
     RACK_AIRFLOW,
+    COOLANT,
     STATUS,
     ROLE,
     Field("rack_type", Kind.NAME, "Rack type", "Gives its height, cabinet weight and payload rating.",
@@ -367,6 +376,7 @@ SUPPORT = Table("support", "support rule", "Network, storage or management racks
     Field("weight_kg", Kind.NUMBER, "Weight", "One support rack.", "kg"),
     LIQUID_SHARE,
     RACK_AIRFLOW,
+    COOLANT,
     EXTERNAL_ID,
 ))
 

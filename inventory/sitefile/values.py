@@ -157,16 +157,16 @@ def _list(field: Field, value: Any) -> list[str]:
 
 
 def _curve(field: Field, value: Any) -> list[list[int | float]]:
-    example = "[[600, 0.966], [700, 1]]"
+    example = "[[600, 0.966], [700, 1]]" if field.name == "cap_curve" else "[[25, 3.3], [45, 9.8]]"
     pairs = _items(value, example, sizes.MAX_CURVE_POINTS)
     if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):
-        raise BadValue("Each point must be a pair of watts and relative throughput.", f"Write it like {example}.")
+        raise BadValue("Each point must be a pair of numbers.", f"{field.help} Write it like {example}.")
     points = [[_number(field, watts), _number(field, relative)] for watts, relative in pairs]
     for (low, at_low), (high, at_high) in itertools.pairwise(sorted(points)):
         if low == high:
-            raise BadValue(f"It has two points at {low} W.", "Keep one of them.")
+            raise BadValue(f"It has two points at {low}.", "Keep one of them.")
         if at_high < at_low:
-            raise BadValue(f"Throughput falls from {low} W to {high} W.", "More watts must never give less.")
+            raise BadValue(f"It falls from {low} to {high}.", "A later point must never be lower.")
     return points
 
 

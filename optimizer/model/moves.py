@@ -76,7 +76,7 @@ def _conserve_racks(program: Program, kinds: list[Movers], ghost_homes: list[Gro
             flow[away], elsewhere[away] = -1, 1
         program.exactly(flow, 0)
     if elsewhere:
-        least = Load._make(map(min, zip(*(kind.racks[0].load for kind in kinds), strict=True)))
+        least = Load(map(min, zip(*(kind.racks[0].load for kind in kinds), strict=True)))
         for group in ghost_homes:
             if not misfit(program.ledger.problem, group.position, Needs(least)) and program.takes(group, least):
                 most = min(len(group.empty), program.scenario.max_moves)

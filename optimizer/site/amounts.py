@@ -3,7 +3,8 @@
 import math
 from fractions import Fraction
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import zip_longest
+from operator import itemgetter
 
 Amount = int
 
@@ -37,22 +38,26 @@ def as_float(amount: Amount) -> float:
     return round(amount / ONE, 6)
 
 
-class Load(NamedTuple):
-    """What a rack, or one server of it, asks of the site."""
+POWER, AIR, LIQUID, WEIGHT, GPUS, AIRFLOW, COOLANT = range(7)
 
-    power: Amount = 0
-    air: Amount = 0
-    liquid: Amount = 0
-    weight: Amount = 0
-    gpus: Amount = 0
-    airflow: Amount = 0
+
+class Load(tuple[Amount, ...]):
+    """What a rack, or one server of it, asks of the site.
+
+    From COOLANT on it has a flow for each of the site's supply temperatures, so a load is the same wherever it stands.
+    """
+
+    __slots__ = ()
+    power, air, liquid, weight, gpus, airflow = (property(itemgetter(field)) for field in range(COOLANT))
 
     def plus(self, other: "Load", times: int = 1) -> "Load":
-        return Load._make([mine + times * theirs for mine, theirs in zip(self, other, strict=True)])
+        return Load([mine + times * theirs for mine, theirs in zip_longest(self, other, fillvalue=0)])
 
     def times(self, count: int) -> "Load":
-        return Load._make([count * amount for amount in self])
+        return Load([count * amount for amount in self])
+
+    def only(self, field: int) -> "Load":
+        return Load([amount * (index == field) for index, amount in enumerate(self)])
 
 
-NO_LOAD = Load()
-POWER, AIR, LIQUID, WEIGHT, GPUS, AIRFLOW = range(len(NO_LOAD))
+NO_LOAD = Load([0] * COOLANT)

@@ -25,6 +25,10 @@ def misfit(problem: Problem, position: Position, needs: Needs) -> Misfit | None:
         return Misfit("no_air_zone", "the position is in no air zone")
     if load.liquid and hookup.liquid_zone is None:
         return Misfit("no_liquid_zone", "the position has no liquid cooling")
+    supply_c = problem.supply_c.get(hookup.liquid_zone)
+    if load.liquid and supply_c is not None and needs.warmest_c is not None and supply_c > needs.warmest_c:
+        reason = f"the coolant is at {float(supply_c):g} °C and the servers take {float(needs.warmest_c):g} °C at most"
+        return Misfit("warm_coolant", reason)
     for kind, most in position.limits:
         if (amount := load[kind.pressed_by]) > most:
             takes = f"the position {kind.position_verb} {number(most)} {kind.unit}"

@@ -4,15 +4,18 @@ import itertools
 import math
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 from optimizer.site.amounts import ONE, Load, as_load, exact
-from optimizer.site.problem import Fill
+from optimizer.site.problem import Climate, Fill
 
 Record = Mapping[str, Any]
+Number = TypeVar("Number", float, Fraction)
 
 # Stands in where a record gives no airflow: the minimum in NVIDIA's DGX SuperPOD design guide.
 ESTIMATED_CFM_PER_KW = 157
+# Stands in where a record gives no coolant flow: water that warms by about 10 K.
+ESTIMATED_LPM_PER_KW = Fraction(3, 2)
 
 
 def thin_air_factor(altitude_m: float) -> Fraction:
@@ -20,20 +23,31 @@ def thin_air_factor(altitude_m: float) -> Fraction:
     return exact(round((1 - 2.25577e-5 * altitude_m) ** -5.25588, 4))
 
 
-def make_load(power_kw: Fraction, record: Record, air_factor: Fraction | None) -> Load:
-    """All power becomes heat. `air_factor` is None on a site that limits no airflow."""
+def make_load(power_kw: Fraction, record: Record, climate: Climate) -> Load:
+    """All power becomes heat."""
     power = air = as_load(power_kw)
     air_kw, liquid, airflow = power_kw, 0, 0
     if record.get("liquid_share"):
         liquid_kw = power_kw * exact(record["liquid_share"])
         air_kw = power_kw - liquid_kw
         air, liquid = as_load(air_kw), as_load(liquid_kw)
-    if air_factor is not None:
+    if climate.air_factor is not None:
         stated = record.get("airflow_cfm")
-        airflow = as_load((air_kw * ESTIMATED_CFM_PER_KW if stated is None else exact(stated)) * air_factor)
+        airflow = as_load((air_kw * ESTIMATED_CFM_PER_KW if stated is None else exact(stated)) * climate.air_factor)
     # Validation demands every weight on a site that limits weight, so an absent one meets no limit.
     weight = as_load(exact(record.get("weight_kg", 0)))
-    return Load(power, air, liquid, weight, int(record.get("gpus", 0)) * ONE, airflow)
+    flows = (as_load(_coolant_lpm(record, power_kw - air_kw, supply_c)) for supply_c in climate.supplies_c)
+    return Load((power, air, liquid, weight, int(record.get("gpus", 0)) * ONE, airflow, *flows))
+
+
+def _coolant_lpm(record: Record, liquid_kw: Fraction, supply_c: Fraction | None) -> Fraction:
+    """Above its curve a server may not stand, so that flow is never asked for."""
+    if "coolant_lpm" in record:
+        return exact(record["coolant_lpm"])
+    if not (liquid_kw and record.get("coolant_curve")) or supply_c is None:
+        return liquid_kw * ESTIMATED_LPM_PER_KW
+    curve = sorted((exact(celsius), exact(lpm)) for celsius, lpm in record["coolant_curve"])
+    return curve[0][1] if supply_c <= curve[0][0] else _interpolate(curve, supply_c) or curve[-1][1]
 
 
 def server_watts(profile: Record, gpu_cap_watts: float | None, draw: str) -> Fraction:
@@ -52,10 +66,10 @@ def relative_throughput(profile: Record, gpu_cap_watts: float | None) -> float |
     return capped / full if capped is not None and full else None
 
 
-def _interpolate(curve: list[tuple[float, float]], watts: float) -> float | None:
+def _interpolate(curve: list[tuple[Number, Number]], at: Number) -> Number | None:
     for (low, at_low), (high, at_high) in itertools.pairwise(curve):
-        if low <= watts <= high and low < high:
-            return at_low + (at_high - at_low) * (watts - low) / (high - low)
+        if low <= at <= high and low < high:
+            return at_low + (at_high - at_low) * (at - low) / (high - low)
     return None
 
 
@@ -69,9 +83,7 @@ def cap_choices(profile: Record) -> list[float]:
     ]
 
 
-def make_fill(
-    build: Record, profile: Record, frame: Record, cap: float | None, *, draw: str, air_factor: Fraction | None
-) -> Fill:
+def make_fill(build: Record, profile: Record, frame: Record, cap: float | None, *, draw: str, climate: Climate) -> Fill:
     watts, overhead_watts = server_watts(profile, cap, draw), exact(frame.get("overhead_watts", 0))
     most = [build.get("max_servers", math.inf)]
     most.append(_how_many(exact(frame["height_u"]) - exact(frame.get("overhead_u", 0)), exact(profile["height_u"])))
@@ -86,13 +98,14 @@ def make_fill(
         build=build["name"],
         profile=profile["name"],
         gpu_cap_watts=cap,
-        server=make_load(watts / 1000, profile, air_factor),
-        frame=make_load(overhead_watts / 1000, {"weight_kg": frame.get("weight_kg", 0)}, air_factor),
+        server=make_load(watts / 1000, profile, climate),
+        frame=make_load(overhead_watts / 1000, {"weight_kg": frame.get("weight_kg", 0)}, climate),
         gpus=int(profile["gpus"]),
         throughput=math.nan if relative is None else profile["gpus"] * profile.get("gpu_tflops", 1) * relative,
         feeds_needed=int(profile.get("feeds_needed", 1)),
         min_servers=max(1, int(build.get("min_servers", 1))),
         max_servers=int(min(most)),
+        warmest_c=max((exact(c) for c, _ in profile.get("coolant_curve", ())), default=None),
         server_u=exact(profile["height_u"]),
         overhead_u=exact(frame.get("overhead_u", 0)),
     )

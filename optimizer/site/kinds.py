@@ -6,7 +6,7 @@ No field has a default, so a new kind must answer every question.
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from optimizer.site.amounts import AIR, AIRFLOW, GPUS, LIQUID, POWER, WEIGHT
+from optimizer.site.amounts import AIR, AIRFLOW, COOLANT, GPUS, LIQUID, POWER, WEIGHT
 
 
 class Reach(Enum):
@@ -71,6 +71,9 @@ SHARED_KINDS = {kind.name: kind for kind in (
     SharedKind(name="airflow", table="cooling_zones", field="capacity_cfm", unit="CFM", margin="cooling_margin",
                pressed_by=((AIRFLOW, Reach.AIR_ZONE),), lead="the airflow of ", noun="zone",
                title="Airflow", cause="airflow", plural="airflow limits"),
+    SharedKind(name="coolant", table="cooling_zones", field="capacity_lpm", unit="L/min", margin="cooling_margin",
+               pressed_by=((COOLANT, Reach.LIQUID_ZONE),), lead="the coolant flow of ", noun="zone",
+               title="Coolant flow", cause="coolant flow", plural="coolant flow limits"),
     SharedKind(name="pod_gpus", table="pods", field="max_gpus", unit="GPUs", margin=None,
                pressed_by=((GPUS, Reach.POD),), lead="", noun="pod",
                title="Pod size", cause="pod size", plural="GPU limits for pods"),

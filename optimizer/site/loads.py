@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from optimizer.site.amounts import PARTS, POWER, Amount, Load
+from optimizer.site.amounts import COOLANT, PARTS, POWER, Amount, Load
 from optimizer.site.kinds import SHARED_KINDS, Reach
 from optimizer.site.problem import Hookup, LimitKey, Problem
 
@@ -16,7 +16,7 @@ def normal_terms(problem: Problem, hookup: Hookup) -> list[Term]:
     """The limits that a load on this hookup presses on while nothing has failed."""
     reached = _reached(problem, hookup)
     return [
-        (key, field, parts)
+        (key, problem.coolant_field(hookup) if field == COOLANT else field, parts)
         for kind in SHARED_KINDS.values()
         for field, reach in kind.pressed_by
         for name, hall, parts in reached[reach]
@@ -78,4 +78,4 @@ def total_by_hookup(racks: Iterable[tuple[Hookup, Load]]) -> dict[Hookup, Load]:
     loads: dict[Hookup, list[Load]] = defaultdict(list)
     for hookup, load in racks:
         loads[hookup].append(load)
-    return {hookup: Load._make(map(sum, zip(*each, strict=True))) for hookup, each in loads.items()}
+    return {hookup: Load(map(sum, zip(*each, strict=True))) for hookup, each in loads.items()}

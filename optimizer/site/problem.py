@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from optimizer.site.amounts import Amount, Load, ceil_div
+from optimizer.site.amounts import COOLANT, Amount, Load, ceil_div
 from optimizer.site.kinds import PositionKind, SharedKind
 from optimizer.site.wiring import PowerTree
 
@@ -45,6 +45,11 @@ class Hookup(NamedTuple):
         return {"site": (), "hall": (self.hall or "",), "row": (self.hall or "", self.row or "")}[scope]
 
 
+class Climate(NamedTuple):
+    air_factor: Fraction | None  # None on a site that limits no airflow
+    supplies_c: tuple[Fraction | None, ...]  # each coolant temperature of the site. None is for zones that give none.
+
+
 class Cabinet(NamedTuple):
     """What an empty cabinet that stands on a position can hold."""
 
@@ -78,6 +83,7 @@ class Needs(NamedTuple):
     load: Load
     live_feeds: int = 1
     contents: tuple[Fraction, Amount] | None = None  # height and weight, unless it brings its own cabinet
+    warmest_c: Fraction | None = None  # the warmest coolant that it can use
 
 
 @dataclass(frozen=True)
@@ -109,6 +115,7 @@ class Fill:
     feeds_needed: int
     min_servers: int
     max_servers: int  # within the rack type's height and power
+    warmest_c: Fraction | None
     server_u: Fraction
     overhead_u: Fraction
 
@@ -122,7 +129,7 @@ class Fill:
 
     def needs(self, servers: int) -> Needs:
         contents = self.overhead_u + servers * self.server_u, servers * self.server.weight
-        return Needs(self.rack(servers), self.feeds_needed, contents)
+        return Needs(self.rack(servers), self.feeds_needed, contents, self.warmest_c)
 
 
 @dataclass(frozen=True, eq=False)
@@ -247,6 +254,8 @@ class Problem:
     failover: Mapping[str, Amount]
     power: PowerTree
     zone_paths: Mapping[str, tuple[str, ...]]  # each cooling zone, then its ancestors
+    supply_c: Mapping[str | None, Fraction | None]  # of each zone
+    climate: Climate
     racks: Mapping[str, ExistingRack]
     reserved_loads: tuple[tuple[Hookup, Load], ...]
     reserved_places: Mapping[Place, str]  # the reservation that holds each
@@ -255,6 +264,10 @@ class Problem:
 
     def rating(self, key: LimitKey) -> Amount:
         return self.failover[key.name] if key.failed else self.ratings[key]
+
+    def coolant_field(self, hookup: Hookup) -> int:
+        """The field of Load that holds the flow on this hookup."""
+        return COOLANT + self.climate.supplies_c.index(self.supply_c.get(hookup.liquid_zone))
 
     @cached_property
     def rack_at(self) -> Mapping[Place, ExistingRack]:

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
-from optimizer.site.amounts import NO_LOAD, PARTS, Amount, Load, as_limit, exact
+from optimizer.site.amounts import NO_LOAD, PARTS, WEIGHT, Amount, Load, as_limit, exact
 from optimizer.site.hardware import Record, cap_choices, make_fill, make_load, thin_air_factor
 from optimizer.site.kinds import POSITION_KINDS, SHARED_KINDS
 from optimizer.site.problem import (
     WHOLE_SITE,
     Build,
     Cabinet,
+    Climate,
     ExistingRack,
     Hookup,
     LimitKey,
@@ -30,8 +31,14 @@ from optimizer.site.wiring import PowerTree, paths_to_root
 def read_problem(document: Record) -> Problem:
     zones, nodes = document.get("cooling_zones", ()), document.get("power_nodes", ())
     limits_airflow = any("capacity_cfm" in zone for zone in zones)
+    zone_paths = paths_to_root({zone["name"]: zone.get("parent") for zone in zones})
+    stated = {zone["name"]: exact(zone["supply_c"]) for zone in zones if "supply_c" in zone}
+    supply_c: dict[str | None, Fraction | None] = {
+        zone: next((stated[each] for each in path if each in stated), None) for zone, path in zone_paths.items()
+    }
     air_factor = thin_air_factor(document.get("altitude_m", 0)) if limits_airflow else None
-    scenario = _read_scenario(document, air_factor)
+    climate = Climate(air_factor, tuple(dict.fromkeys([None, *supply_c.values()])))
+    scenario = _read_scenario(document, climate)
     positions = _read_positions(document)
     reservations = document.get("reservations", ())
     covered = _covered_places(reservations, positions)
@@ -47,12 +54,14 @@ def read_problem(document: Record) -> Problem:
         power=PowerTree(
             {node["name"]: node.get("parent") for node in nodes}, (node["name"] for node in nodes if node.get("common"))
         ),
-        zone_paths=paths_to_root({zone["name"]: zone.get("parent") for zone in zones}),
-        racks={rack["name"]: _read_rack(rack, positions, air_factor) for rack in document.get("racks", ())},
+        zone_paths=zone_paths,
+        supply_c=supply_c,
+        climate=climate,
+        racks={rack["name"]: _read_rack(rack, positions, climate) for rack in document.get("racks", ())},
         reserved_loads=tuple(
             pair
             for held in reservations
-            for pair in _reserved_loads(held, [positions[place] for place in covered[held["name"]]], air_factor)
+            for pair in _reserved_loads(held, [positions[place] for place in covered[held["name"]]], climate)
         ),
         reserved_places={
             place: held["name"] for held in reservations if _holds_positions(held) for place in covered[held["name"]]
@@ -143,12 +152,12 @@ def _cabinet(span: Record) -> Cabinet:
     )
 
 
-def _read_rack(record: Record, positions: Mapping[Place, Position], air_factor: Fraction | None) -> ExistingRack:
+def _read_rack(record: Record, positions: Mapping[Place, Position], climate: Climate) -> ExistingRack:
     place = _place(record)
     hookup = positions[place].hookup
     if record.get("feeds"):
         hookup = hookup._replace(feeds=tuple(sorted(record["feeds"])))
-    load = make_load(exact(record["power_kw"]), record, air_factor)
+    load = make_load(exact(record["power_kw"]), record, climate)
     traits = record.get("gpus", 0), record.get("movable", False), record.get("feeds_needed", 1)
     return ExistingRack(record["name"], place, hookup, load, *traits)
 
@@ -172,32 +181,32 @@ def _holds_positions(held: Record) -> bool:
     return "first" in held or not ("power_kw" in held or "weight_kg" in held)
 
 
-def _reserved_loads(held: Record, over: list[Position], air_factor: Fraction | None) -> Iterator[tuple[Hookup, Load]]:
+def _reserved_loads(held: Record, over: list[Position], climate: Climate) -> Iterator[tuple[Hookup, Load]]:
     """Power goes to the node and zone that the reservation names. The rest spreads evenly over its positions."""
-    load = make_load(exact(held.get("power_kw", 0)), held, air_factor)
+    load = make_load(exact(held.get("power_kw", 0)), held, climate)
     if "power_node" in held or "cooling_zone" in held or not over:
         feeds = (held["power_node"],) if "power_node" in held else ()
-        yield Hookup(held.get("hall"), None, feeds, held.get("cooling_zone")), load._replace(weight=0)
-        load = Load(weight=load.weight)
+        yield Hookup(held.get("hall"), None, feeds, held.get("cooling_zone")), load.plus(load.only(WEIGHT), -1)
+        load = load.only(WEIGHT)
     # Where it can, the load goes to positions that pass it on, so that none of it vanishes from the power tree.
     wired = [position for position in over if position.hookup.feeds and not position.blocked] or over
     counted, given = 0, NO_LOAD
     for hookup, count in Counter(position.hookup for position in wired).items():
         counted += count
-        due = Load._make(amount // PARTS * counted // len(wired) * PARTS for amount in load)
+        due = Load(amount // PARTS * counted // len(wired) * PARTS for amount in load)
         yield hookup, due.plus(given, -1)
         given = due
 
 
-def _read_scenario(document: Record, air_factor: Fraction | None) -> Scenario:
+def _read_scenario(document: Record, climate: Climate) -> Scenario:
     record = document.get("scenario") or {}
     orders = (
         Order(order["name"], order["build"], order["racks"], order["servers"], order["scope"], order.get("priority", 1))
         for order in record.get("orders", ())
     )
     return Scenario(
-        builds={build["name"]: _read_build(document, build, air_factor) for build in record.get("builds", ())},
-        support={rule["name"]: _read_support(rule, air_factor) for rule in record.get("support", ())},
+        builds={build["name"]: _read_build(document, build, climate) for build in record.get("builds", ())},
+        support={rule["name"]: _read_support(rule, climate) for rule in record.get("support", ())},
         redundancy=record.get("redundancy", True),
         power_margin=exact(record.get("power_margin", 0)),
         cooling_margin=exact(record.get("cooling_margin", 0)),
@@ -229,13 +238,13 @@ def _throughput_unit(document: Record) -> str:
     return "uncapped GPUs' worth" if unrated else "peak TFLOPS"
 
 
-def _read_support(rule: Record, air_factor: Fraction | None) -> Support:
-    load = make_load(exact(rule["power_kw"]), rule, air_factor)
+def _read_support(rule: Record, climate: Climate) -> Support:
+    load = make_load(exact(rule["power_kw"]), rule, climate)
     steps = tuple((gpus, racks) for gpus, racks in rule.get("steps", ()))
     return Support(rule["name"], load, rule["scope"], 0 if "steps" in rule else rule["per_gpus"], steps)
 
 
-def _read_build(document: Record, build: Record, air_factor: Fraction | None) -> Build:
+def _read_build(document: Record, build: Record, climate: Climate) -> Build:
     scenario = document["scenario"]
     profile = next(row for row in document["server_profiles"] if row["name"] == build["server_profile"])
     frame = next(row for row in document["rack_types"] if row["name"] == build["rack_type"])
@@ -245,5 +254,5 @@ def _read_build(document: Record, build: Record, air_factor: Fraction | None) ->
     if scenario.get("choose_caps") and caps == [None] and not fixed:
         caps += cap_choices(profile)[1:]
     draw = scenario.get("draw", "peak")
-    fills = tuple(make_fill(build, profile, frame, cap, draw=draw, air_factor=air_factor) for cap in caps)
+    fills = tuple(make_fill(build, profile, frame, cap, draw=draw, climate=climate) for cap in caps)
     return Build(build["name"], profile["name"], fills, build.get("supply"), build.get("at_least", 0))

@@ -26,6 +26,8 @@ NET = {"name": "net", "power_kw": 5, "per_gpus": 64, "scope": "site"}
 SMALL = SERVER | {"name": "t", "gpus": 4, "other_watts": 1200}
 TWO_PROFILES = {"server_profiles": [SERVER, SMALL]}
 BOTH = [BUILD | {"supply": 10}, BUILD | {"name": "c", "server_profile": "t"}]
+WET = {"air_zone": "air", "liquid_zone": "cdu"}
+PLATED = {"liquid_share": 0.8, "coolant_curve": [[25, 8], [35, 12]]}
 CURVED = {"cap_curve": [[450, 0.7], [700, 1]]}
 
 # The rule or kind of limit (None for others that decide which variables exist), the site, and its optimum.
@@ -76,6 +78,27 @@ CASES = {
             cooling_zones=[node("z", 999, capacity_cfm=12000)],
         ),
         80,
+    ),
+    "coolant between two points": (
+        "coolant",
+        paper_site(
+            run=WET, server=PLATED, cooling_zones=[node("air", 999), node("cdu", 999, capacity_lpm=90, supply_c=30)]
+        ),
+        72,
+    ),
+    "coolant with no curve": (
+        "coolant",
+        paper_site(
+            run=WET, server={"liquid_share": 0.8}, cooling_zones=[node("air", 999), node("cdu", 999, capacity_lpm=60)]
+        ),
+        40,
+    ),
+    "coolant too warm": (
+        None,
+        paper_site(
+            run=WET, server=PLATED, cooling_zones=[node("air", 999, supply_c=36), node("cdu", 999, parent="air")]
+        ),
+        0,
     ),
     "pod size": (
         "pod_gpus",

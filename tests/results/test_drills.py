@@ -101,7 +101,7 @@ def test_the_headroom_fits_and_a_little_more_does_not(generated):
     problem, headroom = generated.problem, Headroom(generated)
 
     def breaks_a_limit(place, kw):
-        more = problem.positions[place].hookup, Load(power=round(kw * 1000) * (ONE // 1000))
+        more = problem.positions[place].hookup, Load([round(kw * 1000) * (ONE // 1000), *[0] * 9])
         loads = Loads(problem, [*PlannedSite(problem, NO_PLAN).demands, more])
         keys = [*problem.ratings, *(LimitKey("power", node, None, by) for node, by in loads.shifts)]
         return any(loads.on(key) > max(problem.rating(key), generated.loads.on(key)) for key in keys)

@@ -78,6 +78,7 @@ class SupportRule(Named):
     weight_kg = amount()
     liquid_share = amount()
     airflow_cfm = amount()
+    coolant_lpm = amount()
 
     class Meta:
         default_related_name = "support"
