@@ -28,15 +28,19 @@ def fold_units(sheet: Sheet, heights: Heights) -> None:
         return
     _skip_empty_units(sheet)
     merged = sheet.layout.grid.continued.get(labels[0].index, set())
-    spans = _runs(sheet, merged, heights)
+    groups = _groups(sheet, merged, heights)
     doubtful = [
-        span for span in spans if span[1:] and span[1].number not in merged and not height_of(span[0].record, heights)
+        group
+        for group in groups
+        if group[1:] and group[1].number not in merged and not height_of(group[0].record, heights)
     ]
     if doubtful and _ask(sheet, doubtful, SEVERAL if merged else ONE) == SEVERAL:
-        apart = {id(span) for span in doubtful}
-        spans = [part for span in spans for part in ([[entry] for entry in span] if id(span) in apart else [span])]
-    if len(spans) < len(sheet.entries):
-        sheet.entries = [_fold(sheet, span, heights) for span in spans]
+        apart = {id(group) for group in doubtful}
+        groups = [
+            part for group in groups for part in ([[entry] for entry in group] if id(group) in apart else [group])
+        ]
+    if len(groups) < len(sheet.entries):
+        sheet.entries = [_fold(sheet, group, heights) for group in groups]
 
 
 def _skip_empty_units(sheet: Sheet) -> None:
@@ -53,40 +57,40 @@ def _skip_empty_units(sheet: Sheet) -> None:
     sheet.entries = kept
 
 
-def _runs(sheet: Sheet, merged: set[int], heights: Heights) -> list[list[Entry]]:
+def _groups(sheet: Sheet, merged: set[int], heights: Heights) -> list[list[Entry]]:
     marks = [column.index for column in sheet.layout.columns if TELLS_APART.search(words(column.header))]
-    spans: list[list[Entry]] = []
+    groups: list[list[Entry]] = []
     for entry in sheet.entries:
-        span = spans[-1] if spans else []
+        group = groups[-1] if groups else []
         if (
-            span
-            and _continues(span, entry, marks)
-            and (entry.number in merged or _has_room(span, entry, merged, heights))
+            group
+            and _continues(group, entry, marks)
+            and (entry.number in merged or _has_room(group, entry, merged, heights))
         ):
-            span.append(entry)
+            group.append(entry)
         else:
-            spans.append([entry])
-    return spans
+            groups.append([entry])
+    return groups
 
 
-def _has_room(span: list[Entry], entry: Entry, merged: set[int], heights: Heights) -> bool:
+def _has_room(group: list[Entry], entry: Entry, merged: set[int], heights: Heights) -> bool:
     """A merge says where its device starts and ends, and so does a height."""
-    height = height_of(span[0].record, heights)
-    return span[-1].number not in merged and entry.number + 1 not in merged and (height is None or len(span) < height)
+    height = height_of(group[0].record, heights)
+    return group[-1].number not in merged and entry.number + 1 not in merged and (height is None or len(group) < height)
 
 
-def _continues(span: list[Entry], entry: Entry, marks: list[int]) -> bool:
-    first, record = span[0].record, entry.record
+def _continues(group: list[Entry], entry: Entry, marks: list[int]) -> bool:
+    first, record = group[0].record, entry.record
     label = "name" if "name" in first or "name" in record else "device_type"
-    if first.get(label) is None or first[label] != record.get(label) or entry.extents or span[-1].extents:
+    if first.get(label) is None or first[label] != record.get(label) or entry.spans or group[-1].spans:
         return False
-    unit, units = record.get("position_u"), [each.record.get("position_u") for each in span]
+    unit, units = record.get("position_u"), [each.record.get("position_u") for each in group]
     if unit is None or units[-1] is None or abs(unit - units[-1]) != 1 or unit in units:
         return False
     return all(
         all(each.record.get(name, value) == value for name, value in record.items() if name != "position_u")
         and all(len({_text(each, index), _text(entry, index)} - {""}) < 2 for index in marks)
-        for each in span
+        for each in group
     )
 
 
@@ -94,9 +98,9 @@ def _text(entry: Entry, index: int) -> str:
     return text_of(entry.cells[index]) if index < len(entry.cells) else ""
 
 
-def _ask(sheet: Sheet, spans: list[list[Entry]], default: str) -> str:
-    kw = sum(sheet.kw_of(entry.record) or 0 for span in spans for entry in span[1:])
-    first, last = spans[0][0].number, spans[0][-1].number
+def _ask(sheet: Sheet, groups: list[list[Entry]], default: str) -> str:
+    kw = sum(sheet.kw_of(entry.record) or 0 for group in groups for entry in group[1:])
+    first, last = groups[0][0].number, groups[0][-1].number
     options = {ONE: "One tall device, counted once", SEVERAL: "A device in each unit"}
     help = f"As in rows {first} to {last}."
     answer = sheet.asker.choose(
@@ -108,18 +112,18 @@ def _ask(sheet: Sheet, spans: list[list[Entry]], default: str) -> str:
     return answer
 
 
-def _fold(sheet: Sheet, span: list[Entry], heights: Heights) -> Entry:
-    entry, loads = span[0], sheet.layout.giving("power_watts")
+def _fold(sheet: Sheet, group: list[Entry], heights: Heights) -> Entry:
+    entry, loads = group[0], sheet.layout.giving("power_watts")
     merged = sheet.layout.grid.continued.get(loads[0].index, set()) if loads else set()
-    for other in span[1:]:
+    for other in group[1:]:
         again = "power_watts" in entry.record and other.number not in merged
         sheet.skip("more units of the device above", other.number, other.record if again else {})
         entry.record = other.record | entry.record
         entry.faults = entry.faults + other.faults
-    if entry.record.get("position_u") is not None and not entry.extents:
+    if entry.record.get("position_u") is not None and not entry.spans:
         height = height_of(entry.record, heights)
-        entry.record["position_u"] = min(each.record["position_u"] for each in span)
-        entry.extents = height is None or height <= len(span)
+        entry.record["position_u"] = min(each.record["position_u"] for each in group)
+        entry.spans = height is None or height <= len(group)
         if height is None:
-            entry.record["height_u"] = len(span)
+            entry.record["height_u"] = len(group)
     return entry

@@ -13,7 +13,6 @@ from inventory.files.grid import MAX_COLUMNS, Budget, Cell, Grid, as_shown, erro
 from inventory.files.merges import Area, fill_merged
 from inventory.files.model import SourceFile, refuse
 from inventory.files.number_formats import date_cell, percentage
-from inventory.files.archives import is_zip, open_zip
 from inventory.files.xlsx import NO_VALUE, SAVE_AS_XLSX, elements
 
 ODS_MARK = "mimetype"

@@ -15,8 +15,8 @@ from inventory.files.sheet_answers import COLUMNS, SheetAsker
 from inventory.files.units import Unit, find_unit
 from inventory.files.vocabulary import BRACKETED, OWN_NAME, SHEET_TABLES, is_peak_or_limit, likely_field, words
 from inventory.sitefile.fields import NUMERIC_KINDS, Table
-from inventory.sitefile.sizes import MAX_NUMBER
 from inventory.sitefile.problems import InputProblem, did_you_mean, shown
+from inventory.sitefile.sizes import MAX_NUMBER
 
 POWER, WEIGHT, COUNT, LIMIT, CURRENT = "power", "a weight", "a quantity", "a limit", "a current"
 WORDS = {

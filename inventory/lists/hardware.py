@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 
-from inventory.sitefile.catalogue import CATALOGUE
 from inventory.lists import device_kinds
 from inventory.lists.draft import Draft
 from inventory.sitefile.catalogue import CATALOGUE

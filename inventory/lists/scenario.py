@@ -6,6 +6,7 @@ from inventory.files import asking
 from inventory.files.asking import Asker
 from inventory.generator.halls import Topology
 from inventory.lists.device_kinds import peak_watts
+from inventory.sitefile.catalogue import CATALOGUE, DEFAULT_BUILD, suggested_build
 from inventory.sitefile.fields import Document, Record
 
 USUAL_RACK = "the usual one for that server"

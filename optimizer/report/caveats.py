@@ -12,6 +12,8 @@ _TABLE_ORDER = ("halls", "power_nodes", "cooling_zones", "positions", "rows", "p
 def not_given(document: Record) -> list[str]:
     sentences = []
     for kind in sorted(KINDS.values(), key=lambda kind: _TABLE_ORDER.index(kind.table)):
+        if kind.missed_beside and not any(kind.missed_beside in span for span in document.get("positions", ())):
+            continue
         records = document.get(kind.table, ())
         given = sum(kind.field in record for record in records)
         if not given:

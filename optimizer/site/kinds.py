@@ -29,6 +29,7 @@ class Kind:
     title: str  # heads a column or a line of a legend
     cause: str  # follows "held back by"
     plural: str  # follows "No", where the site gives none
+    missed_beside: str | None  # if so, its absence is said only where some position has this field
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -55,38 +56,46 @@ class PositionKind(Kind):
 SHARED_KINDS = {kind.name: kind for kind in (
     SharedKind(name="hall_power", table="halls", field="power_kw", unit="kW", margin="power_margin",
                pressed_by=((POWER, Reach.HALL),), lead="the power budget of ", noun="hall",
-               title="Hall power budget", cause="the hall's power budget", plural="hall power budgets"),
+               title="Hall power budget", cause="the hall's power budget", plural="hall power budgets",
+               missed_beside=None),
     SharedKind(name="hall_cooling", table="halls", field="cooling_kw", unit="kW", margin="cooling_margin",
                pressed_by=((AIR, Reach.HALL),), lead="the cooling budget of ", noun="hall",
-               title="Hall cooling budget", cause="the hall's cooling budget", plural="hall cooling budgets"),
+               title="Hall cooling budget", cause="the hall's cooling budget", plural="hall cooling budgets",
+               missed_beside=None),
     SharedKind(name="row_weight", table="rows", field="max_kg", unit="kg", margin=None,
                pressed_by=((WEIGHT, Reach.ROW),), lead="the floor under ", noun="row",
-               title="Row weight", cause="row weight", plural="weight limits for rows"),
+               title="Row weight", cause="row weight", plural="weight limits for rows",
+               missed_beside=None),
     SharedKind(name="power", table="power_nodes", field="capacity_kw", unit="kW", margin="power_margin",
                pressed_by=((POWER, Reach.FEEDS),), lead="", noun="power node",
-               title="Power node", cause="power nodes", plural="power nodes, so no power failure was checked"),
+               title="Power node", cause="power nodes", plural="power nodes, so no power failure was checked",
+               missed_beside=None),
     SharedKind(name="cooling", table="cooling_zones", field="capacity_kw", unit="kW", margin="cooling_margin",
                pressed_by=((AIR, Reach.AIR_ZONE), (LIQUID, Reach.LIQUID_ZONE)), lead="", noun="cooling zone",
-               title="Cooling zone", cause="cooling zones", plural="cooling zones"),
+               title="Cooling zone", cause="cooling zones", plural="cooling zones",
+               missed_beside=None),
     SharedKind(name="airflow", table="cooling_zones", field="capacity_cfm", unit="CFM", margin="cooling_margin",
                pressed_by=((AIRFLOW, Reach.AIR_ZONE),), lead="the airflow of ", noun="zone",
-               title="Airflow", cause="airflow", plural="airflow limits"),
+               title="Airflow", cause="airflow", plural="airflow limits",
+               missed_beside=None),
     SharedKind(name="coolant", table="cooling_zones", field="capacity_lpm", unit="L/min", margin="cooling_margin",
                pressed_by=((COOLANT, Reach.LIQUID_ZONE),), lead="the coolant flow of ", noun="zone",
-               title="Coolant flow", cause="coolant flow", plural="coolant flow limits"),
+               title="Coolant flow", cause="coolant flow", plural="coolant flow limits",
+               missed_beside="liquid_zone"),
     SharedKind(name="pod_gpus", table="pods", field="max_gpus", unit="GPUs", margin=None,
                pressed_by=((GPUS, Reach.POD),), lead="", noun="pod",
-               title="Pod size", cause="pod size", plural="GPU limits for pods"),
+               title="Pod size", cause="pod size", plural="GPU limits for pods",
+               missed_beside=None),
 )}
 POSITION_KINDS = {kind.name: kind for kind in (
     PositionKind(name="position_power", table="positions", field="max_kw", unit="kW", pressed_by=POWER,
                  label="power limit", position_verb="takes", rack_verb="draw",
                  title="Position's power limit", cause="the positions' power limits",
-                 plural="power limits for positions"),
+                 plural="power limits for positions", missed_beside=None),
     PositionKind(name="position_weight", table="positions", field="max_kg", unit="kg", pressed_by=WEIGHT,
                  label="weight limit", position_verb="bears", rack_verb="weigh",
                  title="Position's weight limit", cause="the positions' weight limits",
-                 plural="weight limits for positions"),
+                 plural="weight limits for positions", missed_beside=None),
 )}
 # fmt: on
 KINDS: dict[str, Kind] = {**SHARED_KINDS, **POSITION_KINDS}

@@ -1,4 +1,4 @@
-"""One Celery worker process: `python -m planner.cli.worker LANE SLOTS`. It ends when the command that started it does."""
+"""One Celery worker: `python -m planner.cli.worker LANE SLOTS`. It ends with the command that started it."""
 
 import sys
 import warnings

@@ -7,12 +7,12 @@ import pytest
 from inventory.models import Site
 from inventory.sitefile.problems import InputProblem
 from inventory.sitefile.schema import HALLS
-from planner.sites import importing
-from planner.imports.questions import topics_of
-from planner.ui.wording import in_words
 from planner.accounts.units import conversion
 from planner.accounts.units.fields import AmountField
 from planner.decisions.whatif.service import record_of
+from planner.imports.questions import topics_of
+from planner.sites import importing
+from planner.ui.wording import in_words
 from tests.editors.browsing import Forms, form_in, submit
 from tests.runs import samples
 

@@ -6,7 +6,6 @@ import json
 import highspy
 import pulp
 import pytest
-from optimizer.placing.filling import Occupancy
 
 from inventory.sitefile.overrides import LIMITS
 from optimizer.jobs import plan_site, review_plan
@@ -15,6 +14,7 @@ from optimizer.model.assembly import Model
 from optimizer.model.choices import Program
 from optimizer.model.goals import Goal
 from optimizer.placing.ledger import Ledger
+from optimizer.placing.occupancy import Occupancy
 from optimizer.site.kinds import KINDS, POSITION_KINDS
 from optimizer.site.reading import read_problem
 from optimizer.solving.solve import BrokenPlan
@@ -228,7 +228,8 @@ def test_the_model_alone_gives_the_same_optimum(case):
 @pytest.mark.parametrize("ending", [".mps", ".lp"])
 def test_a_written_model_names_its_rows_and_solves_elsewhere(ending, tmp_path):
     (site := tmp_path / "site.json").write_text(json.dumps(CASES["failover"][1]))
-    assert main(["plan", str(site), "--write-model", str(path := tmp_path / f"model{ending}")]) == 0
+    path = tmp_path / f"model{ending}"
+    assert main(["plan", str(site), "--write-model", str(path)]) == 0
     solver = highspy.Highs()
     solver.setOptionValue("threads", 1)
     solver.readModel(str(path))

@@ -20,7 +20,8 @@ def fitted(text, encoding="utf-8", **answers):
         "Incidents in May\n\nTicket;Root Cause;Downtime (min)\n1;HBM;60,0\n\n2;HBM;120\n3;Câble;n/a\nTotal;;180\n",
         "Count\tFailure mode\tMTTR\n2\tHBM\t1.5 h\n1\tCâble\t-\n",
         "cause,duration\nHBM,1:00:00\nHBM,2:00:00\nCâble,\n",
-        "mode,opened,closed\nHBM,2025-03-01 23:30,2025-03-02 00:30\nHBM,2025-03-05T01:00Z,2025-03-05T04:00+01:00\nCâble,2025-03-09,\n",
+        "mode,opened,closed\nHBM,2025-03-01 23:30,2025-03-02 00:30\n"
+        "HBM,2025-03-05T01:00Z,2025-03-05T04:00+01:00\nCâble,2025-03-09,\n",
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])

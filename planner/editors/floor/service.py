@@ -1,4 +1,4 @@
-"""Edits of selected positions. Each is all or nothing, and raises InvalidSite or StaleSite as planner.sites.editing does."""
+"""Edits of selected positions. Each is all or nothing, and may raise InvalidSite or StaleSite."""
 
 import itertools
 from collections.abc import Callable, Collection, Iterator
