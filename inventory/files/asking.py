@@ -10,8 +10,8 @@ from inventory.files.numbers import POINT, parse_written
 from inventory.files.units import find_unit
 from inventory.sitefile.fields import Record
 from inventory.sitefile.problems import InputProblem, did_you_mean, shown
+from inventory.sitefile.provenance import assume
 from inventory.sitefile.sizes import MAX_NUMBER
-from inventory.sitefile.sources import assume
 from inventory.sitefile.values import whole_if_can
 
 YES, NO = "yes", "no"

@@ -6,7 +6,7 @@ from inventory.files.elevations import Heights, height_of
 from inventory.files.entries import Entry, Fault, Sheet
 from inventory.files.sheet_answers import ROWS
 from inventory.sitefile.fields import Record
-from inventory.sitefile.sources import assume
+from inventory.sitefile.provenance import assume
 
 DEVICE_POSITION = "device_position"
 LOWEST, HIGHEST = "lowest-numbered unit", "highest-numbered unit"

@@ -10,7 +10,7 @@ from inventory.files.sheet_answers import ROWS
 from inventory.files.vocabulary import words
 from inventory.sitefile.fields import Record
 from inventory.sitefile.problems import shown
-from inventory.sitefile.sources import assume
+from inventory.sitefile.provenance import assume
 from inventory.sitefile.values import whole_if_can
 
 EACH, ALL = "each", "all together"

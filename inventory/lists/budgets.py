@@ -11,7 +11,7 @@ from inventory.generator.halls import TOPOLOGIES, Topology
 from inventory.lists.loads import loads_by_hall
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import numbers_of
-from inventory.sitefile.sources import assume, assumed_of
+from inventory.sitefile.provenance import assume, assumed_of
 
 KW_PER_POSITION = 10
 UNKNOWN = "unknown"

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from inventory.files import asking
 from inventory.files.asking import listed
-from inventory.lists.draft import Draft, counted
+from inventory.lists.builder import ListBuilder, counted
 from inventory.lists.hardware import is_passive
 from inventory.lists.names import Place
 from inventory.lists.racks import by_rack, place_of
@@ -17,38 +17,38 @@ ALL_EMPTY, NONE = "all empty racks", "no racks"
 SAID_EMPTY = re.compile(r"(?:empty|spare|free|vacant|unused|available|leer|frei)(?: rack| cabinet)?", re.IGNORECASE)
 
 
-def offer_cabinets(draft: Draft, halls: Collection[str]) -> dict[Place, Record]:
+def offer_cabinets(builder: ListBuilder, halls: Collection[str]) -> dict[Place, Record]:
     """Takes the free cabinets out of the racks, and returns what their positions are to say."""
     if not halls:
         return {}
-    tables = draft.contents()
+    tables = builder.contents()
     contents, held = Contents(tables), {units.get("rack") for units in tables["reserved_units"]}
-    places = [place_of(rack) for rack in draft.records("racks")]
+    places = [place_of(rack) for rack in builder.records("racks")]
     free = {
         place: (rack, cabinet)
-        for rack, place in zip(draft.records("racks"), places, strict=True)
+        for rack, place in zip(builder.records("racks"), places, strict=True)
         if place.hall in halls and rack.get("name") and rack["name"] not in held
-        if (cabinet := _as_cabinet(draft, draft.whole("racks", rack), contents))
+        if (cabinet := _as_cabinet(builder, builder.whole("racks", rack), contents))
     }
     counts = Counter(places)
     free = {place: each for place, each in free.items() if counts[place] == 1}  # Validation is to see racks that clash.
-    draft.asker.accept("free_racks")
+    builder.asker.accept("free_racks")
     if not free:
         return {}
     names = [rack["name"] for rack, _ in free.values()]
     help = f"Empty, or with only PDUs and patching: {listed(names)}."
     label, topic = "Free for new servers", asking.FLOOR
-    if draft.asker.ask_choice("free_racks", label, (ALL_EMPTY, NONE), ALL_EMPTY, help, topic=topic) == NONE:
+    if builder.asker.ask_choice("free_racks", label, (ALL_EMPTY, NONE), ALL_EMPTY, help, topic=topic) == NONE:
         return {}
-    if not draft.asker.is_answered("free_racks"):
-        draft.reading.warnings.append(
+    if not builder.asker.is_answered("free_racks"):
+        builder.reading.warnings.append(
             f"Cabinets that look empty were taken to be free for new servers: {listed(names)}."
         )
-    _take_out(draft, [rack for rack, _ in free.values()])
+    _take_out(builder, [rack for rack, _ in free.values()])
     return {place: cabinet | _limits_of(rack) for place, (rack, cabinet) in free.items()}
 
 
-def _as_cabinet(draft: Draft, rack: Record, contents: Contents) -> Record | None:
+def _as_cabinet(builder: ListBuilder, rack: Record, contents: Contents) -> Record | None:
     if rack.get("power_kw") or rack.get("gpus") or rack.get("status") == "planned":
         return None
     devices = list(contents.counted(rack, "power_watts"))
@@ -56,7 +56,7 @@ def _as_cabinet(draft: Draft, rack: Record, contents: Contents) -> Record | None
         return None
     # With no load and no device list, nothing is known of a rack, which is not the same as empty.
     is_said = any(SAID_EMPTY.fullmatch(rack.get(field, "")) for field in ("role", "description"))
-    if not (devices or "power_kw" in rack or is_said or draft.records("devices")):
+    if not (devices or "power_kw" in rack or is_said or builder.records("devices")):
         return None
     height = contents.height_u(rack)
     mounted = (device for device in devices if "position_u" in device or "height_u" in device)
@@ -71,14 +71,14 @@ def _limits_of(rack: Record) -> Record:
     return {field: rack[field] for field in ("max_kw", "max_kg", "cabinet_max_kg") if rack.get(field) is not None}
 
 
-def _take_out(draft: Draft, racks: list[Record]) -> None:
-    inside, stored = by_rack(draft.records("devices")), by_rack(draft.stored.get("devices", ()))
+def _take_out(builder: ListBuilder, racks: list[Record]) -> None:
+    inside, stored = by_rack(builder.records("devices")), by_rack(builder.stored.get("devices", ()))
     if devices := [device for rack in racks for device in inside.get(rack["name"], ())]:
-        draft.leave_out(
+        builder.leave_out(
             f"{counted(len(devices), 'passive device')} in free cabinets", "They draw nothing.", [], devices
         )
-    before = [record["name"] for rack in racks if (record := draft.stored_as("racks", rack))]
-    draft.withdraw("racks", ((name,) for name in before))
-    draft.withdraw("devices", ((device["name"],) for name in before for device in stored.get(name, ())))
-    draft.drop("racks", racks)
-    draft.drop("devices", devices)
+    before = [record["name"] for rack in racks if (record := builder.stored_as("racks", rack))]
+    builder.withdraw("racks", ((name,) for name in before))
+    builder.withdraw("devices", ((device["name"],) for name in before for device in stored.get(name, ())))
+    builder.drop("racks", racks)
+    builder.drop("devices", devices)

@@ -3,8 +3,8 @@
 from inventory.files.listing import LISTS
 from inventory.files.model import Options, Reading
 from inventory.lists import draws, positions, racks
+from inventory.lists.builder import ANSWERS, HALLS, ListBuilder
 from inventory.lists.cabinets import offer_cabinets
-from inventory.lists.draft import ANSWERS, HALLS, Draft
 from inventory.lists.form import ask_short_form
 from inventory.lists.hardware import define_types
 from inventory.lists.rooms import settle_rooms
@@ -19,31 +19,31 @@ def complete(reading: Reading, options: Options) -> None:
     if not reading.document or not (reading.document.get("racks") or reading.document.get("devices")):
         return
     _set_aside_bad_values(reading)
-    draft = Draft(reading, options)
-    racks.choose_site(draft)
-    racks.gather_racks(draft)
-    racks.settle_halls(draft)
-    halls = settle_rooms(draft)
-    racks.place_racks(draft, halls)
-    define_types(draft)
-    racks.set_aside_feeds(draft, halls)
-    draws.reopen(draft)
-    cabinets = offer_cabinets(draft, halls)
-    draws.ask_draws(draft)
-    has_weight_limits = any(rack.get("max_kg") is not None for rack in (*draft.records("racks"), *cabinets.values()))
-    positions.lay_positions(draft, halls, cabinets)
+    builder = ListBuilder(reading, options)
+    racks.choose_site(builder)
+    racks.gather_racks(builder)
+    racks.settle_halls(builder)
+    halls = settle_rooms(builder)
+    racks.place_racks(builder, halls)
+    define_types(builder)
+    racks.set_aside_feeds(builder, halls)
+    draws.reopen(builder)
+    cabinets = offer_cabinets(builder, halls)
+    draws.ask_draws(builder)
+    has_weight_limits = any(rack.get("max_kg") is not None for rack in (*builder.records("racks"), *cabinets.values()))
+    positions.lay_positions(builder, halls, cabinets)
     if halls:
-        positions.add_free_floor(draft, halls)
-        ask_short_form(draft, halls)
+        positions.add_free_floor(builder, halls)
+        ask_short_form(builder, halls)
     if halls or has_weight_limits:
-        positions.ask_weights(draft)
+        positions.ask_weights(builder)
     if halls:
-        earlier = {key: value for key, value in draft.earlier.items() if draft.asker.is_answered(key)}
-        used = {key: value for key, value in draft.asker.answers_used().items() if key in draft.asker.asked}
-        draft.document |= {ANSWERS: earlier | used, HALLS: halls}
-        reading.is_whole = not draft.has_floor
+        earlier = {key: value for key, value in builder.earlier.items() if builder.asker.is_answered(key)}
+        used = {key: value for key, value in builder.asker.answers_used().items() if key in builder.asker.asked}
+        builder.document |= {ANSWERS: earlier | used, HALLS: halls}
+        reading.is_whole = not builder.has_floor
     # The racks that a device list names are all of its site's, unless the site has them from elsewhere.
-    reading.derived = (draft.document.keys() & TABLES.keys()) - draft.given - ({"racks"} if halls else set())
+    reading.derived = (builder.document.keys() & TABLES.keys()) - builder.given - ({"racks"} if halls else set())
 
 
 def _set_aside_bad_values(reading: Reading) -> None:

@@ -5,12 +5,12 @@ from statistics import fmean
 from typing import NamedTuple
 
 from inventory.files import asking
+from inventory.lists.builder import ASKED, ListBuilder, counted, forget, is_asked
 from inventory.lists.device_kinds import peak_watts, profile_like, servers_in
-from inventory.lists.draft import ASKED, Draft, counted, forget, is_asked
 from inventory.lists.hardware import is_passive, is_ups
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Record
-from inventory.sitefile.sources import assume
+from inventory.sitefile.provenance import assume
 
 WATTS_PER_U, RACK_KW = 500, 5
 
@@ -30,11 +30,11 @@ class Group(NamedTuple):
     members: list[int]
 
 
-def reopen(draft: Draft) -> None:
+def reopen(builder: ListBuilder) -> None:
     """Figures that an earlier import asked for are asked for again, unless this list states them."""
     for table, field in (("racks", "power_kw"), ("devices", "power_watts")):
-        for record in draft.records(table):
-            stored = draft.stored_as(table, record)
+        for record in builder.records(table):
+            stored = builder.stored_as(table, record)
             if is_asked(stored, field) and record.get(ASKED) is None:  # The site's own export brings its marks along.
                 stated = record.get(field)
                 record.setdefault("assumed", stored.get("assumed"))
@@ -42,26 +42,28 @@ def reopen(draft: Draft) -> None:
                 record |= {field: stated, ASKED: None}
 
 
-def ask_draws(draft: Draft) -> None:
+def ask_draws(builder: ListBuilder) -> None:
     """Where the site has a floor of its own, nothing is guessed: what is not answered stays unknown."""
-    tables = draft.contents()
+    tables = builder.contents()
     contents = Contents(tables)
     racks = [rack for rack in tables["racks"] if "power_kw" not in rack and "name" in rack]
-    if "default_device_watts" not in draft.stored | draft.document:
+    if "default_device_watts" not in builder.stored | builder.document:
         unknown = {device["name"] for rack in racks for device in contents.unknown(rack, "power_watts")}
         pairs = [
-            (d, whole) for d in draft.records("devices") if (whole := draft.whole("devices", d)).get("name") in unknown
+            (d, whole)
+            for d in builder.records("devices")
+            if (whole := builder.whole("devices", d)).get("name") in unknown
         ]
-        _ask_devices(draft, pairs, contents, tables["devices"])
+        _ask_devices(builder, pairs, contents, tables["devices"])
     bare = {rack["name"] for rack in racks if rack["name"] not in contents.mounted}
     stated = [rack["power_kw"] for rack in tables["racks"] if rack.get("power_kw") and ASKED not in rack]
-    _ask_racks(draft, [rack for rack in draft.records("racks") if rack.get("name") in bare], stated)
+    _ask_racks(builder, [rack for rack in builder.records("racks") if rack.get("name") in bare], stated)
 
 
 def _ask_devices(
-    draft: Draft, pairs: list[tuple[Record, Record]], contents: Contents, everything: list[Record]
+    builder: ListBuilder, pairs: list[tuple[Record, Record]], contents: Contents, everything: list[Record]
 ) -> None:
-    draft.asker.accept("watts_per_u")
+    builder.asker.accept("watts_per_u")
     stated: dict[str, float] = {}
     for device in everything:
         if "device_type" in device and "power_watts" in device and ASKED not in device:
@@ -74,9 +76,9 @@ def _ask_devices(
     if by_height:
         help = "For each device that nothing else covers. A GPU server draws several times the default."
         stake = sum(heights[at] for at in by_height) * WATTS_PER_U / 1000
-        default, label = None if draft.has_floor else WATTS_PER_U, "Unknown draw for each U"
-        per_u = draft.asker.ask_optional("watts_per_u", label, "W", default, help, topic=asking.DRAWS, stake_kw=stake)
-    why = "" if draft.asker.is_answered("watts_per_u") else f"a guess of {WATTS_PER_U} W for each U"
+        default, label = None if builder.has_floor else WATTS_PER_U, "Unknown draw for each U"
+        per_u = builder.asker.ask_optional("watts_per_u", label, "W", default, help, topic=asking.DRAWS, stake_kw=stake)
+    why = "" if builder.asker.is_answered("watts_per_u") else f"a guess of {WATTS_PER_U} W for each U"
     stakes = [
         (WATTS_PER_U * height if each is None else each.value) / 1000
         for each, height in zip(figures, heights, strict=True)
@@ -87,8 +89,8 @@ def _ask_devices(
     # A figure for all servers says less about a DGX than its type does.
     roles = _groups("role_watts:{}", "Role {}", devices, by_height, "role")
     # A role with one type would be the same question twice.
-    roles = [group for group in roles if draft.asker.is_answered(group.key) or _is_mixed(group, devices)]
-    _ask_groups(draft, [*roles, *types], figures, stakes, "W", "Each device draws")
+    roles = [group for group in roles if builder.asker.is_answered(group.key) or _is_mixed(group, devices)]
+    _ask_groups(builder, [*roles, *types], figures, stakes, "W", "Each device draws")
     for (device, _), figure in zip(pairs, figures, strict=True):
         _put(device, "power_watts", figure)
 
@@ -111,9 +113,9 @@ def _proposal(device: Record, height_u: float, stated: dict[str, float]) -> Figu
     return None
 
 
-def _ask_racks(draft: Draft, racks: list[Record], stated: list[float]) -> None:
+def _ask_racks(builder: ListBuilder, racks: list[Record], stated: list[float]) -> None:
     if not racks:
-        draft.asker.accept("rack_kw")
+        builder.asker.accept("rack_kw")
         return
     guess = (
         Figure(round(fmean(stated), 1) or 0.1, "the average of the racks that state a load")
@@ -121,17 +123,17 @@ def _ask_racks(draft: Draft, racks: list[Record], stated: list[float]) -> None:
         else Figure(RACK_KW, "a guess")
     )
     help = f"For the {counted(len(racks), 'rack')} with no load and no devices."
-    help += f" The default is {guess.why}." * (not draft.has_floor)
-    default, stake = None if draft.has_floor else guess.value, guess.value * len(racks)
+    help += f" The default is {guess.why}." * (not builder.has_floor)
+    default, stake = None if builder.has_floor else guess.value, guess.value * len(racks)
     about: Record = {"topic": asking.DRAWS, "stake_kw": stake}
-    kw = draft.asker.ask_optional("rack_kw", "Unknown load of a rack", "kW", default, help, **about)
+    kw = builder.asker.ask_optional("rack_kw", "Unknown load of a rack", "kW", default, help, **about)
     figures: list[Figure | None] = [None if kw is None else Figure(kw)] * len(racks)
-    if kw is not None and not draft.asker.is_answered("rack_kw"):
+    if kw is not None and not builder.asker.is_answered("rack_kw"):
         figures = [Figure(min(kw, rack.get("max_kw") or kw), guess.why) for rack in racks]
     roles = _groups(
-        "rack_kw:{}", "Racks of role {}", [draft.whole("racks", r) for r in racks], range(len(racks)), "role"
+        "rack_kw:{}", "Racks of role {}", [builder.whole("racks", r) for r in racks], range(len(racks)), "role"
     )
-    _ask_groups(draft, roles, figures, [guess.value] * len(racks), "kW", "Each rack draws")
+    _ask_groups(builder, roles, figures, [guess.value] * len(racks), "kW", "Each rack draws")
     for rack, figure in zip(racks, figures, strict=True):
         _put(rack, "power_kw", figure)
 
@@ -145,7 +147,12 @@ def _groups(key: str, name: str, records: list[Record], indexes: range | list[in
 
 
 def _ask_groups(
-    draft: Draft, groups: list[Group], figures: list[Figure | None], stakes: list[float], unit: str, heading: str
+    builder: ListBuilder,
+    groups: list[Group],
+    figures: list[Figure | None],
+    stakes: list[float],
+    unit: str,
+    heading: str,
 ) -> None:
     """The answer for a later group overrules that for an earlier one."""
     for group in groups:
@@ -159,10 +166,10 @@ def _ask_groups(
         }
         help = f"The default is {usual.why}." if usual and usual.why else ""
         help = help if len(alike) == 1 else "Left blank, each keeps a figure of its own."
-        value = draft.asker.ask_optional(
+        value = builder.asker.ask_optional(
             group.key, f"Peak draw: {group.name}", unit, usual and usual.value, help, **about
         )
-        if draft.asker.is_answered(group.key) and value is not None:
+        if builder.asker.is_answered(group.key) and value is not None:
             for at in group.members:
                 figures[at] = Figure(value)
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 
 from inventory.lists import device_kinds
-from inventory.lists.draft import Draft
+from inventory.lists.builder import ListBuilder
 from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.fields import Record
-from inventory.sitefile.sources import assume
+from inventory.sitefile.provenance import assume
 
 
 def _wording(device: Record) -> tuple[str, str]:
@@ -25,30 +25,32 @@ def is_ups(device: Record) -> bool:
     return device_kinds.distributor(*_wording(device), 0, 0) == device_kinds.UPS
 
 
-def define_types(draft: Draft) -> None:
+def define_types(builder: ListBuilder) -> None:
     """Beside a floor and a table of types, a name that the table lacks is a slip, which validation reports."""
-    contents = draft.contents("device_types", "rack_types")
-    if not (draft.has_floor and contents["device_types"]):
-        _define_device_types(draft, {kind.get("name") for kind in contents["device_types"]})
-    if not (draft.has_floor and contents["rack_types"]):
+    contents = builder.contents("device_types", "rack_types")
+    if not (builder.has_floor and contents["device_types"]):
+        _define_device_types(builder, {kind.get("name") for kind in contents["device_types"]})
+    if not (builder.has_floor and contents["rack_types"]):
         known = {kind.get("name") for kind in contents["rack_types"]} | CATALOGUE["rack_types"].keys()
-        unknown = [rack for rack in draft.records("racks") if rack.get("rack_type") and rack["rack_type"] not in known]
+        unknown = [
+            rack for rack in builder.records("racks") if rack.get("rack_type") and rack["rack_type"] not in known
+        ]
         for rack in unknown:
             rack["x_rack_type"] = rack.pop("rack_type")
         if unknown:
-            draft.reading.notes.append("The racks' types are not defined anywhere, so they are kept as x_rack_type.")
+            builder.reading.notes.append("The racks' types are not defined anywhere, so they are kept as x_rack_type.")
 
 
-def _define_device_types(draft: Draft, known: set[str | None]) -> None:
+def _define_device_types(builder: ListBuilder, known: set[str | None]) -> None:
     devices = defaultdict(list)
-    for device in draft.records("devices"):
+    for device in builder.records("devices"):
         if device.get("device_type") and device["device_type"] not in known:
             devices[device["device_type"]].append(device)
     for name, alike in devices.items():
         heights = [device["height_u"] for device in alike if device.get("height_u") is not None]
         profile = device_kinds.profile_like(name)
         # Its depth is not known, and this way it cannot clash with a device on the other face.
-        kind = draft.add("device_types", {"name": name, "height_u": min(heights, default=1), "full_depth": False})
+        kind = builder.add("device_types", {"name": name, "height_u": min(heights, default=1), "full_depth": False})
         if not heights:
             # An NVL72 that is not said to be a tray, and is the only one in its rack, is the whole rack.
             is_alone = len({each.get("rack") for each in alike}) == len(alike)
@@ -58,5 +60,5 @@ def _define_device_types(draft: Draft, known: set[str | None]) -> None:
             assume(kind, "height_u", "the list gives no height")
         if profile:
             kind["gpus"] = profile["gpus"] * device_kinds.servers_in(profile, kind["height_u"])
-            if "liquid_share" in profile and not draft.has_floor:
+            if "liquid_share" in profile and not builder.has_floor:
                 kind["liquid_share"] = profile["liquid_share"]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.sources import assumed_of
+from inventory.sitefile.provenance import assumed_of
 
 
 @dataclass

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from inventory.files import asking
 from inventory.files.asking import listed
-from inventory.lists.draft import Draft, counted, unique
+from inventory.lists.builder import ListBuilder, counted, unique
 from inventory.lists.names import Place, natural, parts_of, places_of
 from inventory.sitefile.fields import Record
 from inventory.sitefile.positions import SpanIndex
@@ -21,45 +21,45 @@ def place_of(rack: Record) -> Place:
     return Place._make(map(rack.get, PLACE))
 
 
-def choose_site(draft: Draft) -> None:
-    racks, devices = draft.records("racks"), draft.records("devices")
+def choose_site(builder: ListBuilder) -> None:
+    racks, devices = builder.records("racks"), builder.records("devices")
     sites: dict[str, tuple[list[Record], list[Record]]] = defaultdict(lambda: ([], []))
     for side, records in enumerate((racks, devices)):
         for record in records:
             if name := record.pop("site_name", None):
                 sites[name][side].append(record)
-    draft.asker.accept("site_name")
+    builder.asker.accept("site_name")
     if not sites:
         return
-    own = draft.stored.get("site")
+    own = builder.stored.get("site")
     chosen = own if own in sites else max(sites, key=lambda name: sum(map(len, sites[name])))
-    if len(sites) > 1 or draft.asker.is_changed("site_name"):
+    if len(sites) > 1 or builder.asker.is_changed("site_name"):
         help, names = (
             "An import makes one site. Import the list again for each of the others.",
             sorted(sites, key=natural),
         )
-        chosen = draft.asker.ask_choice("site_name", "Site to import", names, chosen, help, topic=asking.SITE)
-    if len(sites) > 1 and not draft.asker.is_answered("site_name"):
-        draft.reading.warnings.append(f"The list covers {len(sites):,} sites, and only {chosen} was imported.")
-    _name_site(draft, chosen)
+        chosen = builder.asker.ask_choice("site_name", "Site to import", names, chosen, help, topic=asking.SITE)
+    if len(sites) > 1 and not builder.asker.is_answered("site_name"):
+        builder.reading.warnings.append(f"The list covers {len(sites):,} sites, and only {chosen} was imported.")
+    _name_site(builder, chosen)
     others = {name: records for name, records in sites.items() if name != chosen}
     known = {id(record) for records in sites.values() for record in records[1]}
     home = {rack.get("name") for rack in sites[chosen][0]}
     inside = by_rack(device for device in devices if id(device) not in known and device.get("rack") not in home)
     for name, (its_racks, its_devices) in others.items():
         its_devices += [device for rack in its_racks for device in inside.pop(rack.get("name"), ())]
-        draft.leave_out(f"The site {name}", "An import makes one site.", its_racks, its_devices)
+        builder.leave_out(f"The site {name}", "An import makes one site.", its_racks, its_devices)
     for side, table in enumerate(("racks", "devices")):
-        draft.drop(table, [record for records in others.values() for record in records[side]])
+        builder.drop(table, [record for records in others.values() for record in records[side]])
 
 
-def _name_site(draft: Draft, name: str) -> None:
+def _name_site(builder: ListBuilder, name: str) -> None:
     """The list's own name for the site is a better default than the file's."""
-    for index, question in enumerate(draft.reading.questions):
+    for index, question in enumerate(builder.reading.questions):
         if question.key == "site":
-            draft.reading.questions[index] = replace(question, default=name, help="")
-            if not draft.asker.is_answered("site"):
-                draft.document["site"] = name
+            builder.reading.questions[index] = replace(question, default=name, help="")
+            if not builder.asker.is_answered("site"):
+                builder.document["site"] = name
 
 
 def by_rack(devices: Iterable[Record]) -> dict[str | None, list[Record]]:
@@ -76,61 +76,61 @@ def by_rack(devices: Iterable[Record]) -> dict[str | None, list[Record]]:
     return racks
 
 
-def gather_racks(draft: Draft) -> None:
+def gather_racks(builder: ListBuilder) -> None:
     """Gives each rack a record and a name of its own, and each device the name of its rack."""
-    for record, field in [(r, "name") for r in draft.records("racks")] + [
-        (d, "rack") for d in draft.records("devices")
+    for record, field in [(r, "name") for r in builder.records("racks")] + [
+        (d, "rack") for d in builder.records("devices")
     ]:
         unnamed = not (record.get(field) or record.get("parent") or (field == "name" and record.get("external_id")))
         if unnamed and record.get("row") and record.get("number") is not None:
             record[field] = f"{record['row']}-{record['number']:02d}"
-    homes = _homes(draft)
-    _tell_apart(draft)
+    homes = _homes(builder)
+    _tell_apart(builder)
     for device, rack in homes:
         device["rack"] = rack["name"]
-    _name_devices(draft)
-    if not draft.has_floor:
-        _leave_out_unracked(draft)
+    _name_devices(builder)
+    if not builder.has_floor:
+        _leave_out_unracked(builder)
 
 
-def _homes(draft: Draft) -> list[tuple[Record, Record]]:
+def _homes(builder: ListBuilder) -> list[tuple[Record, Record]]:
     """Each device with its rack. Beside a floor and its racks, a rack that nothing lists or places is a slip."""
     named = defaultdict(list)
-    for rack in draft.records("racks"):
+    for rack in builder.records("racks"):
         named[rack.get("name")].append(rack)
-    has_list, stored = bool(named), {rack["name"] for rack in draft.stored.get("racks", ())}
+    has_list, stored = bool(named), {rack["name"] for rack in builder.stored.get("racks", ())}
     homes, unlisted = [], []
-    for device in draft.records("devices"):
+    for device in builder.records("devices"):
         place = {field: value for field in PLACE if (value := device.pop(field, None)) is not None}
         if not (name := device.get("rack")):
             continue
         fitting = [rack for rack in named[name] if all(rack.get(f) in (None, value) for f, value in place.items())]
         if len(fitting) > 1 and len({(rack.get("hall"), rack.get("row")) for rack in fitting}) > 1:
             remedy = "Give the devices' room or row too."
-            draft.asker.fault(
+            builder.asker.fault(
                 f"Several racks are called '{name}', and it is not clear which one holds a device.", remedy
             )
         if not fitting:
-            is_slip = draft.has_floor and (has_list or stored) and not place
+            is_slip = builder.has_floor and (has_list or stored) and not place
             if is_slip:
                 continue
-            fitting = [draft.add("racks", {"name": name})]
+            fitting = [builder.add("racks", {"name": name})]
             named[name] += fitting
             unlisted += [name] * (has_list and name not in stored)
         fitting[0] |= place
         homes.append((device, fitting[0]))
     if unlisted:
-        draft.reading.warnings.append(
+        builder.reading.warnings.append(
             f"Devices name racks that the rack list lacks, so these were added: {listed(unlisted)}."
         )
     return homes
 
 
-def _tell_apart(draft: Draft) -> None:
+def _tell_apart(builder: ListBuilder) -> None:
     """Many sites have a rack A01 in each room, or a rack 1 in each row."""
-    racks = [rack for rack in draft.records("racks") if rack.get("name")]
-    stored = {rack["name"] for rack in draft.stored.get("racks", ())}
-    stored |= {span["cabinet"] for span in draft.stored.get("positions", ()) if "cabinet" in span}
+    racks = [rack for rack in builder.records("racks") if rack.get("name")]
+    stored = {rack["name"] for rack in builder.stored.get("racks", ())}
+    stored |= {span["cabinet"] for span in builder.stored.get("positions", ()) if "cabinet" in span}
     places = defaultdict(set)
     for rack in racks:
         places[rack["name"]].add((rack.get("hall"), rack.get("row")))
@@ -147,40 +147,40 @@ def _tell_apart(draft: Draft) -> None:
             rack |= {"name": own, LISTED_AS: name}
             renamed.append(own)
     if renamed:
-        draft.reading.notes.append(f"Racks that share a name get their room or row added to it: {listed(renamed)}.")
+        builder.reading.notes.append(f"Racks that share a name get their room or row added to it: {listed(renamed)}.")
 
 
-def _name_devices(draft: Draft) -> None:
-    taken = dict.fromkeys((device["name"] for device in draft.records("devices") if device.get("name")), 1)
-    for device in draft.records("devices"):
+def _name_devices(builder: ListBuilder) -> None:
+    taken = dict.fromkeys((device["name"] for device in builder.records("devices") if device.get("name")), 1)
+    for device in builder.records("devices"):
         if not (device.get("name") or device.get("external_id")) and device.get("rack"):
             kind = device.get("device_type") or device.get("role") or "Device"
             device["name"] = unique(f"{kind} in {device['rack']}", taken)
 
 
-def _leave_out_unracked(draft: Draft) -> None:
-    inside = by_rack(draft.records("devices")).get(None, [])
+def _leave_out_unracked(builder: ListBuilder) -> None:
+    inside = by_rack(builder.records("devices")).get(None, [])
     loose = [
-        d for d in inside if not (d.get("parent") and draft.is_update) and not draft.whole("devices", d).get("rack")
+        d for d in inside if not (d.get("parent") and builder.is_update) and not builder.whole("devices", d).get("rack")
     ]
     if not loose:
         return
-    if not (draft.records("racks") or draft.is_update):
-        draft.asker.fault(
+    if not (builder.records("racks") or builder.is_update):
+        builder.asker.fault(
             "No device is in a rack.", "Map the column that names the racks, or give a rack for all rows."
         )
     what = counted(len(loose), "device")
-    draft.leave_out(what, "No rack is given.", [], loose)
+    builder.leave_out(what, "No rack is given.", [], loose)
     names = listed([str(device.get("name") or device.get("device_type") or "unnamed") for device in loose])
-    draft.reading.warnings.append(f"The load of {what} in no rack is not counted: {names}.")
-    draft.drop("devices", loose)
+    builder.reading.warnings.append(f"The load of {what} in no rack is not counted: {names}.")
+    builder.drop("devices", loose)
 
 
-def settle_halls(draft: Draft) -> None:
+def settle_halls(builder: ListBuilder) -> None:
     """A rack that names no hall is in the one that it is stored in, that its name gives, or that is the only one."""
-    cabinets = {span["cabinet"]: span for span in draft.stored.get("positions", ()) if "cabinet" in span}
-    for rack in draft.records("racks"):
-        before = draft.stored_as("racks", rack)
+    cabinets = {span["cabinet"]: span for span in builder.stored.get("positions", ()) if "cabinet" in span}
+    for rack in builder.records("racks"):
+        before = builder.stored_as("racks", rack)
         if not before and (span := cabinets.get(rack.get("name"))):
             before = {"hall": span["hall"], "row": span["row"], "number": span["first"]}
         for field in PLACE if before else ():
@@ -188,30 +188,30 @@ def settle_halls(draft: Draft) -> None:
                 rack[field] = before[field]
             elif rack[field] != before[field] and field == "hall":
                 break
-    named = [*draft.records("halls"), *draft.stored.get("halls", ())]
-    known = {hall.get("name") for hall in named} | {rack.get("hall") for rack in draft.records("racks")}
+    named = [*builder.records("halls"), *builder.stored.get("halls", ())]
+    known = {hall.get("name") for hall in named} | {rack.get("hall") for rack in builder.records("racks")}
     known.discard(None)
-    for rack in draft.records("racks"):
+    for rack in builder.records("racks"):
         if rack.get("hall") is None and rack.get("name"):
             parts = parts_of(rack.get(LISTED_AS) or rack["name"])
             if parts.hall and (not known or parts.hall in known):
                 rack["hall"] = parts.hall
             elif len(known) == 1:
                 (rack["hall"],) = known
-            elif not draft.has_floor:
+            elif not builder.has_floor:
                 rack["hall"] = NO_ROOM if known else FIRST_HALL
-            if rack.get("row") is None and parts.number is not None and not draft.has_floor:
+            if rack.get("row") is None and parts.number is not None and not builder.has_floor:
                 rack["row"] = parts.row
 
 
-def place_racks(draft: Draft, halls: list[str]) -> None:
+def place_racks(builder: ListBuilder, halls: list[str]) -> None:
     """In `halls` the racks make the floor. Elsewhere a rack's name counts only if it leads to a position."""
-    updated = {id(draft.stored_as("racks", rack)) for rack in draft.records("racks")}
-    taken = [place_of(rack) for rack in draft.stored.get("racks", ()) if id(rack) not in updated]
-    names = {id(rack): rack.pop(LISTED_AS, rack.get("name")) for rack in draft.records("racks")}
-    racks = [rack for rack in draft.records("racks") if rack.get("hall")]
+    updated = {id(builder.stored_as("racks", rack)) for rack in builder.records("racks")}
+    taken = [place_of(rack) for rack in builder.stored.get("racks", ()) if id(rack) not in updated]
+    names = {id(rack): rack.pop(LISTED_AS, rack.get("name")) for rack in builder.records("racks")}
+    racks = [rack for rack in builder.records("racks") if rack.get("hall")]
     wishes = [rack | {"name": names[id(rack)]} for rack in racks]
-    spans = SpanIndex([*sound_runs(draft.records("positions")), *draft.stored.get("positions", ())])
+    spans = SpanIndex([*sound_spans(builder.records("positions")), *builder.stored.get("positions", ())])
     floored = {hall for hall, _ in spans.rows}
     for rack, wish, place in zip(racks, wishes, places_of(wishes, FIRST_HALL, taken), strict=True):
         is_named = rack.get("number") is not None or parts_of(wish["name"] or "").number == place.number
@@ -219,17 +219,17 @@ def place_racks(draft: Draft, halls: list[str]) -> None:
             rack |= place._asdict()
 
 
-def set_aside_feeds(draft: Draft, halls: list[str]) -> None:
+def set_aside_feeds(builder: ListBuilder, halls: list[str]) -> None:
     """A list often names each rack's PDUs, and says nothing of what they carry or hang on."""
-    nodes = {node.get("name") for node in (*draft.records("power_nodes"), *draft.stored.get("power_nodes", ()))}
-    fed = [rack for rack in draft.records("racks") if rack.get("feeds") and rack.get("hall") in halls]
-    if fed and not draft.records("power_nodes") and not any(nodes.intersection(rack["feeds"]) for rack in fed):
+    nodes = {node.get("name") for node in (*builder.records("power_nodes"), *builder.stored.get("power_nodes", ()))}
+    fed = [rack for rack in builder.records("racks") if rack.get("feeds") and rack.get("hall") in halls]
+    if fed and not builder.records("power_nodes") and not any(nodes.intersection(rack["feeds"]) for rack in fed):
         for rack in fed:
             rack["x_feeds"] = rack.pop("feeds")
-        draft.reading.warnings.append("The list names the racks' feeds but not their ratings, so they limit nothing.")
+        builder.reading.warnings.append("The list names the racks' feeds but not their ratings, so they limit nothing.")
 
 
-def sound_runs(spans: Iterable[Record]) -> list[Record]:
+def sound_spans(spans: Iterable[Record]) -> list[Record]:
     """Validation refuses the others."""
     spans = list(spans)
     for span in spans:

@@ -6,11 +6,11 @@ from dataclasses import asdict
 
 from inventory.files.asking import FLOOR
 from inventory.files.model import LeftOut, Reading
-from inventory.lists.draft import counted
-from inventory.lists.floor import NO_FLOOR
+from inventory.lists.builder import counted
+from inventory.lists.free_floor import NO_FLOOR
 from inventory.lists.loads import Load, loads_by_hall
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.guesses import free_runs
+from inventory.sitefile.guesses import free_spans
 
 FIGURES = ("racks", "free_positions", "stated_kw", "guessed_kw", "left_out_kw", "unknown")
 MOST_LINES = 30
@@ -21,7 +21,7 @@ def reconcile(reading: Reading, document: Document) -> Record | None:
     if reading.is_site_file:
         return None
     loads, free, lost = loads_by_hall(document), defaultdict[str, int](int), defaultdict[str, float](float)
-    for span, count in free_runs(document, document.get("positions", [])):
+    for span, count in free_spans(document, document.get("positions", [])):
         free[span["hall"]] += count
     for entry in reading.left_out:
         if entry.kw:

@@ -1,7 +1,7 @@
 """A model for each table of the site file, with columns named as its fields. Only inventory.store writes them."""
 
 from inventory.models.base import Site, Stored
-from inventory.models.floor import Hall, Obstacle, PositionRun, Reservation, Row
+from inventory.models.halls import Hall, Obstacle, PositionRun, Reservation, Row
 from inventory.models.hardware import DeviceType, RackType, ServerProfile, SwitchModel
 from inventory.models.infrastructure import CoolingZone, Pod, PowerNode
 from inventory.models.racks import Device, Rack, ReservedUnits

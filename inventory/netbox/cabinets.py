@@ -12,8 +12,8 @@ from inventory.netbox.loads import DeviceLoads
 from inventory.netbox.rack_loads import RackLoads
 from inventory.netbox.scope import Scope
 from inventory.sitefile.fields import Record
+from inventory.sitefile.provenance import assume
 from inventory.sitefile.sizes import MAX_HEIGHT_U
-from inventory.sitefile.sources import assume
 
 ALL_EMPTY, AVAILABLE, NONE = "all empty racks", "empty racks with the status Available", "no racks"
 FREE_STATUSES = {ALL_EMPTY: {"available", "active", "planned", ""}, AVAILABLE: {"available"}, NONE: set()}
@@ -22,21 +22,27 @@ USUAL_U = 42
 
 class Cabinets:
     def __init__(self, scope: Scope, devices: DeviceLoads, loads: RackLoads, types: RackTypes) -> None:
-        self._draft, self._scope, self._devices, self._loads, self._types = scope.draft, scope, devices, loads, types
+        self._builder, self._scope, self._devices, self._loads, self._types = (
+            scope.builder,
+            scope,
+            devices,
+            loads,
+            types,
+        )
 
     def choose(self, racks: Iterable[Item]) -> set[Item]:
-        draft, contents = self._draft, self._scope.contents
+        builder, contents = self._builder, self._scope.contents
         unused = [rack for rack in racks if self._loads.is_unused(rack) and self._free_units(rack)[1] >= 1]
         if not unused:
             return set()
         help = f"A plan may fill such a rack, on the feeds that it has. Empty racks in all: {len(unused):,}."
-        answer = draft.ask_choice(
+        answer = builder.ask_choice(
             "free_racks", "Free for new servers", FREE_STATUSES, ALL_EMPTY, help, topic=asking.FLOOR
         )
         free = [rack for rack in unused if rack.status() in FREE_STATUSES[answer]]
         if fitted := [rack.name for rack in free if contents[rack]]:
             label, help = "Racks with only PDUs or patching are empty", f"They are {asking.listed(fitted)}."
-            if not draft.ask_yes("fitted_racks", label, True, help, topic=asking.FLOOR):
+            if not builder.ask_yes("fitted_racks", label, True, help, topic=asking.FLOOR):
                 free = [rack for rack in free if not contents[rack]]
         return set(free)
 
@@ -46,7 +52,7 @@ class Cabinets:
             assume(span, "cabinet_u", f"the files do not give its height, and {USUAL_U}U is usual")
         if first != 1:
             span[marks.FIRST_FREE_UNIT] = first
-        rating = load_rating_kg(self._draft, rack) or (self._types.of(rack) or {}).get("max_payload_kg")
+        rating = load_rating_kg(self._builder, rack) or (self._types.of(rack) or {}).get("max_payload_kg")
         if rating:
             weights = (
                 self._devices.types.of(device).record.get("weight_kg", 0) for device in self._scope.contents[rack]

@@ -5,14 +5,14 @@ from collections import Counter
 from inventory.files import asking
 from inventory.lists import budgets, device_kinds, scenario
 from inventory.netbox import cooling, draw, marks
+from inventory.netbox.builder import NetBoxBuilder
 from inventory.netbox.cabinets import Cabinets
-from inventory.netbox.draft import Draft
-from inventory.netbox.floor import Floor, lay_out
 from inventory.netbox.formats import Export
 from inventory.netbox.hardware import DeviceTypes, RackTypes
 from inventory.netbox.items import Item, Ref, words
 from inventory.netbox.loads import DeviceLoads
 from inventory.netbox.pdus import limit_feeds
+from inventory.netbox.places import Places, find_places
 from inventory.netbox.ports import Ports
 from inventory.netbox.positions import Positions
 from inventory.netbox.power import PowerTree, usable_kw
@@ -43,29 +43,29 @@ CLEARED_IF_ABSENT = {
 }
 
 
-def convert(draft: Draft, export: Export) -> None:
+def convert(builder: NetBoxBuilder, export: Export) -> None:
     if export.lists["racks"] or any(device.ref("rack") for device in export.lists["devices"]):
-        _convert_site(draft, export)
+        _convert_site(builder, export)
     elif export.given <= TYPES and (export.lists["device-types"] or export.lists["rack-types"]):
-        _convert_types(draft, export)
+        _convert_types(builder, export)
     elif export.unread and not export.given:
         message = "These files are named like NetBox's, but their headers are not known."
-        draft.fault(message, f"Say which list each holds ({export.unread[0]}:table), or export them in English.")
+        builder.fault(message, f"Say which list each holds ({export.unread[0]}:table), or export them in English.")
     else:
         counts = [f"{words(kind)} ({len(export.lists[kind]):,})" for kind in sorted(export.given)]
         held = ", ".join(counts) or "nothing that is used"
-        draft.fault(f"This is from NetBox and holds {held}. A site needs its racks.", WHAT_TO_EXPORT)
+        builder.fault(f"This is from NetBox and holds {held}. A site needs its racks.", WHAT_TO_EXPORT)
 
 
-def _convert_site(draft: Draft, export: Export) -> None:
-    scope = Scope(draft, export, choose_site(draft, export))
-    if not scope.racks.items or draft.reading.problems:
+def _convert_site(builder: NetBoxBuilder, export: Export) -> None:
+    scope = Scope(builder, export, choose_site(builder, export))
+    if not scope.racks.items or builder.reading.problems:
         return
-    _name_site(draft, scope)
-    settings = _merge_settings(draft, scope)
-    ports, power = Ports(scope), PowerTree(draft, scope)
+    _name_site(builder, scope)
+    settings = _merge_settings(builder, scope)
+    ports, power = Ports(scope), PowerTree(builder, scope)
     list_unracked(scope, ports)
-    floor, data_halls = choose_rooms(scope, lay_out(draft, scope), ports, power)
+    floor, data_halls = choose_rooms(scope, find_places(builder, scope), ports, power)
     if not floor:
         return
     halls = {rack: row.hall for row, racks in floor.items() for rack in racks.values()}
@@ -73,7 +73,7 @@ def _convert_site(draft: Draft, export: Export) -> None:
     loads = RackLoads(scope, devices, halls, {} if "power-ports" in export.given else power.used_va())
     for rack in halls:
         inside = filter(None, map(devices.distributors.get, scope.contents[rack]))
-        limit_feeds(draft, [each for each in inside if each.kind == device_kinds.PDU], power.feeds_of.get(rack, []))
+        limit_feeds(builder, [each for each in inside if each.kind == device_kinds.PDU], power.feeds_of.get(rack, []))
     racks = Racks(scope, devices, loads)
     cabinets, positions = Cabinets(scope, devices, loads, racks.types), Positions(scope, floor, power, ports, racks)
     # Without a feed a cabinet takes nothing, so there is no reason to set its patching aside.
@@ -84,57 +84,61 @@ def _convert_site(draft: Draft, export: Export) -> None:
     devices.types.finish()
     _add_budgets(scope, floor, power, positions)
     # Where this import lacks the feeds that the last had, those stay.
-    has_tree = power.feeds_of or (settings["partial"] and "power-feeds" in draft.document[marks.LISTS].split())
-    topology = None if has_tree else budgets.add_power(draft, draft.document, set(halls.values()))
-    profile = scenario.add_scenario(draft, draft.document, f"From {export.product}", topology)
-    _heed_capabilities(draft, positions, racks.types, profile)
-    scenario.warn_if_nothing_fits(draft, profile, [span for span in positions.free if "feeds" in span or not has_tree])
-    add_weight_limits(draft)
-    if draft.stored is not None:
+    has_tree = power.feeds_of or (settings["partial"] and "power-feeds" in builder.document[marks.LISTS].split())
+    topology = None if has_tree else budgets.add_power(builder, builder.document, set(halls.values()))
+    profile = scenario.add_scenario(builder, builder.document, f"From {export.product}", topology)
+    _heed_capabilities(builder, positions, racks.types, profile)
+    scenario.warn_if_nothing_fits(
+        builder, profile, [span for span in positions.free if "feeds" in span or not has_tree]
+    )
+    add_weight_limits(builder)
+    if builder.stored is not None:
         settings["offered"] = positions.offered
         settings["carriers"] = sorted({each.type_name for each in devices.distributors.values()})
-    _remember(draft, scope, marks.Import(settings))
+    _remember(builder, scope, marks.Import(settings))
 
 
-def _name_site(draft: Draft, scope: Scope) -> None:
+def _name_site(builder: NetBoxBuilder, scope: Scope) -> None:
     site = Index(scope.export.lists["sites"]).only(Ref(scope.site)) or scope.racks.items[0].nested("site")
-    draft.ask_site_name(scope.site, "Plans go back to NetBox under NetBox's name, whatever this one is.")
-    draft.document["description"] = f"Imported from {scope.export.product}."
+    builder.ask_site_name(scope.site, "Plans go back to NetBox under NetBox's name, whatever this one is.")
+    builder.document["description"] = f"Imported from {scope.export.product}."
     if not scope.export.is_nautobot:
-        draft.document[marks.SITE] = scope.site
+        builder.document[marks.SITE] = scope.site
     if site.id:
-        draft.document["external_id"] = marks.external_id("site", site.id)
+        builder.document["external_id"] = marks.external_id("site", site.id)
 
 
-def _merge_settings(draft: Draft, scope: Scope) -> Record:
-    stored, given = draft.stored or {}, scope.export.given
+def _merge_settings(builder: NetBoxBuilder, scope: Scope) -> Record:
+    stored, given = builder.stored or {}, scope.export.given
     is_same = marks.answers_of(stored).get("netbox_site", scope.site) == scope.site
     missing = set(str(stored.get(marks.LISTS) or "").split()) - given if is_same else set()
-    draft.note("What the last import took from these lists stays, as the files lack them", sorted(map(words, missing)))
-    draft.document[marks.LISTS] = " ".join(sorted(given | missing))
+    builder.note(
+        "What the last import took from these lists stays, as the files lack them", sorted(map(words, missing))
+    )
+    builder.document[marks.LISTS] = " ".join(sorted(given | missing))
     edits = KEEP
     if marks.ANSWERS in stored:
         help = "Kept edits are listed where NetBox has changed the same figure."
         about = {"topic": asking.SITE, "labels": ("Keep them", "Take the files' figures")}
-        edits = draft.ask_choice("edits", "Edits since the last import", (KEEP, REPLACE), KEEP, help, **about)
+        edits = builder.ask_choice("edits", "Edits since the last import", (KEEP, REPLACE), KEEP, help, **about)
     return {"partial": bool(missing) or not is_same, "replace_edits": edits == REPLACE}
 
 
-def _add_budgets(scope: Scope, floor: Floor, power: PowerTree, positions: Positions) -> None:
-    draft, fed_kw = scope.draft, Counter[str]()
+def _add_budgets(scope: Scope, floor: Places, power: PowerTree, positions: Positions) -> None:
+    builder, fed_kw = scope.builder, Counter[str]()
     for row, racks in floor.items():
         fed_kw.update({row.hall: sum(usable_kw(power.feeds_of.get(rack, [])) for rack in racks.values())})
     zones = cooling.Cooling(scope, positions.of).zones()
-    budgets.add_budgets(draft, draft.document, list(fed_kw), fed_kw)
+    budgets.add_budgets(builder, builder.document, list(fed_kw), fed_kw)
     # Where cooling feeds carry today's liquid heat, the hall's default, which is that heat, would be room twice.
     piped = {positions.of[rack]["hall"] for rack in zones["liquid_zone"]}
     for span in positions.free:
-        if span["hall"] in piped and not draft.is_answered(f"liquid_kw:{span['hall']}"):
+        if span["hall"] in piped and not builder.is_answered(f"liquid_kw:{span['hall']}"):
             span.pop("liquid_zone", None)
-    cooling.connect(draft.document, positions.of, zones)
+    cooling.connect(builder.document, positions.of, zones)
 
 
-def _heed_capabilities(draft: Draft, positions: Positions, types: RackTypes, profile: Record) -> None:
+def _heed_capabilities(builder: NetBoxBuilder, positions: Positions, types: RackTypes, profile: Record) -> None:
     liquid_only: list[Item] = []
     for rack, span in positions.of.items():
         capability = cooling.capability(rack, types) if "cabinet" in span else None
@@ -148,25 +152,25 @@ def _heed_capabilities(draft: Draft, positions: Positions, types: RackTypes, pro
         sentence = "These cabinets are for liquid cooling only, so block them before you plan air-cooled servers"
     else:
         sentence = f"These cabinets are for liquid cooling only, so they are blocked for the {profile['name']}"
-    draft.warn(sentence, [rack.name for rack in liquid_only])
+    builder.warn(sentence, [rack.name for rack in liquid_only])
 
 
-def _remember(draft: Draft, scope: Scope, settings: marks.Import) -> None:
-    document, answers = draft.document, draft.answers_used()
+def _remember(builder: NetBoxBuilder, scope: Scope, settings: marks.Import) -> None:
+    document, answers = builder.document, builder.answers_used()
     answers.pop("edits", None)
     document[marks.ANSWERS] = answers | {"netbox_site": scope.site}
-    settings["new_answers"] = any(draft.is_changed(question.key) for question in draft.reading.questions)
+    settings["new_answers"] = any(builder.is_changed(question.key) for question in builder.reading.questions)
     document[marks.IMPORT] = settings
-    new_scenario = any(map(draft.is_changed, scenario.KEYS))
+    new_scenario = any(map(builder.is_changed, scenario.KEYS))
     document["scenario"][marks.IMPORT] = marks.Import(replace_edits=settings["replace_edits"], new_answers=new_scenario)
-    for table, fields in CLEARED_IF_ABSENT.items() if draft.stored is not None else ():
+    for table, fields in CLEARED_IF_ABSENT.items() if builder.stored is not None else ():
         for record in document.get(table, ()):
             record |= {field: None for field in fields if field not in record}
 
 
-def _convert_types(draft: Draft, export: Export) -> None:
-    draft.ask_site_name("NetBox types", "These files hold only types, so you may want to import them into a site.")
-    device_types, rack_types = DeviceTypes(draft, export), RackTypes(draft, export)
+def _convert_types(builder: NetBoxBuilder, export: Export) -> None:
+    builder.ask_site_name("NetBox types", "These files hold only types, so you may want to import them into a site.")
+    device_types, rack_types = DeviceTypes(builder, export), RackTypes(builder, export)
     for item in export.lists["rack-types"]:
         rack_types.add(item)
     unknown = []
@@ -179,13 +183,13 @@ def _convert_types(draft: Draft, export: Export) -> None:
         why = proposal.why or "stated in the files" if proposal else "none, and the draw stays unknown"
         about: Record = {"topic": asking.DRAWS, "subject": name, "heading": "Peak draw"}
         default = proposal.watts if proposal else None
-        watts = draft.ask_optional(key, f"Peak draw of {name}", "W", default, f"The default: {why}.", **about)
+        watts = builder.ask_optional(key, f"Peak draw of {name}", "W", default, f"The default: {why}.", **about)
         if watts is None:
             unknown.append(name)
         else:
-            kind.set_draw(proposal if proposal and not draft.is_answered(key) else draw.Draw(watts))
+            kind.set_draw(proposal if proposal and not builder.is_answered(key) else draw.Draw(watts))
     device_types.finish()
-    draft.note("These files hold NetBox types, and no racks.")
-    draft.note("The draw of these types is unknown", unknown)
+    builder.note("These files hold NetBox types, and no racks.")
+    builder.note("The draw of these types is unknown", unknown)
     sentence = "No list of modules says which devices hold these module types, so they are not used"
-    draft.note(sentence, [kind.name for kind in export.lists["module-types"]])
+    builder.note(sentence, [kind.name for kind in export.lists["module-types"]])

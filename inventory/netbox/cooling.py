@@ -7,7 +7,7 @@ from inventory.netbox.hardware import RackTypes
 from inventory.netbox.items import Item, Ref
 from inventory.netbox.scope import OTHER_SITES, Index, Scope
 from inventory.sitefile.fields import Record
-from inventory.sitefile.sources import assume, assumed_of
+from inventory.sitefile.provenance import assume, assumed_of
 
 AIR_HANDLERS = ("crac", "crah")
 CAPABILITIES = AIR_ONLY, _, LIQUID_ONLY = "air-only", "hybrid", "liquid-only"
@@ -20,10 +20,10 @@ def capability(rack: Item, types: RackTypes) -> str | None:
 
 
 class Cooling:
-    """`runs` are the positions of the racks that are imported."""
+    """`spans` are the positions of the racks that are imported."""
 
     def __init__(self, scope: Scope, spans: Mapping[Item, Record]) -> None:
-        self._draft, self._scope, self._runs = scope.draft, scope, spans
+        self._builder, self._scope, self._spans = scope.builder, scope, spans
         self._sources = Index(scope.here("cooling-sources"))
         self._feeds: dict[Ref, dict[Item, Item]] = defaultdict(dict)
         everywhere = Index(scope.export.lists["cooling-sources"])
@@ -32,13 +32,13 @@ class Cooling:
             sites = {feed.text("site")} - {""} or {source.text("site") for source in everywhere.find(ref)} - {""}
             source = self._sources.only(ref)
             if sites and scope.site not in sites:
-                self._draft.leave_out(*OTHER_SITES)
+                self._builder.leave_out(*OTHER_SITES)
             elif not (self._is_live(feed) and (source is None or self._is_live(source))):
-                self._draft.leave_out("Cooling feeds", "They or their sources are not in service.", feed.name)
+                self._builder.leave_out("Cooling feeds", "They or their sources are not in service.", feed.name)
             elif feed.ref("rack") and (rack := scope.rack_of(feed)) and rack in spans:
                 self._feeds[Ref(ref.name, source.id if source else ref.id)][feed] = rack
             else:
-                self._draft.leave_out("Cooling feeds", "They go to no rack of a data hall.", feed.name)
+                self._builder.leave_out("Cooling feeds", "They go to no rack of a data hall.", feed.name)
 
     def _is_live(self, item: Item) -> bool:
         return item.status() in ("active", "") or (item.status() == "planned" and self._scope.counts_planned_feeds)
@@ -55,32 +55,32 @@ class Cooling:
                     options[field, rack].append(zone)
         idle = [source for source in self._sources.items if Ref(source.name, source.id) not in self._feeds]
         for source in idle:
-            self._draft.leave_out("Cooling sources", "They feed no rack.", source.name)
+            self._builder.leave_out("Cooling sources", "They feed no rack.", source.name)
         rated = [f"{each.name} ({kw:g} kW)" for each in idle if (kw := each.number("cooling_capacity", "kW"))]
-        self._draft.warn("No cooling feed says which racks these cool, so give their halls' cooling yourself", rated)
+        self._builder.warn("No cooling feed says which racks these cool, so give their halls' cooling yourself", rated)
         several = [rack.name for (_, rack), zones in options.items() if len(zones) > 1]
-        self._draft.warn("These racks have several cooling feeds, and only the strongest counts", several)
+        self._builder.warn("These racks have several cooling feeds, and only the strongest counts", several)
         chosen: dict[str, dict[Item, str]] = {"air_zone": {}, "liquid_zone": {}}
         for (field, rack), zones in options.items():
             chosen[field][rack] = max(zones, key=lambda zone: zone["capacity_kw"])["name"]
         return chosen
 
     def _add_source(self, ref: Ref, source: Item | None, feeds: list[Item]) -> Record | None:
-        draft, key = self._draft, f"cooling_source_kw:{ref.name}"
+        builder, key = self._builder, f"cooling_source_kw:{ref.name}"
         stated = source.number("cooling_capacity", "kW") if source else None
         summed = sum(feed.number("cooling_capacity", "kW") or 0 for feed in feeds) or None
         help = "With its spare units off. The default is its rated capacity, or else the sum of its feeds."
         about: Record = {"topic": TOPIC, "subject": ref.name, "heading": "Capacity"}
-        kw = draft.ask_optional(
+        kw = builder.ask_optional(
             key, f"Capacity of {ref.name}", "kW", summed if stated is None else stated, help, **about
         )
         if kw is None:
-            draft.warn(f"The capacity of {ref.name} is not known, so it cools nothing until you give it.")
+            builder.warn(f"The capacity of {ref.name} is not known, so it cools nothing until you give it.")
             return None
-        name, external_id = draft.unique("cooling_zones", ref.name), source.external_id if source else None
-        zone = draft.add("cooling_zones", source, name=name, capacity_kw=kw, external_id=external_id)
+        name, external_id = builder.unique("cooling_zones", ref.name), source.external_id if source else None
+        zone = builder.add("cooling_zones", source, name=name, capacity_kw=kw, external_id=external_id)
         if stated is None:
-            draft.assume_unless_answered(key, zone, "capacity_kw", "the sum of its feeds")
+            builder.assume_unless_answered(key, zone, "capacity_kw", "the sum of its feeds")
         return zone
 
     def _add_feed(self, feed: Item, ref: Ref, parent: Record | None) -> Record | None:
@@ -88,7 +88,7 @@ class Cooling:
         if kw is None or parent is None:
             return None
         name = f"{ref.name} / {feed.name}"
-        return self._draft.add_named("cooling_zones", feed, name, capacity_kw=kw, parent=parent["name"])
+        return self._builder.add_named("cooling_zones", feed, name, capacity_kw=kw, parent=parent["name"])
 
 
 def connect(document: Record, spans: Mapping[Item, Record], zones: dict[str, dict[Item, str]]) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from inventory.files.model import Answers, Reading, SourceFile
+from inventory.netbox.builder import NetBoxBuilder
 from inventory.netbox.conversion import KEYS, convert
-from inventory.netbox.draft import Draft
 from inventory.netbox.formats import Export, format_of, is_named_as_an_export
 from inventory.sitefile.problems import InvalidSite
 
@@ -20,9 +20,9 @@ def read(files: Sequence[SourceFile], answers: Answers, stored_site: Mapping[str
     `stored_site` holds the extra fields of the site that is being updated. Its last answers become the defaults.
     """
     reading = Reading(kind="NetBox export")
-    draft = Draft(reading, answers, stored_site)
-    draft.accept("encoding", *KEYS)
-    export = Export(draft, answers.get("encoding", ""))
+    builder = NetBoxBuilder(reading, answers, stored_site)
+    builder.accept("encoding", *KEYS)
+    export = Export(builder, answers.get("encoding", ""))
     for file in files:
         try:
             export.add(file)
@@ -32,10 +32,10 @@ def read(files: Sequence[SourceFile], answers: Answers, stored_site: Mapping[str
     if export.is_nautobot:
         reading.kind = "Nautobot export"
     if not reading.problems:
-        convert(draft, export)
-    draft.finish()
+        convert(builder, export)
+    builder.finish()
     if reading.problems:
-        draft.accept(*answers)  # Their questions may not have been reached.
+        builder.accept(*answers)  # Their questions may not have been reached.
     else:
-        reading.document = draft.document
+        reading.document = builder.document
     return reading

@@ -16,7 +16,7 @@ from inventory.files.delimited import DELIMITERS, read_rows
 from inventory.files.model import Origin, SourceFile, refuse
 from inventory.files.text import FALLBACK, decode, stated_encoding
 from inventory.netbox import custom, mapping, marks, nautobot
-from inventory.netbox.draft import Draft
+from inventory.netbox.builder import NetBoxBuilder
 from inventory.netbox.headers import NEEDED
 from inventory.netbox.items import LEAVE_OUT, Item, folded, words
 from inventory.netbox.mapping import ROWS_ABOVE_HEADER, find_header
@@ -73,12 +73,12 @@ class Export:
     `given` are the kinds that the files list, be it with no object. `unread` are the files that were left out.
     """
 
-    def __init__(self, draft: Draft, encoding: str = "") -> None:
+    def __init__(self, builder: NetBoxBuilder, encoding: str = "") -> None:
         self.lists: dict[str, list[Item]] = defaultdict(list)
         self.given: set[str] = set()
         self.unread: list[str] = []
         self.is_nautobot = False
-        self._draft, self._encoding = draft, encoding
+        self._builder, self._encoding = builder, encoding
         self._ids: set[tuple[str, str]] = set()
         self._announced: dict[str, tuple[int, str]] = {}
 
@@ -87,20 +87,20 @@ class Export:
         return "Nautobot" if self.is_nautobot else "NetBox"
 
     def add(self, file: SourceFile) -> None:
-        draft, file_format = self._draft, format_of(file)
+        builder, file_format = self._builder, format_of(file)
         if not file_format and not file.data.strip():
             refuse(file.name, "The file is empty.", "Export it from NetBox again, or leave it out.")
         if not file_format and file.suffix not in (".csv", ".tsv"):
-            draft.leave_out("Files", "They are none of NetBox's lists.", file.name, rows=0)
+            builder.leave_out("Files", "They are none of NetBox's lists.", file.name, rows=0)
             if file.suffix not in (".txt", ".md"):
-                draft.warn(f"{file.name} is not read with NetBox's files. Import it into the site afterwards.")
+                builder.warn(f"{file.name} is not read with NetBox's files. Import it into the site afterwards.")
             return
         # Two folders may hold files of one name.
         text = decode(file, self._encoding).encode() if self._encoding else file.data
-        file = SourceFile(draft.unique("files", file.name), text)
+        file = SourceFile(builder.unique("files", file.name), text)
         for item in {"csv": self._csv, "yaml": self._yaml, "rest": self._rest}[file_format or "csv"](file):
-            draft.reading.rows_read += 1
-            if draft.reading.rows_read > MAX_RECORDS:
+            builder.reading.rows_read += 1
+            if builder.reading.rows_read > MAX_RECORDS:
                 refuse(file.name, f"There are more than {MAX_RECORDS:,} objects.", "Export one site only.")
             self.given.add(item.kind)
             if item.id is not None and (item.kind, item.id) in self._ids:
@@ -113,7 +113,7 @@ class Export:
         for kind, (count, name) in self._announced.items():
             if len(self.lists[kind]) < count:
                 message = f"NetBox counts {count:,} {words(kind)}, but the files hold {len(self.lists[kind]):,}."
-                self._draft.fault(message, "Give the other pages too.", file=name)
+                self._builder.fault(message, "Give the other pages too.", file=name)
         for kind, items in self.lists.items():
             is_in_several_files = len({item.origin.file for item in items}) > 1
             if is_in_several_files and not kind.endswith("-types") and not all(item.id for item in items):
@@ -122,7 +122,7 @@ class Export:
         self._unify_sites()
         if self.is_nautobot:
             nautobot.place_all(self.lists)
-        self._draft.note("These files are none of the lists that are read, and are left out", self.unread)
+        self._builder.note("These files are none of the lists that are read, and are left out", self.unread)
 
     def _leave_out_remarks(self) -> None:
         """A total or a note among the racks has no name, or neither the place nor the status that they have."""
@@ -133,8 +133,8 @@ class Export:
             return
         places = [f"{rack.origin.file} row {rack.origin.row}" for rack in racks if rack in remarks]
         for place in places:
-            self._draft.leave_out("Rows that are no racks", "They have no name, or no place and no status.", place)
-        self._draft.warn("These rows are left out, as they have no name, or no place and no status", places)
+            self._builder.leave_out("Rows that are no racks", "They have no name, or no place and no status.", place)
+        self._builder.warn("These rows are left out, as they have no name, or no place and no status", places)
         racks[:] = [rack for rack in racks if rack not in remarks]
 
     def _unify_sites(self) -> None:
@@ -161,22 +161,22 @@ class Export:
             else:
                 seen.add((key, counts[item.origin.file, key]))
                 yield item
-        self._draft.warn(f"Two files list these {words(items[0].kind)} without IDs, and the first counts", repeats)
+        self._builder.warn(f"Two files list these {words(items[0].kind)} without IDs, and the first counts", repeats)
 
     def _leave_out_repeat(self, item: Item) -> None:
         watts = item.number_if_sound("allocated_draw", "W") or 0
-        self._draft.leave_out("Rows that come twice in", "They count once.", item.origin.file, watts=watts)
+        self._builder.leave_out("Rows that come twice in", "They count once.", item.origin.file, watts=watts)
 
     def _csv(self, file: SourceFile) -> Iterator[Item]:
-        draft, rows = self._draft, read_rows(file)
+        builder, rows = self._builder, read_rows(file)
         if not any(cell.strip() for row in rows[:ROWS_ABOVE_HEADER] for cell in row):
             refuse(file.name, "The file has no header.", "Export it from NetBox again, or leave it out.")
-        header = mapping.choose_list(draft, file.name, rows)
+        header = mapping.choose_list(builder, file.name, rows)
         headers, body = [cell.strip() for cell in rows[header.rows_above]], rows[header.rows_above + 1 :]
         if header.kind == LEAVE_OUT:
             self._leave_out_file(file.name, sum(any(map(str.strip, cells)) for cells in body))
             return
-        columns = mapping.choose_columns(draft, file.name, header, headers, body)
+        columns = mapping.choose_columns(builder, file.name, header, headers, body)
         titles = {name: headers[index] for name, index in columns.items()}
         self.given.add(header.kind)
         self.is_nautobot |= nautobot.is_its(headers)
@@ -185,7 +185,7 @@ class Export:
             if not "".join(cells).strip() or [cell.strip() for cell in cells] == headers:
                 continue
             values = {name: cells[index] for name, index in columns.items() if index < len(cells)}
-            item = Item(header.kind, values, Origin(file.name, None, number, titles), draft)
+            item = Item(header.kind, values, Origin(file.name, None, number, titles), builder)
             if any(cell.strip() for cell in cells[width:]):
                 item.fault(None, "The row has more cells than the header.", "Put quotes round a cell with a comma.")
             elif number == len(rows) and len(cells) < width and not _ends_its_line(file):
@@ -194,10 +194,10 @@ class Export:
                 yield item
 
     def _leave_out_file(self, name: str, rows: int) -> None:
-        draft = self._draft
+        builder = self._builder
         self.unread.append(name)
-        draft.reading.rows_read += rows
-        draft.leave_out("Files", "They are none of the lists that are read.", name, rows=rows)
+        builder.reading.rows_read += rows
+        builder.leave_out("Files", "They are none of the lists that are read.", name, rows=rows)
 
     def _yaml(self, file: SourceFile) -> Iterator[Item]:
         entries = [entry for part in _load_yaml(file) for entry in (part if isinstance(part, list) else [part])]
@@ -209,9 +209,9 @@ class Export:
                 refuse(file.name, message, "Give a site as JSON, a workbook or CSV.")
             if "u_height" in entry:
                 kind = "rack-types" if {"form_factor", "width", "desc_units"} & entry.keys() else "device-types"
-                yield Item(kind, entry, Origin(file.name), self._draft)
+                yield Item(kind, entry, Origin(file.name), self._builder)
             else:
-                yield Item("module-types", entry, Origin(file.name), self._draft)
+                yield Item("module-types", entry, Origin(file.name), self._builder)
 
     def _rest(self, file: SourceFile) -> Iterator[Item]:
         try:
@@ -223,14 +223,14 @@ class Export:
             refuse(file.name, "It has no list of `results`.", "Save one of NetBox's lists, such as /api/dcim/racks/.")
         url = REST_URL.search(str(results[0].get("url"))) if results else None
         kind = url[1] if url else file.stem
-        draft = self._draft
+        builder = self._builder
         if kind not in KINDS:
-            draft.reading.rows_read += len(results)
-            draft.leave_out("Files", "They are none of the lists that are read.", file.name, rows=len(results))
+            builder.reading.rows_read += len(results)
+            builder.leave_out("Files", "They are none of the lists that are read.", file.name, rows=len(results))
             self.unread.append(file.name)
             return
         if page.get(marks.FORBIDDEN):
-            draft.warn(f"The token may not view {words(kind)}, so any that NetBox has are not read.")
+            builder.warn(f"The token may not view {words(kind)}, so any that NetBox has are not read.")
             return
         self.given.add(kind)
         if isinstance(page.get("count"), int):
@@ -240,10 +240,10 @@ class Export:
         ]
         names = dict.fromkeys(name for extra in extras for name in extra) if kind in custom.MEANINGS else {}
         figures = [name for name in names if mapping.is_unread_figure(name, (extra.get(name) for extra in extras))]
-        fields = {name: mapping.ask_figure(draft, file.name, kind, name) for name in figures}
+        fields = {name: mapping.ask_figure(builder, file.name, kind, name) for name in figures}
         for entry, extra in zip(results, extras, strict=True):
             entry |= {field: extra.get(name) for name, field in fields.items() if field not in ("", LEAVE_OUT)}
-            yield Item(kind, entry, Origin(file.name), draft)
+            yield Item(kind, entry, Origin(file.name), builder)
 
 
 def _ends_its_line(file: SourceFile) -> bool:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 
 from inventory.lists import device_kinds
 from inventory.netbox import custom, draw, marks
-from inventory.netbox.draft import Draft
+from inventory.netbox.builder import NetBoxBuilder
 from inventory.netbox.formats import Export
 from inventory.netbox.items import Item, Ref
 from inventory.netbox.scope import Index
 from inventory.sitefile.fields import Record
-from inventory.sitefile.sources import assume
+from inventory.sitefile.provenance import assume
 
 
 def full_name(manufacturer: str, model: str) -> str:
@@ -29,11 +29,11 @@ def _maker(item: Item, type_field: str = "") -> str:
     return item.nested(type_field).text("manufacturer") or item.text("manufacturer")
 
 
-def load_rating_kg(draft: Draft, item: Item) -> float | None:
+def load_rating_kg(builder: NetBoxBuilder, item: Item) -> float | None:
     """Of a rack or a rack type."""
     rating_kg = item.number("load_rating_kg", "kg") or item.number("max_weight", "kg")
     if rating_kg and rating_kg == item.number("weight", "kg"):
-        draft.warn("A Max Weight that equals the weight is not used: some NetBox versions export the weight there.")
+        builder.warn("A Max Weight that equals the weight is not used: some NetBox versions export the weight there.")
         return None
     return rating_kg or None
 
@@ -52,8 +52,8 @@ class Templates:
 
 
 class RackTypes:
-    def __init__(self, draft: Draft, export: Export) -> None:
-        self._draft, self._types = draft, Index(export.lists["rack-types"])
+    def __init__(self, builder: NetBoxBuilder, export: Export) -> None:
+        self._builder, self._types = builder, Index(export.lists["rack-types"])
         self._records: dict[Item, Record] = {}
 
     def item_of(self, rack: Item) -> Item | None:
@@ -72,13 +72,13 @@ class RackTypes:
         if item not in self._records:
             item.require("model", "u_height")
             name = full_name(item.text("manufacturer"), item.name)
-            self._records[item] = self._draft.add_named(
+            self._records[item] = self._builder.add_named(
                 "rack_types",
                 item,
                 name,
                 height_u=item.number("u_height", "U"),
                 weight_kg=item.number("weight", "kg"),
-                max_payload_kg=load_rating_kg(self._draft, item),
+                max_payload_kg=load_rating_kg(self._builder, item),
                 width_m=item.number("outer_width", "m") or None,
                 depth_m=item.number("outer_depth", "m") or None,
             )
@@ -117,8 +117,8 @@ class DeviceType:
 
 
 class DeviceTypes:
-    def __init__(self, draft: Draft, export: Export) -> None:
-        self._draft, self._types = draft, Index(export.lists["device-types"])
+    def __init__(self, builder: NetBoxBuilder, export: Export) -> None:
+        self._builder, self._types = builder, Index(export.lists["device-types"])
         self._known: dict[tuple[str, str], DeviceType] = {}
         self._of_device: dict[Item, DeviceType] = {}
         self._templates = Templates(export, "device_type")
@@ -136,7 +136,7 @@ class DeviceTypes:
         maker = item.text("manufacturer")
         if (maker, item.name) not in self._known:
             item.require("model", "u_height")
-            record = self._draft.add_named(
+            record = self._builder.add_named(
                 "device_types",
                 item,
                 full_name(maker, item.name),
@@ -152,9 +152,9 @@ class DeviceTypes:
 
     def _add_unlisted(self, device: Item, ref: Ref, maker: str) -> DeviceType:
         height_u = device.number("u_height", "U")
-        record = self._draft.add(
+        record = self._builder.add(
             "device_types",
-            name=self._draft.unique("device_types", full_name(maker, ref.name)),
+            name=self._builder.unique("device_types", full_name(maker, ref.name)),
             height_u=(0 if device.ref("parent_device") else 1) if height_u is None else height_u,
             full_depth=False,  # Unknown, and this way it cannot clash with a device on the other face.
             manufacturer=maker,
@@ -189,4 +189,4 @@ class DeviceTypes:
                     kind.record[field] = figures[field]
                     assume(kind.record, field, f"as for the catalogue's {profile['name']}")
         heightless = [kind.name for kind in kinds if not kind.has_height]
-        self._draft.note("The files lack these device types, so they are taken as 1U and not positioned", heightless)
+        self._builder.note("The files lack these device types, so they are taken as 1U and not positioned", heightless)

@@ -35,9 +35,9 @@ class DeviceLoads:
     """`halls` gives the hall of each rack that is imported."""
 
     def __init__(self, scope: Scope, ports: Ports, halls: Mapping[Item, str]) -> None:
-        self._draft, self._scope, self._ports = scope.draft, scope, ports
+        self._builder, self._scope, self._ports = scope.builder, scope, ports
         self._halls = {device: hall for rack, hall in halls.items() for device in scope.contents[rack]}
-        self.types = DeviceTypes(self._draft, scope.export)
+        self.types = DeviceTypes(self._builder, scope.export)
         self.of: dict[Item, Draw] = {}
         # Devices whose draw is theirs alone, and not their type's.
         self.own: set[Item] = set()
@@ -65,8 +65,8 @@ class DeviceLoads:
         self._per_u_stake += units
         help = "For devices of which the files give no draw. A GPU server draws several times the default."
         label, about = "Unknown draw for each U", {"topic": asking.DRAWS}
-        watts = self._draft.ask_number("watts_per_u", label, "W", WATTS_PER_U, help, **about)
-        self._draft.set_stake("watts_per_u", self._per_u_stake * watts / 1000)
+        watts = self._builder.ask_number("watts_per_u", label, "W", WATTS_PER_U, help, **about)
+        self._builder.set_stake("watts_per_u", self._per_u_stake * watts / 1000)
         return Draw(watts, draw.BY_HEIGHT)
 
     def _figured_ports(self, device: Item) -> list[Item]:
@@ -94,9 +94,9 @@ class DeviceLoads:
             help = "It has outlets, or is named like a PDU or UPS. Load behind it is not counted twice."
             about = {"topic": STATED, "subject": name, "heading": "The draw on its inlet is", "stake_kw": stake}
             label, default = f"The draw on the inlet of {name} is", Counter(usual.values()).most_common(1)[0][0]
-            answer = self._draft.ask_choice(key, label, (BEHIND, OWN, RATING), default, help, **about)
+            answer = self._builder.ask_choice(key, label, (BEHIND, OWN, RATING), default, help, **about)
             for device, passes_on in devices:
-                meaning = answer if self._draft.is_answered(key) else usual[device]
+                meaning = answer if self._builder.is_answered(key) else usual[device]
                 if meaning == OWN:
                     self._take(device, self._ports.stated_watts(device) or 0)
                 else:
@@ -119,9 +119,9 @@ class DeviceLoads:
         self.distributors[device] = Distributor(kind, own_type.name, ports, watts * (meaning == BEHIND), rating)
         if watts and meaning == RATING:
             why, hall = "They are taken as ratings, not as load.", self._halls[device]
-            self._draft.leave_out("Draws on inlets", why, own_type.name, rows=0, watts=watts, hall=hall)
-            if not self._draft.is_answered(f"inlet:{own_type.name}"):
-                self._draft.warn(f"The draw on each {own_type.name} is its type's, so it is taken as a rating.")
+            self._builder.leave_out("Draws on inlets", why, own_type.name, rows=0, watts=watts, hall=hall)
+            if not self._builder.is_answered(f"inlet:{own_type.name}"):
+                self._builder.warn(f"The draw on each {own_type.name} is its type's, so it is taken as a rating.")
 
     def _proposal(self, device: Item) -> Draw | None:
         """None where only its height is known."""
@@ -140,7 +140,7 @@ class DeviceLoads:
 
     def _fill_in(self, devices: list[Item]) -> None:
         """An answer for a type comes before one for a role, and that before any guess but the catalogue's."""
-        draft, proposals = self._draft, {device: self._proposal(device) for device in devices}
+        builder, proposals = self._builder, {device: self._proposal(device) for device in devices}
         heights = {device: max(self.types.of(device).record["height_u"], 1) for device in devices}
         unknown = [device for device, proposal in proposals.items() if proposal is None]
         per_u = self.watts_per_u(sum(heights[device] for device in unknown)).watts if unknown else 0
@@ -155,13 +155,13 @@ class DeviceLoads:
             help = "For each device of this role whose draw is a guess. An answer for its type comes first."
             about = self._about(f"Role {role}", members)
             label = f"Peak draw of a device with the role {role}"
-            if (watts := draft.ask_optional(f"role_watts:{role}", label, "W", None, help, **about)) is not None:
+            if (watts := builder.ask_optional(f"role_watts:{role}", label, "W", None, help, **about)) is not None:
                 self.of.update(dict.fromkeys(members, Draw(watts)))
         for kind, members in by_type.items():
             self._ask_for_type(kind, members)
         guessed = [kind.name for kind, members in by_type.items() if self.of[members[0]].why == draw.BY_HEIGHT]
-        draft.note("The files give no draw for these types, so it is guessed from their height", guessed)
-        draft.accept(*(f"watts:{self.types.of(device).name}" for device in self.own))
+        builder.note("The files give no draw for these types, so it is guessed from their height", guessed)
+        builder.accept(*(f"watts:{self.types.of(device).name}" for device in self.own))
 
     def _about(self, subject: str, devices: list[Item]) -> Record:
         stake_kw = round(sum(map(self.watts, devices)) / 1000, 3)
@@ -173,8 +173,8 @@ class DeviceLoads:
         usual = max(counts, key=lambda each: (counts[each], each))
         help = f"The default: {usual.why}." if usual.why else "The default is stated in the files, or for its role."
         about = self._about(kind.name, devices)
-        watts = self._draft.ask_number(key, f"Peak draw of {kind.name}", "W", usual.watts, help, **about)
-        if self._draft.is_answered(key):
+        watts = self._builder.ask_number(key, f"Peak draw of {kind.name}", "W", usual.watts, help, **about)
+        if self._builder.is_answered(key):
             usual = Draw(watts)
             self.of.update(dict.fromkeys(devices, usual))
         kind.set_draw(usual)
@@ -189,14 +189,14 @@ class DeviceLoads:
             key, kw = f"count_status:{status}", round(sum(map(self.watts, devices)) / 1000, 3)
             help = "With no, they keep their units and draw nothing. Choose it only if they will stay off."
             about = {"topic": STATED, "subject": status.capitalize(), "heading": "Count as load", "stake_kw": kw}
-            if self._draft.ask_yes(key, f"Count devices with the status {status} as load", True, help, **about):
-                if not self._draft.is_answered(key):
-                    self._draft.warn(f"{kw:g} kW of devices with the status {status} count as load, as if they ran.")
+            if self._builder.ask_yes(key, f"Count devices with the status {status} as load", True, help, **about):
+                if not self._builder.is_answered(key):
+                    self._builder.warn(f"{kw:g} kW of devices with the status {status} count as load, as if they ran.")
                 continue
             for device in devices:
                 watts = 0 if self.of[device].why not in ("", UNSURE) else self.watts(device)
                 why, hall = f"Their status is {status}.", self._halls[device]
-                self._draft.leave_out("The draw of devices", why, device.name, rows=0, watts=watts, hall=hall)
+                self._builder.leave_out("The draw of devices", why, device.name, rows=0, watts=watts, hall=hall)
                 self.of[device] = Draw(0)
                 self.own.add(device)
 
@@ -212,9 +212,9 @@ class DeviceLoads:
                 ports := draw.allocated_watts(self._ports.of.get(device, []))
             ):
                 why, hall = "The devices state two draws, and the higher counts.", self._halls[device]
-                self._draft.leave_out("Second draws", why, device.name, rows=0, watts=min(watts, ports), hall=hall)
-        self._draft.warn("These stated draws are planned, though they are under half of the catalogue's peak", low)
-        self._draft.note("These chassis and the devices in them both have a draw, and both are counted", twice)
+                self._builder.leave_out("Second draws", why, device.name, rows=0, watts=min(watts, ports), hall=hall)
+        self._builder.warn("These stated draws are planned, though they are under half of the catalogue's peak", low)
+        self._builder.note("These chassis and the devices in them both have a draw, and both are counted", twice)
 
 
 def quantity(device: Item) -> float:

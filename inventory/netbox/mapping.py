@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from inventory.netbox import custom, headers
-from inventory.netbox.draft import Draft
+from inventory.netbox.builder import NetBoxBuilder
 from inventory.netbox.items import LEAVE_OUT, words
 
 FILES = "Files that are not recognised"
@@ -25,12 +25,12 @@ def find_header(rows: Sequence[list[str]], file_name: str) -> Header | None:
     return next((Header(kind, index) for index, kind in enumerate(kinds) if kind), None)
 
 
-def choose_list(draft: Draft, title: str, rows: Sequence[list[str]]) -> Header:
+def choose_list(builder: NetBoxBuilder, title: str, rows: Sequence[list[str]]) -> Header:
     """For a file that came with NetBox's. The kind is LEAVE_OUT if it is none of the lists that are read."""
     key = f"{title}:table"
-    draft.accept(key)
+    builder.accept(key)
     known = find_header(rows, title)
-    if known and not draft.is_answered(key):
+    if known and not builder.is_answered(key):
         return known
     widths = [sum(bool(cell.strip()) for cell in row) for row in rows[:ROWS_ABOVE_HEADER]]
     at = known.rows_above if known else widths.index(max(widths))
@@ -40,14 +40,16 @@ def choose_list(draft: Draft, title: str, rows: Sequence[list[str]]) -> Header:
     help = "Choose a list, and you are asked what its columns hold."
     about = {"topic": FILES, "subject": title, "heading": "It holds", "labels": labels}
     may_matter = any(custom.looks_like_a_figure(name) or name.strip().casefold() == "rack" for name in rows[at])
-    kind = draft.ask_choice(key, f"{title} holds", choices, likely or ("" if may_matter else LEAVE_OUT), help, **about)
+    kind = builder.ask_choice(
+        key, f"{title} holds", choices, likely or ("" if may_matter else LEAVE_OUT), help, **about
+    )
     if not kind:
-        draft.warn(f"{title} may hold racks or load, and is left out until you say which list it is.")
-    return Header(kind or LEAVE_OUT, at, is_known=not draft.is_answered(key))
+        builder.warn(f"{title} may hold racks or load, and is left out until you say which list it is.")
+    return Header(kind or LEAVE_OUT, at, is_known=not builder.is_answered(key))
 
 
 def choose_columns(
-    draft: Draft, title: str, header: Header, titles: list[str], body: list[list[str]]
+    builder: NetBoxBuilder, title: str, header: Header, titles: list[str], body: list[list[str]]
 ) -> dict[str, int]:
     """Each field's column."""
     kind, usual = header.kind, headers.columns_of(header.kind, titles)
@@ -58,20 +60,20 @@ def choose_columns(
     columns: dict[str, int] = {}
     for index, name in enumerate(titles):
         field, key = fields.get(index, ""), f"column:{kind}:{name}"
-        draft.accept(key)
+        builder.accept(key)
         cells = (row[index] for row in body if index < len(row))
         if not name or name in titles[:index]:
             pass
         elif not field and is_unread_figure(name, cells):
-            field = ask_figure(draft, title, kind, name)
-        elif draft.is_answered(key) or (asks_all and index < MOST_COLUMNS_ASKED):
-            field = _ask_column(draft, title, kind, name, field or LEAVE_OUT)
-        if field and field != LEAVE_OUT and (field not in columns or draft.is_answered(key)):
+            field = ask_figure(builder, title, kind, name)
+        elif builder.is_answered(key) or (asks_all and index < MOST_COLUMNS_ASKED):
+            field = _ask_column(builder, title, kind, name, field or LEAVE_OUT)
+        if field and field != LEAVE_OUT and (field not in columns or builder.is_answered(key)):
             columns[field] = index
     if missing := [field for field in headers.NEEDED[kind].split() if field not in columns]:
         message = f"No column is known to hold the {' or the '.join(map(words, missing))} of these {words(kind)}."
         remedy = f"Say which does (column:{kind}:HEADER={missing[0]}), or leave the file out ({title}:table=-)."
-        draft.fault(message, remedy, file=title)
+        builder.fault(message, remedy, file=title)
     return columns
 
 
@@ -79,16 +81,16 @@ def is_unread_figure(name: str, cells: Iterable[object]) -> bool:
     return custom.looks_like_a_figure(name) and any(HAS_FIGURE.match(str(cell)) for cell in cells)
 
 
-def ask_figure(draft: Draft, title: str, kind: str, name: str) -> str:
-    field = _ask_column(draft, title, kind, name, custom.likely_meaning(kind, name))
+def ask_figure(builder: NetBoxBuilder, title: str, kind: str, name: str) -> str:
+    field = _ask_column(builder, title, kind, name, custom.likely_meaning(kind, name))
     if not field:
-        draft.warn(f"'{name[:80]}' in {title} may hold a load or a limit, and is not read until you say what it is.")
+        builder.warn(f"'{name[:80]}' in {title} may hold a load or a limit, and is not read until you say what it is.")
     return field
 
 
-def _ask_column(draft: Draft, title: str, kind: str, name: str, default: str) -> str:
+def _ask_column(builder: NetBoxBuilder, title: str, kind: str, name: str, default: str) -> str:
     fields = [*custom.MEANINGS.get(kind, ()), *headers.NEEDED[kind].split(), *headers.OPTIONAL[kind].split()]
     choices = tuple(dict.fromkeys([LEAVE_OUT, *fields, default or LEAVE_OUT]))
     labels = ("Leave it out", *(custom.LABELS.get(field) or words(field).capitalize() for field in choices[1:]))
     about = {"topic": f"Columns of {title}", "subject": name, "heading": "It holds", "labels": labels}
-    return draft.ask_choice(f"column:{kind}:{name}", f"'{name}' in {title} holds", choices, default, "", **about)
+    return builder.ask_choice(f"column:{kind}:{name}", f"'{name}' in {title} holds", choices, default, "", **about)

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 
 from inventory.files import asking
-from inventory.netbox.draft import Draft
+from inventory.netbox.builder import NetBoxBuilder
 from inventory.netbox.loads import Distributor
 from inventory.netbox.power import Feed
-from inventory.sitefile.sources import assume
+from inventory.sitefile.provenance import assume
 
 # Less than this is what the PDU itself draws.
 SMALLEST_WATTS = 1000
@@ -17,10 +17,10 @@ THREE_PHASE_NEMA = ("15", "21", "22")
 IEC_AMPS = {"c14": 10, "c20": 16}
 
 
-def limit_feeds(draft: Draft, pdus: Sequence[Distributor], feeds: Sequence[Feed]) -> None:
+def limit_feeds(builder: NetBoxBuilder, pdus: Sequence[Distributor], feeds: Sequence[Feed]) -> None:
     """Cables are not read, so the strongest PDUs are dealt to the feeds in turn, and each gets the weakest share."""
     for feed in feeds if pdus else ():
-        rated = sorted(((_rating(draft, pdu, feed), pdu.type_name) for pdu in pdus), reverse=True)
+        rated = sorted(((_rating(builder, pdu, feed), pdu.type_name) for pdu in pdus), reverse=True)
         shares = [rated[start :: len(feeds)] for start in range(min(len(feeds), len(rated)))]
         weakest = min(shares, key=lambda share: sum(kw for (kw, _), _ in share))
         if (kw := sum(kw for (kw, _), _ in weakest)) < feed.kw - 0.001:
@@ -30,19 +30,19 @@ def limit_feeds(draft: Draft, pdus: Sequence[Distributor], feeds: Sequence[Feed]
                 assume(feed.record, "capacity_kw", why)
 
 
-def _rating(draft: Draft, pdu: Distributor, feed: Feed) -> tuple[float, str]:
+def _rating(builder: NetBoxBuilder, pdu: Distributor, feed: Feed) -> tuple[float, str]:
     """In kW, with the reason if it is a guess."""
     key = f"pdu_kw:{pdu.type_name}"
     kw, why = pdu.rating_watts / 1000 if pdu.rating_watts >= SMALLEST_WATTS else math.inf, ""
     plug_kw = max(filter(None, (_plug_kw(port.word("type"), feed) for port in pdu.ports)), default=math.inf)
     if plug_kw < kw:
         kw, why = plug_kw, "what the plug of its PDU carries"
-    draft.accept(key)
-    if kw < feed.kw - 0.001 or draft.is_answered(key):
+    builder.accept(key)
+    if kw < feed.kw - 0.001 or builder.is_answered(key):
         help = f"It is weaker than its feed. The default is {why or 'the maximum draw of its inlet'}."
         about = {"topic": asking.POWER, "subject": pdu.type_name, "heading": "Usable rating"}
-        answer = draft.ask_number(key, f"Rating of {pdu.type_name}", "kW", min(kw, feed.kw), help, **about)
-        if draft.is_answered(key):
+        answer = builder.ask_number(key, f"Rating of {pdu.type_name}", "kW", min(kw, feed.kw), help, **about)
+        if builder.is_answered(key):
             return answer, ""
     return kw, why
 

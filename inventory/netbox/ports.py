@@ -15,7 +15,7 @@ SUFFIXED = re.compile(r"(.*) \(([^()]+)\)")
 
 class Ports:
     def __init__(self, scope: Scope) -> None:
-        self._scope, self._draft = scope, scope.draft
+        self._scope, self._builder = scope, scope.builder
         lists = scope.export.lists
         self._everywhere, self._here = Index(lists["devices"]), set(scope.devices.items)
         self.of: dict[Item, list[Item]] = {}
@@ -35,7 +35,7 @@ class Ports:
                 self._leave_out(ports)
         self._add_modules()
         sentence = "Several devices have these names, and their ports state different draws. Each gets the highest"
-        self._draft.warn(sentence, sorted(device.name for device in self.unsure))
+        self._builder.warn(sentence, sorted(device.name for device in self.unsure))
 
     def stated_watts(self, device: Item) -> float | None:
         """What the files state for this very device."""
@@ -61,7 +61,7 @@ class Ports:
         """A device has one port of a name, so a second is a namesake's."""
         here = [device for device in devices if device in self._here]
         if not here:
-            self._draft.leave_out(*OTHER_SITES, rows=len(ports), watts=self._foreign_watts(ports))
+            self._builder.leave_out(*OTHER_SITES, rows=len(ports), watts=self._foreign_watts(ports))
             return
         by_name: dict[object, list[Item]] = defaultdict(list)
         for port in ports:
@@ -81,7 +81,7 @@ class Ports:
         watts = max(allocated_watts(ports) - len(here) * allocated_watts(chosen), 0)
         if spare or watts:
             why = "They belong to devices of the same names elsewhere."
-            self._draft.leave_out("Power ports", why, here[0].name, rows=spare, watts=watts)
+            self._builder.leave_out("Power ports", why, here[0].name, rows=spare, watts=watts)
 
     def _foreign_watts(self, ports: list[Item]) -> float:
         """Another site's bad cell must not stop this import."""
@@ -92,12 +92,12 @@ class Ports:
         for port in ports:
             watts, name = self._foreign_watts([port]), port.text("device") or port.name
             if port.text("site") in ("", self._scope.site):
-                self._draft.leave_out("Power ports", "The files lack their devices.", name, watts=watts)
+                self._builder.leave_out("Power ports", "The files lack their devices.", name, watts=watts)
                 lost[name] += watts
             else:
-                self._draft.leave_out(*OTHER_SITES, watts=watts)
+                self._builder.leave_out(*OTHER_SITES, watts=watts)
         sentence = f"Power ports state {sum(lost.values()) / 1000:g} kW for devices that the files lack"
-        self._draft.warn(f"{sentence}, which is not counted", [name for name, watts in lost.items() if watts])
+        self._builder.warn(f"{sentence}, which is not counted", [name for name, watts in lost.items() if watts])
 
     def _add_modules(self) -> None:
         lists = self._scope.export.lists
@@ -117,7 +117,7 @@ class Ports:
                     self.on_modules[device] += ports
         if not lists["modules"]:
             sentence = "No list of modules says which devices hold these module types, so they are not used"
-            self._draft.note(sentence, [kind.name for kind in types.items])
+            self._builder.note(sentence, [kind.name for kind in types.items])
 
 
 def _figures(port: Item) -> tuple[float, float]:

@@ -3,18 +3,18 @@
 from collections import Counter
 from collections.abc import Collection
 
-from inventory.lists import floor as short_form
+from inventory.lists import free_floor
 from inventory.netbox import custom, marks
 from inventory.netbox.cabinets import Cabinets
-from inventory.netbox.floor import Floor, Row
 from inventory.netbox.items import Item
+from inventory.netbox.places import Places, Row
 from inventory.netbox.ports import Ports
 from inventory.netbox.power import PowerTree, usable_kw
 from inventory.netbox.racks import Racks
 from inventory.netbox.scope import Scope
 from inventory.sitefile.fields import Record
+from inventory.sitefile.provenance import assume
 from inventory.sitefile.sizes import MAX_NAME_LENGTH
-from inventory.sitefile.sources import assume
 
 
 def _end_of(row: Row, racks: dict[int, Item]) -> int:
@@ -26,8 +26,8 @@ def _end_of(row: Row, racks: dict[int, Item]) -> int:
 class Positions:
     """`offered` names the racks and devices that became free cabinets, each by its external id or else its name."""
 
-    def __init__(self, scope: Scope, floor: Floor, power: PowerTree, ports: Ports, racks: Racks) -> None:
-        self._draft, self._scope, self._floor = scope.draft, scope, floor
+    def __init__(self, scope: Scope, floor: Places, power: PowerTree, ports: Ports, racks: Racks) -> None:
+        self._builder, self._scope, self._floor = scope.builder, scope, floor
         self._power, self._ports, self._racks = power, ports, racks
         self.of: dict[Item, Record] = {}
         self.free: list[Record] = []
@@ -41,7 +41,9 @@ class Positions:
                 # Its power comes from somewhere. Leaving it off the tree would show room that is not there.
                 nodes = sorted(feed.node for feed in feeds) or ([] if rack in free else panels)
                 place = {"hall": row.hall, "row": row.name, "first": number}
-                span = self.of[rack] = self._draft.add("positions", rack, **place, feeds=nodes, **self._place_of(rack))
+                span = self.of[rack] = self._builder.add(
+                    "positions", rack, **place, feeds=nodes, **self._place_of(rack)
+                )
                 if nodes and not feeds:
                     assume(span, "feeds", "it has no feed, so it loads the panels of its row")
                 self._limit(rack, span)
@@ -53,7 +55,7 @@ class Positions:
         if self._power.feeds_of:
             unfed = [rack.name for rack in self.of if rack not in self._power.feeds_of]
             sentence = "These racks have no feed. They take nothing new, and load the panels of their row if it has any"
-            self._draft.warn(sentence, unfed)
+            self._builder.warn(sentence, unfed)
 
     def _limit(self, rack: Item, span: Record) -> None:
         feeds, rated = self._power.feeds_of.get(rack), custom.watts(rack, "limit")
@@ -72,14 +74,14 @@ class Positions:
         for device in self._scope.contents[rack]:
             self.offered.append(device.external_id or self._racks.device_name(device, name))
             why, rows = "They draw nothing, and their cabinets are offered as free.", 1 + self._ports.rows[device]
-            self._draft.leave_out("PDUs and patching in", why, name, rows=rows, hall=span["hall"])
+            self._builder.leave_out("PDUs and patching in", why, name, rows=rows, hall=span["hall"])
 
     def add_floor(self, halls: Collection[str]) -> None:
         has_feeds = bool(self._power.feeds_of)
         ends = {row: _end_of(row, racks) for row, racks in self._floor.items()}
         own = [span for span in self.of.values() if span["first"] <= ends[Row(span["hall"], span["row"])]]
         unfed = []
-        for span in short_form.add_floor(self._draft, {"positions": own}, halls, [] if has_feeds else self.free):
+        for span in free_floor.add_floor(self._builder, {"positions": own}, halls, [] if has_feeds else self.free):
             racks = self._floor[row := Row(span["hall"], span["row"])]
             if span["first"] in racks:
                 continue
@@ -89,8 +91,8 @@ class Positions:
                     continue
                 span["feeds"] = panels
                 assume(span, "feeds", "fed from the panels of its row")
-            self.free.append(self._draft.add("positions", **span, **self._place_of(racks[ends[row]])))
-        self._draft.warn("No floor is added to these rows, as no panel is known to feed them", unfed)
+            self.free.append(self._builder.add("positions", **span, **self._place_of(racks[ends[row]])))
+        self._builder.warn("No floor is added to these rows, as no panel is known to feed them", unfed)
 
     def _panels_of(self, racks: dict[int, Item]) -> list[str]:
         """The panels that most of a row's racks hang on."""

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from inventory.files import asking
 from inventory.netbox import custom, marks
-from inventory.netbox.draft import Draft
+from inventory.netbox.builder import NetBoxBuilder
 from inventory.netbox.items import STATUSES, Item, Ref
 from inventory.netbox.scope import Scope
 from inventory.sitefile.fields import Record
@@ -44,8 +44,8 @@ def usable_kw(feeds: list[Feed]) -> float:
 
 
 class PowerTree:
-    def __init__(self, draft: Draft, scope: Scope) -> None:
-        self._draft, self._scope = draft, scope
+    def __init__(self, builder: NetBoxBuilder, scope: Scope) -> None:
+        self._builder, self._scope = builder, scope
         self.feeds_of: dict[Item, list[Feed]] = {}
         by_panel: dict[Ref, dict[Item, Item]] = defaultdict(dict)
         for feed, rack in self._live_feeds().items():
@@ -62,26 +62,28 @@ class PowerTree:
 
     def _live_feeds(self) -> dict[Item, Item]:
         """Each with its rack."""
-        draft, scope, live = self._draft, self._scope, {}
+        builder, scope, live = self._builder, self._scope, {}
         unknown, astray = [], []
         for feed in (feed for feed in scope.feeds if feed.require("name", "power_panel")):
             panel, status = scope.panels.only(feed.ref("power_panel")), feed.status()
             if status not in ("active", "") and not (status == "planned" and scope.counts_planned_feeds):
-                draft.leave_out("Power feeds", f"Their status is {feed.text('status')}.", feed.name)
+                builder.leave_out("Power feeds", f"Their status is {feed.text('status')}.", feed.name)
                 unknown += [feed.text("status")] * (feed.word("status") not in STATUSES[feed.kind])
             elif feed.ref("rack") and (rack := scope.rack_of(feed, panel.ref("location") if panel else None)):
                 live[feed] = rack
             else:
-                draft.leave_out("Power feeds", "They go to no rack of the files.", feed.name)
+                builder.leave_out("Power feeds", "They go to no rack of the files.", feed.name)
                 astray.append(feed.name)
-        draft.warn("Feeds with these statuses are taken to be out of service", unknown)
-        draft.warn("These feeds go to no rack of the files. Take whatever they supply off their panel's rating", astray)
+        builder.warn("Feeds with these statuses are taken to be out of service", unknown)
+        builder.warn(
+            "These feeds go to no rack of the files. Take whatever they supply off their panel's rating", astray
+        )
         return live
 
     def _add_panel(self, ref: Ref, feeds: dict[Item, Item]) -> None:
-        draft, panel = self._draft, self._scope.panels.only(ref)
+        builder, panel = self._builder, self._scope.panels.only(ref)
         external_id = marks.external_id("power-panel", panel.id if panel else ref.id)
-        node = draft.add("power_nodes", panel, name=draft.unique("power_nodes", ref.name), external_id=external_id)
+        node = builder.add("power_nodes", panel, name=builder.unique("power_nodes", ref.name), external_id=external_id)
         name, total_kw = node["name"], 0.0
         for item, rack in feeds.items():
             feed = self._add_feed(item, name)
@@ -95,9 +97,9 @@ class PowerTree:
             help += " The default is the sum of its feeds, and a panel often supplies less."
         default = math.ceil(total_kw * 100) / 100 if stated is None else stated / 1000
         about = {"topic": TOPIC, "subject": name, "heading": "Usable rating", "stake_kw": default}
-        node["capacity_kw"] = draft.ask_number(key, f"Rating of {name}", "kW", default, help, **about)
+        node["capacity_kw"] = builder.ask_number(key, f"Rating of {name}", "kW", default, help, **about)
         if stated is None:
-            draft.assume_unless_answered(key, node, "capacity_kw", "the sum of its feeds")
+            builder.assume_unless_answered(key, node, "capacity_kw", "the sum of its feeds")
 
     def _add_feed(self, feed: Item, panel: str) -> Feed:
         guesses: dict[str, tuple[str, str]] = {}
@@ -115,7 +117,7 @@ class PowerTree:
         va = netbox_va * (math.sqrt(3) if basis == LINE_TO_NEUTRAL else 1)
         is_redundant = feed.choice("type", ("primary", "redundant")) == "redundant"
         limit = custom.watts(feed, "limit")
-        node = self._draft.add_named(
+        node = self._builder.add_named(
             "power_nodes",
             feed,
             f"{panel} / {feed.name}",
@@ -130,7 +132,7 @@ class PowerTree:
             description=f"{'Redundant' if is_redundant else 'Primary'} feed of {va:,.0f} VA",
         )
         for field, (key, why) in guesses.items():
-            self._draft.assume_unless_answered(key, node, field, why)
+            self._builder.assume_unless_answered(key, node, field, why)
         kw = va * power_factor / 1000
         return Feed(node, panel, min(kw, node.get("capacity_kw", kw)), kw, netbox_va, is_redundant)
 
@@ -140,14 +142,14 @@ class PowerTree:
             return stated
         guesses[field] = f"feed_{field}", "NetBox's default"
         label, help = f"{name.capitalize()} of feeds that state none", "The default is NetBox's own."
-        return self._draft.ask_number(f"feed_{field}", label, unit, default, help, topic=TOPIC)
+        return self._builder.ask_number(f"feed_{field}", label, unit, default, help, topic=TOPIC)
 
     def _phase(self, feed: Item, guesses: dict[str, tuple[str, str]]) -> str:
         if stated := feed.choice("phase", PHASES):
             return stated
         guesses["phases"] = "feed_phase", "NetBox's default"
         label, help = "Phase of feeds that state none", "The default is NetBox's own."
-        return self._draft.ask_choice("feed_phase", label, PHASES, PHASES[0], help, topic=TOPIC)
+        return self._builder.ask_choice("feed_phase", label, PHASES, PHASES[0], help, topic=TOPIC)
 
     def _basis(self, volts: float, guesses: dict[str, tuple[str, str]]) -> str:
         if volts not in DOUBTFUL_VOLTS:
@@ -155,7 +157,7 @@ class PowerTree:
         key, label = f"volts_basis:{volts:g}", f"Three-phase feeds of {volts:g} V are measured"
         guesses["volts_basis"] = key, "as NetBox reckons"
         help = "NetBox reckons line to line. If 230 V means a 400 V supply, that gives 58% of the real capacity."
-        return self._draft.ask_choice(key, label, (LINE_TO_LINE, LINE_TO_NEUTRAL), LINE_TO_LINE, help, topic=TOPIC)
+        return self._builder.ask_choice(key, label, (LINE_TO_LINE, LINE_TO_NEUTRAL), LINE_TO_LINE, help, topic=TOPIC)
 
     def _derating(self, feed: Item, guesses: dict[str, tuple[str, str]]) -> float:
         percent = feed.number("max_utilization", "%")
@@ -163,7 +165,9 @@ class PowerTree:
             guesses["derating"] = "max_utilization", "NetBox's default"
             help = "The usable share of a breaker. The feeds' file has no column Max Utilization."
             return (
-                self._draft.ask_number("max_utilization", "Utilization of feeds", "%", 80, help, most=100, topic=TOPIC)
+                self._builder.ask_number(
+                    "max_utilization", "Utilization of feeds", "%", 80, help, most=100, topic=TOPIC
+                )
                 / 100
             )
         # NetBox holds whole percentages, so 0.8 is a spreadsheet's 80%.
@@ -172,9 +176,9 @@ class PowerTree:
     @cached_property
     def _power_factor(self) -> float:
         help = "NetBox rates feeds in VA."
-        return self._draft.ask_number("power_factor", "Power factor", "", 0.95, help, most=1, topic=TOPIC)
+        return self._builder.ask_number("power_factor", "Power factor", "", 0.95, help, most=1, topic=TOPIC)
 
     @cached_property
     def _panels_are_common(self) -> bool:
         help = "With yes, a new rack needs feeds from two panels. With no, two feeds from one panel will do."
-        return not self._draft.ask_yes("panel_failure", "Plan for the loss of a panel", True, help, topic=TOPIC)
+        return not self._builder.ask_yes("panel_failure", "Plan for the loss of a panel", True, help, topic=TOPIC)

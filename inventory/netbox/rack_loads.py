@@ -22,7 +22,7 @@ class RackLoads:
     def __init__(
         self, scope: Scope, devices: DeviceLoads, halls: Mapping[Item, str], used_va: Mapping[Item, float]
     ) -> None:
-        self._draft, self._scope, self._devices = scope.draft, scope, devices
+        self._builder, self._scope, self._devices = scope.builder, scope, devices
         self.of: dict[Item, Draw] = {}
         self.unlisted: dict[Item, Draw] = {}
         self._missing = {rack: self._count_missing(rack) for rack in halls}
@@ -37,8 +37,8 @@ class RackLoads:
         self._ask([rack for rack in bare if self._missing[rack] != 0])
         self.unlisted = {rack: load for rack, load in self.unlisted.items() if rack not in self.of}
         sentence = "The files count more devices in these racks than they list. Each is given the unknown draw of 1U"
-        self._draft.warn(sentence, [f"{rack.name} ({counted[rack]})" for rack in self.unlisted])
-        self._draft.note("These racks state less than was guessed for their devices, and that holds", self._overruled)
+        self._builder.warn(sentence, [f"{rack.name} ({counted[rack]})" for rack in self.unlisted])
+        self._builder.note("These racks state less than was guessed for their devices, and that holds", self._overruled)
 
     def is_unused(self, rack: Item) -> bool:
         """Whether it holds nothing, or only PDUs and patching."""
@@ -73,13 +73,13 @@ class RackLoads:
         counted = watts if rack in self.of else stated
         if (twice := stated + (own or 0) + sum(map(sum, inlets.values())) - counted) > 0:
             why = "The same load is stated on a rack, its PDUs, its UPS or its devices. It counts once."
-            self._draft.leave_out("Load that is stated twice", why, rack.name, rows=0, watts=twice, hall=hall)
+            self._builder.leave_out("Load that is stated twice", why, rack.name, rows=0, watts=twice, hall=hall)
 
     def _ask(self, racks: list[Item]) -> None:
         """For racks of which the files list no device."""
         if not racks:
             return
-        draft, default = self._draft, Draw(UNKNOWN_RACK_KW * 1000, "nothing says what it holds")
+        builder, default = self._builder, Draw(UNKNOWN_RACK_KW * 1000, "nothing says what it holds")
         self.of |= {rack: self.unlisted.get(rack, default) for rack in racks}
         groups = {"": racks}
         for rack in racks:
@@ -93,6 +93,6 @@ class RackLoads:
             about: Record = {"subject": f"{subject} ({len(members):,})", "heading": "Load of one rack"}
             about |= {"topic": asking.DRAWS, "stake_kw": stake_kw}
             key = f"rack_kw:{role}" if role else "rack_kw"
-            kw = draft.ask_optional(key, f"{subject}: load of one", "kW", shown, help, **about)
-            if draft.is_answered(key) and kw is not None:
+            kw = builder.ask_optional(key, f"{subject}: load of one", "kW", shown, help, **about)
+            if builder.is_answered(key) and kw is not None:
                 self.of |= dict.fromkeys(members, Draw(kw * 1000))

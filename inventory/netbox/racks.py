@@ -11,7 +11,7 @@ from inventory.netbox.loads import DeviceLoads, quantity
 from inventory.netbox.rack_loads import RackLoads
 from inventory.netbox.scope import Scope
 from inventory.sitefile.fields import Record
-from inventory.sitefile.sources import assume
+from inventory.sitefile.provenance import assume
 from inventory.sitefile.values import whole_if_can
 
 
@@ -27,8 +27,8 @@ def _set_load(record: Record, field: str, load: Draw, scale: float = 1) -> None:
 
 class Racks:
     def __init__(self, scope: Scope, devices: DeviceLoads, loads: RackLoads) -> None:
-        self._draft, self._scope, self._devices, self._loads = scope.draft, scope, devices, loads
-        self.types = RackTypes(self._draft, scope.export)
+        self._builder, self._scope, self._devices, self._loads = scope.builder, scope, devices, loads
+        self.types = RackTypes(self._builder, scope.export)
 
     def name_of(self, rack: Item, hall: str) -> str:
         return f"{rack.name} ({rack.text('location') or hall})" if self._scope.racks.shares_name(rack) else rack.name
@@ -41,7 +41,7 @@ class Racks:
 
     def add(self, rack: Item, hall: str, row: str, number: int) -> None:
         rack_type = self.types.of(rack)
-        record = self._draft.add_named(
+        record = self._builder.add_named(
             "racks",
             rack,
             self.name_of(rack, hall),
@@ -61,8 +61,8 @@ class Racks:
         if rack in self._loads.of or not self._scope.contents[rack]:
             _set_load(record, "power_kw", self._loads.of.get(rack, Draw(0)), 1 / 1000)
         elif unlisted := self._loads.unlisted.get(rack):
-            name = self._draft.unique("devices", f"{record['name']}: not listed")
-            _set_load(self._draft.add("devices", name=name, rack=record["name"], height_u=0), "power_watts", unlisted)
+            name = self._builder.unique("devices", f"{record['name']}: not listed")
+            _set_load(self._builder.add("devices", name=name, rack=record["name"], height_u=0), "power_watts", unlisted)
 
     def _add_reserved_units(self, rack: Item, record: Record) -> set[int]:
         reserved: set[int] = set()
@@ -71,10 +71,10 @@ class Racks:
             reserved.update(units)
             for _, pairs in groupby(enumerate(units), key=lambda pair: pair[1] - pair[0]):
                 span = [unit for _, unit in pairs]
-                self._draft.add(
+                self._builder.add(
                     "reserved_units",
                     reservation,
-                    name=self._draft.unique("reserved_units", f"{record['name']} U{span[0]}"),
+                    name=self._builder.unique("reserved_units", f"{record['name']} U{span[0]}"),
                     rack=record["name"],
                     position_u=span[0],
                     height_u=len(span),
@@ -99,7 +99,7 @@ class Racks:
         # NetBox lets a device into reserved units.
         units = range(int(position_u), math.ceil(position_u + kind.record["height_u"])) if position_u else range(0)
         weight_kg = device.number("weight_kg", "kg")
-        return self._draft.add_named(
+        return self._builder.add_named(
             "devices",
             device,
             self.device_name(device, rack["name"]),
@@ -117,7 +117,7 @@ class Racks:
     @cached_property
     def _takes_units(self) -> bool:
         """NetBox keeps its own devices from clashing. Nothing has checked a file that was written for its import."""
-        if all(device.id for device in self._scope.devices.items) and not self._draft.is_answered("device_units"):
+        if all(device.id for device in self._scope.devices.items) and not self._builder.is_answered("device_units"):
             return True
         help = "Choose no if the files put devices in units that clash or do not exist. No plan depends on it."
-        return self._draft.ask_yes("device_units", "Take the units in which devices sit", True, help, topic="Site")
+        return self._builder.ask_yes("device_units", "Take the units in which devices sit", True, help, topic="Site")

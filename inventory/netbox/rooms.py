@@ -2,30 +2,30 @@
 
 from collections import defaultdict
 
-from inventory.lists.floor import Room, choose_halls
+from inventory.lists.free_floor import Room, choose_halls
 from inventory.netbox import custom
-from inventory.netbox.floor import Floor
 from inventory.netbox.items import Item
 from inventory.netbox.loads import quantity
+from inventory.netbox.places import Places
 from inventory.netbox.ports import Ports
 from inventory.netbox.power import PowerTree
 from inventory.netbox.scope import Scope
 
 
-def choose_rooms(scope: Scope, floor: Floor, ports: Ports, power: PowerTree) -> tuple[Floor, list[str]]:
+def choose_rooms(scope: Scope, floor: Places, ports: Ports, power: PowerTree) -> tuple[Places, list[str]]:
     """The floor that is imported, and its data halls. Another room stays too if it loads one of their panels."""
-    draft, racks_in = scope.draft, defaultdict[str, list[Item]](list)
+    builder, racks_in = scope.builder, defaultdict[str, list[Item]](list)
     for row, racks in floor.items():
         racks_in[row.hall] += racks.values()
-    halls = choose_halls(draft, {name: _room(scope, ports, racks) for name, racks in racks_in.items()})
+    halls = choose_halls(builder, {name: _room(scope, ports, racks) for name, racks in racks_in.items()})
     panels = {
         name: {feed.panel for rack in racks for feed in power.feeds_of.get(rack, ())}
         for name, racks in racks_in.items()
     }
     in_use = {panel for hall in halls for panel in panels[hall]}
     sharing = [name for name in racks_in if name not in halls and panels[name] & in_use]
-    draft.reading.left_out[:] = [entry for entry in draft.reading.left_out if entry.hall not in sharing]
-    draft.note("These rooms take nothing new, but stay because they load the panels of a data hall", sharing)
+    builder.reading.left_out[:] = [entry for entry in builder.reading.left_out if entry.hall not in sharing]
+    builder.note("These rooms take nothing new, but stay because they load the panels of a data hall", sharing)
     kept = {*halls, *sharing}
     return {row: racks for row, racks in floor.items() if row.hall in kept}, halls
 
@@ -46,8 +46,10 @@ def list_unracked(scope: Scope, ports: Ports) -> None:
     loose = {device: _stated(ports, device) for device in scope.devices.items if device not in racked}
     for device, watts in loose.items():
         name, rows = device.name or device.text("device_type"), 1 + ports.rows[device]
-        scope.draft.leave_out(
+        scope.builder.leave_out(
             "Devices", "They are in no rack.", name, rows=rows, watts=watts, hall=device.text("location")
         )
     sentence = f"Devices in no rack state {sum(loose.values()) / 1000:g} kW, which is not counted"
-    scope.draft.warn(sentence, [device.name or device.text("device_type") for device, watts in loose.items() if watts])
+    scope.builder.warn(
+        sentence, [device.name or device.text("device_type") for device, watts in loose.items() if watts]
+    )

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from inventory.files import asking
 from inventory.netbox import marks
-from inventory.netbox.draft import Draft
+from inventory.netbox.builder import NetBoxBuilder
 from inventory.netbox.formats import Export
 from inventory.netbox.items import LEAVE_OUT, Item, Ref, words
 
@@ -40,40 +40,40 @@ class Index:
         return any(other is not item and other.name == item.name for other in self._by_name[item.name.casefold()])
 
 
-def choose_site(draft: Draft, export: Export) -> str:
+def choose_site(builder: NetBoxBuilder, export: Export) -> str:
     """The default is the site with most racks."""
     listed = [rack for rack in export.lists["racks"] if rack.require("name")]
     racks = Counter(rack.text("site") for rack in listed)
     named = {(item.text("site"), item.text("location"), item.text("rack")) for item in export.lists["devices"]}
     racks |= Counter(site for site, _, rack in named if rack)
     if racks.pop("", 0) and len(racks) > 1:
-        draft.warn("Some racks or devices name no site, so they are taken to be in this one.")
+        builder.warn("Some racks or devices name no site, so they are taken to be in this one.")
     fullest = max(sorted(racks), key=racks.__getitem__, default=UNNAMED_SITE)
-    if len(racks) < 2 and not draft.is_answered("netbox_site"):
+    if len(racks) < 2 and not builder.is_answered("netbox_site"):
         return fullest
     help, label = "One import takes one site.", f"{export.product} site"
-    earlier = marks.answers_of(draft.stored or {}).get("netbox_site")
+    earlier = marks.answers_of(builder.stored or {}).get("netbox_site")
     default = fullest if earlier in (None, *racks) or not racks else ""
-    site = draft.ask_choice("netbox_site", label, sorted(racks) or [fullest], default, help, topic=asking.SITE)
+    site = builder.ask_choice("netbox_site", label, sorted(racks) or [fullest], default, help, topic=asking.SITE)
     if not site:
         message = f"This site came from {earlier}, and the files have none of its racks."
-        draft.fault(message, "Choose the site to import into it (netbox_site).", field="netbox_site")
+        builder.fault(message, "Choose the site to import into it (netbox_site).", field="netbox_site")
     return site
 
 
 class Scope:
     """`implied` are the racks that only their devices name."""
 
-    def __init__(self, draft: Draft, export: Export, site: str) -> None:
-        self.draft, self.export, self.site = draft, export, site
+    def __init__(self, builder: NetBoxBuilder, export: Export, site: str) -> None:
+        self.builder, self.export, self.site = builder, export, site
         self._paths: dict[Ref | None, tuple[Ref, ...]] = {}
         self.locations, self.racks = Index(self.here("locations")), Index(self.here("racks"))
         self.devices, self.panels = Index(self.here("devices")), Index(self.here("power-panels"))
         self.implied = set(implied := self._implied_racks())
         if self.racks.items:
-            draft.warn("The list of racks lacks these, which its devices name", [rack.name for rack in implied])
+            builder.warn("The list of racks lacks these, which its devices name", [rack.name for rack in implied])
         elif implied:
-            draft.note("The racks are those that the devices name. Empty racks show only in an export of the racks.")
+            builder.note("The racks are those that the devices name. Empty racks show only in an export of the racks.")
         self.racks = Index([*self.racks.items, *implied])
 
     def here(self, kind: str) -> list[Item]:
@@ -83,7 +83,7 @@ class Scope:
         if others and not (kind == "locations" and self.export.is_nautobot):
             loads = (("load_w", "W", 1), ("load_kw", "kW", 1000))
             watts = sum((item.number_if_sound(name, unit) or 0) * n for item in others for name, unit, n in loads)
-            self.draft.leave_out(*OTHER_SITES, rows=len(others), watts=watts)
+            self.builder.leave_out(*OTHER_SITES, rows=len(others), watts=watts)
         return items
 
     def _implied_racks(self) -> list[Item]:
@@ -105,7 +105,7 @@ class Scope:
     @cached_property
     def counts_planned_feeds(self) -> bool:
         help = "Choose no to plan only on feeds that are active today."
-        return self.draft.ask_yes("planned_feeds", "Count planned feeds", True, help, topic=asking.POWER)
+        return self.builder.ask_yes("planned_feeds", "Count planned feeds", True, help, topic=asking.POWER)
 
     def path_to(self, location: Ref | None) -> tuple[Ref, ...]:
         """A location with those above it, outermost first."""
@@ -159,7 +159,7 @@ class Scope:
         label, help = f"Location of the rack {item.text('rack')} of {title}", "Several racks have that name."
         about = {"topic": "Racks of one name", "subject": title, "heading": "Location of its rack"}
         labels = (*choices, "Leave it out")
-        answer = self.draft.ask_choice(key, label, (*choices, LEAVE_OUT), "", help, labels=labels, **about)
+        answer = self.builder.ask_choice(key, label, (*choices, LEAVE_OUT), "", help, labels=labels, **about)
         if not answer:
             item.fault("rack", f"{len(racks)} racks have this name.", f"Answer the question {key}.")
         return choices.get(answer)
@@ -191,7 +191,7 @@ class Scope:
             if rack := self.rack_of(reservation):
                 reserved[rack].append(reservation)
             else:
-                self.draft.leave_out("Reservations", "This site lacks their racks.", reservation.text("rack"))
+                self.builder.leave_out("Reservations", "This site lacks their racks.", reservation.text("rack"))
         return dict(reserved)
 
     @cached_property
@@ -212,13 +212,13 @@ class Scope:
             if is_here:
                 feeds.append(feed)
             else:
-                self.draft.leave_out(*OTHER_SITES)
+                self.builder.leave_out(*OTHER_SITES)
         return feeds
 
     def _ask_if_here(self, feed: Item) -> bool:
         panel, choices = feed.text("power_panel"), (asking.YES, asking.NO)
         key, help = f"panel_here:{panel}", "Racks of several sites have the names that its feeds give."
-        answer = self.draft.ask_choice(key, f"{panel} is in {self.site}", choices, "", help, topic=asking.POWER)
+        answer = self.builder.ask_choice(key, f"{panel} is in {self.site}", choices, "", help, topic=asking.POWER)
         if not answer:
             feed.fault("rack", "Racks of several sites have this name.", f"Answer {key}, or export with 'All Data'.")
         return answer == asking.YES

@@ -3,18 +3,18 @@
 import math
 
 from inventory.files import asking
-from inventory.netbox.draft import Draft
+from inventory.netbox.builder import NetBoxBuilder
 from inventory.netbox.loads import WATTS_PER_U
-from inventory.sitefile.sources import assume
+from inventory.sitefile.provenance import assume
 
 DEVICE_KG, CABINET_KG = 30, 160
 WHY = "the files give no weight"
 
 
-def add_weight_limits(draft: Draft) -> None:
-    document, topic = draft.document, asking.WEIGHTS
+def add_weight_limits(builder: NetBoxBuilder) -> None:
+    document, topic = builder.document, asking.WEIGHTS
     help = "For a cabinet and its contents."
-    floor_kg = draft.ask_optional("floor_kg", "Floor limit of a position", "kg", None, help, topic=topic)
+    floor_kg = builder.ask_optional("floor_kg", "Floor limit of a position", "kg", None, help, topic=topic)
     if floor_kg is not None:
         for span in document["positions"]:
             span["max_kg"] = floor_kg
@@ -22,8 +22,8 @@ def add_weight_limits(draft: Draft) -> None:
     if floor_kg is None and not any("max_payload_kg" in record for record in rack_types.values()):
         return
     help = "A weight limit needs every weight."
-    device_kg = draft.ask_number("device_kg", "Unknown weight of a device", "kg", DEVICE_KG, help, topic=topic)
-    cabinet_kg = draft.ask_number("cabinet_kg", "Unknown weight of a cabinet", "kg", CABINET_KG, help, topic=topic)
+    device_kg = builder.ask_number("device_kg", "Unknown weight of a device", "kg", DEVICE_KG, help, topic=topic)
+    cabinet_kg = builder.ask_number("cabinet_kg", "Unknown weight of a cabinet", "kg", CABINET_KG, help, topic=topic)
     document["default_device_kg"] = device_kg
     for record in rack_types.values():
         record.setdefault("weight_kg", cabinet_kg)
@@ -32,7 +32,7 @@ def add_weight_limits(draft: Draft) -> None:
         if "cabinet_kg" not in rack:
             rack["cabinet_kg"] = rack_types[rack["rack_type"]]["weight_kg"] if "rack_type" in rack else cabinet_kg
             if rack["cabinet_kg"] == cabinet_kg:
-                draft.assume_unless_answered("cabinet_kg", rack, "cabinet_kg", WHY)
+                builder.assume_unless_answered("cabinet_kg", rack, "cabinet_kg", WHY)
         if rack["name"] not in filled:
             rack["weight_kg"] = rack["cabinet_kg"]
             if rack.get("power_kw"):

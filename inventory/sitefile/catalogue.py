@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from inventory.sitefile.fields import Record
-from inventory.sitefile.sources import source_note, sources_of
+from inventory.sitefile.provenance import source_note, sources_of
 
 Figure = tuple[Any, str]
 

@@ -5,8 +5,8 @@ from decimal import Decimal
 from typing import Any
 
 from inventory.sitefile.fields import Record
+from inventory.sitefile.provenance import assumed_of
 from inventory.sitefile.ratings import decimal
-from inventory.sitefile.sources import assumed_of
 
 _NOTHING: Record = {}
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import SpanIndex, numbers_of, span_of
+from inventory.sitefile.provenance import FLOOR, assumed_of
 from inventory.sitefile.schema import TABLES
-from inventory.sitefile.sources import FLOOR, assumed_of
 
 
 class Topic(StrEnum):
@@ -100,11 +100,11 @@ def tally(document: Document, found: list[Guess]) -> Record:
     return {
         "assumed_kw": round(sum(rack.get("assumed_kw", 0) for rack in document.get("racks", ())), 6),
         "assumed_ratings": len(ratings),
-        "assumed_positions": sum(count for _, count in free_runs(document, floor)),
+        "assumed_positions": sum(count for _, count in free_spans(document, floor)),
     }
 
 
-def free_runs(document: Document, spans: list[Record]) -> Iterator[tuple[Record, int]]:
+def free_spans(document: Document, spans: list[Record]) -> Iterator[tuple[Record, int]]:
     """Those of the runs that are not blocked and have positions without a rack, with how many."""
     index = SpanIndex(spans)
     taken = Counter(id(index.find(rack["hall"], rack["row"], rack["number"])) for rack in document.get("racks", ()))

@@ -10,9 +10,9 @@ from inventory.sitefile.geometry import obstructed_places
 from inventory.sitefile.overrides import with_overrides
 from inventory.sitefile.positions import limits_weight, numbers_of, with_span
 from inventory.sitefile.problems import Findings, InputProblem, problem_at
+from inventory.sitefile.provenance import assumed_of
 from inventory.sitefile.ratings import decimal, node_capacity_kw, zone_capacity_kw
 from inventory.sitefile.schema import DEVICES, RACKS
-from inventory.sitefile.sources import assumed_of
 from inventory.sitefile.values import whole_if_can
 
 

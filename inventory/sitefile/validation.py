@@ -8,13 +8,14 @@ from inventory.sitefile import sizes
 from inventory.sitefile.candidate import Candidate
 from inventory.sitefile.checks.cluster import check_cluster, check_switch_models
 from inventory.sitefile.checks.equipment import check_equipment, check_weights
-from inventory.sitefile.checks.floor import check_floor
 from inventory.sitefile.checks.mounting import check_mounting
 from inventory.sitefile.checks.names import check_names
 from inventory.sitefile.checks.overrides import check_overrides
+from inventory.sitefile.checks.positions import check_floor
 from inventory.sitefile.checks.scenario import check_scenario
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.problems import InputProblem, InvalidSite
+from inventory.sitefile.provenance import current_notes
 from inventory.sitefile.schema import (
     FORMAT,
     NEWEST_FORMAT,
@@ -25,7 +26,6 @@ from inventory.sitefile.schema import (
     TABLES,
     format_of,
 )
-from inventory.sitefile.sources import current_notes
 from inventory.sitefile.values import is_blank, sort_of
 
 _IN_SCENARIO = SCENARIO_TABLES | SCENARIO_SECTIONS

@@ -9,7 +9,7 @@ from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.fields import Document, Key, Record, Table
 from inventory.sitefile.values import is_blank
 from inventory.store.edits import Edit, Entry
-from inventory.store.position_merging import merge_runs
+from inventory.store.position_merging import merge_spans
 from inventory.store.references import follow_renames, names_in_use
 from inventory.store.reimporting import Reimport
 
@@ -53,7 +53,7 @@ def _lay_over(edit: Edit, raw: Document, policy: Policy, dependants: Sequence[Ed
     for name, table in edit.schema.items():
         delete = policy.delete_records if name in given else policy.delete_tables and name not in head
         if name == "positions":
-            merge_runs(edit, given.get(name, ()), policy.overlay, keep_remainders=not delete)
+            merge_spans(edit, given.get(name, ()), policy.overlay, keep_remainders=not delete)
         elif name in given:
             _merge_table([edit, *dependants], table, given[name], policy)
         if delete:

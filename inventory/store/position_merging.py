@@ -11,7 +11,7 @@ from inventory.store.edits import Edit, Entry
 Overlay = Callable[[Record, Record], Record]
 
 
-def merge_runs(edit: Edit, records: Sequence[Any], overlay: Overlay, *, keep_remainders: bool) -> None:
+def merge_spans(edit: Edit, records: Sequence[Any], overlay: Overlay, *, keep_remainders: bool) -> None:
     """Each stored run that is touched gives its row in the database to a run that takes its place, or is deleted."""
     entries = edit.entries["positions"]
     stored = SpanIndex(entry.record for entry in entries)

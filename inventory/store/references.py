@@ -6,8 +6,8 @@ from typing import Any
 from inventory.sitefile.fields import Field, Kind, Record, Table
 from inventory.sitefile.positions import SpanIndex, numbers_of, span_of
 from inventory.sitefile.problems import InputProblem, InvalidSite
+from inventory.sitefile.provenance import assume, assumed_of
 from inventory.sitefile.schema import SCENARIO_SECTIONS
-from inventory.sitefile.sources import assume, assumed_of
 from inventory.sitefile.values import is_blank
 from inventory.store.edits import Edit, Entry, RowNames
 

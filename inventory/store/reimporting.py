@@ -7,7 +7,7 @@ from inventory.netbox import marks
 from inventory.netbox.marks import GIVEN
 from inventory.sitefile.fields import Document, Record, Table
 from inventory.sitefile.positions import SpanIndex, span_of, with_span, without
-from inventory.sitefile.sources import assumed_of
+from inventory.sitefile.provenance import assumed_of
 from inventory.store.edits import Edit, Entry
 from inventory.store.fingerprints import checksum, fingerprint, given_to, numbers_given, plain, row_marks
 from inventory.store.position_merging import segments

@@ -8,7 +8,7 @@ from inventory.netbox import marks
 from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import numbers_of
-from inventory.sitefile.sources import assumed_of
+from inventory.sitefile.provenance import assumed_of
 
 KW_PER_POSITION, WATTS_PER_U = 10, 500
 PEAKS = {kind["gpus"] * kind["gpu_watts"] + kind["other_watts"] for kind in CATALOGUE["server_profiles"].values()}

@@ -10,8 +10,8 @@ from django.shortcuts import redirect, render
 from inventory.models import Site
 from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.problems import InvalidSite
+from inventory.sitefile.provenance import sources_of
 from inventory.sitefile.schema import TABLES, Record, Table
-from inventory.sitefile.sources import sources_of
 from planner.accounts.access import Role, holding, require, require_importer
 from planner.sites import editing
 from planner.ui.forms import RecordForm

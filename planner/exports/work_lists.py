@@ -2,7 +2,7 @@
 
 from xlsxwriter.utility import xl_col_to_name
 
-from inventory.sitefile.sources import FLOOR, assumed_of
+from inventory.sitefile.provenance import FLOOR, assumed_of
 from planner.exports.table import AMOUNT, COUNT, FINE_AMOUNT, PLACE, PLAIN, Row, Table, numbers, text, tidy
 from planner.planning.naming import place_of
 from planner.planning.planned_site import Kind, Layout, Rack

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from inventory.lists.draft import ASKED
+from inventory.lists.builder import ASKED
 from inventory.netbox.marks import GIVEN
 from inventory.sitefile.fields import EXTRA_PREFIX
 from inventory.sitefile.problems import shown

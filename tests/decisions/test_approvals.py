@@ -8,8 +8,8 @@ import pytest
 import requests
 from django.apps import apps
 
+from inventory.sitefile.provenance import assume
 from inventory.sitefile.resolution import resolve
-from inventory.sitefile.sources import assume
 from optimizer.jobs import survey_site
 from planner.decisions.approvals import service
 from planner.decisions.approvals.models import Approval, PlannedRack

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from inventory.sitefile.sources import FLOOR, assume
+from inventory.sitefile.provenance import FLOOR, assume
 from planner.decisions.whatif.service import record_of
 from planner.sites import importing
 from tests.editors.browsing import form_in, submit

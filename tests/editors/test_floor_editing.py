@@ -5,7 +5,7 @@ import pytest
 
 from inventory.sitefile.geometry import floor_plans, obstructed_places
 from inventory.sitefile.positions import numbers_of
-from inventory.sitefile.sources import FLOOR, assume, assumed_of
+from inventory.sitefile.provenance import FLOOR, assume, assumed_of
 from planner.editors.floor import service
 from planner.editors.floor.selection import Selection, by_row
 from planner.sites import editing, importing

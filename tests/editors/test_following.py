@@ -3,7 +3,7 @@
 import pytest
 
 from inventory.sitefile.geometry import obstructed_places
-from inventory.sitefile.sources import assumed_of
+from inventory.sitefile.provenance import assumed_of
 from planner.editors.floor import service
 from planner.editors.floor.selection import Selection
 from planner.sites import editing, importing

@@ -1,7 +1,7 @@
 import pytest
 
 from inventory.models import Site
-from inventory.sitefile.sources import assumed_of
+from inventory.sitefile.provenance import assumed_of
 from optimizer.jobs import plan_site
 from planner.editors.wizard.design import hall_names
 from planner.sites import editing, importing

@@ -9,8 +9,8 @@ from pathlib import Path
 from inventory.sitefile import sizes as limits
 from inventory.sitefile.catalogue import CATALOGUE, suggested_build
 from inventory.sitefile.fields import Kind
+from inventory.sitefile.provenance import sources_of
 from inventory.sitefile.schema import SCENARIO, SCENARIO_SECTIONS, SCENARIO_TABLES, SITE, TABLES
-from inventory.sitefile.sources import sources_of
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 MARK = "<!-- The rest is written by `python -m tests.inventory.references`. -->\n"

@@ -1,7 +1,7 @@
 import pytest
 
 from inventory.sitefile.catalogue import CATALOGUE, suggested_build
-from inventory.sitefile.sources import sources_of
+from inventory.sitefile.provenance import sources_of
 from inventory.sitefile.validation import validate
 
 PROFILES = CATALOGUE["server_profiles"]

@@ -3,7 +3,7 @@
 import pytest
 
 from inventory.sitefile.guesses import guesses
-from inventory.sitefile.sources import FLOOR, assume
+from inventory.sitefile.provenance import FLOOR, assume
 from inventory.sitefile.validation import validate
 from planner import api
 from planner.planning import answering, questions

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 
 from inventory.generator.demos import DEMOS
 from inventory.models import Rack, Site
-from inventory.sitefile.sources import sources_of
+from inventory.sitefile.provenance import sources_of
 from planner.runs import service
 from planner.runs.models import Run
 from planner.sites import editing, importing

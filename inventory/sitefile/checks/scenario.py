@@ -2,7 +2,7 @@
 
 from inventory.sitefile.candidate import Candidate
 from inventory.sitefile.checks.equipment import check_weights
-from inventory.sitefile.checks.floor import run_at
+from inventory.sitefile.checks.positions import span_at
 from inventory.sitefile.fields import Record
 
 
@@ -85,7 +85,7 @@ def _check_comparable(candidate: Candidate) -> None:
 
 
 def _check_pin(candidate: Candidate, index: int, pin: Record) -> None:
-    run_at(candidate, "pins", index)
+    span_at(candidate, "pins", index)
     candidate.require("pins", index, {"build": "servers", "servers": "build"})
     if "build" in pin and "support" in pin:
         candidate.report("pins", index, "support", "A pin is a GPU rack or a support rack.", "Give build or support.")

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.problems import InvalidSite
-from inventory.sitefile.sources import assumed_of
+from inventory.sitefile.provenance import assumed_of
 from inventory.store.edits import Entry
 from planner.accounts.access import Role, Visitor, require
 from planner.decisions.approvals import installation, sharing, spending, withdrawal

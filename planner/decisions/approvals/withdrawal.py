@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import SpanIndex
+from inventory.sitefile.provenance import assume
 from inventory.sitefile.resolution import resolve
-from inventory.sitefile.sources import assume
 from inventory.store.edits import Entry
 from optimizer.site import words
 from optimizer.site.planned import loads_today

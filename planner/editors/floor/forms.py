@@ -9,9 +9,9 @@ from django.urls import reverse
 
 from inventory.models import Site
 from inventory.sitefile.problems import InputProblem
+from inventory.sitefile.provenance import FLOOR, assumed_of
 from inventory.sitefile.schema import POSITIONS, ROWS, Document, Record
 from inventory.sitefile.sizes import MAX_NAME_LENGTH
-from inventory.sitefile.sources import FLOOR, assumed_of
 from planner.editors.floor import service
 from planner.editors.floor.feeds import FeedsField, NumberedSlots
 from planner.editors.floor.selection import SETTABLE, Places, Selection, by_row, count

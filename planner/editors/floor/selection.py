@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from inventory.models import Site
 from inventory.sitefile.fields import Field, Kind
 from inventory.sitefile.positions import numbers_of
+from inventory.sitefile.provenance import FLOOR, assumed_of
 from inventory.sitefile.schema import POSITIONS
-from inventory.sitefile.sources import FLOOR, assumed_of
 from inventory.store.sites import MAPPINGS
 from planner.ui.tags import spelled
 

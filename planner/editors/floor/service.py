@@ -8,8 +8,8 @@ from inventory.sitefile.fields import Record
 from inventory.sitefile.geometry import HallFloor, floor_plans
 from inventory.sitefile.positions import SpanIndex, numbers_of
 from inventory.sitefile.problems import InputProblem, InvalidSite, problem_at
+from inventory.sitefile.provenance import FLOOR, assume, assumed_of
 from inventory.sitefile.schema import RESERVATIONS
-from inventory.sitefile.sources import FLOOR, assume, assumed_of
 from inventory.store.edits import Edit, Entry
 from inventory.store.obstacles import covers
 from inventory.store.references import rename_rows

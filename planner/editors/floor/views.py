@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from inventory.models import Site
 from inventory.sitefile.fields import Document
 from inventory.sitefile.positions import numbers_of
-from inventory.sitefile.sources import FLOOR, assumed_of
+from inventory.sitefile.provenance import FLOOR, assumed_of
 from planner.accounts.access import Role
 from planner.editors.floor.forms import FloorForm, PlacesField
 from planner.editors.floor.selection import Selection, count, present_values

@@ -12,8 +12,8 @@ from django.http import QueryDict
 from inventory.models import Site
 from inventory.sitefile.fields import Field, Kind, Record, Table
 from inventory.sitefile.problems import InputProblem, InvalidSite
+from inventory.sitefile.provenance import FLOOR
 from inventory.sitefile.schema import SITE
-from inventory.sitefile.sources import FLOOR
 from inventory.store.sites import StaleSite
 from planner.accounts.units.conversion import with_units
 from planner.accounts.units.fields import Typed, stored_name

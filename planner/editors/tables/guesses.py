@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from inventory.sitefile.fields import Record, Table
-from inventory.sitefile.sources import FLOOR, assumed_of
+from inventory.sitefile.provenance import FLOOR, assumed_of
 
 FLOOR_LABEL = "That these positions exist"
 

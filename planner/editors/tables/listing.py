@@ -7,8 +7,8 @@ from django.core.paginator import Paginator
 
 from inventory.models import Site
 from inventory.sitefile.fields import NUMERIC_KINDS, Field, Kind, Record, Table
+from inventory.sitefile.provenance import FLOOR
 from inventory.sitefile.schema import TABLES
-from inventory.sitefile.sources import FLOOR
 from planner.editors.tables import queries
 from planner.editors.tables.guesses import guesses_in
 from planner.ui.links import list_url, record_url, title_of

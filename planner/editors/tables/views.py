@@ -10,8 +10,8 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from inventory.models import Site
 from inventory.sitefile.catalogue import CATALOGUE
+from inventory.sitefile.provenance import sources_of
 from inventory.sitefile.schema import HALL, SITE, TABLES, Kind, Record, Table
-from inventory.sitefile.sources import sources_of
 from inventory.store.sites import SITE_MAPPING
 from planner.accounts.access import Role, allowed
 from planner.editors.tables import queries

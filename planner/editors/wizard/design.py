@@ -6,7 +6,7 @@ import re
 from inventory.generator.halls import HallDesign, Tables, assemble, wire_hall
 from inventory.sitefile.catalogue import suggested_build
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.sources import assume
+from inventory.sitefile.provenance import assume
 from planner.editors.wizard.forms import DIMENSIONS, HallsForm
 
 NETWORK_RACKS = {"name": "network", "power_kw": 15, "per_gpus": 256, "weight_kg": 450}

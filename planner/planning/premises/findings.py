@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from inventory.sitefile.fields import Record
-from inventory.sitefile.guesses import Guess, Topic, free_runs
+from inventory.sitefile.guesses import Guess, Topic, free_spans
 from inventory.sitefile.notices import oversize, understated_kw
 from inventory.sitefile.schema import TABLES
 from optimizer.site.words import counted, listed
@@ -61,7 +61,7 @@ def floor(ground: Ground, found: list[Guess], positions: int) -> Iterator[Findin
     elif positions:
         are = _verb(positions, "is", "are")
         yield Finding("floor", f"{counted(positions, 'position')} {are} assumed. The plan puts nothing there.")
-    if not any(free_runs(ground.document, ground.document.get("positions", []))):
+    if not any(free_spans(ground.document, ground.document.get("positions", []))):
         yield Finding("no_floor", f"No free position is known. {ADD_FLOOR}", "no free position is known")
 
 
@@ -126,7 +126,7 @@ def _binding_on_runs(ground: Ground, of_runs: list[Guess]) -> Iterator[Guess]:
     on_run: dict[int, list[Record]] = {}
     for rack, run in ground.placed:
         on_run.setdefault(id(run), []).append(rack)
-    refused = {id(ground.run_at(gap | {"number": gap["first"]})): gap["kind"] for gap in ground.plan["empty"]}
+    refused = {id(ground.span_at(gap | {"number": gap["first"]})): gap["kind"] for gap in ground.plan["empty"]}
     for guess in of_runs:
         racks, refusal = on_run.get(id(guess.record), ()), refused.get(id(guess.record), "")
         if figure := {"max_kw": "power_kw", "max_kg": "weight_kg"}.get(guess.field):
@@ -204,8 +204,8 @@ def uncounted_loads(ground: Ground) -> Iterator[Finding]:
             "understated", sentence, "existing racks state less than their devices draw" * (decides and placed)
         )
     racks = document.get("racks", ())
-    unfed = [rack for rack in racks if "feeds" not in rack and "feeds" not in ground.run_at(rack)]
-    unzoned = [rack for rack in racks if "air_zone" not in ground.run_at(rack)]
+    unfed = [rack for rack in racks if "feeds" not in rack and "feeds" not in ground.span_at(rack)]
+    unzoned = [rack for rack in racks if "air_zone" not in ground.span_at(rack)]
     for table, loose, lack in (("power_nodes", unfed, "feeds"), ("cooling_zones", unzoned, "an air zone")):
         if document.get(table) and (amount := sum(rack["power_kw"] for rack in loose)):
             clause = f"{kw(amount)} of existing load reaches no {TABLES[table].label}"

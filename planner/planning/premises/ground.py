@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.guesses import free_runs
+from inventory.sitefile.guesses import free_spans
 from inventory.sitefile.positions import SpanIndex
 
 # A limit's kind, name and hall, as in a plan's `limits`.
@@ -30,19 +30,19 @@ class Ground:
         }
         self.limits = {key_of(limit): limit for limit in plan["limits"]}
         self.stops = {stop["kind"] for stop in plan["next_server"]}
-        self.placed = [(rack, self.run_at(rack)) for rack in (*plan["racks"], *plan["moves"])]
+        self.placed = [(rack, self.span_at(rack)) for rack in (*plan["racks"], *plan["moves"])]
 
     def named(self, table: str) -> dict[str, Record]:
         return {record["name"]: record for record in self.document.get(table, ())}
 
-    def run_at(self, place: Record) -> Record:
+    def span_at(self, place: Record) -> Record:
         return self._runs.find(place["hall"], place["row"], place["number"]) or {}
 
     @cached_property
     def open_runs(self) -> list[Record]:
         """Those where the plan puts a rack, or might."""
         halls, pods = self.scenario.get("only_halls"), self.scenario.get("only_pods")
-        free = [run for run, _ in free_runs(self.document, self.document.get("positions", []))]
+        free = [run for run, _ in free_spans(self.document, self.document.get("positions", []))]
         chosen = [run for run in free if (not halls or run["hall"] in halls) and (not pods or run.get("pod") in pods)]
         return list({id(run): run for run in (*chosen, *(run for _, run in self.placed))}.values())
 
@@ -59,8 +59,8 @@ class Ground:
     def above_rack(self, rack: Record) -> set[Key]:
         """For an existing rack, once the plan is carried out. Its own feeds stay behind when it moves."""
         if move := self._moves.get(rack["name"]):
-            return self.above(self.run_at(move))
-        return self.above(self.run_at(rack) | {name: rack[name] for name in ("hall", "row", "feeds") if name in rack})
+            return self.above(self.span_at(move))
+        return self.above(self.span_at(rack) | {name: rack[name] for name in ("hall", "row", "feeds") if name in rack})
 
     def _path(self, table: str, name: str | None) -> Iterator[str]:
         while name is not None:

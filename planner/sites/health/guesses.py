@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from inventory.sitefile.fields import Document
-from inventory.sitefile.guesses import Topic, free_runs, guesses
+from inventory.sitefile.guesses import Topic, free_spans, guesses
 from inventory.sitefile.schema import TABLES
 from optimizer.site.words import counted
 from planner.sites.health.finding import Finding
@@ -12,7 +12,7 @@ from planner.sites.health.finding import Finding
 def assumed(site: Document) -> Iterator[Finding]:
     found = guesses(site)
     floor = [guess.record for guess in found if guess.topic is Topic.FLOOR and guess.table == "positions"]
-    free = {id(run): count for run, count in free_runs(site, floor)}
+    free = {id(run): count for run, count in free_spans(site, floor)}
     for guess in found:
         table, why = TABLES[guess.table], guess.why.rstrip(".")
         title = table.title_of(guess.record)

@@ -2,7 +2,7 @@ import pytest
 
 from inventory.files.asking import check_answers
 from inventory.netbox import files
-from inventory.sitefile.sources import assumed_of
+from inventory.sitefile.provenance import assumed_of
 from tests.imports.netbox.samples import DEVICES, FEEDS, RACKS, TYPES, api_files, api_lists, named, read, site_of
 
 FEED_KW = 415 * 60 * 3**0.5 * 0.8 * 0.95 / 1000

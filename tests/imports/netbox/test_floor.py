@@ -2,7 +2,7 @@
 
 import pytest
 
-from inventory.sitefile.sources import assumed_of
+from inventory.sitefile.provenance import assumed_of
 from optimizer.jobs import plan_site
 from tests.imports.netbox.samples import FEEDS, RACKS, UNCOUNTED_RACKS, devices, kind, named, ports, read, site_of
 

@@ -6,7 +6,7 @@ import pytest
 
 from inventory.files.asking import DRAWS
 from inventory.lists.loads import loads_by_hall
-from inventory.sitefile.sources import assumed_of
+from inventory.sitefile.provenance import assumed_of
 from tests.imports.netbox import samples
 from tests.imports.netbox.samples import FEEDS, UNCOUNTED_RACKS, devices, kind, ports, site_of
 

@@ -5,8 +5,8 @@ import pytest
 from inventory.files.model import Options, SourceFile
 from inventory.files.writing import site_workbook
 from inventory.netbox import marks
+from inventory.sitefile.provenance import assumed_of
 from inventory.sitefile.resolution import resolve
-from inventory.sitefile.sources import assumed_of
 from planner.imports.pipeline import Import
 from planner.sites import importing
 from tests.imports.netbox.samples import DEVICES, FEEDS, RACKS, UNCOUNTED_RACKS, devices, exports, named, ports

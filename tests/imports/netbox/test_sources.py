@@ -4,7 +4,7 @@ import pytest
 
 from inventory.files.model import Options, SourceFile
 from inventory.intake import read_site
-from inventory.sitefile.sources import assumed_of
+from inventory.sitefile.provenance import assumed_of
 from optimizer.jobs import plan_site
 from tests.imports.netbox.samples import DEVICES, FEEDS, RACKS, UNCOUNTED_RACKS, named, read, site_of
 

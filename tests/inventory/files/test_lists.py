@@ -3,7 +3,7 @@
 import pytest
 
 from inventory.sitefile.problems import InvalidSite
-from inventory.sitefile.sources import assumed_of
+from inventory.sitefile.provenance import assumed_of
 from inventory.sitefile.validation import validate
 from tests.inventory.files.samples import sheets, workbook
 

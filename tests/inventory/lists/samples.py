@@ -1,7 +1,7 @@
 """Ways to read a list."""
 
 from inventory.lists.reconciling import reconcile
-from inventory.sitefile.guesses import free_runs
+from inventory.sitefile.guesses import free_spans
 from inventory.sitefile.positions import numbers_of
 from inventory.sitefile.validation import validate
 from tests.inventory.files.samples import read
@@ -26,7 +26,7 @@ def places(site):
 
 def free(site):
     taken = set(places(site).values())
-    runs = [run for run, _ in free_runs(site, site["positions"])]
+    runs = [run for run, _ in free_spans(site, site["positions"])]
     spots = ((run["hall"], run["row"], number) for run in runs for number in numbers_of(run))
     return sorted(f"{row}{number}" for hall, row, number in spots if (hall, row, number) not in taken)
 

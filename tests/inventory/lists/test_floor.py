@@ -3,7 +3,7 @@
 import pytest
 
 from inventory.lists.names import parts_of
-from inventory.sitefile.sources import assumed_of
+from inventory.sitefile.provenance import assumed_of
 from planner import api
 from tests.inventory.files.samples import problem, problems
 from tests.inventory.lists.samples import RACKS, free, imported, named, places, site_of

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from inventory.lists.hardware import is_passive
+from inventory.sitefile.provenance import assumed_of
 from inventory.sitefile.resolution import resolve
-from inventory.sitefile.sources import assumed_of
 from tests.inventory.lists.samples import free, imported, named, site_of
 
 DEVICES = """Hostname,Rack,Model,Role,Height (U),Power (W)

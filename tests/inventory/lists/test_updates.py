@@ -4,7 +4,7 @@ import pytest
 
 from inventory.files.model import Options
 from inventory.files.writing import site_workbook
-from inventory.sitefile.sources import assumed_of
+from inventory.sitefile.provenance import assumed_of
 from planner.imports.pipeline import Import
 from planner.sites import importing
 from tests.inventory.files.samples import example, files_of

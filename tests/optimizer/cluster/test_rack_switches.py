@@ -3,7 +3,7 @@
 import pytest
 
 from inventory.sitefile.catalogue import CATALOGUE
-from inventory.sitefile.sources import source_note
+from inventory.sitefile.provenance import source_note
 from optimizer.cluster import comparison
 from optimizer.cluster.support import document_of
 from planner import api

@@ -1,6 +1,6 @@
 """A hall whose 30 kW budget leaves room for two 10 kW servers beside a 6 kW rack."""
 
-from inventory.sitefile.sources import FLOOR, assume
+from inventory.sitefile.provenance import FLOOR, assume
 
 
 def site(budget=30, positions=6):

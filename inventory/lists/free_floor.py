@@ -60,7 +60,7 @@ def ask_is_hall(asker: Asker, name: str, room: Room, default: bool) -> bool:
 def add_floor(
     asker: Asker, document: Document, halls: Collection[str], cabinets: Sequence[Record] = ()
 ) -> list[Record]:
-    """Appends to the document's positions those that the user asks for, one run each, and returns them.
+    """Appends to the document's positions those that the user asks for, one span each, and returns them.
 
     `cabinets` are free positions that exist already. Those without a power limit get that of the added ones.
     """

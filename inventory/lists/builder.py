@@ -8,8 +8,8 @@ from inventory.files.asking import Asker, answers_in
 from inventory.files.model import LeftOut, Options, Reading
 from inventory.lists.loads import without_blanks
 from inventory.sitefile.fields import Document, Key, Record
+from inventory.sitefile.provenance import assumed_of
 from inventory.sitefile.sizes import MAX_NAME_LENGTH
-from inventory.sitefile.sources import assumed_of
 
 ANSWERS, HALLS = "x_list_answers", "x_list_halls"  # on the site; the halls are those whose floor a list gave
 # The figure that a question put on a record. While the two agree, nobody has edited it, and it may be asked again.
@@ -17,7 +17,7 @@ ASKED = "x_asked"
 CONTENTS = ("racks", "devices", "device_types", "rack_types", "reserved_units")
 
 
-class Draft:
+class ListBuilder:
     def __init__(self, reading: Reading, options: Options) -> None:
         self.reading, self.document = reading, reading.document
         self.given = {name for name, records in self.document.items() if isinstance(records, list)}

@@ -20,7 +20,7 @@ def check_floor(candidate: Candidate) -> None:
         _check_reservation(candidate, index, reservation)
 
 
-def run_at(candidate: Candidate, table: str, index: int) -> Record | None:
+def span_at(candidate: Candidate, table: str, index: int) -> Record | None:
     """The run that holds a record's position. Reports a position that does not exist."""
     record = candidate.tables[table][index]
     hall, row, number = record["hall"], record["row"], record["number"]
@@ -97,7 +97,7 @@ def _check_racks(candidate: Candidate) -> None:
         if other is not rack:
             message = f"Rack '{other.get('name', '')}' stands on the same position."
             candidate.report("racks", index, "number", message, "Move or remove one of the two.")
-        span = run_at(candidate, "racks", index)
+        span = span_at(candidate, "racks", index)
         if span is None:
             continue
         if span.get("blocked"):

@@ -23,7 +23,7 @@ class _Tally:
     watts: float = 0
 
 
-class Draft(Asker):
+class NetBoxBuilder(Asker):
     def __init__(self, reading: Reading, answers: Answers, stored_site: Mapping[str, Any] | None) -> None:
         super().__init__(reading, answers, marks.answers_of(stored_site or {}))
         self.document: Record = {"format": 1}
