@@ -1,0 +1,1 @@
+"""Checks a plan against every rule by plain arithmetic. Uses no solver, model, search or ledger."""

@@ -1,0 +1,1 @@
+"""Users, roles, tokens, single sign-on and preferences. Their pages are in planner.operations.accounts."""

@@ -1,0 +1,1 @@
+"""The `hallplan` command, and the entry points of the web server and the worker."""

@@ -1,1 +1,1 @@
-"""A plan as the document that an installer works from. Imports no Django, so the command line needs no database."""
+"""A plan as files: the workbook, CSV, NetBox, Slurm and the plan file. Needs no database."""

@@ -1,1 +1,1 @@
-"""Running an install: its workers and queues, its health, and its backups."""
+"""Running an install: backup, restore, the doctor, and the status, history and account pages."""

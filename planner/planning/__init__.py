@@ -1,0 +1,1 @@
+"""Puts questions to the optimizer and reads its answers. Needs no database."""

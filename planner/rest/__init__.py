@@ -1,0 +1,1 @@
+"""What all REST routes share: authentication, permissions, filters, paging and the shape of errors."""

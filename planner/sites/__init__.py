@@ -1,0 +1,1 @@
+"""Stored sites: the one write path, scenarios, health checks and REST CRUD."""

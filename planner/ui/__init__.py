@@ -1,0 +1,1 @@
+"""What all pages share: forms, template tags, charts, downloads and middleware."""

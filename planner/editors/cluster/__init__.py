@@ -1,0 +1,1 @@
+"""Pages that start a cluster study, or fit failure rates to an incident log."""

@@ -1,0 +1,1 @@
+"""The pages that create, edit and delete a scenario."""

@@ -1,0 +1,1 @@
+"""Fits failure rates to an incident log."""

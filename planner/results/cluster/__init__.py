@@ -1,1 +1,1 @@
-"""A plan as a training cluster: its pages, files, sheets and REST routes."""
+"""The pages that show a plan as a training cluster."""
