@@ -59,9 +59,22 @@ def plan_site(
 ) -> Document:
     """The best checked plan that the time allows. `previous` is an earlier plan to start from."""
     began, clock = time.monotonic(), Clock.running_for(time_limit)
-    problem = plannable(document)
-    solver = Solver(problem, clock, settings)
     start = read_plan(previous) if previous else None
+    _, plan = plan_problem(document, plannable(document), start, clock, on_progress, should_stop, settings)
+    return plan | {"seconds": round(time.monotonic() - began, 2)}
+
+
+def plan_problem(
+    document: Record,
+    problem: Problem,
+    start: Plan | None,
+    clock: Clock,
+    on_progress: OnProgress,
+    should_stop: ShouldStop,
+    settings: Settings | None = None,
+) -> tuple[Plan, Document]:
+    """The plan and its document. The site's `document` only supplies notes and assumptions."""
+    solver = Solver(problem, clock, settings)
     outcome = supervise(partial(solver.run, start), clock, solver.look, on_progress, should_stop)
     found = verdict(problem, outcome, stopped=clock.stop.is_set())
     found |= {"first_fit_gpus": outcome.first_fit_gpus, "solver": SOLVER, "shortfalls": outcome.shortfalls}
@@ -79,7 +92,7 @@ def plan_site(
             )
         if not plan["gpus"] and plan["next_server"]:
             plan["headline"] += " " + plan["next_server"][0]["sentence"]
-    return plan | {"seconds": round(time.monotonic() - began, 2)}
+    return Plan() if outcome.shortfalls else outcome.plan, plan
 
 
 def model_file(document: Record, ending: str) -> bytes:
@@ -96,22 +109,25 @@ def model_file(document: Record, ending: str) -> bytes:
 def survey_site(document: Record) -> Document:
     """Today's loads and headroom, in the shape of a plan with no new racks."""
     margins = {key: value for key, value in (document.get("scenario") or {}).items() if key.endswith("_margin")}
-    problem = _read({**document, "scenario": margins})
+    problem = problem_of({**document, "scenario": margins})
     found = {"status": "feasible", "gpus": 0, "headline": "The site as it stands today.", **UNPROVEN}
     return describe(document, problem, Plan(), found, None)
 
 
 def review_plan(document: Record, plan: Record) -> Document:
     """Any plan with its figures worked out again, and `faults`: the rules that it breaks. Never called optimal."""
-    problem, layout = _read(document), read_plan(plan)
-    faults = find_faults(problem, layout)
-    if any(unknown_names(problem, layout)):
-        layout = Plan()
-    gpus = sum(map(problem.scenario.gpus_of, layout.racks))
+    return review_problem(document, problem_of(document), read_plan(plan))
+
+
+def review_problem(document: Record, problem: Problem, plan: Plan) -> Document:
+    faults = find_faults(problem, plan)
+    if any(unknown_names(problem, plan)):
+        plan = Plan()
+    gpus = sum(map(problem.scenario.gpus_of, plan.racks))
     headline = f"{gpus:,} new GPUs. " + ("This draft breaks a rule." if faults else "The plan keeps every rule.")
     found = {"status": "feasible", "gpus": gpus, "headline": headline, **UNPROVEN}
-    occupancy = Occupancy.of(Ledger(problem), layout) if all(fault.rule in DEMANDS for fault in faults) else None
-    return describe(document, problem, layout, found, occupancy) | {"faults": [fault.sentence for fault in faults]}
+    occupancy = Occupancy.of(Ledger(problem), plan) if all(fault.rule in DEMANDS for fault in faults) else None
+    return describe(document, problem, plan, found, occupancy) | {"faults": [fault.sentence for fault in faults]}
 
 
 def advise(
@@ -179,7 +195,7 @@ def do_step(step: Record, *, should_stop: ShouldStop = None) -> Record:
 
 
 def plannable(document: Record) -> Problem:
-    problem = _read(document)
+    problem = problem_of(document)
     scenario = problem.scenario
     if not scenario.builds:
         raise Unplannable("The scenario has no builds. Add one: a server profile in a rack type.")
@@ -192,7 +208,7 @@ def plannable(document: Record) -> Problem:
     return problem
 
 
-def _read(document: Record) -> Problem:
+def problem_of(document: Record) -> Problem:
     try:
         return read_problem(document)
     except ValueError as error:

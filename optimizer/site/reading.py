@@ -206,7 +206,7 @@ def _read_scenario(document: Record, climate: Climate) -> Scenario:
     )
     return Scenario(
         builds={build["name"]: _read_build(document, build, climate) for build in record.get("builds", ())},
-        support={rule["name"]: _read_support(rule, climate) for rule in record.get("support", ())},
+        support={rule["name"]: read_support(rule, climate) for rule in record.get("support", ())},
         redundancy=record.get("redundancy", True),
         power_margin=exact(record.get("power_margin", 0)),
         cooling_margin=exact(record.get("cooling_margin", 0)),
@@ -238,7 +238,7 @@ def _throughput_unit(document: Record) -> str:
     return "uncapped GPUs' worth" if unrated else "peak TFLOPS"
 
 
-def _read_support(rule: Record, climate: Climate) -> Support:
+def read_support(rule: Record, climate: Climate) -> Support:
     load = make_load(exact(rule["power_kw"]), rule, climate)
     steps = tuple((gpus, racks) for gpus, racks in rule.get("steps", ()))
     return Support(rule["name"], load, rule["scope"], 0 if "steps" in rule else rule["per_gpus"], steps)
