@@ -119,14 +119,19 @@ class Asker:
         return self._answers.get(question.key, "")
 
 
-def _number(answer: str, unit: str, most: float, whole: bool) -> float:
-    written = parse_written(answer)
-    if written is None:
+def written_amount(text: object) -> tuple[Decimal, str]:
+    """A number and the unit after it. Beside a unit, a point is a decimal point: NetBox writes 185.455 kg."""
+    if not isinstance(text, str) or (written := parse_written(text)) is None:
         raise ValueError("This is not a number.")
     amounts = sorted(set(written.readings.values()))
-    if len(amounts) > 1 and not (written.rest and POINT in answer):
+    if len(amounts) > 1 and not (written.rest and POINT in text):
         raise ValueError(f"This may be {amounts[0].normalize():f} or {amounts[1].normalize():f}.")
-    amount = amounts[0] * _size_of(written.rest or unit, unit)
+    return amounts[0], written.rest
+
+
+def _number(answer: str, unit: str, most: float, whole: bool) -> float:
+    amount, given = written_amount(answer)
+    amount *= size_of(given or unit, unit)
     if amount < 0:
         raise ValueError("This number is negative.")
     if amount > most:
@@ -136,7 +141,7 @@ def _number(answer: str, unit: str, most: float, whole: bool) -> float:
     return whole_if_can(round(float(amount), 6))
 
 
-def _size_of(given: str, wanted: str) -> Decimal:
+def size_of(given: str, wanted: str) -> Decimal:
     if given == wanted:
         return Decimal(1)
     source, target = find_unit(given), find_unit(wanted)

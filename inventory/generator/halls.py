@@ -77,7 +77,7 @@ class HallDesign:
 
 def wire_hall(design: HallDesign) -> Tables:
     """The names of nodes, zones and pods start with the hall's, so that several halls make one site."""
-    spans = list(_runs(design))
+    spans = list(_spans(design))
     rows = [{"hall": design.name, "name": _row_name(design, row)} for row in range(design.rows)]
     return {
         "halls": [_given(name=design.name, power_kw=design.power_kw, cooling_kw=design.air_kw)],
@@ -106,8 +106,8 @@ def _row_name(design: HallDesign, row: int) -> str:
     return f"R{row + 1:0{max(2, len(str(design.rows)))}}"
 
 
-def _runs(design: HallDesign) -> Iterator[tuple[int, Record]]:
-    """Each run with the index of its row."""
+def _spans(design: HallDesign) -> Iterator[tuple[int, Record]]:
+    """Each span with the index of its row."""
     stretches = design.stretches_per_row
     ends = [design.positions_per_row * part // stretches for part in range(stretches + 1)]
     for row, (before, last) in itertools.product(range(design.rows), itertools.pairwise(ends)):
@@ -116,7 +116,7 @@ def _runs(design: HallDesign) -> Iterator[tuple[int, Record]]:
 
 
 def _share(design: HallDesign, spans: Iterable[Record], rows: int) -> float:
-    """The part of a capacity for `rows` rows that these runs may take."""
+    """The part of a capacity for `rows` rows that these spans may take."""
     positions = sum(span["last"] - span["first"] + 1 for span in spans)
     return min(1.0, design.diversity * positions / (rows * design.positions_per_row))
 
@@ -143,7 +143,7 @@ def _connect_power(design: HallDesign, spans: list[tuple[int, Record]]) -> list[
 
 
 def _groups(spans: list[tuple[int, Record]], rows_each: int) -> Iterator[tuple[int, list[Record]]]:
-    """The runs of neighbouring rows, numbered from 1."""
+    """The spans of neighbouring rows, numbered from 1."""
     for index, group in itertools.groupby(spans, lambda pair: (pair[0] - spans[0][0]) // rows_each):
         yield index + 1, [span for _, span in group]
 

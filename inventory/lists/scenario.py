@@ -1,4 +1,4 @@
-"""The server to plan, as a scenario that can be span at once."""
+"""The server to plan, as a scenario that can be planned at once."""
 
 from collections.abc import Sequence
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from inventory.files import asking
-from inventory.files.asking import Asker, listed
+from inventory.files.asking import Asker, answers_in, listed
 from inventory.files.model import Answers, LeftOut, Reading
+from inventory.lists.builder import unique
 from inventory.netbox import marks
 from inventory.netbox.items import Item
 from inventory.sitefile.fields import Record
-from inventory.sitefile.sizes import MAX_NAME_LENGTH
 
 # Where a field of a record came from, for a problem that validation finds later.
 COLUMNS = {"height_u": "u_height", "position_u": "position", "volts": "voltage", "amps": "amperage"}
@@ -25,11 +25,11 @@ class _Tally:
 
 class NetBoxBuilder(Asker):
     def __init__(self, reading: Reading, answers: Answers, stored_site: Mapping[str, Any] | None) -> None:
-        super().__init__(reading, answers, marks.answers_of(stored_site or {}))
+        super().__init__(reading, answers, answers_in(stored_site, marks.ANSWERS))
         self.document: Record = {"format": 1}
         self.stored = stored_site
-        self._names: set[tuple[str, str]] = set()
-        self._copies: dict[tuple[str, str], int] = {}
+        self.earlier_site = answers_in(stored_site, marks.ANSWERS).get("netbox_site")
+        self._names: dict[str, dict[str, int]] = {}
         self._left_out: dict[tuple[str, str, str], _Tally] = {}
 
     def add(self, table: str, source: Item | None = None, /, **fields: Any) -> Record:
@@ -46,12 +46,7 @@ class NetBoxBuilder(Asker):
         return self.add(table, source, name=self.unique(table, name), external_id=source.external_id, **fields)
 
     def unique(self, table: str, name: str) -> str:
-        name = stem = name[: MAX_NAME_LENGTH - 10].strip()
-        while (table, name) in self._names:
-            self._copies[table, stem] = self._copies.get((table, stem), 1) + 1
-            name = f"{stem} ({self._copies[table, stem]})"
-        self._names.add((table, name))
-        return name
+        return unique(name, self._names.setdefault(table, {}))
 
     def note(self, sentence: str, names: Sequence[str] | None = None) -> None:
         """With `names`, only if there are any."""

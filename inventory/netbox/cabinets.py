@@ -22,13 +22,8 @@ USUAL_U = 42
 
 class Cabinets:
     def __init__(self, scope: Scope, devices: DeviceLoads, loads: RackLoads, types: RackTypes) -> None:
-        self._builder, self._scope, self._devices, self._loads, self._types = (
-            scope.builder,
-            scope,
-            devices,
-            loads,
-            types,
-        )
+        self._builder, self._scope = scope.builder, scope
+        self._devices, self._loads, self._types = devices, loads, types
 
     def choose(self, racks: Iterable[Item]) -> set[Item]:
         builder, contents = self._builder, self._scope.contents

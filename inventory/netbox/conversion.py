@@ -63,34 +63,33 @@ def _convert_site(builder: NetBoxBuilder, export: Export) -> None:
         return
     _name_site(builder, scope)
     settings = _merge_settings(builder, scope)
-    ports, power = Ports(scope), PowerTree(builder, scope)
+    ports, power = Ports(scope), PowerTree(scope)
     list_unracked(scope, ports)
-    floor, data_halls = choose_rooms(scope, find_places(builder, scope), ports, power)
-    if not floor:
+    places, data_halls = choose_rooms(scope, find_places(scope), ports, power)
+    if not places:
         return
-    halls = {rack: row.hall for row, racks in floor.items() for rack in racks.values()}
+    halls = {rack: row.hall for row, racks in places.items() for rack in racks.values()}
     devices = DeviceLoads(scope, ports, halls)
     loads = RackLoads(scope, devices, halls, {} if "power-ports" in export.given else power.used_va())
     for rack in halls:
         inside = filter(None, map(devices.distributors.get, scope.contents[rack]))
         limit_feeds(builder, [each for each in inside if each.kind == device_kinds.PDU], power.feeds_of.get(rack, []))
     racks = Racks(scope, devices, loads)
-    cabinets, positions = Cabinets(scope, devices, loads, racks.types), Positions(scope, floor, power, ports, racks)
-    # Without a feed a cabinet takes nothing, so there is no reason to set its patching aside.
+    cabinets, positions = Cabinets(scope, devices, loads, racks.types), Positions(scope, places, power, ports, racks)
+    # A cabinet with no feed can take no server, so one that holds patching stays a rack.
     unfed = {rack for rack in halls if power.feeds_of and rack not in power.feeds_of and scope.contents[rack]}
     candidates = (rack for rack, hall in halls.items() if hall in data_halls and rack not in unfed)
     positions.add_racks(cabinets, cabinets.choose(candidates))
     positions.add_floor(data_halls)
     devices.types.finish()
-    _add_budgets(scope, floor, power, positions)
+    _add_budgets(scope, places, power, positions)
     # Where this import lacks the feeds that the last had, those stay.
     has_tree = power.feeds_of or (settings["partial"] and "power-feeds" in builder.document[marks.LISTS].split())
     topology = None if has_tree else budgets.add_power(builder, builder.document, set(halls.values()))
     profile = scenario.add_scenario(builder, builder.document, f"From {export.product}", topology)
     _heed_capabilities(builder, positions, racks.types, profile)
-    scenario.warn_if_nothing_fits(
-        builder, profile, [span for span in positions.free if "feeds" in span or not has_tree]
-    )
+    fed = [span for span in positions.free if "feeds" in span or not has_tree]
+    scenario.warn_if_nothing_fits(builder, profile, fed)
     add_weight_limits(builder)
     if builder.stored is not None:
         settings["offered"] = positions.offered
@@ -110,11 +109,10 @@ def _name_site(builder: NetBoxBuilder, scope: Scope) -> None:
 
 def _merge_settings(builder: NetBoxBuilder, scope: Scope) -> Record:
     stored, given = builder.stored or {}, scope.export.given
-    is_same = marks.answers_of(stored).get("netbox_site", scope.site) == scope.site
+    is_same = builder.earlier_site in (None, scope.site)
     missing = set(str(stored.get(marks.LISTS) or "").split()) - given if is_same else set()
-    builder.note(
-        "What the last import took from these lists stays, as the files lack them", sorted(map(words, missing))
-    )
+    sentence = "What the last import took from these lists stays, as the files lack them"
+    builder.note(sentence, sorted(map(words, missing)))
     builder.document[marks.LISTS] = " ".join(sorted(given | missing))
     edits = KEEP
     if marks.ANSWERS in stored:
@@ -124,13 +122,13 @@ def _merge_settings(builder: NetBoxBuilder, scope: Scope) -> Record:
     return {"partial": bool(missing) or not is_same, "replace_edits": edits == REPLACE}
 
 
-def _add_budgets(scope: Scope, floor: Places, power: PowerTree, positions: Positions) -> None:
+def _add_budgets(scope: Scope, places: Places, power: PowerTree, positions: Positions) -> None:
     builder, fed_kw = scope.builder, Counter[str]()
-    for row, racks in floor.items():
+    for row, racks in places.items():
         fed_kw.update({row.hall: sum(usable_kw(power.feeds_of.get(rack, [])) for rack in racks.values())})
     zones = cooling.Cooling(scope, positions.of).zones()
     budgets.add_budgets(builder, builder.document, list(fed_kw), fed_kw)
-    # Where cooling feeds carry today's liquid heat, the hall's default, which is that heat, would be room twice.
+    # A hall's default liquid capacity is today's liquid heat. Where cooling feeds carry that, it must not count again.
     piped = {positions.of[rack]["hall"] for rack in zones["liquid_zone"]}
     for span in positions.free:
         if span["hall"] in piped and not builder.is_answered(f"liquid_kw:{span['hall']}"):

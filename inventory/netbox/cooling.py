@@ -33,15 +33,12 @@ class Cooling:
             source = self._sources.only(ref)
             if sites and scope.site not in sites:
                 self._builder.leave_out(*OTHER_SITES)
-            elif not (self._is_live(feed) and (source is None or self._is_live(source))):
+            elif not (scope.is_live(feed) and (source is None or scope.is_live(source))):
                 self._builder.leave_out("Cooling feeds", "They or their sources are not in service.", feed.name)
             elif feed.ref("rack") and (rack := scope.rack_of(feed)) and rack in spans:
                 self._feeds[Ref(ref.name, source.id if source else ref.id)][feed] = rack
             else:
                 self._builder.leave_out("Cooling feeds", "They go to no rack of a data hall.", feed.name)
-
-    def _is_live(self, item: Item) -> bool:
-        return item.status() in ("active", "") or (item.status() == "planned" and self._scope.counts_planned_feeds)
 
     def zones(self) -> dict[str, dict[Item, str]]:
         """Adds the zones. For `air_zone` and `liquid_zone`, returns the zone of each rack that has one."""

@@ -148,7 +148,7 @@ class Export:
                 item.values = {**item.values, "site": spelling[item.values["site"]]}
 
     def _without_repeats(self, items: list[Item]) -> Iterator[Item]:
-        """Two alike in one file are two objects. The same two in another file are the same two."""
+        """Equal rows within one file are separate objects. Rows that another file repeats count once."""
         fields = [name for name in IDENTITY if all(name in item.values for item in items)]
         counts: Counter[tuple[object, ...]] = Counter()
         seen, repeats = set(), []
@@ -207,11 +207,8 @@ class Export:
             if not isinstance(entry, dict) or not {"manufacturer", "model"} <= entry.keys():
                 message = "This YAML is not a NetBox device type or rack type, which has a manufacturer and a model."
                 refuse(file.name, message, "Give a site as JSON, a workbook or CSV.")
-            if "u_height" in entry:
-                kind = "rack-types" if {"form_factor", "width", "desc_units"} & entry.keys() else "device-types"
-                yield Item(kind, entry, Origin(file.name), self._builder)
-            else:
-                yield Item("module-types", entry, Origin(file.name), self._builder)
+            kind = "rack-types" if {"form_factor", "width", "desc_units"} & entry.keys() else "device-types"
+            yield Item(kind if "u_height" in entry else "module-types", entry, Origin(file.name), self._builder)
 
     def _rest(self, file: SourceFile) -> Iterator[Item]:
         try:
@@ -225,9 +222,7 @@ class Export:
         kind = url[1] if url else file.stem
         builder = self._builder
         if kind not in KINDS:
-            builder.reading.rows_read += len(results)
-            builder.leave_out("Files", "They are none of the lists that are read.", file.name, rows=len(results))
-            self.unread.append(file.name)
+            self._leave_out_file(file.name, len(results))
             return
         if page.get(marks.FORBIDDEN):
             builder.warn(f"The token may not view {words(kind)}, so any that NetBox has are not read.")

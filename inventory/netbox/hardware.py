@@ -18,14 +18,14 @@ def full_name(manufacturer: str, model: str) -> str:
 
 
 def matching(types: Index, ref: Ref, manufacturer: str) -> Item | None:
-    """The library's YAML and NetBox's own list may both have a type. The one with a weight says more."""
-    found = [item for item in types.find(ref) if manufacturer.casefold() in ("", _maker(item).casefold())]
-    if len({_maker(item).casefold() for item in found}) > 1:
+    """The library's YAML and NetBox's own list may both have a type. The one with a weight is preferred."""
+    found = [item for item in types.find(ref) if manufacturer.casefold() in ("", maker_of(item).casefold())]
+    if len({maker_of(item).casefold() for item in found}) > 1:
         return None
     return max(found, key=lambda item: item.raw("weight") is not None, default=None)
 
 
-def _maker(item: Item, type_field: str = "") -> str:
+def maker_of(item: Item, type_field: str = "") -> str:
     return item.nested(type_field).text("manufacturer") or item.text("manufacturer")
 
 
@@ -38,17 +38,13 @@ def load_rating_kg(builder: NetBoxBuilder, item: Item) -> float | None:
     return rating_kg or None
 
 
-class Templates:
-    """The power ports of each device type or module type, as the REST API lists them."""
-
-    def __init__(self, export: Export, owner: str) -> None:
-        self._by_owner: dict[str | None, list[Item]] = defaultdict(list)
-        for template in export.lists["power-port-templates"]:
-            if (ref := template.ref(owner)) and ref.id:
-                self._by_owner[ref.id].append(template)
-
-    def of(self, type_id: str | None) -> list[Item]:
-        return self._by_owner.get(type_id, [])
+def port_templates(export: Export, owner: str) -> dict[str | None, list[Item]]:
+    """The power ports of each device type or module type by its id, as the REST API lists them."""
+    templates: dict[str | None, list[Item]] = defaultdict(list)
+    for template in export.lists["power-port-templates"]:
+        if (ref := template.ref(owner)) and ref.id:
+            templates[ref.id].append(template)
+    return templates
 
 
 class RackTypes:
@@ -58,7 +54,7 @@ class RackTypes:
 
     def item_of(self, rack: Item) -> Item | None:
         ref = rack.ref("rack_type")
-        return matching(self._types, ref, _maker(rack, "rack_type")) if ref else None
+        return matching(self._types, ref, maker_of(rack, "rack_type")) if ref else None
 
     def of(self, rack: Item) -> Record | None:
         item = self.item_of(rack)
@@ -121,11 +117,11 @@ class DeviceTypes:
         self._builder, self._types = builder, Index(export.lists["device-types"])
         self._known: dict[tuple[str, str], DeviceType] = {}
         self._of_device: dict[Item, DeviceType] = {}
-        self._templates = Templates(export, "device_type")
+        self._templates = port_templates(export, "device_type")
 
     def of(self, device: Item) -> DeviceType:
         if device not in self._of_device:
-            ref, maker = device.ref("device_type") or Ref("Unknown type"), _maker(device, "device_type")
+            ref, maker = device.ref("device_type") or Ref("Unknown type"), maker_of(device, "device_type")
             if (maker, ref.name) not in self._known:
                 item = matching(self._types, ref, maker)
                 self._known[maker, ref.name] = self.add(item) if item else self._add_unlisted(device, ref, maker)
@@ -146,7 +142,7 @@ class DeviceTypes:
                 manufacturer=maker,
                 model=item.name,
             )
-            ports = item.children("power-ports") or self._templates.of(item.id)
+            ports = item.children("power-ports") or self._templates[item.id]
             self._known[maker, item.name] = DeviceType(record, item, ports, has_height=True)
         return self._known[maker, item.name]
 

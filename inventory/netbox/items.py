@@ -12,12 +12,10 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from inventory.files.asking import Asker
+from inventory.files.asking import Asker, size_of, written_amount
 from inventory.files.model import Origin
-from inventory.files.numbers import parse_written
-from inventory.files.units import POUND, find_unit
+from inventory.files.units import POUND
 from inventory.netbox import marks
-from inventory.sitefile.problems import InputProblem
 from inventory.sitefile.sizes import MAX_HEIGHT_U, MAX_NUMBER, MAX_PROBLEMS
 
 # Display text, in English and German, that differs from NetBox's stored value by more than its case.
@@ -49,13 +47,13 @@ LEAVE_OUT = "-"
 VALUES = "Values that are not recognised"
 MOST_VALUES_ASKED = 50
 UNNAMED = "Unnamed device"
-# The first is what a status of the administrator's own is taken for, until the planner says: the cautious one.
+# A custom status is taken for the first of its list, the cautious one, until the planner says what it means.
 STATUSES = {
     "devices": ("active", "planned", "staged", "offline", "failed", "inventory", "decommissioning"),
     "racks": ("reserved", "active", "available", "planned", "deprecated"),
     **dict.fromkeys(("power-feeds", "cooling-feeds", "cooling-sources"), ("offline", "active", "planned", "failed")),
 }
-KILOGRAMS = {"oz": POUND / 16}
+OUNCE_KG = POUND / 16
 UNIT_SPAN = re.compile(r"(\d{1,4})(?:\s*-\s*(\d{1,4}))?")
 
 
@@ -205,22 +203,10 @@ class Item:
         return not missing
 
     def fault(self, name: str | None, message: str, remedy: str = "") -> None:
-        problems = self.asker.reading.problems
-        if len(problems) >= MAX_PROBLEMS:
-            return
-        column = self.origin.columns.get(name or "")
-        problem = InputProblem(
-            file=self.origin.file,
-            row=self.origin.row,
-            column=column,
-            record=self.name or self.id,
-            field=None if column else name,
-            value=self.raw(name) if name else None,
-            message=message,
-            remedy=remedy,
-        )
-        if problem not in problems:
-            problems.append(problem)
+        if len(self.asker.reading.problems) < MAX_PROBLEMS:
+            column, value = self.origin.columns.get(name or ""), self.raw(name) if name else None
+            place = {"file": self.origin.file, "row": self.origin.row, "column": column, "record": self.name or self.id}
+            self.asker.fault(message, remedy, **place, field=None if column else name, value=value)
 
 
 def _units(value: str | list[Any]) -> list[int]:
@@ -241,44 +227,16 @@ def words(name: str) -> str:
 
 def read_number(value: Any, unit: str, stated: str | None = None) -> float:
     """Raises ValueError with a sentence. `stated` is the unit of a bare number: None for `unit`, empty if unknown."""
-    if (
-        isinstance(value, int | float)
-        and not isinstance(value, bool)
-        and (isinstance(value, int) or math.isfinite(value))
-    ):
+    if type(value) is int or (isinstance(value, float) and math.isfinite(value)):
         amount, rest = Decimal(value if isinstance(value, int) else repr(value)), ""
     elif isinstance(value, str) and value.isascii() and value.isdigit() and len(value) < 20:
         amount, rest = Decimal(value), ""
     else:
-        amount, rest = _written(value)
+        amount, rest = written_amount(value)
     if not rest and stated == "":
         raise ValueError("This number has no unit.")
-    amount *= _size_of(rest or stated or unit, unit)
+    given = rest or stated or unit
+    amount *= OUNCE_KG if (given, unit) == ("oz", "kg") else size_of(given, unit)
     if abs(amount) > MAX_NUMBER or (amount < 0 and unit != "V"):  # DC feeds have negative voltages.
         raise ValueError("This number is negative or too large.")
     return int(amount) if amount == int(amount) else round(float(amount), 6)
-
-
-def _written(value: Any) -> tuple[Decimal, str]:
-    written = parse_written(value) if isinstance(value, str) else None
-    if written is None:
-        raise ValueError("This is not a number.")
-    amounts = set(written.readings.values())
-    if len(amounts) > 1:
-        low, high = (f"{amount.normalize():f}" for amount in sorted(amounts))
-        if not (written.rest and "." in value):  # NetBox itself writes 185.455 kg, and never groups digits.
-            raise ValueError(f"This may be {low} or {high}.")
-    return min(amounts), written.rest
-
-
-def _size_of(given: str, wanted: str) -> Decimal:
-    if given == wanted:
-        return Decimal(1)
-    if wanted == "kg" and given in KILOGRAMS:
-        return KILOGRAMS[given]
-    source, target = find_unit(given), find_unit(wanted)
-    if source is None or target is None or source.measure != target.measure:
-        raise ValueError(
-            f"'{given}' does not belong after this number" + (f", which is in {wanted}." if wanted else ".")
-        )
-    return source.size / target.size

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from inventory.files import asking
 from inventory.lists import device_kinds
+from inventory.lists.draws import WATTS_PER_U
 from inventory.netbox import custom, draw
 from inventory.netbox.draw import Draw
 from inventory.netbox.hardware import DeviceType, DeviceTypes
@@ -14,7 +15,6 @@ from inventory.netbox.ports import Ports
 from inventory.netbox.scope import Scope
 from inventory.sitefile.fields import Record
 
-WATTS_PER_U = 500
 IDLE = ("offline", "inventory", "failed", "decommissioning")
 BEHIND, OWN, RATING = "the load behind it", "its own draw", "its rating"
 UNSURE = "the highest that ports state for devices of this name"
@@ -61,7 +61,7 @@ class DeviceLoads:
         return device_kinds.is_passive(device.text("role"), self.types.of(device).name)
 
     def watts_per_u(self, units: float) -> Draw:
-        """`units` more are guessed with it."""
+        """The guess for one U. `units` is how many more U depend on it, which raises the question's stake."""
         self._per_u_stake += units
         help = "For devices of which the files give no draw. A GPU server draws several times the default."
         label, about = "Unknown draw for each U", {"topic": asking.DRAWS}
@@ -107,7 +107,7 @@ class DeviceLoads:
         self.own.add(device)
 
     def _usual_meaning(self, device: Item) -> str:
-        """NetBox copies a type's figures to each new device, and no type knows the load of a rack."""
+        """A draw that equals its type's was copied from there by NetBox, so it is a rating and not a measured load."""
         watts = self._ports.stated_watts(device)
         return RATING if watts == draw.allocated_watts(self.types.of(device).ports) else BEHIND
 

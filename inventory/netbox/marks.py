@@ -48,11 +48,6 @@ def noted_draw(description: str) -> int:
     return int(match[1]) if match else 0
 
 
-def answers_of(site: Mapping[str, Any]) -> dict[str, str]:
-    answers = site.get(ANSWERS)
-    return {key: str(value) for key, value in answers.items()} if isinstance(answers, dict) else {}
-
-
 def is_known(span: Mapping[str, Any]) -> bool:
     """Whether NetBox already has a place for these positions: a location, or the site itself."""
     return bool(span.get(LOCATION) or span.get(NO_LOCATION))

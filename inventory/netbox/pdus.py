@@ -18,7 +18,7 @@ IEC_AMPS = {"c14": 10, "c20": 16}
 
 
 def limit_feeds(builder: NetBoxBuilder, pdus: Sequence[Distributor], feeds: Sequence[Feed]) -> None:
-    """Cables are not read, so the strongest PDUs are dealt to the feeds in turn, and each gets the weakest share."""
+    """Cables are not read. The PDUs are shared evenly among the feeds, and the weakest share limits every feed."""
     for feed in feeds if pdus else ():
         rated = sorted(((_rating(builder, pdu, feed), pdu.type_name) for pdu in pdus), reverse=True)
         shares = [rated[start :: len(feeds)] for start in range(min(len(feeds), len(rated)))]

@@ -22,8 +22,9 @@ class Row(NamedTuple):
 Places = dict[Row, dict[int, Item]]
 
 
-def find_places(builder: NetBoxBuilder, scope: Scope) -> Places:
+def find_places(scope: Scope) -> Places:
     """Each row's racks by position number."""
+    builder = scope.builder
     paths = {rack: scope.path_to(rack.ref("location")) for rack in scope.racks.items}
     unclear = {path[-1].name for path in paths.values() if path and len(scope.locations.find(path[-1])) > 1}
     builder.warn("CSV does not say which location of this name a rack is in, so they are merged", sorted(unclear))
@@ -40,11 +41,11 @@ def find_places(builder: NetBoxBuilder, scope: Scope) -> Places:
         {"name": rack.name, "hall": halls[rooms[rack]], "row": path[-1].name if path != rooms[rack] else None}
         for rack, path in paths.items()
     ]
-    floor: Places = defaultdict(dict)
+    places: Places = defaultdict(dict)
     placed = zip(places_of(wishes, scope.site), paths, strict=True)
     for place, rack in sorted(placed, key=lambda pair: (natural(pair[0].hall), natural(pair[0].row), pair[0].number)):
-        floor[Row(place.hall, place.row)][place.number] = rack
-    return dict(floor)
+        places[Row(place.hall, place.row)][place.number] = rack
+    return dict(places)
 
 
 def _is_row(path: tuple[Ref, ...], meaning: str) -> bool:

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from inventory.netbox import custom, marks
 from inventory.netbox.draw import allocated_watts
-from inventory.netbox.hardware import Templates, matching
+from inventory.netbox.hardware import maker_of, matching, port_templates
 from inventory.netbox.items import Item, Ref
 from inventory.netbox.scope import OTHER_SITES, Index, Scope
 
@@ -58,7 +58,7 @@ class Ports:
         return tuple(found)
 
     def _share_out(self, devices: tuple[Item, ...], ports: list[Item]) -> None:
-        """A device has one port of a name, so a second is a namesake's."""
+        """A device has one port of each name, so a second port belongs to another device of the same name."""
         here = [device for device in devices if device in self._here]
         if not here:
             self._builder.leave_out(*OTHER_SITES, rows=len(ports), watts=self._foreign_watts(ports))
@@ -101,17 +101,15 @@ class Ports:
 
     def _add_modules(self) -> None:
         lists = self._scope.export.lists
-        types, templates = Index(lists["module-types"]), Templates(self._scope.export, "module_type")
+        types, templates = Index(lists["module-types"]), port_templates(self._scope.export, "module_type")
         fitted = set()
         for module in lists["modules"]:
             ref = module.ref("module_type") or Ref("")
-            kind = matching(
-                types, ref, module.nested("module_type").text("manufacturer") or module.text("manufacturer")
-            )
-            ports = (kind and kind.children("power-ports")) or templates.of(ref.id)
+            kind = matching(types, ref, maker_of(module, "module_type"))
+            ports = (kind and kind.children("power-ports")) or templates[ref.id]
             devices = self._devices_of(module)
             for device in devices:
-                # A bay holds one module, so a second is a namesake's.
+                # A bay holds one module, so a second belongs to another device of the same name.
                 if (bay := (device, module.text("module_bay") or module)) not in fitted:
                     fitted.add(bay)
                     self.on_modules[device] += ports

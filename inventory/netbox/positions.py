@@ -26,15 +26,15 @@ def _end_of(row: Row, racks: dict[int, Item]) -> int:
 class Positions:
     """`offered` names the racks and devices that became free cabinets, each by its external id or else its name."""
 
-    def __init__(self, scope: Scope, floor: Places, power: PowerTree, ports: Ports, racks: Racks) -> None:
-        self._builder, self._scope, self._floor = scope.builder, scope, floor
+    def __init__(self, scope: Scope, places: Places, power: PowerTree, ports: Ports, racks: Racks) -> None:
+        self._builder, self._scope, self._places = scope.builder, scope, places
         self._power, self._ports, self._racks = power, ports, racks
         self.of: dict[Item, Record] = {}
         self.free: list[Record] = []
         self.offered: list[str] = []
 
     def add_racks(self, cabinets: Cabinets, free: Collection[Item]) -> None:
-        for row, racks in self._floor.items():
+        for row, racks in self._places.items():
             panels = self._panels_of(racks)
             for number, rack in racks.items():
                 feeds = self._power.feeds_of.get(rack, [])
@@ -78,11 +78,11 @@ class Positions:
 
     def add_floor(self, halls: Collection[str]) -> None:
         has_feeds = bool(self._power.feeds_of)
-        ends = {row: _end_of(row, racks) for row, racks in self._floor.items()}
+        ends = {row: _end_of(row, racks) for row, racks in self._places.items()}
         own = [span for span in self.of.values() if span["first"] <= ends[Row(span["hall"], span["row"])]]
         unfed = []
         for span in free_floor.add_floor(self._builder, {"positions": own}, halls, [] if has_feeds else self.free):
-            racks = self._floor[row := Row(span["hall"], span["row"])]
+            racks = self._places[row := Row(span["hall"], span["row"])]
             if span["first"] in racks:
                 continue
             if has_feeds:

@@ -7,7 +7,6 @@ from functools import cached_property
 
 from inventory.files import asking
 from inventory.netbox import custom, marks
-from inventory.netbox.builder import NetBoxBuilder
 from inventory.netbox.items import STATUSES, Item, Ref
 from inventory.netbox.scope import Scope
 from inventory.sitefile.fields import Record
@@ -44,8 +43,8 @@ def usable_kw(feeds: list[Feed]) -> float:
 
 
 class PowerTree:
-    def __init__(self, builder: NetBoxBuilder, scope: Scope) -> None:
-        self._builder, self._scope = builder, scope
+    def __init__(self, scope: Scope) -> None:
+        self._builder, self._scope = scope.builder, scope
         self.feeds_of: dict[Item, list[Feed]] = {}
         by_panel: dict[Ref, dict[Item, Item]] = defaultdict(dict)
         for feed, rack in self._live_feeds().items():
@@ -65,8 +64,8 @@ class PowerTree:
         builder, scope, live = self._builder, self._scope, {}
         unknown, astray = [], []
         for feed in (feed for feed in scope.feeds if feed.require("name", "power_panel")):
-            panel, status = scope.panels.only(feed.ref("power_panel")), feed.status()
-            if status not in ("active", "") and not (status == "planned" and scope.counts_planned_feeds):
+            panel = scope.panels.only(feed.ref("power_panel"))
+            if not scope.is_live(feed):
                 builder.leave_out("Power feeds", f"Their status is {feed.text('status')}.", feed.name)
                 unknown += [feed.text("status")] * (feed.word("status") not in STATUSES[feed.kind])
             elif feed.ref("rack") and (rack := scope.rack_of(feed, panel.ref("location") if panel else None)):
@@ -75,9 +74,8 @@ class PowerTree:
                 builder.leave_out("Power feeds", "They go to no rack of the files.", feed.name)
                 astray.append(feed.name)
         builder.warn("Feeds with these statuses are taken to be out of service", unknown)
-        builder.warn(
-            "These feeds go to no rack of the files. Take whatever they supply off their panel's rating", astray
-        )
+        sentence = "These feeds go to no rack of the files. Take whatever they supply off their panel's rating"
+        builder.warn(sentence, astray)
         return live
 
     def _add_panel(self, ref: Ref, feeds: dict[Item, Item]) -> None:
@@ -103,10 +101,8 @@ class PowerTree:
 
     def _add_feed(self, feed: Item, panel: str) -> Feed:
         guesses: dict[str, tuple[str, str]] = {}
-        volts, amps = (
-            abs(self._figure(feed, "voltage", "volts", guesses)),
-            self._figure(feed, "amperage", "amps", guesses),
-        )
+        volts = abs(self._figure(feed, "voltage", "volts", guesses))
+        amps = self._figure(feed, "amperage", "amps", guesses)
         is_dc = feed.choice("supply", ("ac", "dc")) == "dc"
         phases = 3 if not is_dc and self._phase(feed, guesses) == "three-phase" else 1
         basis = self._basis(volts, guesses) if phases == 3 else None
@@ -164,12 +160,8 @@ class PowerTree:
         if percent is None:
             guesses["derating"] = "max_utilization", "NetBox's default"
             help = "The usable share of a breaker. The feeds' file has no column Max Utilization."
-            return (
-                self._builder.ask_number(
-                    "max_utilization", "Utilization of feeds", "%", 80, help, most=100, topic=TOPIC
-                )
-                / 100
-            )
+            label = "Utilization of feeds"
+            return self._builder.ask_number("max_utilization", label, "%", 80, help, most=100, topic=TOPIC) / 100
         # NetBox holds whole percentages, so 0.8 is a spreadsheet's 80%.
         return percent if percent < 1 else percent / 100
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from inventory.files import asking
 from inventory.lists import device_kinds
+from inventory.lists.draws import RACK_KW
 from inventory.netbox import custom
 from inventory.netbox.draw import Draw
 from inventory.netbox.items import Item
@@ -12,7 +13,6 @@ from inventory.netbox.loads import UNSURE, DeviceLoads
 from inventory.netbox.scope import Scope
 from inventory.sitefile.fields import Record
 
-UNKNOWN_RACK_KW = 5
 BY_COUNT = "the unknown draw of 1U for each device that the files count but do not list"
 
 
@@ -79,7 +79,7 @@ class RackLoads:
         """For racks of which the files list no device."""
         if not racks:
             return
-        builder, default = self._builder, Draw(UNKNOWN_RACK_KW * 1000, "nothing says what it holds")
+        builder, default = self._builder, Draw(RACK_KW * 1000, "nothing says what it holds")
         self.of |= {rack: self.unlisted.get(rack, default) for rack in racks}
         groups = {"": racks}
         for rack in racks:
@@ -88,7 +88,7 @@ class RackLoads:
         for role, members in groups.items():
             subject = f"Racks with the role {role}" if role else "Racks whose devices are not listed"
             help = "With 0, a rack that counts no devices is empty. Devices that it counts are guessed as 1U each."
-            shown = None if role or any(rack in self.unlisted for rack in members) else UNKNOWN_RACK_KW
+            shown = None if role or any(rack in self.unlisted for rack in members) else RACK_KW
             stake_kw = sum(self.of[rack].watts for rack in members) / 1000
             about: Record = {"subject": f"{subject} ({len(members):,})", "heading": "Load of one rack"}
             about |= {"topic": asking.DRAWS, "stake_kw": stake_kw}

@@ -2,7 +2,6 @@
 
 import math
 from functools import cached_property
-from itertools import groupby
 
 from inventory.netbox.draw import Draw
 from inventory.netbox.hardware import RackTypes
@@ -11,6 +10,7 @@ from inventory.netbox.loads import DeviceLoads, quantity
 from inventory.netbox.rack_loads import RackLoads
 from inventory.netbox.scope import Scope
 from inventory.sitefile.fields import Record
+from inventory.sitefile.positions import spans_of
 from inventory.sitefile.provenance import assume
 from inventory.sitefile.values import whole_if_can
 
@@ -69,15 +69,14 @@ class Racks:
         for reservation in self._scope.reserved_units.get(rack, ()):
             units = reservation.units("units")
             reserved.update(units)
-            for _, pairs in groupby(enumerate(units), key=lambda pair: pair[1] - pair[0]):
-                span = [unit for _, unit in pairs]
+            for first, last in spans_of(units):
                 self._builder.add(
                     "reserved_units",
                     reservation,
-                    name=self._builder.unique("reserved_units", f"{record['name']} U{span[0]}"),
+                    name=self._builder.unique("reserved_units", f"{record['name']} U{first}"),
                     rack=record["name"],
-                    position_u=span[0],
-                    height_u=len(span),
+                    position_u=first,
+                    height_u=last - first + 1,
                     purpose=reservation.text("description"),
                 )
         return reserved

@@ -12,10 +12,10 @@ from inventory.netbox.power import PowerTree
 from inventory.netbox.scope import Scope
 
 
-def choose_rooms(scope: Scope, floor: Places, ports: Ports, power: PowerTree) -> tuple[Places, list[str]]:
+def choose_rooms(scope: Scope, places: Places, ports: Ports, power: PowerTree) -> tuple[Places, list[str]]:
     """The floor that is imported, and its data halls. Another room stays too if it loads one of their panels."""
     builder, racks_in = scope.builder, defaultdict[str, list[Item]](list)
-    for row, racks in floor.items():
+    for row, racks in places.items():
         racks_in[row.hall] += racks.values()
     halls = choose_halls(builder, {name: _room(scope, ports, racks) for name, racks in racks_in.items()})
     panels = {
@@ -27,7 +27,7 @@ def choose_rooms(scope: Scope, floor: Places, ports: Ports, power: PowerTree) ->
     builder.reading.left_out[:] = [entry for entry in builder.reading.left_out if entry.hall not in sharing]
     builder.note("These rooms take nothing new, but stay because they load the panels of a data hall", sharing)
     kept = {*halls, *sharing}
-    return {row: racks for row, racks in floor.items() if row.hall in kept}, halls
+    return {row: racks for row, racks in places.items() if row.hall in kept}, halls
 
 
 def _room(scope: Scope, ports: Ports, racks: list[Item]) -> Room:
@@ -44,12 +44,10 @@ def _stated(ports: Ports, device: Item) -> float:
 def list_unracked(scope: Scope, ports: Ports) -> None:
     racked = {device for devices in scope.contents.values() for device in devices}
     loose = {device: _stated(ports, device) for device in scope.devices.items if device not in racked}
+    builder, loaded = scope.builder, []
     for device, watts in loose.items():
-        name, rows = device.name or device.text("device_type"), 1 + ports.rows[device]
-        scope.builder.leave_out(
-            "Devices", "They are in no rack.", name, rows=rows, watts=watts, hall=device.text("location")
-        )
-    sentence = f"Devices in no rack state {sum(loose.values()) / 1000:g} kW, which is not counted"
-    scope.builder.warn(
-        sentence, [device.name or device.text("device_type") for device, watts in loose.items() if watts]
-    )
+        name, rows, hall = device.name or device.text("device_type"), 1 + ports.rows[device], device.text("location")
+        builder.leave_out("Devices", "They are in no rack.", name, rows=rows, watts=watts, hall=hall)
+        if watts:
+            loaded.append(name)
+    builder.warn(f"Devices in no rack state {sum(loose.values()) / 1000:g} kW, which is not counted", loaded)

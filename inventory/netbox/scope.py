@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from inventory.files import asking
-from inventory.netbox import marks
 from inventory.netbox.builder import NetBoxBuilder
 from inventory.netbox.formats import Export
 from inventory.netbox.items import LEAVE_OUT, Item, Ref, words
@@ -52,7 +51,7 @@ def choose_site(builder: NetBoxBuilder, export: Export) -> str:
     if len(racks) < 2 and not builder.is_answered("netbox_site"):
         return fullest
     help, label = "One import takes one site.", f"{export.product} site"
-    earlier = marks.answers_of(builder.stored or {}).get("netbox_site")
+    earlier = builder.earlier_site
     default = fullest if earlier in (None, *racks) or not racks else ""
     site = builder.ask_choice("netbox_site", label, sorted(racks) or [fullest], default, help, topic=asking.SITE)
     if not site:
@@ -102,8 +101,10 @@ class Scope:
         """Whether a rack that no device names is empty. A file of other sites' devices says nothing of these racks."""
         return bool(self.devices.items) or ("devices" in self.export.given and not self.export.lists["devices"])
 
-    @cached_property
-    def counts_planned_feeds(self) -> bool:
+    def is_live(self, feed: Item) -> bool:
+        """For a power feed, a cooling feed or a cooling source."""
+        if feed.status() != "planned":
+            return feed.status() in ("active", "")
         help = "Choose no to plan only on feeds that are active today."
         return self.builder.ask_yes("planned_feeds", "Count planned feeds", True, help, topic=asking.POWER)
 

@@ -3,11 +3,11 @@
 import math
 
 from inventory.files import asking
+from inventory.lists.draws import WATTS_PER_U
+from inventory.lists.positions import CABINET_KG, DEVICE_KG
 from inventory.netbox.builder import NetBoxBuilder
-from inventory.netbox.loads import WATTS_PER_U
 from inventory.sitefile.provenance import assume
 
-DEVICE_KG, CABINET_KG = 30, 160
 WHY = "the files give no weight"
 
 

@@ -73,7 +73,7 @@ class Candidate:
         return (table, None, None) in self._refused
 
     def doubts_row(self, hall: str, row: str) -> bool:
-        """Whether a faulty run may have been meant to hold this row's missing positions."""
+        """Whether a faulty span may have been meant to hold this row's missing positions."""
         possible = {(hall, row), (hall, None), (None, row), (None, None)}
         return self.is_unreadable("positions") or not possible.isdisjoint(self._doubtful_rows)
 

@@ -35,6 +35,10 @@ class Box(NamedTuple):
         return self.y_m + self.depth_m
 
 
+def box_of(obstacle: Record) -> Box:
+    return Box._make(obstacle[name] for name in Box._fields)
+
+
 class RowFloor(NamedTuple):
     name: str
     facing: str
@@ -76,7 +80,7 @@ def floor_plans(document: Document) -> dict[str, HallFloor]:
     for (hall, name), spans in SpanIndex(document.get("positions", ())).rows.items():
         _lay_row(floors[hall], halls[hall], rows.get((hall, name), {"name": name}), spans)
     for obstacle in document.get("obstacles", ()):
-        floors[obstacle["hall"]].obstacles[obstacle["name"]] = Box._make(obstacle[name] for name in Box._fields)
+        floors[obstacle["hall"]].obstacles[obstacle["name"]] = box_of(obstacle)
     free_x = 0.0
     for name, floor in floors.items():
         boxes = [row.box for row in floor.rows.values()] + list(floor.obstacles.values())
@@ -110,14 +114,14 @@ def _lay_row(floor: HallFloor, hall: Record, row: Record, spans: list[Record]) -
     facing = row.get("facing", OPPOSITE[previous.facing] if previous else "north")
     deepest = max(span.get("depth_m", HALLS.value(hall, "rack_depth_m")) for span in spans)
     x, y = _next_corner(hall, previous, facing, deepest)
-    boxes = dict(_lay_runs(hall, spans, row.get("x_m", x), row.get("y_m", y), _runs_south(facing)))
+    boxes = dict(_lay_spans(hall, spans, row.get("x_m", x), row.get("y_m", y), _goes_south(facing)))
     floor.positions.update(((row["name"], number), box) for number, box in boxes.items())
     west, north = min(box.x_m for box in boxes.values()), min(box.y_m for box in boxes.values())
     east, south = max(box.east_m for box in boxes.values()), max(box.south_m for box in boxes.values())
     floor.rows[row["name"]] = RowFloor(row["name"], facing, _box(west, north, east - west, south - north))
 
 
-def _runs_south(facing: str) -> bool:
+def _goes_south(facing: str) -> bool:
     return facing in ("east", "west")
 
 
@@ -128,14 +132,14 @@ def _next_corner(hall: Record, previous: RowFloor | None, facing: str, depth: fl
         return cold, cold
     fronts_between = previous.facing in ("south", "east") or facing in ("north", "west")
     aisle = cold if fronts_between else HALLS.value(hall, "hot_aisle_m")
-    before, sideways = previous.box, _runs_south(facing)
-    if "row_pitch_m" in hall and sideways == _runs_south(previous.facing):
+    before, sideways = previous.box, _goes_south(facing)
+    if "row_pitch_m" in hall and sideways == _goes_south(previous.facing):
         aisle = hall["row_pitch_m"] - ((before.width_m if sideways else before.depth_m) + depth) / 2
     return (before.east_m + aisle, before.y_m) if sideways else (before.x_m, before.south_m + aisle)
 
 
-def _lay_runs(hall: Record, spans: list[Record], x: float, y: float, southward: bool) -> Iterator[tuple[int, Box]]:
-    """Numbers that are skipped between two runs leave their width free, as a cross aisle does."""
+def _lay_spans(hall: Record, spans: list[Record], x: float, y: float, southward: bool) -> Iterator[tuple[int, Box]]:
+    """Numbers that are skipped between two spans leave their width free, as a cross aisle does."""
     usual_width, next_number = HALLS.value(hall, "rack_width_m"), spans[0]["first"]
     east, south = (0, 1) if southward else (1, 0)
     for span in spans:

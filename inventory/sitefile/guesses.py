@@ -94,7 +94,7 @@ def _defaults(document: Document) -> Iterator[Guess]:
 
 
 def tally(document: Document, found: list[Guess]) -> Record:
-    """A circuit is one rating, however many of its figures are guesses. So is a limit of a run of positions."""
+    """A circuit is one rating, however many of its figures are guesses. So is a limit of a span of positions."""
     ratings = {(id(guess.record), guess.limit) for guess in found if guess.limit}
     floor = [guess.record for guess in found if guess.topic is Topic.FLOOR]
     return {
@@ -105,7 +105,7 @@ def tally(document: Document, found: list[Guess]) -> Record:
 
 
 def free_spans(document: Document, spans: list[Record]) -> Iterator[tuple[Record, int]]:
-    """Those of the runs that are not blocked and have positions without a rack, with how many."""
+    """Those of the spans that are not blocked and have positions without a rack, with how many."""
     index = SpanIndex(spans)
     taken = Counter(id(index.find(rack["hall"], rack["row"], rack["number"])) for rack in document.get("racks", ()))
     for span in spans:

@@ -1,6 +1,7 @@
-"""Runs of positions: finding the one that holds a position, and cutting one apart."""
+"""Spans of positions: finding the one that holds a position, and cutting one apart."""
 
 import bisect
+import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -19,12 +20,42 @@ def numbers_of(span: Mapping[str, Any]) -> range:
     return range(first, last + 1)
 
 
+def spans_of(numbers: Iterable[int]) -> Iterator[Span]:
+    """The unbroken stretches among some numbers, in order."""
+    for _, group in itertools.groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]):
+        together = [number for _, number in group]
+        yield together[0], together[-1]
+
+
+def extent_of(record: Record) -> Span | None:
+    """The positions that a rack, a pin or a reservation names by number, if any."""
+    if "number" in record:
+        return record["number"], record["number"]
+    return span_of(record) if "first" in record else None
+
+
+def holds_positions(reservation: Record) -> bool:
+    """Without numbers, it holds its whole row or hall, unless it is for power or weight."""
+    return "first" in reservation or (
+        "hall" in reservation and reservation.keys().isdisjoint(("power_kw", "weight_kg"))
+    )
+
+
+def share_positions(one: Record, other: Record) -> bool:
+    """For two reservations that hold positions."""
+    if one["hall"] != other["hall"] or ("row" in one and "row" in other and one["row"] != other["row"]):
+        return False
+    if "first" not in one or "first" not in other:
+        return True
+    return one["first"] <= span_of(other)[1] and other["first"] <= span_of(one)[1]
+
+
 def limits_weight(tables: Mapping[str, Any]) -> bool:
     return any("max_kg" in record for table in ("rows", "positions") for record in tables.get(table, ()))
 
 
 def with_span(span: Record, first: int, last: int) -> Record:
-    """A part of a run. Only the part that starts the run keeps its coordinates; the others follow on from it."""
+    """A part of a span. Only the part that starts the span keeps its coordinates; the others follow on from it."""
     dropped = () if first == span["first"] else ("x_m", "y_m")
     return {name: value for name, value in span.items() if name not in dropped} | {"first": first, "last": last}
 
@@ -41,7 +72,7 @@ def without(extent: Span, holes: Iterable[Span]) -> Iterator[Span]:
 
 
 class SpanIndex:
-    """Finds runs by bisection, so that no work grows with the length of a run."""
+    """Finds spans by bisection, so that no work grows with the length of a span."""
 
     def __init__(self, spans: Iterable[Record]) -> None:
         self.rows: dict[tuple[str, str], list[Record]] = {}
@@ -54,7 +85,7 @@ class SpanIndex:
         return next(self.touching(hall, row, (number, number)), None)
 
     def touching(self, hall: str, row: str, extent: Span) -> Iterator[Record]:
-        """The runs that hold any position of a span, in order."""
+        """The spans that hold any position of a span, in order."""
         spans = self.rows.get((hall, row), [])
         start = max(0, bisect.bisect_right(spans, extent[0], key=_first) - 1)
         for index in range(start, bisect.bisect_right(spans, extent[1], key=_first)):

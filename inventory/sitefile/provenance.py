@@ -9,7 +9,7 @@ from typing import Any
 from inventory.sitefile.fields import Record
 from inventory.sitefile.values import whole_if_can
 
-# In place of a field of a run of positions: it is not known that they exist.
+# Stands in for a field's name where the guess is that the positions exist at all.
 FLOOR = "floor"
 _NOTE = re.compile(r"([a-z_]+)(?:=(.*?))? \((.*)\)", re.DOTALL)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from inventory.netbox.marks import GIVEN
 from inventory.sitefile.fields import Record
-from inventory.sitefile.positions import Span
+from inventory.sitefile.positions import numbers_of, spans_of
 from inventory.sitefile.values import is_blank
 
 SPAN = re.compile(r"(\d{1,7})\.\.(\d{1,7})")
@@ -42,16 +42,14 @@ def fingerprint(checksums: Iterable[str]) -> str:
     return " ".join(["v1", *sorted(checksums)])
 
 
-def row_marks(spans: Iterable[Span]) -> list[str]:
-    """A row's numbers, as words for a fingerprint. The spans must be in order."""
-    joined: list[Span] = []
-    for first, last in spans:
-        joined.append((joined.pop()[0] if joined and joined[-1][1] + 1 == first else first, last))
-    return [f"{first}..{last}" for first, last in joined[-MOST_SPANS:]]
+def row_marks(spans: Iterable[Record]) -> list[str]:
+    """A row's numbers, as words for a fingerprint."""
+    numbers = (number for span in spans for number in numbers_of(span))
+    return [f"{first}..{last}" for first, last in spans_of(numbers)][-MOST_SPANS:]
 
 
-def numbers_given(runs: Iterable[Record]) -> set[int]:
-    """The numbers that the last import gave a row. A run that it left alone remembers an older import's."""
-    memories = {frozenset(SPAN.findall(str(run[GIVEN]))) for run in runs if GIVEN in run}
-    rows = [{n for first, last in spans for n in range(int(first), int(last) + 1)[:LONGEST_SPAN]} for spans in memories]
+def numbers_given(spans: Iterable[Record]) -> set[int]:
+    """The numbers that the last import gave a row. A span that it did not touch still lists an older import's."""
+    marks = {frozenset(SPAN.findall(str(span[GIVEN]))) for span in spans if GIVEN in span}
+    rows = [{n for first, last in each for n in range(int(first), int(last) + 1)[:LONGEST_SPAN]} for each in marks]
     return set.intersection(*rows) if rows else set()

@@ -37,7 +37,7 @@ def merge(edit: Edit, raw: Document, policy: Policy, dependants: Sequence[Edit] 
     """`dependants` are the edits whose records may name this one's: a site's scenarios."""
     settings = raw.get(marks.IMPORT)
     raw = {name: value for name, value in raw.items() if name != marks.IMPORT}
-    # Only the reader's own document is sound enough. A file that was made of one is laid over like any other.
+    # Only the NetBox reader makes an Import. A file with a field of that name is untrusted, and merges as usual.
     if isinstance(settings, marks.Import):
         reimport = Reimport(edit, settings, _match)
         _lay_over(edit, reimport.with_edits(raw), policy, dependants)

@@ -7,13 +7,12 @@ covers some positions exactly was marked on them. Any other was measured, and st
 import itertools
 from collections.abc import Iterable, Iterator
 
-from inventory.sitefile.fields import Record
-from inventory.sitefile.geometry import TOLERANCE_M, Box, HallFloor, floor_plans
+from inventory.sitefile.geometry import TOLERANCE_M, Box, HallFloor, box_of, floor_plans
 from inventory.sitefile.sizes import MAX_NAME_LENGTH
 from inventory.store.edits import Edit, Entry
 from inventory.store.renames import Renames
 
-LAYOUT = ("halls", "rows", "positions")
+GEOMETRY = ("halls", "rows", "positions")
 Spot = tuple[str, int]
 
 
@@ -40,15 +39,15 @@ def _joined(box: Box, following: Box) -> Box | None:
 
 def keep_on_positions(site: Edit) -> None:
     """For a validated edit. An obstacle that the edit itself moves is left as given."""
-    if not (site.entries["obstacles"] and any(map(site.changes_table, LAYOUT))):
+    if not (site.entries["obstacles"] and any(map(site.changes_table, GEOMETRY))):
         return
     renames = Renames(site)
-    before = floor_plans({table: site.stored_records(table) for table in LAYOUT})
-    after = floor_plans({table: [entry.record for entry in site.entries[table]] for table in LAYOUT})
+    before = floor_plans({table: site.stored_records(table) for table in GEOMETRY})
+    after = floor_plans({table: [entry.record for entry in site.entries[table]] for table in GEOMETRY})
     unmoved: dict[str, list[Entry]] = {}
     for entry in site.entries["obstacles"]:
         stored, record = entry.stored, entry.record
-        if stored and (renames.name("halls", stored["hall"]), _box(stored)) == (record["hall"], _box(record)):
+        if stored and (renames.name("halls", stored["hall"]), box_of(stored)) == (record["hall"], box_of(record)):
             unmoved.setdefault(stored["hall"], []).append(entry)
     for hall, entries in unmoved.items():
         old, new = before[hall], after[renames.name("halls", hall)]
@@ -56,12 +55,8 @@ def keep_on_positions(site: Edit) -> None:
         corners = {box[:2]: spot for spot, box in old.positions.items()}
         survivors = HallFloor(hall, positions={s: new.positions[s] for s in now.values() if s in new.positions})
         for entry in entries:
-            if marked := _marked(old, corners, _box(entry.record)):
+            if marked := _marked(old, corners, box_of(entry.record)):
                 _follow(site, entry, survivors, {now[spot] for spot in marked})
-
-
-def _box(obstacle: Record) -> Box:
-    return Box._make(obstacle[name] for name in Box._fields)
 
 
 def _marked(floor: HallFloor, corners: dict[tuple[float, float], Spot], box: Box) -> list[Spot]:
@@ -79,8 +74,8 @@ def _marked(floor: HallFloor, corners: dict[tuple[float, float], Spot], box: Box
 def _follow(site: Edit, entry: Entry, floor: HallFloor, spots: set[Spot]) -> None:
     boxes = list(covers(floor, spots & floor.positions.keys()))
     if not boxes:
-        # Its positions are gone. It goes with them, unless it is in the way of none that were there before.
-        if any(HallFloor("", positions=floor.positions, obstacles={"": _box(entry.record)}).obstructed()):
+        # Its positions are gone. It is deleted if it would now obstruct other positions.
+        if any(HallFloor("", positions=floor.positions, obstacles={"": box_of(entry.record)}).obstructed()):
             site.delete("obstacles", {entry})
         return
     entry.record = entry.record | boxes[0]._asdict()

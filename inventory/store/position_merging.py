@@ -1,4 +1,4 @@
-"""Lays runs of positions over stored ones. A position's identity is its number, however the runs are cut."""
+"""Lays spans of positions over stored ones. A position's identity is its number, however the spans are cut."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -12,7 +12,7 @@ Overlay = Callable[[Record, Record], Record]
 
 
 def merge_spans(edit: Edit, records: Sequence[Any], overlay: Overlay, *, keep_remainders: bool) -> None:
-    """Each stored run that is touched gives its row in the database to a run that takes its place, or is deleted."""
+    """A new span reuses the database row of a stored span that it replaces. Other replaced spans are deleted."""
     entries = edit.entries["positions"]
     stored = SpanIndex(entry.record for entry in entries)
     free = {id(entry.record): entry for entry in entries}
@@ -42,7 +42,7 @@ def merge_spans(edit: Edit, records: Sequence[Any], overlay: Overlay, *, keep_re
 
 
 def _overlaid(update: Record, extent: Span, under: list[Record], overlay: Overlay) -> list[tuple[Record, Span]]:
-    """One run, unless the stored runs beneath it differ in fields that the update leaves as they are."""
+    """One span, unless the stored spans beneath it differ in fields that the update leaves as they are."""
     parts: list[tuple[Record, Span]] = []
     for (first, last), old in sorted(segments(extent, under), key=lambda segment: segment[0]):
         span = overlay(old, update)
@@ -58,7 +58,7 @@ def _overlaid(update: Record, extent: Span, under: list[Record], overlay: Overla
 
 
 def segments(extent: Span, under: list[Record]) -> Iterator[tuple[Span, Record]]:
-    """The span cut at the ends of the stored runs, each part with what is stored there."""
+    """The span cut at the ends of the stored spans, each part with what is stored there."""
     for old in under:
         first, last = span_of(old)
         part = max(first, extent[0]), min(last, extent[1])
@@ -72,7 +72,7 @@ def _properties(span: Record) -> Record:
 
 
 def _sound_spans(records: Sequence[Any]) -> dict[int, Span]:
-    """The spans of the runs that are well formed and overlap no earlier one. Validation refuses the others."""
+    """The spans of the spans that are well formed and overlap no earlier one. Validation refuses the others."""
     places = sorted((place, index) for index, record in enumerate(records) if (place := _place(record)))
     extents, row, end = {}, None, -1
     for (*this_row, first, last), index in places:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from inventory.sitefile.fields import Field, Kind, Record, Table
-from inventory.sitefile.positions import SpanIndex, numbers_of, span_of
+from inventory.sitefile.positions import SpanIndex, extent_of, numbers_of
 from inventory.sitefile.problems import InputProblem, InvalidSite
 from inventory.sitefile.provenance import assume, assumed_of
 from inventory.sitefile.schema import SCENARIO_SECTIONS
@@ -37,7 +37,7 @@ def follow_renames(edits: Sequence[Edit], table: Table, updates: Iterable[tuple[
     for edit, user_table, field, entry in _uses(edits, table):
         value = entry.record[field.name]
         if not names.keys().isdisjoint(_names(field, value)):
-            new = [names.get(name, name) for name in value] if field.kind is Kind.LIST else names[value]
+            new = renamed_in(value, names)
             entry.record, entry.relinked = _renaming(entry.record, field.name, new), True
             if user_table.name in SCENARIO_SECTIONS:
                 head = edit.head.record
@@ -46,6 +46,11 @@ def follow_renames(edits: Sequence[Edit], table: Table, updates: Iterable[tuple[
         # An approved rack may outlive its profile, so it holds the name as text.
         if name := names.get(entry.record.get("server_profile")):
             entry.record = entry.record | {"server_profile": name}
+
+
+def renamed_in(value: Any, names: dict[str, str]) -> Any:
+    """A name, or a list of names, with the new ones in place of the old."""
+    return [names.get(name, name) for name in value] if isinstance(value, list) else names.get(value, value)
 
 
 def _renaming(record: Record, field: str, value: Any) -> Record:
@@ -57,7 +62,7 @@ def _renaming(record: Record, field: str, value: Any) -> Record:
 
 
 def _new_rows(site: Edit, updates: Iterable[tuple[Entry, Record]]) -> RowNames:
-    """A row is renamed whole if all its runs take one name that no other row keeps."""
+    """A row is renamed whole if all its spans take one name that no other row keeps."""
     names: RowNames = {}
     for entry, update in updates:
         span = entry.record
@@ -80,14 +85,9 @@ def rename_rows(edits: Sequence[Edit], names: RowNames) -> None:
             field = "name" if table.name == "rows" else "row"
             for entry in entries if field in table.by_name else ():
                 for numbers, name in names.get((entry.record.get("hall"), entry.record.get(field)), ()):
-                    if numbers is None or _lies_within(entry.record, numbers):
+                    extent = None if numbers is None else extent_of(entry.record)
+                    if numbers is None or (extent and all(end in numbers for end in extent)):
                         entry.record = entry.record | {field: name}
-
-
-def _lies_within(record: Record, numbers: range) -> bool:
-    if "first" in record:
-        return all(end in numbers for end in span_of(record))
-    return "number" in record and record["number"] in numbers
 
 
 def names_in_use(edits: Sequence[Edit], table: Table) -> set[str]:
@@ -120,22 +120,17 @@ def _still_used(edits: Sequence[Edit], table: Table, deleted: list[Entry]) -> It
 
 
 def _positions_still_used(edits: Sequence[Edit]) -> Iterator[InputProblem]:
-    """Only for runs that were deleted by name: an import may lay other runs over the same positions."""
+    """Only for spans that were deleted by name: an import may lay other spans over the same positions."""
     deleted = {id(entry.record): entry for entry in edits[0].deleted["positions"] if entry.source is not None}
     spans = SpanIndex(entry.record for entry in deleted.values())
     users: dict[int, list[str]] = {}
     for edit in edits if deleted else ():
         for name in [name for name in ("racks", "reservations", "pins") if name in edit.schema]:
             for record in (entry.record for entry in edit.entries[name]):
-                for span in _runs_under(spans, record):
+                extent = extent_of(record)
+                for span in spans.touching(record["hall"], record["row"], extent) if extent else ():
                     users.setdefault(id(span), []).append(_describe(edit, edit.schema[name], record))
     return (_in_use(edits[0].schema["positions"], deleted[span], found) for span, found in users.items())
-
-
-def _runs_under(spans: SpanIndex, record: Record) -> Iterable[Record]:
-    if "number" in record:
-        return spans.touching(record["hall"], record["row"], (record["number"], record["number"]))
-    return spans.touching(record["hall"], record["row"], span_of(record)) if "first" in record else ()
 
 
 def _in_use(table: Table, entry: Entry, users: list[str]) -> InputProblem:

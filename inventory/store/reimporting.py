@@ -1,4 +1,4 @@
-"""Importing from NetBox again: a merge of three ways, between the last import, the stored site and the new import."""
+"""Importing from NetBox again: a three-way merge of the last import, the stored site and the new import."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -6,12 +6,12 @@ from typing import Any
 from inventory.netbox import marks
 from inventory.netbox.marks import GIVEN
 from inventory.sitefile.fields import Document, Record, Table
-from inventory.sitefile.positions import SpanIndex, span_of, with_span, without
+from inventory.sitefile.positions import SpanIndex, extent_of, span_of, with_span, without
 from inventory.sitefile.provenance import assumed_of
 from inventory.store.edits import Edit, Entry
 from inventory.store.fingerprints import checksum, fingerprint, given_to, numbers_given, plain, row_marks
 from inventory.store.position_merging import segments
-from inventory.store.references import names_in_use
+from inventory.store.references import names_in_use, renamed_in
 from inventory.store.released_imports import ReleasedImport
 
 Match = Callable[[Table, list[Entry], Sequence[Any]], dict[int, Entry]]
@@ -85,7 +85,7 @@ class Reimport:
         in_use = {(rack["hall"], rack["row"], rack["number"]) for rack in raw.get("racks", ())}
         for (hall, row), spans in SpanIndex(raw[table.name]).rows.items():
             own_hall = self._own_names(table, spans[0]).get("hall", hall)
-            now = row_marks(map(span_of, spans))
+            now = row_marks(spans)
             before = (
                 set() if self._settings.get("replace_edits") else numbers_given(stored.rows.get((own_hall, row), ()))
             )
@@ -130,8 +130,7 @@ class Reimport:
         own = {}
         for field in table.references:
             if (names := self._renamed.get(field.reference or "")) and (value := new.get(field.name)):
-                is_list = isinstance(value, list)
-                own[field.name] = [names.get(name, name) for name in value] if is_list else names.get(value, value)
+                own[field.name] = renamed_in(value, names)
         if new.get("name") in self._renamed.get(table.name, {}):
             own["name"] = self._renamed[table.name][new["name"]]
         return own
@@ -154,10 +153,7 @@ class Reimport:
 
     def _netbox_names(self, table: Table, field: str, value: Any) -> Any:
         reference = table.by_name[field].reference if field in table.by_name else None
-        if not reference:
-            return value
-        names = self._originals.get(reference, {})
-        return [names.get(name, name) for name in value] if isinstance(value, list) else names.get(value, value)
+        return renamed_in(value, self._originals.get(reference, {})) if reference else value
 
     def _note_conflict(self, table: Table, stored: Record, field: str, value: Any) -> None:
         if field in table.by_name and field != "description":
@@ -165,7 +161,7 @@ class Reimport:
             self._conflicts.append(f"{what} is {stored.get(field)}, not {value}")
 
     def _assumptions(self, stored: Record, new: Record, base: set[str]) -> list[str]:
-        """A mark that the planner took off stays off. Those on figures that were not taken lapse in validation."""
+        """A guess that the planner confirmed stays confirmed. Validation drops notes on figures that were not taken."""
         old, is_strict = stored.get("assumed") or [], self._settings.get("replace_edits")
         notes = [n for n in new.get("assumed") or () if n in old or is_strict or checksum("assumed", n) not in base]
         own = [n for n in old if self._settings.get("partial") or checksum("assumed", n) not in base]
@@ -225,8 +221,7 @@ class Reimport:
         for edit in edits:
             for name in ("racks", "pins", "reservations"):
                 for record in (entry.record for entry in edit.entries.get(name, ())):
-                    if "number" in record or "first" in record:
-                        extent = (record["number"],) * 2 if "number" in record else span_of(record)
+                    if extent := extent_of(record):
                         held.setdefault((record["hall"], record["row"]), []).append(extent)
         doomed, remains = set(), []
         for entry in self._lacking("positions"):

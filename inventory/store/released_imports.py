@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from inventory.files.asking import answers_in
 from inventory.netbox import marks
 from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import numbers_of
 from inventory.sitefile.provenance import assumed_of
 
+# As 0.1.0 guessed, whatever the readers guess today.
 KW_PER_POSITION, WATTS_PER_U = 10, 500
 PEAKS = {kind["gpus"] * kind["gpu_watts"] + kind["other_watts"] for kind in CATALOGUE["server_profiles"].values()}
 
@@ -21,7 +23,7 @@ class ReleasedImport:
         for span in stored.get("positions", ()):
             self._positions[span["hall"]] += len(numbers_of(span))
         self._budgets = {hall.get("cooling_kw") for hall in stored.get("halls", ())}
-        answer = marks.answers_of(stored).get("watts_per_u", "")
+        answer = answers_in(stored, marks.ANSWERS).get("watts_per_u", "")
         self._watts_per_u = int(answer) if answer.isdecimal() else WATTS_PER_U
 
     def gave(self, table: str, stored: Record, new: Record, field: str) -> bool:

@@ -4,17 +4,11 @@ import itertools
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from inventory.sitefile.fields import Record
-from inventory.sitefile.positions import Span, numbers_of, span_of, with_span
+from inventory.sitefile.positions import numbers_of, span_of, with_span
 from inventory.store.edits import Edit, Entry
 
 # Gives a run as it is to be. None clears a field.
 Change = Callable[[Record], Record]
-
-
-def spans_of(numbers: Iterable[int]) -> Iterator[Span]:
-    for _, group in itertools.groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]):
-        together = [number for _, number in group]
-        yield together[0], together[-1]
 
 
 def change_positions(inventory: Edit, hall: str, places: Mapping[str, Collection[int]], change: Change) -> None:

@@ -12,7 +12,7 @@ from inventory.sitefile.problems import did_you_mean
 
 def check_names(candidate: Candidate, tables: Iterable[Table]) -> None:
     for table in tables:
-        if table.name != "positions":  # two runs with one key overlap, which has a better message
+        if table.name != "positions":  # two spans with one key overlap, which has a better message
             _check_unique(candidate, table, table.key)
         if "external_id" in table.by_name:
             _check_unique(candidate, table, ("external_id",))

@@ -21,7 +21,7 @@ def check_floor(candidate: Candidate) -> None:
 
 
 def span_at(candidate: Candidate, table: str, index: int) -> Record | None:
-    """The run that holds a record's position. Reports a position that does not exist."""
+    """The span that holds a record's position. Reports a position that does not exist."""
     record = candidate.tables[table][index]
     hall, row, number = record["hall"], record["row"], record["number"]
     span = candidate.spans.find(hall, row, number)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from inventory.sitefile.fields import Record
 from inventory.sitefile.geometry import HallFloor, floor_plans
-from inventory.sitefile.positions import SpanIndex, numbers_of
+from inventory.sitefile.positions import SpanIndex, numbers_of, spans_of
 from inventory.sitefile.problems import InputProblem, InvalidSite, problem_at
 from inventory.sitefile.provenance import FLOOR, assume, assumed_of
 from inventory.sitefile.schema import RESERVATIONS
@@ -16,7 +16,7 @@ from inventory.store.references import rename_rows
 from planner.editors.floor.feeds import with_feeds
 from planner.editors.floor.selection import Places, Selection, by_row, count
 from planner.sites.editing import changing
-from planner.sites.spans import change_positions, spans_of
+from planner.sites.spans import change_positions
 
 
 def set_fields(selection: Selection, changes: Record, row_changes: Record) -> int:

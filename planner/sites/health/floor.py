@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.positions import span_of
+from inventory.sitefile.positions import holds_positions, share_positions
 from inventory.sitefile.schema import POSITIONS
 from planner.sites.health.finding import Finding
 
@@ -25,17 +25,9 @@ def unusable_positions(site: Document) -> Iterator[Finding]:
 def reserved_twice(site: Document) -> Iterator[Finding]:
     halls: dict[str, list[Record]] = {}
     for held in site.get("reservations", ()):
-        if "first" in held or ("hall" in held and "power_kw" not in held and "weight_kg" not in held):
+        if holds_positions(held):
             earlier = halls.setdefault(held["hall"], [])
-            if other := next((each for each in earlier if _overlap(held, each)), None):
+            if other := next((each for each in earlier if share_positions(held, each)), None):
                 sentence = f"It holds positions that '{other['name']}' holds too."
                 yield Finding("reservations", held["name"], "first", sentence, ("reservations", other["name"], "first"))
             earlier.append(held)
-
-
-def _overlap(one: Record, other: Record) -> bool:
-    if "row" in one and "row" in other and one["row"] != other["row"]:
-        return False
-    if "first" not in one or "first" not in other:
-        return True
-    return one["first"] <= span_of(other)[1] and other["first"] <= span_of(one)[1]
