@@ -1,1 +1,1 @@
-"""Searches any integer program whose columns lie in groups of positions. It knows nothing of racks."""
+"""Searches the model as sparse arrays, with HiGHS. It knows where columns lie, but states no planning rule."""

@@ -5,7 +5,7 @@ import math
 from inventory.sitefile.fields import Document, Record
 from planner.planning.questions import seeks_gpus
 
-# The plot inside templates/runs/cap_curve.html.
+# The plot inside templates/results/runs/cap_curve.html.
 LEFT, RIGHT, TOP, BOTTOM = 52, 548, 26, 236
 INSET = 24
 
