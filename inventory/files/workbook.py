@@ -9,7 +9,7 @@ from xlsxwriter.utility import xl_col_to_name
 from inventory.files.flattening import FlatTable, Value
 from inventory.files.model import refuse
 from inventory.files.vocabulary import GUIDE_SHEET, SINGLE_RECORD
-from inventory.sitefile.fields import NUMERIC_KINDS, Field, Kind
+from inventory.sitefile.fields import BOOKKEEPING, NUMERIC_KINDS, Field, Kind
 
 LAST_ROW = 1_048_575
 LONGEST_CELL = 32_767
@@ -85,7 +85,8 @@ class SiteWorkbook:
             field = flat.table.by_name.get(name)
             longest = max((len(str(row[column] or "")) for row in rows[:MEASURED_ROWS]), default=0)
             kind = "number" if field and field.kind in NUMERIC_KINDS else "text"
-            sheet.set_column(column, column, min(max(len(name) + 5, longest + 4, 10), 50), self.styles[kind])
+            width = min(max(len(name) + 5, longest + 4, 10), 50)
+            sheet.set_column(column, column, width, self.styles[kind], {"hidden": name in BOOKKEEPING})
             need = "required" if field and field.required else "optional"
             sheet.write_string(0, column, name, self.styles[f"{need} {kind}"])
             if field:

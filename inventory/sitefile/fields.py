@@ -10,6 +10,8 @@ Document = dict[str, Any]
 Key = tuple[Any, ...]
 
 EXTRA_PREFIX = "x_"
+# What imports keep on records to tell later edits from their own figures. Files carry these, but no reader needs them.
+BOOKKEEPING = frozenset({"x_netbox_given", "x_asked"})
 
 
 class Kind(StrEnum):

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from inventory.netbox.marks import GIVEN
-from inventory.sitefile.fields import Document, Record, Table
+from inventory.sitefile.fields import BOOKKEEPING, Document, Record, Table
 
 # For each hall and row: the new name of some of its position numbers, or with None of the whole row.
 RowNames = dict[tuple[str, ...], list[tuple[range | None, str]]]
@@ -27,6 +26,11 @@ class Entry:
     @property
     def is_dirty(self) -> bool:
         return self.relinked or self.record != self.stored
+
+    @property
+    def is_changed(self) -> bool:
+        """Whether a user would see a difference."""
+        return self.record != self.stored and _shown(self.record) != _shown(self.stored)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +54,7 @@ class Change:
         fields = {
             name: {"before": before.get(name), "after": after.get(name)}
             for name in before | after
-            if before.get(name) != after.get(name) and name != GIVEN  # Checksums mean nothing to a reader.
+            if before.get(name) != after.get(name)
         }
         return {"table": self.table.name, "record": self.title, "action": self.action, "fields": fields}
 
@@ -121,8 +125,8 @@ class Edit:
 
     def changes(self) -> Iterator[Change]:
         for table, entries in self.tables():
-            yield from (Change(table, entry.stored, entry.record) for entry in entries if entry.record != entry.stored)
-            yield from (Change(table, entry.stored, None) for entry in self.deleted.get(table.name, ()))
+            yield from (Change(table, _shown(e.stored), _shown(e.record)) for e in entries if e.is_changed)
+            yield from (Change(table, _shown(e.stored), None) for e in self.deleted.get(table.name, ()))
 
     def counts(self) -> dict[str, dict[str, int]]:
         """`unchanged` records are in the input as they are stored; `kept` ones are not in it."""
@@ -137,9 +141,15 @@ class Edit:
         return counts
 
 
+def _shown(record: Record | None) -> Record | None:
+    if record is None or BOOKKEEPING.isdisjoint(record):
+        return record
+    return {name: value for name, value in record.items() if name not in BOOKKEEPING}
+
+
 def _fate(entry: Entry) -> str:
     if entry.stored is None:
         return "created"
-    if entry.record != entry.stored:
+    if entry.is_changed:
         return "changed"
     return "kept" if entry.source is None else "unchanged"

@@ -14,7 +14,8 @@ from inventory.sitefile.positions import numbers_of, spans_of
 from inventory.sitefile.values import is_blank
 
 SPAN = re.compile(r"(\d{1,7})\.\.(\d{1,7})")
-MOST_SPANS, LONGEST_SPAN = 20, 2000
+MOST_SPANS, LONGEST_SPAN, MOST_HELD = 20, 2000, 900  # so that a fingerprint fits a text field
+HELD = "+"  # opens the checksum of a rack on a position, or of a device or reserved units in a rack
 
 
 def checksum(field: str, value: Any) -> str:
@@ -40,6 +41,15 @@ def given_to(record: Record) -> set[str]:
 
 def fingerprint(checksums: Iterable[str]) -> str:
     return " ".join(["v1", *sorted(checksums)])
+
+
+def held_marks(table: str, record: Record) -> list[str]:
+    """The first identifies it. The name is kept too, since the next files may have no IDs."""
+    return [HELD + checksum(table, record[field]) for field in ("external_id", "name") if record.get(field)]
+
+
+def held_by(record: Record) -> set[str]:
+    return {mark for mark in given_to(record) if mark.startswith(HELD)}
 
 
 def row_marks(spans: Iterable[Record]) -> list[str]:

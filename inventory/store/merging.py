@@ -39,7 +39,7 @@ def merge(edit: Edit, raw: Document, policy: Policy, dependants: Sequence[Edit] 
     raw = {name: value for name, value in raw.items() if name != marks.IMPORT}
     # Only the NetBox reader makes an Import. A file with a field of that name is untrusted, and merges as usual.
     if isinstance(settings, marks.Import):
-        reimport = Reimport(edit, settings, _match)
+        reimport = Reimport(edit, settings, _match, deletes_missing=policy.delete_records)
         _lay_over(edit, reimport.with_edits(raw), policy, dependants)
         reimport.withdraw(dependants)
     else:

@@ -5,11 +5,21 @@ from typing import Any
 
 from inventory.netbox import marks
 from inventory.netbox.marks import GIVEN
-from inventory.sitefile.fields import Document, Record, Table
+from inventory.sitefile.fields import Document, Key, Record, Table
 from inventory.sitefile.positions import SpanIndex, extent_of, span_of, with_span, without
 from inventory.sitefile.provenance import assumed_of
+from inventory.store.deletions import keep_deleted, marks_by_holder
 from inventory.store.edits import Edit, Entry
-from inventory.store.fingerprints import checksum, fingerprint, given_to, numbers_given, plain, row_marks
+from inventory.store.fingerprints import (
+    MOST_HELD,
+    checksum,
+    fingerprint,
+    given_to,
+    held_by,
+    numbers_given,
+    plain,
+    row_marks,
+)
 from inventory.store.position_merging import segments
 from inventory.store.references import names_in_use, renamed_in
 from inventory.store.released_imports import ReleasedImport
@@ -33,8 +43,8 @@ CONFLICTS_NAMED = 5
 class Reimport:
     """`settings` are what the reader put under `marks.IMPORT`."""
 
-    def __init__(self, edit: Edit, settings: Record, match: Match) -> None:
-        self._edit, self._settings, self._match = edit, settings, match
+    def __init__(self, edit: Edit, settings: Record, match: Match, *, deletes_missing: bool) -> None:
+        self._edit, self._settings, self._match, self._deletes_missing = edit, settings, match, deletes_missing
         is_released = bool(edit.head.stored) and GIVEN not in edit.head.record
         is_released &= marks.SITE in edit.head.record or edit.head_table.name == "scenario"
         self._released = ReleasedImport(edit.document(), settings.get("carriers", ())) if is_released else None
@@ -42,10 +52,11 @@ class Reimport:
         self._renamed: dict[str, dict[str, str]] = {}
         self._originals: dict[str, dict[str, str]] = {}
         self._conflicts: list[str] = []
+        self._held: dict[tuple[str, Key], list[str]] = {}
 
     def with_edits(self, raw: Document) -> Document:
         """The new import with the planner's edits in it, to be laid over the stored site."""
-        edit, tables = self._edit, {}
+        edit, tables, self._held = self._edit, {}, marks_by_holder(raw)
         for name, table in edit.schema.items():
             if name in raw:
                 tables[name] = list(self._spans(table, raw) if name == "positions" else self._table(table, raw))
@@ -124,7 +135,10 @@ class Reimport:
             if "assumed" in table.by_name:
                 merged["assumed"] = self._assumptions(stored, new, base) or None
         notes = (checksum("assumed", note) for note in new.get("assumed") or ())
-        return merged | {GIVEN: fingerprint([*checksums.values(), *notes])}
+        held = set(self._held.get((table.name, table.key_of(new)), ()))
+        if stored and self._settings.get("partial") and not self._deletes_missing:
+            held |= held_by(stored)  # The lists that are missing this time may have given them.
+        return merged | {GIVEN: fingerprint([*checksums.values(), *notes, *sorted(held)[:MOST_HELD]])}
 
     def _own_names(self, table: Table, new: Record) -> Record:
         own = {}
@@ -172,9 +186,11 @@ class Reimport:
 
         NetBox's own objects go only when the planner asks, or when their cabinet is now offered as free.
         """
-        if self._settings.get("partial") or "positions" not in self._edit.schema:
-            return
         edit, edits = self._edit, [self._edit, *scenarios]
+        if "positions" in edit.schema and not self._settings.get("replace_edits"):
+            keep_deleted(edit)
+        if self._settings.get("partial") or "positions" not in edit.schema:
+            return
         stand_ins = (e for e in self._lacking("devices") if "device_type" not in e.record and not e.record["height_u"])
         edit.delete("devices", set(stand_ins))
         self._empty_cabinets()

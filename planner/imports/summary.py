@@ -2,13 +2,10 @@
 
 from typing import Any
 
-from inventory.lists.builder import ASKED
-from inventory.netbox.marks import GIVEN
 from inventory.sitefile.fields import EXTRA_PREFIX
 from inventory.sitefile.problems import shown
 
 ACTIONS = ("created", "changed", "deleted", "unchanged", "kept")
-BOOKKEEPING = (ASKED, GIVEN)
 SAID_ELSEWHERE = ("name", "format", "caveats", "assumed")
 
 
@@ -17,7 +14,7 @@ def counts(outcome: dict[str, Any]) -> dict[str, int]:
 
 
 def differences(change: dict[str, Any]) -> list[str]:
-    fields = [(name, value) for name, value in change["fields"].items() if name not in BOOKKEEPING]
+    fields = change["fields"].items()
     if change["action"] == "changed":
         return [f"{name}: {_text(value['before'])} → {_text(value['after'])}" for name, value in fields]
     side = "after" if change["action"] == "created" else "before"

@@ -10,7 +10,8 @@ from typing import Any
 
 from inventory.models import Site
 from inventory.sitefile.fields import Record
-from inventory.sitefile.problems import InputProblem, InvalidSite
+from inventory.sitefile.positions import holds_positions, share_positions
+from inventory.sitefile.problems import InputProblem, InvalidSite, problem_at
 from inventory.sitefile.schema import SITE, TABLES
 from inventory.sitefile.validation import check_outline
 from inventory.store.edits import Change, Entry
@@ -58,6 +59,7 @@ def create_records(site: Site, table: str, records: Sequence[Any], *, revision: 
     entries = [Entry(record, source=index) for index, record in enumerate(records)]
     with changing(site, revision) as changeset:
         changeset.inventory.entries[table] += entries
+        _refuse_reserving_twice(changeset, table)
     return [entry.pk for entry in entries if entry.pk]
 
 
@@ -68,6 +70,7 @@ def update_records(
     with changing(site, revision) as changeset:
         pairs = list(zip(_find(changeset, table, list(updates)), updates.values(), strict=True))
         update_entries(changeset.edits, TABLES[table], pairs, Policy(keep_fields=not replace))
+        _refuse_reserving_twice(changeset, table)
 
 
 def delete_records(site: Site, table: str, pks: Sequence[int], *, revision: int | None = None) -> None:
@@ -112,6 +115,29 @@ def changing(site: Site, revision: int | None = None) -> Iterator[Changeset]:
         yield changeset
         changeset.check()
         changeset.save()
+
+
+def _refuse_reserving_twice(changeset: Changeset, table: str) -> None:
+    """Not a part of validation, because files and stored sites that have overlaps must still open and be edited."""
+    if table != "reservations":
+        return
+    changeset.check()
+    holding = [entry for entry in changeset.inventory.entries[table] if holds_positions(entry.record)]
+    problems = []
+    for entry in (entry for entry in holding if entry.is_dirty):
+        if other := next((other for other in holding if other is not entry and _newly_overlap(entry, other)), None):
+            message = f"It holds positions that '{other.record['name']}' holds too."
+            remedy = "Choose other positions, or release those first."
+            problems.append(problem_at(TABLES[table], entry.source, entry.record, "first", message, remedy))
+    if problems:
+        raise InvalidSite(problems)
+
+
+def _newly_overlap(one: Entry, other: Entry) -> bool:
+    if not share_positions(one.record, other.record):
+        return False
+    before = [entry.stored for entry in (one, other) if entry.stored and holds_positions(entry.stored)]
+    return len(before) < 2 or not share_positions(*before)
 
 
 def _own_fields(fields: Record) -> Record:

@@ -116,7 +116,7 @@ def test_releasing_part_of_a_hall_keeps_the_rest_and_never_drops_held_power(act,
     editing.create_records(site, "reservations", [{"name": "All", "hall": "North"}, power])
     act("release", [3])
     assert stored(site, "reservations", "first", "last", "power_kw") == [(1, 2, None), (None, None, 5), (4, 7, None)]
-    editing.create_records(site, "reservations", [power | {"name": "Both", "row": "A", "first": 2, "last": 3}])
+    importing.apply({"reservations": [power | {"name": "Both", "row": "A", "first": 2, "last": 3}]}, site=site)
     assert "also holds power or weight" in act("release", [3]).text
 
 

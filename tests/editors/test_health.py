@@ -91,5 +91,5 @@ def test_lists_assumed_figures_until_they_are_given(site):
 def test_finds_positions_that_are_reserved_twice(site):
     spans = {"one": (2, 3), "apart": (4, 4), "again": (3, 3)}
     held = [{"name": name, "hall": "North", "row": "A", "first": a, "last": b} for name, (a, b) in spans.items()]
-    editing.create_records(site, "reservations", [*held, {"name": "power", "hall": "North", "power_kw": 1}])
+    importing.apply({"reservations": [*held, {"name": "power", "hall": "North", "power_kw": 1}]}, site=site)
     assert found(site, "other") == {"again": "It holds positions that 'one' holds too."}

@@ -252,3 +252,21 @@ def test_the_sample_sites_survive_the_database(shared):
     for path in [*shared.glob("sites/[hb]*-*80*.json"), *shared.glob("sites/small/*.json")]:
         raw = json.loads(path.read_text())
         assert stored(importing.apply(raw).site) == raw, path.name
+
+
+def test_an_edit_reserves_no_position_twice_but_a_file_may_have():
+    row = {"hall": "H", "row": "A"}
+    held = [row | {"name": "one", "first": 1, "last": 2}, row | {"name": "two", "first": 2}]
+    floor = {"site": "S", "halls": [{"name": "H"}], "positions": [row | {"first": 1, "last": 6}]}
+    site = importing.apply(floor | {"reservations": held}).site
+    editing.update_records(site, "reservations", {site.reservations.get(name="two").pk: {"purpose": "Tests"}})
+    power, free = {"name": "power", "hall": "H", "power_kw": 5}, row | {"name": "free", "first": 3, "last": 4}
+    pks = editing.create_records(site, "reservations", [power, free])
+    for clash in (row | {"first": 4, "last": 5}, row, {"hall": "H"}):
+        with pytest.raises(InvalidSite, match="holds too") as refusal:
+            editing.create_records(site, "reservations", [power | {"name": "more"}, clash | {"name": "new"}])
+        assert [problem.index for problem in refusal.value.problems] == [1]
+    for pk, update in zip(pks, ({"power_kw": None}, {"first": 2}), strict=True):
+        with pytest.raises(InvalidSite, match="'one' holds too"):
+            editing.update_records(site, "reservations", {pk: update})
+    assert site.reservations.count() == 4

@@ -1,5 +1,8 @@
 """Importing from NetBox into a site that came from there."""
 
+import io
+
+import openpyxl
 import pytest
 
 from inventory.files.model import Options, SourceFile
@@ -8,14 +11,14 @@ from inventory.netbox import marks
 from inventory.sitefile.provenance import assumed_of
 from inventory.sitefile.resolution import resolve
 from planner.imports.pipeline import Import
-from planner.sites import importing
-from tests.imports.netbox.samples import DEVICES, FEEDS, RACKS, UNCOUNTED_RACKS, devices, exports, named, ports
+from planner.sites import editing, importing
+from tests.imports.netbox.samples import DEVICES, FEEDS, RACKS, TYPES, UNCOUNTED_RACKS, devices, exports, named, ports
 
 pytestmark = pytest.mark.django_db
 
 
-def bring(site=None, answers=None, **changed):
-    job = Import(files=exports(**changed), options=Options(answers or {}), site=site)
+def bring(site=None, answers=None, delete_missing=False, **changed):
+    job = Import(files=exports(**changed), options=Options(answers or {}), site=site, delete_missing=delete_missing)
     report = job.apply(job.read())
     assert report.problems == []
     report.outcome.site.refresh_from_db()
@@ -180,3 +183,67 @@ def test_a_workbook_of_the_site_remembers_the_import_too():
     copy = job.apply(job.read()).outcome.site
     assert not bring(copy).changed
     assert named(stored(copy), "power_nodes")["PA"]["capacity_kw"] == 35
+
+
+def test_a_workbook_hides_the_checksums():
+    sheet = openpyxl.load_workbook(io.BytesIO(site_workbook(stored(bring().site))))["racks"]
+    hidden = [cell.value for cell in sheet[1] if sheet.column_dimensions[cell.column_letter].hidden]
+    assert hidden == [marks.GIVEN]
+
+
+def delete(site, table, **which):
+    editing.delete_records(site, table, list(getattr(site, table).filter(**which).values_list("pk", flat=True)))
+
+
+def names(site, table):
+    return [record["name"] for record in stored(site).get(table, ())]
+
+
+WEB2 = "web2,Active,,Oslo,Hall 1,A01,Server,Acme,S1,3,,1,Front\n"
+
+
+def test_a_deleted_rack_stays_deleted_and_its_load_is_listed_until_edits_are_given_up():
+    site = bring().site
+    edit(site, racks=[{"name": "A01", "power_kw": 0}])
+    delete(site, "devices")
+    delete(site, "racks")
+    bring(site)
+    assert not bring(site).changed
+    assert stored(site)["caveats"] == [
+        "NetBox still has these, but they were deleted here, so 0.8 kW is not counted: A01."
+    ]
+    for changed in ({"racks": None}, {"devices": None}, {"devices": DEVICES + WEB2}):
+        bring(site, **changed)
+        assert names(site, "racks") == names(site, "devices") == []
+    assert "1.6 kW" in stored(site)["caveats"][0]
+    bring(site, {"edits": "replace"})
+    assert (resolve(stored(site))["racks"][0]["power_kw"], "caveats" in stored(site)) == (0.8, False)
+
+
+def test_a_deleted_device_stays_deleted_and_a_new_one_comes_in():
+    site = bring().site
+    delete(site, "devices", name="web1")
+    bring(site, devices=None)
+    outcome = bring(site, devices=DEVICES.replace("web1", "renamed") + WEB2.replace(",3,,1,Front", ",3,renamed,,"))
+    assert [name for name in names(site, "devices") if "P1" not in name] == ["web2"]
+    assert stored(site)["caveats"][-1].endswith("0.8 kW is not counted: renamed.")
+    assert outcome.tables["racks"]["changed"] == 0
+
+
+def test_a_deleted_rack_returns_when_netbox_moves_a_device_into_it():
+    files = {"racks": UNCOUNTED_RACKS, "types": None}
+    site = bring(devices=devices("a,A01,Server,X", "b,A02,Server,X"), **files).site
+    edit(site, racks=[{"name": "A02", "power_kw": 0}])
+    delete(site, "devices", name="b")
+    delete(site, "racks", name="A02")
+    bring(site, devices=devices("a,A02,Server,X", "b,A02,Server,X"), **files)
+    assert [(device["name"], device["rack"]) for device in stored(site)["devices"]] == [("a", "A02"), ("b", "A02")]
+
+
+@pytest.mark.parametrize("types", [TYPES, None], ids=["every list", "fewer lists"])
+def test_what_an_import_deleted_returns_when_the_files_have_it_again(types):
+    site = bring(devices=DEVICES + WEB2).site
+    bring(site, delete_missing=True, types=types)
+    assert "web2" not in names(site, "devices")
+    bring(site, devices=DEVICES + WEB2)
+    assert "web2" in names(site, "devices")
