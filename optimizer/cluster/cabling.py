@@ -10,6 +10,7 @@ from optimizer.cluster.housing import Centres, Housing
 from optimizer.cluster.names import device_names
 from optimizer.cluster.topology import Links
 from optimizer.cluster.trays import Trays
+from optimizer.site.amounts import ceil_div
 from optimizer.site.problem import Place
 
 MEDIA = ("copper", "multimode", "single-mode")
@@ -35,7 +36,7 @@ class Cabling:
 
     def __init__(self, housing: Housing, centres: Centres) -> None:
         self.housing, self.topology, self.settings = housing, housing.topology, housing.network.settings
-        self.servers = housing.cluster.servers
+        self.servers = housing.fleet.servers
         self.racks = housing.fill_racks(centres)
         self.trays = Trays(centres, self.settings)
         below, between = self.topology.server_links, self.topology.switch_links
@@ -61,7 +62,7 @@ class Cabling:
     @cached_property
     def switch_names(self) -> list[str]:
         tiers = (switch.tier_name for switch in self.topology.switches)
-        return list(device_names(self.housing.cluster.rack_names, zip(self.switch_places, tiers, strict=True)))
+        return list(device_names(self.housing.fleet.rack_names, zip(self.switch_places, tiers, strict=True)))
 
     @cached_property
     def switch_optics(self) -> list[int]:
@@ -73,10 +74,10 @@ class Cabling:
     @cached_property
     def switch_watts(self) -> list[float]:
         """With the optics that it holds. Split ports share one."""
-        link_gbps = self.topology.link_gbps
+        link_gbps, models = self.topology.link_gbps, (switch.model for switch in self.topology.switches)
         return [
-            switch.model.power_watts + -(-optics // (switch.model.port_gbps // link_gbps)) * switch.model.optic_watts
-            for switch, optics in zip(self.topology.switches, self.switch_optics, strict=True)
+            model.power_watts + ceil_div(optics, model.port_gbps // link_gbps) * model.optic_watts
+            for model, optics in zip(models, self.switch_optics, strict=True)
         ]
 
     def cables(self) -> Iterator[Cable]:

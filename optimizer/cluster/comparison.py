@@ -34,7 +34,7 @@ def compare_fabrics(
         kind: with_support(plain | {"scenario": {**scenario, "fabric": scenario["fabric"] | {"kind": kind}}})
         for kind in FABRIC_NAMES
     }
-    # A stored plan may have paid for rack switches that its fabric does not use. It would lose unfairly.
+    # An older plan may count rack switches that its fabric does not use. Then it is planned again, to be fair.
     plans = {own: plan} if documents[own]["rack_types"] == document["rack_types"] else {}
     missing = [kind for kind in FABRIC_NAMES if kind not in plans]
     for kind in missing:

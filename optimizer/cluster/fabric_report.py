@@ -34,7 +34,7 @@ def describe_fabric(cabling: Cabling) -> dict[str, Any]:
         "power_kw": power_kw,
         "rack_count": len(cabling.racks),
         "bisection": _bisection(cabling),
-        "runs": _runs(cabling),
+        "runs": _cable_runs(cabling),
         "halls": _hall_distances(cabling),
         "materials": _materials(cabling),
         "settings": asdict(settings) | _worked_out(cabling),
@@ -43,9 +43,9 @@ def describe_fabric(cabling: Cabling) -> dict[str, Any]:
 
 
 def _worked_out(cabling: Cabling) -> dict[str, Any]:
-    """What stood in for the settings that have no fixed default."""
+    """The values used for the settings that have no fixed default."""
     network = cabling.housing.network
-    figures: dict[str, Any] = {"rack_kw": max(each.power_kw(each.holds) for each in network.cabinets.values())}
+    figures: dict[str, Any] = {"rack_kw": max(each.power_kw(each.holds) for each in network.rack_designs.values())}
     if isinstance(network.design, FatTree):
         return figures | {"rails": network.design.rails}
     location = "gpu_rack" if network.rack_leaves else "network_rack"
@@ -66,9 +66,8 @@ def _bisection(cabling: Cabling) -> dict[str, Any]:
         )
         between_zones = min(in_zone, full * float(shares.min()))
     zones_of, gpus_of = defaultdict(set), Counter[str]()
-    first_ports = topology.server_links.lower_port == 0
-    for server, leaf in zip(*(end[first_ports].tolist() for end in topology.server_links[::2]), strict=True):
-        zones_of[servers[server].pod].add(topology.switches[leaf].zone)
+    for server, leaf in topology.first_leaves():
+        zones_of[servers[server].pod].add(leaf.zone)
         gpus_of[servers[server].pod] += servers[server].gpus
     within = between_zones if any(len(each) > 1 for each in zones_of.values()) else in_zone
     between = between_zones if len(gpus_of) > 1 else None
@@ -81,7 +80,7 @@ def _bisection(cabling: Cabling) -> dict[str, Any]:
     }
 
 
-def _runs(cabling: Cabling) -> list[dict[str, Any]]:
+def _cable_runs(cabling: Cabling) -> list[dict[str, Any]]:
     ends = ("server", *TIER_NAMES, *[TIER_NAMES[-1]] * int(cabling.tiers.max()))
     runs = []
     for tier in range(int(cabling.tiers.max()) + 1):

@@ -1,6 +1,7 @@
 """The share of a job's time that trains the model, when failures arrive at random. All times are in minutes."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 
 from scipy.special import pdtr
@@ -86,11 +87,8 @@ class Recovery:
 
 def spares_needed(mean_in_repair: float, confidence: float) -> int:
     """The smallest pool that covers the servers in repair with this probability: a Poisson quantile."""
-    low, high = 0, math.ceil(mean_in_repair + 10 * math.sqrt(mean_in_repair) + 40)
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if pdtr(middle, mean_in_repair) >= confidence else (middle + 1, high)
-    return low
+    pools = range(math.ceil(mean_in_repair + 10 * math.sqrt(mean_in_repair) + 40))
+    return bisect_left(pools, confidence, key=lambda spares: pdtr(spares, mean_in_repair))
 
 
 def share_waiting(mean_in_repair: float, spares: int) -> float:

@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
+from optimizer.cluster.fleet import Fleet
 from optimizer.cluster.network import Home, Network
-from optimizer.cluster.servers import Cluster
-from optimizer.cluster.settings import scenario_of
 from optimizer.cluster.topology import Topology
 from optimizer.site import words
-from optimizer.site.amounts import exact
+from optimizer.site.amounts import ONE, exact
 from optimizer.site.problem import Place
 
 # The centre of every position, in metres from the site's origin.
@@ -32,15 +31,15 @@ class SwitchRack(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Housing:
     network: Network
-    cluster: Cluster
+    fleet: Fleet
 
     @cached_property
     def topology(self) -> Topology:
-        return self.network.topology(self.cluster)
+        return self.network.topology(self.fleet)
 
     @cached_property
     def switches_by_home(self) -> dict[Home, list[int]]:
-        """Those outside GPU racks, in the order in which they fill racks."""
+        """The switches outside GPU racks, in the order in which they fill racks."""
         switches = self.topology.switches
         homes = defaultdict(list)
         for index in sorted(
@@ -53,14 +52,14 @@ class Housing:
     @cached_property
     def places_by_home(self) -> dict[Home, list[Place]]:
         homes = defaultdict(list)
-        for rack in self.cluster.plan.racks:
-            if rack.support in self.network.cabinets:
-                hookup = self.cluster.problem.positions[rack.place].hookup
+        for rack in self.fleet.plan.racks:
+            if rack.support in self.network.rack_designs:
+                hookup = self.fleet.problem.positions[rack.place].hookup
                 homes[self.network.home_at(rack.support or "", hookup)].append(rack.place)
         return dict(homes)
 
     def racks_needed(self, home: Home) -> int:
-        return self.network.cabinets[home[0]].racks_for(len(self.switches_by_home.get(home, ())))
+        return self.network.rack_designs[home[0]].racks_for(len(self.switches_by_home.get(home, ())))
 
     def shortfalls(self) -> dict[Home, int]:
         """The racks that are missing for the fabric that this very plan needs."""
@@ -77,12 +76,12 @@ class Housing:
 
     def fill_racks(self, centres: Centres) -> list[SwitchRack]:
         """Shares each home's switches evenly among its racks, and matches shares to racks by distance."""
-        pulls, weights = self._pulls(centres)
+        points, weights = self._ideal_points(centres)
         racks = []
         for home, switches in self.switches_by_home.items():
             places = self.places_by_home[home]
             shares = np.array_split(switches, min(len(places), len(switches)))
-            ideals = np.array([np.average(pulls[share], axis=0, weights=weights[share]) for share in shares])
+            ideals = np.array([np.average(points[share], axis=0, weights=weights[share]) for share in shares])
             distances = cdist(ideals, [centres[place] for place in places], "sqeuclidean")
             for share, place in zip(*linear_sum_assignment(distances), strict=True):
                 racks.append(SwitchRack(home[0], places[place], shares[share].tolist()))
@@ -90,34 +89,33 @@ class Housing:
 
     def overfull(self, racks: list[SwitchRack]) -> Iterator[str]:
         """Adds up each rack's switches afresh, against what the optimizer was told to allow for."""
-        rules = {rule["name"]: rule for rule in scenario_of(self.cluster.document)["support"]}
         settings = self.network.settings
         for rack in racks:
             models = [self.topology.switches[index].model for index in rack.switches]
+            allowed = self.fleet.problem.scenario.support[rack.rule].load
             kg = exact(settings.cabinet_kg) + sum(exact(model.weight_kg) for model in models)
             for unit, load, limit in (
                 ("U", sum(exact(model.height_u) for model in models), settings.rack_u),
-                ("kW", sum(exact(model.peak_watts) for model in models) / 1000, rules[rack.rule]["power_kw"]),
-                ("kg", kg, rules[rack.rule]["weight_kg"]),
+                ("kW", sum(exact(model.peak_watts) for model in models) / 1000, allowed.power / ONE),
+                ("kg", kg, allowed.weight / ONE),
             ):
                 if float(load) > limit:
                     yield f"The switches at {rack.place} take {float(load):g} {unit}, and the rack has {limit:g}."
 
-    def _pulls(self, centres: Centres) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """For each switch, the mean position of the servers below it. Leaves count most: their cables reach least."""
+    def _ideal_points(self, centres: Centres) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """For each switch, the mean position of the servers below it. Leaves weigh most: their cables are short."""
         topology = self.topology
         count, links = len(topology.switches), topology.server_links
-        servers = np.array([centres[server.place] for server in self.cluster.servers])
-        pulls = np.zeros((count, 2))
-        np.add.at(pulls, links.upper, servers[links.lower])
+        servers = np.array([centres[server.place] for server in self.fleet.servers])
+        points = np.zeros((count, 2))
+        np.add.at(points, links.upper, servers[links.lower])
         served = topology.links_at(links.upper)
         # A leaf with no servers yet stands with the one before it.
         used = np.maximum.accumulate(np.where(served > 0, np.arange(count), 0))
-        pulls = np.where(topology.tiers[:, None] == 0, pulls[used] / served[used, None], 0)
+        points = np.where(topology.tiers[:, None] == 0, points[used] / served[used, None], 0)
         links = topology.switch_links
+        downlinks = topology.links_at(links.upper)
         for tier in range(1, int(topology.tiers.max()) + 1):
             up = topology.tiers[links.upper] == tier
-            np.add.at(
-                pulls, links.upper[up], pulls[links.lower[up]] / topology.links_at(links.upper)[links.upper[up], None]
-            )
-        return pulls, np.where(topology.tiers == 0, 100.0, 1.0)
+            np.add.at(points, links.upper[up], points[links.lower[up]] / downlinks[links.upper[up], None])
+        return points, np.where(topology.tiers == 0, 100.0, 1.0)

@@ -8,6 +8,7 @@ import numpy as np
 
 from optimizer.cluster.settings import SwitchModel
 from optimizer.cluster.topology import LEAF, SPINE, Host, Links, Switch, Topology, ranks_within
+from optimizer.site.amounts import ceil_div
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class FatTree:
 
     def leaves(self, gpus: int) -> int:
         """A partly filled unit is built like a full one."""
-        return -(-gpus // self.unit_gpus) * self.unit_leaves
+        return ceil_div(gpus, self.unit_gpus) * self.unit_leaves
 
     def tier_sizes(self, leaves: int) -> list[int]:
         """The switches of each tier, from the leaves up."""
@@ -45,12 +46,12 @@ class FatTree:
             return []
         if leaves <= 2 * self.half:
             # A divisor of the uplinks, so that every leaf has the same number of links to every spine.
-            return [leaves, next(n for n in range(-(-leaves // 2), self.half + 1) if self.half % n == 0)]
+            return [leaves, next(n for n in range(ceil_div(leaves, 2), self.half + 1) if self.half % n == 0)]
         sizes, span = [leaves], 1
         while leaves > 2 * self.half * span:
             sizes.append(leaves)
             span *= self.half
-        return [*sizes, -(-leaves // 2)]
+        return [*sizes, ceil_div(leaves, 2)]
 
     def design(self, hosts: Sequence[Host]) -> Topology:
         leaves, server_links = self._connect_hosts(hosts)

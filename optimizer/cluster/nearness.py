@@ -15,8 +15,8 @@ from optimizer.cluster.trays import Trays
 from optimizer.placing.ledger import Ledger
 from optimizer.site.amounts import Amount
 from optimizer.site.fit import misfit
-from optimizer.site.planned import PlannedSite, demands_of
-from optimizer.site.problem import Hookup, NewRack, Place, Plan
+from optimizer.site.planned import planned_site
+from optimizer.site.problem import Hookup, Place, Plan
 
 # A smaller gain does not pay for breaking up a row of like racks.
 WORTHWHILE_M = 1
@@ -26,54 +26,45 @@ SAMPLE = 17
 
 def nearer_plan(housing: Housing, centres: Centres) -> Plan:
     """Each network rack takes the nearest position by tray that is empty, or whose new rack can trade with it."""
-    floor, served = _Floor(housing, centres), _Served(housing)
+    trader = _Trader(housing, centres)
     # Racks that serve fewer servers choose first.
     for rack in sorted(housing.fill_racks(centres), key=lambda rack: NETWORK_RACKS.index(rack.rule)):
-        nearer = floor.nearer_places(rack, served.sample(rack))
-        for place in islice((place for place in nearer if floor.may_trade(rack.place, place)), MOST_TRIES):
-            if floor.trade(rack.place, place):
+        nearer = trader.nearer_places(rack, _sample_of_served(housing, rack))
+        for place in islice((place for place in nearer if trader.may_trade(rack.place, place)), MOST_TRIES):
+            if trader.trade(rack.place, place):
                 break
-    order = housing.cluster.problem.floor_order
-    return Plan(tuple(sorted(floor.racks.values(), key=lambda rack: order[rack.place])), housing.cluster.plan.moves)
+    order = housing.fleet.problem.floor_order
+    return Plan(tuple(sorted(trader.racks.values(), key=lambda rack: order[rack.place])), housing.fleet.plan.moves)
 
 
-class _Served:
-    def __init__(self, housing: Housing) -> None:
-        self.servers, self.switches = housing.cluster.servers, housing.topology.switches
-        self.by_leaf: dict[int, list[int]] = defaultdict(list)
-        self.by_zone: dict[int | None, list[int]] = defaultdict(list)
-        links = housing.topology.server_links
-        for server, leaf in zip(links.lower.tolist(), links.upper.tolist(), strict=True):
-            self.by_leaf[leaf].append(server)
-            self.by_zone[self.switches[leaf].zone].append(server)
-
-    def sample(self, rack: SwitchRack) -> tuple[Place, ...]:
-        """Places that stand for the servers on its leaves, or else in its zone, or else on the site."""
-        served: Sequence[int] = sorted({server for switch in rack.switches for server in self.by_leaf.get(switch, ())})
-        served = served or self.by_zone.get(self.switches[rack.switches[0]].zone) or range(len(self.servers))
-        return tuple(self.servers[served[(2 * n + 1) * len(served) // (2 * SAMPLE)]].place for n in range(SAMPLE))
+def _sample_of_served(housing: Housing, rack: SwitchRack) -> tuple[Place, ...]:
+    """The places of a few of the servers on the rack's leaves, or else in its zone, or else on the site."""
+    servers, (by_leaf, by_zone) = housing.fleet.servers, housing.topology.servers_below
+    served: Sequence[int] = sorted({server for switch in rack.switches for server in by_leaf.get(switch, ())})
+    served = served or by_zone.get(housing.topology.switches[rack.switches[0]].zone) or range(len(servers))
+    return tuple(servers[served[(2 * n + 1) * len(served) // (2 * SAMPLE)]].place for n in range(SAMPLE))
 
 
-class _Floor:
+class _Trader:
+    """Swaps the positions of new racks, and keeps count of the room left on every limit."""
+
     def __init__(self, housing: Housing, centres: Centres) -> None:
-        self.network, self.problem = housing.network, housing.cluster.problem
+        self.network, self.problem = housing.network, housing.fleet.problem
         self.trays = Trays(centres, housing.network.settings)
-        problem, plan = self.problem, housing.cluster.plan
+        problem, plan = self.problem, housing.fleet.plan
         self.ledger = Ledger(problem)
         self.needs = cache(self.ledger.needs)
         self.racks = {rack.place: rack for rack in plan.racks}
-        self.room = list(self.ledger.room)
         # What moved racks leave behind is not counted as free, which errs on the safe side.
-        for hookup, load in demands_of(PlannedSite(problem, plan).arriving):
-            for limit, need in self.needs(hookup, load).items():
-                self.room[limit] -= need
+        added = planned_site(problem, plan).added
+        self.room = [room - added.on(key) for key, room in zip(self.ledger.keys, self.ledger.room, strict=True)]
         fixed = {*problem.rack_at, *(move.place for move in plan.moves), *(pin.place for pin in problem.scenario.pins)}
         fixed |= {rack.place for rack in plan.racks if rack.order}
         self.places = [place for place in self.ledger.group_at if place not in fixed]
         self.spots = self.trays.spots(self.places)
-        # The mean run from each place to the servers last asked about, which the next rack often shares.
+        # The mean distance from each place to the servers last asked about, which the next rack often shares.
         self._served: tuple[Place, ...] = ()
-        self._runs = np.zeros(0)
+        self._metres = np.zeros(0)
         self.index = {place: index for index, place in enumerate(self.places)}
         self.is_open = np.array([self._is_open(place) for place in self.places], dtype=bool)
         by_area = defaultdict(list)
@@ -89,11 +80,11 @@ class _Floor:
         if rack.rule == CORE_RACK:
             choices = np.concatenate([choices, np.flatnonzero(self.is_open)])
         if served != self._served:
-            self._served, self._runs = served, np.full(len(self.places), np.nan)
-        new = choices[np.isnan(self._runs[choices])]
-        self._runs[new] = self.trays.runs(self.spots[new, None], self.trays.spots(served)[None, :]).mean(axis=1)
-        nearer = choices[self._runs[choices] < self._runs[self.index[rack.place]] - WORTHWHILE_M]
-        yield from (self.places[index] for index in nearer[np.argsort(self._runs[nearer], kind="stable")].tolist())
+            self._served, self._metres = served, np.full(len(self.places), np.nan)
+        metres, new = self._metres, choices[np.isnan(self._metres[choices])]
+        metres[new] = self.trays.metres(self.spots[new, None], self.trays.spots(served)[None, :]).mean(axis=1)
+        nearer = choices[metres[choices] < metres[self.index[rack.place]] - WORTHWHILE_M]
+        yield from (self.places[index] for index in nearer[np.argsort(metres[nearer], kind="stable")].tolist())
 
     def may_trade(self, here: Place, there: Place) -> bool:
         if self.is_open[self.index[there]]:
@@ -106,11 +97,11 @@ class _Floor:
         swaps = [(self.racks[old], new) for old, new in ((here, there), (there, here)) if old in self.racks]
         changes: dict[int, Amount] = defaultdict(int)
         for rack, place in swaps:
-            load = self.problem.scenario.load_of(rack)
-            if self._misfits(rack, place):
+            needs = self.problem.scenario.needs_of(rack)
+            if misfit(self.problem, self.problem.positions[place], needs):
                 return False
             for sign, spot in ((1, place), (-1, rack.place)):
-                for limit, need in self.needs(self._hookup(spot), load).items():
+                for limit, need in self.needs(self._hookup(spot), needs.load).items():
                     changes[limit] += sign * need
         if any(change > max(0, self.room[limit]) for limit, change in changes.items()):
             return False
@@ -121,9 +112,6 @@ class _Floor:
         for place in (here, there):
             self.is_open[self.index[place]] = self._is_open(place)
         return True
-
-    def _misfits(self, rack: NewRack, place: Place) -> bool:
-        return misfit(self.problem, self.problem.positions[place], self.problem.scenario.needs_of(rack)) is not None
 
     def _is_open(self, place: Place) -> bool:
         """Whether the position is empty, or holds a rack that may stand anywhere."""

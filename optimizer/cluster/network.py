@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from optimizer.cluster.cabinets import Cabinet, design_cabinet
+from optimizer.cluster.fleet import Fleet
 from optimizer.cluster.infiniband import FatTree
+from optimizer.cluster.rack_design import RackDesign, design_rack, positions_in_scope
 from optimizer.cluster.roce import Clos
-from optimizer.cluster.servers import Cluster
-from optimizer.cluster.settings import Fabric, SwitchModel, Unbuildable, read, scenario_of
+from optimizer.cluster.settings import Fabric, Unbuildable, read, scenario_of, switch_model
 from optimizer.cluster.topology import LEAF, SPINE, Host, Switch, Topology
-from optimizer.site.amounts import exact
+from optimizer.site.amounts import ceil_div, exact
 from optimizer.site.fit import most_servers
 from optimizer.site.hardware import Record
 from optimizer.site.problem import Fill, Hookup, Problem
@@ -31,7 +31,7 @@ class Network:
     settings: Fabric
     design: FatTree | Clos
     scope: str  # pod or hall
-    cabinets: Mapping[str, Cabinet]
+    rack_designs: Mapping[str, RackDesign]
     rack_leaves: Mapping[str, int]  # by build; empty unless leaves stand in the GPU racks
     one_area: bool
     two_tiers: bool
@@ -52,7 +52,7 @@ class Network:
         return (POD_RACK, switch.area) if with_servers else (CORE_RACK, None)
 
     def switches_due(self, rule: str, gpus: int, largest_area: int) -> int:
-        """What a rule's racks must hold for so many GPUs in its scope. Uneven pods or racks can need more."""
+        """The switches in a rule's racks for so many GPUs in its scope. Uneven pods or racks can need more."""
         design = self.design
         if isinstance(design, FatTree):
             sizes = design.tier_sizes(design.leaves(gpus))
@@ -66,8 +66,8 @@ class Network:
             return 0
         return design.cores_for(Fraction(gpus * design.links_per_gpu) / design.oversubscription)
 
-    def topology(self, cluster: Cluster) -> Topology:
-        positions, servers = cluster.problem.positions, cluster.servers
+    def topology(self, fleet: Fleet) -> Topology:
+        positions, servers = fleet.problem.positions, fleet.servers
         hosts = [Host(self.area_of(positions[each.place].hookup) or "", each.rack, each.gpus) for each in servers]
         if isinstance(self.design, FatTree):
             return self.design.design(hosts)
@@ -84,32 +84,29 @@ def read_network(document: Record, problem: Problem) -> Network | None:
     design = read_design(document, problem)
     # A server's InfiniBand cable is too short to leave its hall, whether or not the site names pods.
     scope = "pod" if document.get("pods") or isinstance(design, Clos) else "hall"
-    areas = {
-        position.hookup.within(scope) for position in problem.positions.values() if problem.in_scope(position.hookup)
-    }
-    one_area = len(areas - {None}) <= 1
+    positions = positions_in_scope(problem)
+    one_area = len({position.hookup.within(scope) for position in positions} - {None}) <= 1
     if isinstance(design, Clos):
         design = replace(design, rack_shapes=_rack_shapes(design, problem, rack_leaves))
         models = {} if rack_leaves else {LEAF_RACK: design.leaf}
         models |= {POD_RACK: design.spine, CORE_RACK: design.core}
     else:
         models = dict.fromkeys([POD_RACK] if one_area else [POD_RACK, CORE_RACK], design.model)
-    cabinets = {
-        rule: design_cabinet(
-            document, settings, model.name, height_u=model.height_u, watts=model.peak_watts, kg=model.weight_kg
+    rack_designs = {
+        rule: design_rack(
+            positions, settings, model.name, height_u=model.height_u, watts=model.peak_watts, kg=model.weight_kg
         )
         for rule, model in models.items()
     }
-    return Network(settings, design, scope, cabinets, rack_leaves, one_area, record.get("two_tiers", False))
+    return Network(settings, design, scope, rack_designs, rack_leaves, one_area, record.get("two_tiers", False))
 
 
 def read_design(document: Record, problem: Problem) -> FatTree | Clos:
     """Links run at the slowest of the NICs and ports. A faster NIC takes several."""
     settings = read(Fabric, scenario_of(document)["fabric"])
-    records = {record["name"]: record for record in document["switch_models"]}
-    leaf, spine, core = (read(SwitchModel, records[name]) for name in settings.switch_names)
+    leaf, spine, core = (switch_model(document, name) for name in settings.switch_names)
     link_gbps = min(settings.nic_gbps, leaf.port_gbps, spine.port_gbps, core.port_gbps)
-    links_per_gpu = -(-settings.nic_gbps // link_gbps)
+    links_per_gpu = ceil_div(settings.nic_gbps, link_gbps)
     if settings.kind == "infiniband":
         rails = settings.rails or min(MOST_RAILS, max(fill.gpus for fill in problem.scenario.fills))
         return FatTree(leaf, link_gbps, links_per_gpu, rails)
@@ -124,7 +121,7 @@ def read_design(document: Record, problem: Problem) -> FatTree | Clos:
 
 def fullest_racks(problem: Problem) -> dict[Fill, int]:
     """The most servers that any position takes in one rack; 0 if none takes any."""
-    positions = {position for position in set(problem.positions.values()) if problem.in_scope(position.hookup)}
+    positions = positions_in_scope(problem)
     return {
         fill: max((most_servers(problem, position, fill) for position in positions), default=0)
         for fill in problem.scenario.fills

@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from optimizer.cluster.servers import Cluster, Server
+from optimizer.cluster.fleet import Fleet, Server
 from optimizer.cluster.settings import Job
 from optimizer.cluster.training import memory_gb
+from optimizer.site.amounts import ceil_div
 
 # The servers that hold whole tensor-parallel groups: one, or several of an NVLink domain.
 Cell = tuple[Server, ...]
@@ -29,33 +30,33 @@ class Placement:
         return self.hosts[0][0].fill.profile
 
 
-def place_jobs(cluster: Cluster, jobs: Iterable[Job]) -> list[Placement]:
-    pools = cluster.pools
-    fastest_first = sorted(pools, key=lambda name: -cluster.profiles[name].get("gpu_tflops", 0))
+def place_jobs(fleet: Fleet, jobs: Iterable[Job]) -> list[Placement]:
+    pools = fleet.pools
+    fastest_first = sorted(pools, key=lambda name: -fleet.profiles[name].get("gpu_tflops", 0))
     free, placements = dict(pools), []
     for job in jobs:
-        refusals = {name: _refusal(cluster, job, pools[name]) for name in fastest_first}
+        refusals = {name: _refusal(fleet, job, pools[name]) for name in fastest_first}
         able = [name for name, refusal in refusals.items() if refusal is None]
         if not able:
             placements.append(Placement(job, refusal="; ".join(filter(None, refusals.values()))))
-        elif hosts := next(filter(None, (_choose(cluster, job, free[name]) for name in able)), None):
+        elif hosts := next(filter(None, (_choose(fleet, job, free[name]) for name in able)), None):
             taken, profile = {server.name for server, _ in hosts}, hosts[0][0].fill.profile
             free[profile] = [server for server in free[profile] if server.name not in taken]
             placements.append(Placement(job, hosts, leaves_free=len(free[profile])))
         else:
-            placements.append(Placement(job, _choose(cluster, job, pools[able[0]]), waits=True))
+            placements.append(Placement(job, _choose(fleet, job, pools[able[0]]), waits=True))
     return placements
 
 
-def _refusal(cluster: Cluster, job: Job, pool: Sequence[Server]) -> str | None:
+def _refusal(fleet: Fleet, job: Job, pool: Sequence[Server]) -> str | None:
     name = pool[0].fill.profile
-    profile, needed_gb = cluster.profiles[name], memory_gb(job)
+    profile, needed_gb = fleet.profiles[name], memory_gb(job)
     if needed_gb > profile.get("hbm_gb", needed_gb):
         return f"it needs {needed_gb:,.1f} GB on each GPU, and {name} has {profile['hbm_gb']:g}"
     domain = max(profile["gpus"], profile.get("nvlink_gpus", 0))
     if job.tensor > domain:
         return f"its tensor-parallel groups of {job.tensor} exceed the {domain} GPUs that NVLink joins in {name}"
-    usable = len(_cells(cluster, job, pool)) * _ranks_in_cell(job, pool[0].gpus)
+    usable = len(_cells(fleet, job, pool)) * _ranks_in_cell(job, pool[0].gpus)
     return f"it needs {job.gpus:,} GPUs, and can use {usable:,} of {name}" if usable < job.gpus else None
 
 
@@ -63,19 +64,19 @@ def _ranks_in_cell(job: Job, server_gpus: int) -> int:
     return max(job.tensor, server_gpus // job.tensor * job.tensor)
 
 
-def _cells(cluster: Cluster, job: Job, servers: Sequence[Server]) -> list[Cell]:
-    size, domains = -(-job.tensor // servers[0].gpus), defaultdict(list)
+def _cells(fleet: Fleet, job: Job, servers: Sequence[Server]) -> list[Cell]:
+    size, domains = ceil_div(job.tensor, servers[0].gpus), defaultdict(list)
     for server in servers:
-        domains[cluster.nvlink_domain(server)].append(server)
+        domains[fleet.nvlink_domain(server)].append(server)
     return [tuple(each[end - size : end]) for each in domains.values() for end in range(size, len(each) + 1, size)]
 
 
-def _choose(cluster: Cluster, job: Job, servers: Sequence[Server]) -> tuple[tuple[Server, int], ...]:
-    """Nothing, if these servers are too few."""
+def _choose(fleet: Fleet, job: Job, servers: Sequence[Server]) -> tuple[tuple[Server, int], ...]:
+    """The job's hosts among these servers. Empty if they are too few."""
     if not servers:
         return ()
-    cells, ranks = _cells(cluster, job, servers), _ranks_in_cell(job, servers[0].gpus)
-    needed = -(-job.gpus // ranks)
+    cells, ranks = _cells(fleet, job, servers), _ranks_in_cell(job, servers[0].gpus)
+    needed = ceil_div(job.gpus, ranks)
     if len(cells) < needed:
         return ()
     hosts, left = [], job.gpus

@@ -6,7 +6,7 @@ from typing import Any
 
 from optimizer.cluster.network import fullest_racks, read_design
 from optimizer.cluster.roce import Clos
-from optimizer.cluster.settings import Fabric, SwitchModel, read, scenario_of
+from optimizer.cluster.settings import Fabric, SwitchModel, read, scenario_of, switch_model
 from optimizer.site.amounts import exact
 from optimizer.site.hardware import Record
 from optimizer.site.problem import Problem
@@ -39,9 +39,7 @@ def with_rack_switches(document: Record) -> tuple[Record, Problem]:
 
 def _with_leaves(document: Record, settings: Fabric, leaves: Mapping[str, int]) -> dict[str, Any]:
     scenario = scenario_of(document)
-    [model] = (
-        read(SwitchModel, each) for each in document["switch_models"] if each["name"] == settings.roce_leaf_switch
-    )
+    model = switch_model(document, settings.roce_leaf_switch)
     frames = {frame["name"]: frame for frame in document["rack_types"]}
     counts = defaultdict(set)
     for build in scenario["builds"]:
@@ -59,7 +57,7 @@ def _with_leaves(document: Record, settings: Fabric, leaves: Mapping[str, int]) 
 
 
 def _frame_with(frame: Record, model: SwitchModel, count: int) -> dict[str, Any]:
-    """The rack type without the leaves that it covers, and with `count` of them."""
+    """The rack type with the leaves that its overhead includes replaced by `count` of this model."""
     covered, fitted = frame.get("overhead_leaves", 0), dict(frame)
     if not covered and not count:
         return fitted
@@ -70,7 +68,7 @@ def _frame_with(frame: Record, model: SwitchModel, count: int) -> dict[str, Any]
         given = exact(frame.get(field, 0))
         rest = given - covered * exact(each)
         if rest < 0:
-            # It covers a smaller switch. That may be all of its power, but a frame and its shelves remain.
+            # The overhead was stated for a smaller switch. Its power may fall to zero, but not its height or weight.
             rest = 0 if field == "overhead_watts" or count else given
         fitted[field] = float(rest + count * exact(each))
     return fitted | ({} if count else {"without_leaves": covered})

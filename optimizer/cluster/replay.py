@@ -98,7 +98,7 @@ class Replay:
             task = history.task
             if history not in self._waiting or task.pool in blocked:
                 continue
-            # Spares that stand in for servers in repair are doing their work, and need not be held twice.
+            # Each server in repair has used up one spare, so that many fewer are held back.
             held = max(0, min(self.spares[task.pool], self.pools[task.pool] - task.servers) - self.in_repair[task.pool])
             if self.free[task.pool] - held < task.servers:
                 blocked.add(task.pool)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from optimizer.cluster.goodput import MINUTES_PER_DAY, Recovery, minutes_between_failures
-from optimizer.cluster.outcome import Outcome
+from optimizer.cluster.planned import PlannedCluster
 from optimizer.cluster.replay import History, Replay, Task
 from optimizer.cluster.settings import FailureMode, Unbuildable
 from optimizer.site.hardware import Record
@@ -25,7 +25,7 @@ OnRun = Callable[[int, int], None] | None
 
 
 def replay_jobs(
-    outcome: Outcome,
+    cluster: PlannedCluster,
     *,
     days: int = 90,
     runs: int = 50,
@@ -37,17 +37,17 @@ def replay_jobs(
     crew: Crew = ALONE,
 ) -> dict[str, Any]:
     """`spares` are held back in each pool of like servers. Stopped or out of time, it reports the runs that it has."""
-    cluster, reliability = outcome.cluster, outcome.reliability
-    tasks = outcome.tasks()
+    fleet, reliability = cluster.fleet, cluster.reliability
+    tasks = cluster.tasks()
     if not tasks:
         raise Unbuildable("No job can be replayed. Add a job that fits the cluster, on servers whose TFLOPS are known.")
     if (
-        days * MINUTES_PER_DAY / minutes_between_failures(cluster.gpus, reliability.recovery.rate)
+        days * MINUTES_PER_DAY / minutes_between_failures(fleet.gpus, reliability.recovery.rate)
         > MOST_FAILURES_IN_A_RUN
     ):
         raise Unbuildable(f"One run would hold over {MOST_FAILURES_IN_A_RUN:,} failures. Replay fewer days.")
-    pools = {name: len(servers) for name, servers in cluster.pools.items()}
-    held = {pool: outcome.spares_wanted(pool) if spares is None else spares for pool in pools}
+    pools = {name: len(servers) for name, servers in fleet.pools.items()}
+    held = {pool: cluster.spares_wanted(pool) if spares is None else spares for pool in pools}
     setting = {"kind": "replay", "days": days, "pools": pools, "spares": held}
     setting |= {"tasks": [asdict(task) for task in tasks], "modes": [asdict(mode) for mode in reliability.modes]}
     seeds = [seed * 1_000_003 + number for number in range(runs)]
@@ -55,13 +55,13 @@ def replay_jobs(
 
     def on_run(number: int, of: int) -> None:
         if on_progress:
-            on_progress(Progress(cluster.gpus, None, time.monotonic() - began, f"playing run {number} of {of}"))
+            on_progress(Progress(fleet.gpus, None, time.monotonic() - began, f"playing run {number} of {of}"))
 
     played = [
         [History(task, **record) for task, record in zip(tasks, run, strict=True)]
         for run in _play_shared(crew, setting, seeds, time_limit, should_stop, on_run)
     ]
-    capacity = cluster.gpus * days * MINUTES_PER_DAY
+    capacity = fleet.gpus * days * MINUTES_PER_DAY
     useful = [sum(each.saved * each.task.gpus for each in run) / capacity for run in played]
     busy = [sum(_held(each) * each.task.gpus for each in run) / capacity for run in played]
     typical = played[int(np.argsort(useful)[len(played) // 2])]
@@ -90,7 +90,7 @@ def replay_jobs(
         "useful": _spread(useful),
         "interruptions": _spread(sum(len(each.failures) for each in run) for run in played),
         "jobs": reports,
-        "left_out": [placed.job.name for placed in outcome.placements if placed.job.name not in names],
+        "left_out": [placed.job.name for placed in cluster.placements if placed.job.name not in names],
         "timeline": [_timeline(history, days) for history in typical],
     }
 
@@ -114,7 +114,7 @@ def _play_shared(
 
 
 def play(step: Record, should_stop: ShouldStop, on_run: OnRun = None) -> Record:
-    """One run for each seed, and one at the least."""
+    """Plays each seed until the time is up. The first is always played."""
     tasks = [Task(**task | {"recovery": Recovery(**task["recovery"])}) for task in step["tasks"]]
     modes = [FailureMode(**mode) for mode in step["modes"]]
     kept = [field.name for field in fields(History) if field.name != "task"]

@@ -3,66 +3,71 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import asdict
+from itertools import islice
 from typing import Any
 
 from optimizer.cluster.blast import blast_radius
 from optimizer.cluster.cabling import Cabling
 from optimizer.cluster.fabric_report import describe_fabric
 from optimizer.cluster.failures import describe_failures, with_idle_servers
+from optimizer.cluster.fleet import Fleet
 from optimizer.cluster.names import device_names
 from optimizer.cluster.network import NETWORK_RACKS
-from optimizer.cluster.outcome import Outcome
 from optimizer.cluster.placement import Placement
+from optimizer.cluster.planned import PlannedCluster
+from optimizer.cluster.rack_design import RackDesign
 from optimizer.cluster.settings import scenario_of
 from optimizer.cluster.slurm import hostlist
 from optimizer.cluster.storage import STORAGE_RACK, StoragePlan, describe_storage
 from optimizer.cluster.support import own_rules
 from optimizer.cluster.training import compute_days, memory_gb
+from optimizer.site.planned import planned_site
+from optimizer.site.problem import Place
 from optimizer.site.words import counted
 
 
-def cluster_faults(outcome: Outcome) -> list[str]:
+def cluster_faults(cluster: PlannedCluster) -> list[str]:
     """Why the plan has no room for the fabric that it needs. An empty list passes it."""
-    if outcome.housing is None:
+    if cluster.housing is None:
         return []
-    if outcome.cabling is None:
-        return list(outcome.housing.shortfall_sentences())
-    return list(outcome.housing.overfull(outcome.cabling.racks))
+    if cluster.cabling is None:
+        return list(cluster.housing.shortfall_sentences())
+    return list(cluster.housing.overfull(cluster.cabling.racks))
 
 
-def describe_cluster(outcome: Outcome) -> dict[str, Any]:
+def describe_cluster(cluster: PlannedCluster) -> dict[str, Any]:
     """A plan with no GPUs has no cluster."""
-    cluster, reliability, keys = outcome.cluster, outcome.reliability, dict[str, Any]()
-    if not cluster.gpus:
+    fleet, reliability, keys = cluster.fleet, cluster.reliability, dict[str, Any]()
+    if not fleet.gpus:
         return keys
-    if outcome.cabling:
-        keys["fabric"] = describe_fabric(outcome.cabling) | {"racks": _network_racks(outcome.cabling)}
-    if outcome.storage:
-        keys["storage"] = _storage(outcome, outcome.storage)
-    failures = describe_failures(reliability, reliability.settings.job_gpus or cluster.gpus)
-    if (idle_gpus := cluster.gpus - failures["job_gpus"]) >= 0:
+    if cluster.cabling:
+        keys["fabric"] = describe_fabric(cluster.cabling) | {"racks": list(_network_racks(cluster.cabling))}
+    if cluster.storage:
+        keys["storage"] = _storage(fleet, cluster.storage)
+    failures = describe_failures(reliability, reliability.settings.job_gpus or fleet.gpus)
+    if (idle_gpus := fleet.gpus - failures["job_gpus"]) >= 0:
         failures = with_idle_servers(
-            reliability, failures, idle_gpus // max(pool[0].gpus for pool in cluster.pools.values())
+            reliability, failures, idle_gpus // max(pool[0].gpus for pool in fleet.pools.values())
         )
     keys["failures"] = failures | {
         "sentence": _failures_sentence(failures),
-        "default_modes": not scenario_of(outcome.document).get("failure_modes"),
+        "default_modes": not scenario_of(cluster.document).get("failure_modes"),
         "settings": asdict(reliability.settings) | {name: failures[name] for name in ("save_seconds", "job_gpus")},
-        "blast_radius": blast_radius(cluster, outcome.cabling),
+        "blast_radius": blast_radius(planned_site(fleet.problem, fleet.plan), cluster.cabling),
     }
-    if outcome.placements:
-        keys["jobs"] = [_job(outcome, placement) for placement in outcome.placements]
-    return keys | {"named_by_rack": cluster.rack_names is not None}
+    if cluster.placements:
+        keys["jobs"] = [_job(cluster, placement) for placement in cluster.placements]
+    return keys | {"named_by_rack": fleet.rack_names is not None}
 
 
-def doubled_notes(outcome: Outcome) -> Iterator[str]:
-    """Nothing says what a support rule is for, so any may stand in for racks that the cluster now has itself."""
+def doubled_notes(cluster: PlannedCluster) -> Iterator[str]:
+    """Warns of each of the scenario's own support rules, as it may have been meant for the fabric or storage."""
     planned = [
-        *["fabric"] * (outcome.housing is not None),
-        *["storage"] * (outcome.storage is not None and outcome.storage.settings.location == "site"),
+        *["fabric"] * (cluster.housing is not None),
+        *["storage"] * (cluster.storage is not None and cluster.storage.is_on_site),
     ]
-    racks = Counter(rack.support for rack in outcome.cluster.plan.racks)
-    for rule in own_rules(outcome.document) if planned else ():
+    racks = Counter(rack.support for rack in cluster.fleet.plan.racks)
+    for rule in own_rules(cluster.document) if planned else ():
         if count := racks[rule["name"]]:
             yield (
                 f"The support rule '{rule['name']}' takes {counted(count, 'rack')} and "
@@ -72,7 +77,7 @@ def doubled_notes(outcome: Outcome) -> Iterator[str]:
 
 
 def cluster_notes(keys: dict[str, Any]) -> Iterator[str]:
-    """What a reader of the plan's notes must not miss."""
+    """Cables that are too long, and jobs that cannot run."""
     for run in keys.get("fabric", {}).get("runs", ()):
         if run["over_limit"]:
             cables = f"{run['over_limit']:,} of the {run['cables']:,} {run['from']}-to-{run['to']} cables"
@@ -80,25 +85,25 @@ def cluster_notes(keys: dict[str, Any]) -> Iterator[str]:
     yield from (job["sentence"] for job in keys.get("jobs", ()) if not job["placed"])
 
 
-def cluster_assumptions(outcome: Outcome) -> Iterator[str]:
+def cluster_assumptions(cluster: PlannedCluster) -> Iterator[str]:
     """The rules that the plan and its bound were held to. Each section's `settings` has the figures."""
-    cabinets = dict(outcome.housing.network.cabinets) if outcome.housing else {}
-    if outcome.storage and outcome.storage.settings.location == "site":
-        cabinets[STORAGE_RACK] = outcome.storage.cabinet
-    for name, cabinet in cabinets.items():
-        full = f"{cabinet.holds} × {cabinet.device}, {cabinet.power_kw(cabinet.holds):g} kW"
+    rack_designs = dict(cluster.housing.network.rack_designs) if cluster.housing else {}
+    if cluster.storage and cluster.storage.is_on_site:
+        rack_designs[STORAGE_RACK] = cluster.storage.rack_design
+    for name, design in rack_designs.items():
+        full = f"{design.holds} × {design.device}, {design.power_kw(design.holds):g} kW"
         yield f"Each {name} rack is planned full, whatever it holds at first: {full}."
-    if outcome.housing:
+    if cluster.housing:
         yield "The fabric joins the new GPUs only. Server-side optics are taken to be part of a server's draw."
-        if not outcome.housing.topology.is_even():
+        if not cluster.housing.topology.is_even():
             yield (
                 "Some leaves or zones have more links to one switch above them than to another. "
                 "The bisection figures then need adaptive or weighted routing."
             )
-        network = outcome.housing.network
+        network = cluster.housing.network
         for build, leaves in network.rack_leaves.items():
             yield f"The overhead of each {build} rack covers {leaves} × {network.settings.roce_leaf_switch}."
-        for frame in outcome.document["rack_types"]:
+        for frame in cluster.document["rack_types"]:
             if leaves := frame.get("without_leaves"):
                 yield (
                     f"Each {frame['name']} is planned without the {leaves} × {network.settings.roce_leaf_switch} that "
@@ -107,38 +112,35 @@ def cluster_assumptions(outcome: Outcome) -> Iterator[str]:
                 )
 
 
-def _network_racks(cabling: Cabling) -> list[dict[str, Any]]:
-    housing, names = cabling.housing, cabling.switch_names
+def _rack_record(place: Place, rule: str, design: RackDesign, devices: list[str], power_kw: float) -> dict[str, Any]:
+    return place._asdict() | {
+        "support": rule,
+        "devices": devices,
+        "model": design.device,
+        "device_u": design.device_u,
+        "height_u": design.height_u,
+        "power_kw": power_kw,
+        "weight_kg": design.weight_kg(len(devices)),
+    }
+
+
+def _network_racks(cabling: Cabling) -> Iterator[dict[str, Any]]:
     held = {rack.place: rack.switches for rack in cabling.racks}
-    racks = []
-    for rack in housing.cluster.plan.racks:
+    for rack in cabling.housing.fleet.plan.racks:
         if rack.support in NETWORK_RACKS:
-            cabinet, switches = housing.network.cabinets[rack.support], held.get(rack.place, [])
-            contents = {"devices": [names[index] for index in switches], "model": cabinet.device}
-            figures = {
-                "device_u": cabinet.device_u,
-                "height_u": cabinet.height_u,
-                "power_kw": round(sum(cabling.switch_watts[index] for index in switches) / 1000, 3),
-                "weight_kg": cabinet.weight_kg(len(switches)),
-            }
-            racks.append(rack.place._asdict() | {"support": rack.support} | contents | figures)
-    return racks
+            design, switches = cabling.housing.network.rack_designs[rack.support], held.get(rack.place, [])
+            kw = round(sum(cabling.switch_watts[index] for index in switches) / 1000, 3)
+            yield _rack_record(rack.place, rack.support, design, [cabling.switch_names[n] for n in switches], kw)
 
 
-def _storage(outcome: Outcome, storage: StoragePlan) -> dict[str, Any]:
-    cabinet, described = storage.cabinet, describe_storage(storage, outcome.cluster.gpus)
-    places = [rack.place for rack in outcome.cluster.plan.racks if rack.support == STORAGE_RACK]
-    homes = [place for place in places for _ in range(cabinet.holds)][: described["units"]]
-    names = list(device_names(outcome.cluster.rack_names, ((place, "storage") for place in homes)))
-    racks = [
-        place._asdict()
-        | {"support": STORAGE_RACK, "devices": held, "model": cabinet.device}
-        | {"device_u": cabinet.device_u, "height_u": cabinet.height_u}
-        | {"power_kw": cabinet.power_kw(len(held)), "weight_kg": cabinet.weight_kg(len(held))}
-        for index, place in enumerate(places)
-        for held in [names[index * cabinet.holds : (index + 1) * cabinet.holds]]
-    ]
-    worked_out = {"rack_kw": cabinet.power_kw(cabinet.holds), "model_billions": storage.model_billions}
+def _storage(fleet: Fleet, storage: StoragePlan) -> dict[str, Any]:
+    design, described = storage.rack_design, describe_storage(storage, fleet.gpus)
+    places = [rack.place for rack in fleet.plan.racks if rack.support == STORAGE_RACK]
+    homes = [place for place in places for _ in range(design.holds)][: described["units"]]
+    names = device_names(fleet.rack_names, ((place, "storage") for place in homes))
+    units = {place: list(islice(names, design.holds)) for place in places}
+    racks = [_rack_record(at, STORAGE_RACK, design, held, design.power_kw(len(held))) for at, held in units.items()]
+    worked_out = {"rack_kw": design.power_kw(design.holds), "model_billions": storage.model_billions}
     return described | {"racks": racks, "settings": asdict(storage.settings) | worked_out}
 
 
@@ -159,18 +161,18 @@ def _failures_sentence(failures: dict[str, Any]) -> str:
     )
 
 
-def _job(outcome: Outcome, placement: Placement) -> dict[str, Any]:
+def _job(cluster: PlannedCluster, placement: Placement) -> dict[str, Any]:
     job, servers = placement.job, placement.servers
     entry = {"name": job.name, "gpus": job.gpus, "placed": bool(servers), "memory_gb": round(memory_gb(job), 2)}
     entry["settings"] = asdict(job)
     if not servers:
         return entry | {"sentence": f"Job {job.name} cannot run: {placement.refusal}."}
-    tflops, gpus = outcome.gpu_tflops(placement), sum(server.gpus for server in servers)
+    tflops, gpus = cluster.gpu_tflops(placement), sum(server.gpus for server in servers)
     idle, wanted = (
-        len(outcome.cluster.pools[placement.profile]) - len(servers),
-        outcome.spares_wanted(placement.profile),
+        len(cluster.fleet.pools[placement.profile]) - len(servers),
+        cluster.spares_wanted(placement.profile),
     )
-    goodput, waiting = outcome.recovery_of(job).goodput(gpus), outcome.reliability.share_waiting(gpus, idle)
+    goodput, waiting = cluster.recovery_of(job).goodput(gpus), cluster.reliability.share_waiting(gpus, idle)
     pure_days = compute_days(job, tflops) if tflops else None
     pace = goodput * (1 - waiting)
     days = pure_days / pace if pure_days and pace > 1e-9 else None
@@ -197,7 +199,7 @@ def _job(outcome: Outcome, placement: Placement) -> dict[str, Any]:
         "repair_wait": waiting,
         "waits": placement.waits,
         "server_profile": placement.profile,
-        "hbm_gb": outcome.cluster.profiles[placement.profile].get("hbm_gb"),
+        "hbm_gb": cluster.fleet.profiles[placement.profile].get("hbm_gb"),
         "servers": len(servers),
         "nodes": hostlist(server.name for server in servers),
         "pods": [pod for pod in pods if pod],

@@ -3,32 +3,28 @@
 from typing import Any
 
 from optimizer import jobs
-from optimizer.cluster.housing import Centres
 from optimizer.cluster.names import NameRacks
-from optimizer.cluster.outcome import Outcome
+from optimizer.cluster.planned import PlannedCluster
 from optimizer.cluster.report import cluster_assumptions, cluster_faults, cluster_notes, describe_cluster, doubled_notes
-from optimizer.cluster.settings import scenario_of
-from optimizer.cluster.support import with_tiers
 from optimizer.report.estimates import switch_estimates
 from optimizer.site.hardware import Record
+from optimizer.site.reading import read_plan
 from optimizer.site.words import counted
 
 
-def review_cluster(document: Record, plan: Record, centres: Centres, name_racks: NameRacks) -> dict[str, Any]:
-    """As `jobs.review_plan`, with the cluster's keys worked out again. `document` is a planning document."""
-    reviewed = _review(document, plan, centres, name_racks)
-    fabric = scenario_of(document).get("fabric", {})
-    if reviewed["faults"] and fabric.get("kind") == "infiniband":
-        # A small fat tree may be housed either way.
-        other = _review(with_tiers(document, not fabric["two_tiers"]), plan, centres, name_racks)
+def review_cluster(cluster: PlannedCluster, name_racks: NameRacks) -> dict[str, Any]:
+    """As `jobs.review_plan`, with the cluster's keys worked out again."""
+    reviewed, network = _review(cluster, name_racks), cluster.network
+    if reviewed["faults"] and network and network.settings.kind == "infiniband":
+        # A small fat tree may have two tiers or three, and a plan passes if it has room for either.
+        other = _review(cluster.with_tiers(not network.two_tiers), name_racks)
         return reviewed if other["faults"] else other
     return reviewed
 
 
-def with_fabric_checked(document: Record, upgrade: Record) -> dict[str, Any]:
+def with_fabric_checked(cluster: PlannedCluster, upgrade: Record) -> dict[str, Any]:
     """An upgrade's plan keeps the support rules, but with partly filled pods its fabric can need more racks."""
-    housing = Outcome.read(document, upgrade["plan"], {}).housing
-    if missing := sum(housing.shortfalls().values()) if housing else 0:
+    if missing := sum(cluster.with_plan(read_plan(upgrade["plan"])).missing_racks.values()):
         caveat = (
             f"Its fabric needs {counted(missing, 'more network rack')} than this allows for, which may lower the gain."
         )
@@ -36,15 +32,16 @@ def with_fabric_checked(document: Record, upgrade: Record) -> dict[str, Any]:
     return dict(upgrade)
 
 
-def _review(document: Record, plan: Record, centres: Centres, name_racks: NameRacks) -> dict[str, Any]:
-    reviewed = jobs.review_plan(dict(document), plan)
+def _review(cluster: PlannedCluster, name_racks: NameRacks) -> dict[str, Any]:
+    document, plan = cluster.document, cluster.fleet.plan
+    reviewed = jobs.review_problem(document, cluster.fleet.problem, plan)
     if reviewed["faults"]:
         return reviewed
-    outcome = Outcome.read(document, plan, centres, name_racks(reviewed))
-    if faults := cluster_faults(outcome):
+    cluster = cluster.with_plan(plan, name_racks(reviewed))
+    if faults := cluster_faults(cluster):
         return reviewed | {"faults": faults, "headline": f"{reviewed['gpus']:,} new GPUs. This draft breaks a rule."}
-    keys = describe_cluster(outcome)
-    assumptions = [*reviewed["assumptions"], *cluster_assumptions(outcome)]
+    keys = describe_cluster(cluster)
+    assumptions = [*reviewed["assumptions"], *cluster_assumptions(cluster)]
     switches = (model["name"] for model in keys.get("fabric", {}).get("switch_models", ()))
-    notes = [*doubled_notes(outcome), *cluster_notes(keys), *reviewed["notes"], *switch_estimates(document, switches)]
+    notes = [*doubled_notes(cluster), *cluster_notes(keys), *reviewed["notes"], *switch_estimates(document, switches)]
     return reviewed | keys | {"notes": notes, "assumptions": assumptions}

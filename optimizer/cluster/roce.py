@@ -12,8 +12,9 @@ import numpy as np
 
 from optimizer.cluster.settings import SwitchModel, Unbuildable
 from optimizer.cluster.topology import CORE, LEAF, SPINE, Host, Indexes, Links, Switch, Topology, ranks_within
+from optimizer.site.amounts import ceil_div
 
-# No zone or core hangs on one switch.
+# Spines and cores come in pairs at least, so that one may fail.
 FEWEST_SWITCHES = 2
 
 
@@ -49,14 +50,14 @@ class Clos:
         return max((self.zone_leaves * gpus // leaves for gpus, leaves in self.rack_shapes), default=0)
 
     def leaves_for(self, rack_gpus: int) -> int:
-        return -(-rack_gpus * self.links_per_gpu // self.leaf_downlinks)
+        return ceil_div(rack_gpus * self.links_per_gpu, self.leaf_downlinks)
 
     def spines_for(self, gpus: int) -> int:
         """The fewest spines of a pod, if all its racks are alike and every leaf has equal links to each spine."""
         counts = []
         for rack_gpus, rack_leaves in self.rack_shapes:
-            uplinks = math.ceil(-(-rack_gpus * self.links_per_gpu // rack_leaves) * self.uplink_ratio)
-            zones, rest = divmod(-(-gpus // rack_gpus) * rack_leaves, self.zone_leaves)
+            uplinks = math.ceil(ceil_div(rack_gpus * self.links_per_gpu, rack_leaves) * self.uplink_ratio)
+            zones, rest = divmod(ceil_div(gpus, rack_gpus) * rack_leaves, self.zone_leaves)
             full, last = (_even_spines(leaves, uplinks, self.spine_downlinks) for leaves in (self.zone_leaves, rest))
             counts.append(zones * full + last)
         return min(counts, default=0)
@@ -95,7 +96,7 @@ class Clos:
         uppers: list[int] = []
         for (area, rack), members in groups.items():
             nics = [index for index in members for _ in range(hosts[index].gpus * self.links_per_gpu)]
-            each = self.leaf_downlinks if rack is None else -(-len(nics) // leaves_in_rack[rack])
+            each = self.leaf_downlinks if rack is None else ceil_div(len(nics), leaves_in_rack[rack])
             first = len(leaves)
             owners += nics
             uppers += [first + nic // each for nic in range(len(nics))]
@@ -156,4 +157,4 @@ class Clos:
 def _even_spines(leaves: int, uplinks: int, ports: int) -> int:
     if not leaves:
         return 0
-    return max(FEWEST_SWITCHES, -(-uplinks // (ports // leaves)))
+    return max(FEWEST_SWITCHES, ceil_div(uplinks, ports // leaves))

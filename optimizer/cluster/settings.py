@@ -145,13 +145,17 @@ class Job:
 
 
 def read(kind: type[Settings], record: Record) -> Settings:
-    """The record's fields that the class knows. The rest describe it: sources, ids and the like."""
+    """Takes the record's fields that the class has, and ignores notes, ids and the like."""
     known: Any = kind
     return kind(**{field.name: record[field.name] for field in fields(known) if field.name in record})
 
 
 def scenario_of(document: Record) -> Record:
     return document.get("scenario") or {}
+
+
+def switch_model(document: Record, name: str) -> SwitchModel:
+    return read(SwitchModel, next(record for record in document["switch_models"] if record["name"] == name))
 
 
 def has_cluster(document: Record) -> bool:

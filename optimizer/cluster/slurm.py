@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
+from optimizer.cluster.fleet import Fleet
 from optimizer.cluster.placement import Placement
-from optimizer.cluster.servers import Cluster
 from optimizer.cluster.topology import Topology
 
 _LAST_NUMBER = re.compile(r"(.*?)([0-9]+)([^0-9]*)")
@@ -33,25 +33,25 @@ def _ranges(numbers: list[str]) -> str:
     if len(numbers) == 1:
         return numbers[0]
     ranges = []
-    for _, run in groupby(enumerate(sorted(numbers)), key=lambda pair: int(pair[1]) - pair[0]):
-        first, *rest = (number for _, number in run)
+    for _, stretch in groupby(enumerate(sorted(numbers)), key=lambda pair: int(pair[1]) - pair[0]):
+        first, *rest = (number for _, number in stretch)
         ranges.append(f"{first}-{rest[-1]}" if rest else first)
     return f"[{','.join(ranges)}]"
 
 
-def topology_conf(cluster: Cluster, topology: Topology | None) -> str:
+def topology_conf(fleet: Fleet, topology: Topology | None) -> str:
     """Blocks and switches are named after their first hosts, so that the files of several phases can be joined."""
-    if any(cluster.servers_in_domain(pool[0].fill) > 1 for pool in cluster.pools.values()):
-        return "\n".join([*_blocks(cluster), ""])
-    return "\n".join([*_tree(cluster, topology), ""])
+    if any(fleet.servers_in_domain(pool[0].fill) > 1 for pool in fleet.pools.values()):
+        return "\n".join([*_blocks(fleet), ""])
+    return "\n".join([*_tree(fleet, topology), ""])
 
 
-def _blocks(cluster: Cluster) -> Iterator[str]:
+def _blocks(fleet: Fleet) -> Iterator[str]:
     """A tree would let Slurm split a job over NVLink domains that could each hold it whole."""
     domains, others = defaultdict[tuple[int, int], list[str]](list), list[str]()
-    for server in cluster.servers:
-        joined = cluster.servers_in_domain(server.fill) > 1
-        (domains[cluster.nvlink_domain(server)] if joined else others).append(server.name)
+    for server in fleet.servers:
+        joined = fleet.servers_in_domain(server.fill) > 1
+        (domains[fleet.nvlink_domain(server)] if joined else others).append(server.name)
     blocks = list(domains.values())
     # Slurm refuses a block that is smaller than the base size.
     size = min(len(names) for names in (*blocks, others) if names)
@@ -64,16 +64,14 @@ def _blocks(cluster: Cluster) -> Iterator[str]:
     yield f"BlockSizes={size}"
 
 
-def _tree(cluster: Cluster, topology: Topology | None) -> Iterator[str]:
+def _tree(fleet: Fleet, topology: Topology | None) -> Iterator[str]:
     """Slurm wants a tree, so parallel switches are written as one. With no fabric, pods stand in for them."""
     tree: dict[object, dict[object, list[str]]] = defaultdict(lambda: defaultdict(list))
     if topology:
-        first_ports = topology.server_links.lower_port == 0
-        servers, leaves = topology.server_links.lower[first_ports], topology.server_links.upper[first_ports]
-        for server, leaf in zip(servers.tolist(), leaves.tolist(), strict=True):
-            tree[topology.switches[leaf].zone][topology.switches[leaf].unit].append(cluster.servers[server].name)
+        for server, leaf in topology.first_leaves():
+            tree[leaf.zone][leaf.unit].append(fleet.servers[server].name)
     else:
-        for each in cluster.servers:
+        for each in fleet.servers:
             tree[each.pod][each.rack].append(each.name)
     yield "# For TopologyPlugin=topology/tree"
     yield from (
@@ -86,17 +84,14 @@ def _tree(cluster: Cluster, topology: Topology | None) -> Iterator[str]:
         yield f"SwitchName=core-{zones[0][0]} Switches={hostlist(f'zone-{firsts[0]}' for firsts in zones)}"
 
 
-def nodes_conf(cluster: Cluster) -> str:
+def nodes_conf(fleet: Fleet) -> str:
     """One line for each server profile. Pods and halls are left to topology.conf."""
-    by_profile = defaultdict(list)
-    for server in cluster.servers:
-        by_profile[server.fill.profile, server.gpus].append(server.name)
     lines = ["# Include this in slurm.conf, after GresTypes=gpu. Set CPUs and RealMemory on a NodeName=DEFAULT line."]
-    for (profile, gpus), names in by_profile.items():
-        feature = re.sub(r"[^A-Za-z0-9_.-]+", "_", profile)
-        lines.append(f"NodeName={hostlist(names)} Gres=gpu:{gpus} Features=gpu_{feature}")
+    for profile, pool in fleet.pools.items():
+        names, feature = hostlist(server.name for server in pool), re.sub(r"[^A-Za-z0-9_.-]+", "_", profile)
+        lines.append(f"NodeName={names} Gres=gpu:{pool[0].gpus} Features=gpu_{feature}")
     lines.append("# If an earlier phase made this partition, add these nodes to its line.")
-    lines.append(f"PartitionName=training Nodes={hostlist(server.name for server in cluster.servers)} State=UP")
+    lines.append(f"PartitionName=training Nodes={hostlist(server.name for server in fleet.servers)} State=UP")
     return "\n".join([*lines, ""])
 
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from optimizer.cluster.cabinets import Cabinet, design_cabinet
+from optimizer.cluster.rack_design import RackDesign, design_rack, positions_in_scope
 from optimizer.cluster.settings import Storage, jobs_of, read, scenario_of
 from optimizer.site.amounts import exact
 from optimizer.site.hardware import Record
+from optimizer.site.problem import Problem
+from optimizer.site.words import counted
 
 STORAGE_RACK = "storage-units"
 
@@ -19,7 +21,11 @@ _DECIDERS = {"capacity": "capacity", "read": "the read rate", "checkpoint": "the
 class StoragePlan:
     settings: Storage
     model_billions: float | None
-    cabinet: Cabinet
+    rack_design: RackDesign
+
+    @property
+    def is_on_site(self) -> bool:
+        return self.settings.location == "site"
 
     @property
     def checkpoint_gb(self) -> Fraction:
@@ -45,35 +51,35 @@ class StoragePlan:
         return billions * self.settings.checkpoint_bytes / write_gbs if billions else None
 
 
-def read_storage(document: Record) -> StoragePlan | None:
+def read_storage(document: Record, problem: Problem) -> StoragePlan | None:
     record = scenario_of(document).get("storage")
     if record is None:
         return None
     settings = read(Storage, record)
     largest_job = max((job.parameters_billions for job in jobs_of(document)), default=None)
-    cabinet = design_cabinet(
-        document if settings.location == "site" else {},
+    rack_design = design_rack(
+        positions_in_scope(problem) if settings.location == "site" else (),
         settings,
         settings.unit_name,
         height_u=settings.unit_u,
         watts=settings.unit_watts,
         kg=settings.unit_kg,
     )
-    return StoragePlan(settings, settings.model_billions or largest_job, cabinet)
+    return StoragePlan(settings, settings.model_billions or largest_job, rack_design)
 
 
 def describe_storage(storage: StoragePlan, gpus: int) -> dict[str, Any]:
     settings, units, needs = storage.settings, storage.units(gpus), storage.needs(gpus)
     decided_by = max(needs, key=lambda name: needs[name][0] / needs[name][1])
-    racks = storage.cabinet.racks_for(units)
-    where = "" if settings.location == "site" else " outside the planned halls"
+    racks = storage.rack_design.racks_for(units)
+    where = "" if storage.is_on_site else " outside the planned halls"
     return {
         "unit": settings.unit_name,
         "units": units,
         "rack_count": racks,
         "location": settings.location,
         "decided_by": decided_by,
-        "sentence": f"Storage takes {units:,} × {settings.unit_name} in {racks:,} rack{'s' * (racks != 1)}{where}; "
+        "sentence": f"Storage takes {units:,} × {settings.unit_name} in {counted(racks, 'rack')}{where}; "
         f"{_DECIDERS[decided_by]} decides.",
         "needs": [
             {
@@ -89,5 +95,5 @@ def describe_storage(storage: StoragePlan, gpus: int) -> dict[str, Any]:
         "model_billions": storage.model_billions,
         "checkpoint_tb": float(storage.checkpoint_gb / 1000) if storage.model_billions else None,
         "checkpoint_seconds": storage.write_seconds(gpus),
-        "power_kw": storage.cabinet.power_kw(units),
+        "power_kw": storage.rack_design.power_kw(units),
     }

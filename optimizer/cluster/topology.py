@@ -1,7 +1,7 @@
 """A fabric as switches and links, before anything has a place on the floor."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -75,6 +75,21 @@ class Topology:
     @cached_property
     def tiers(self) -> Indexes:
         return np.array([switch.tier for switch in self.switches], dtype=np.int64)
+
+    @cached_property
+    def servers_below(self) -> tuple[dict[int, list[int]], dict[int | None, list[int]]]:
+        """For each leaf and for each zone, the server at the other end of each of its links."""
+        by_leaf, by_zone = defaultdict(list), defaultdict(list)
+        for server, leaf in zip(self.server_links.lower.tolist(), self.server_links.upper.tolist(), strict=True):
+            by_leaf[leaf].append(server)
+            by_zone[self.switches[leaf].zone].append(server)
+        return dict(by_leaf), dict(by_zone)
+
+    def first_leaves(self) -> Iterator[tuple[int, Switch]]:
+        """Each server, with the leaf on its first port."""
+        links, first = self.server_links, self.server_links.lower_port == 0
+        leaves = (self.switches[leaf] for leaf in links.upper[first].tolist())
+        return zip(links.lower[first].tolist(), leaves, strict=True)
 
     def counts(self) -> dict[str, int]:
         return dict.fromkeys(TIER_NAMES[:3], 0) | Counter(switch.tier_name for switch in self.switches)

@@ -39,10 +39,10 @@ class Trays:
         """From rack to rack, with the climb to the tray at both ends and slack, in whole metres."""
         pairs, which = np.unique(starts * len(self.points) + ends, return_inverse=True)
         a, b = np.divmod(pairs, len(self.points))
-        metres = (self.runs(a, b) + 2 * self.settings.tray_rise_m) * (1 + self.settings.cable_slack)
+        metres = (self.metres(a, b) + 2 * self.settings.tray_rise_m) * (1 + self.settings.cable_slack)
         return np.where(a == b, self.settings.in_rack_m, np.ceil(np.round(metres, 6)))[which]
 
-    def runs(self, a: Indexes, b: Indexes) -> NDArray[np.float64]:
+    def metres(self, a: Indexes, b: Indexes) -> NDArray[np.float64]:
         """Along the trays alone. The two arrays broadcast."""
         routes = [self._by_way_of(a, mine, b, theirs) for mine in (0, 1) for theirs in (0, 1)]
         return np.where(self._row[a] == self._row[b], _apart(self.points[a], self.points[b]), np.minimum.reduce(routes))

@@ -7,7 +7,7 @@ from optimizer.report.verdict import ENDINGS, gap_of
 from optimizer.site.hardware import Record
 from optimizer.site.words import counted
 
-# What a search says about itself, which no review of its racks can work out again.
+# The keys that only the search can give. A review of the plan works out all others again.
 VERDICT_KEYS = (
     "orders",
     "status",
@@ -27,7 +27,7 @@ def has_plan(plan: Record) -> bool:
 
 
 def worth(plan: Record) -> tuple[float, ...]:
-    """Of two searches with no plan, the one that proved less counts."""
+    """Orders results, the best last. Of two with no plan, `unknown` beats `infeasible`: a plan may yet exist."""
     if not has_plan(plan):
         return 0, plan["status"] == "unknown"
     objective = plan["objective"]
@@ -36,7 +36,7 @@ def worth(plan: Record) -> tuple[float, ...]:
 
 
 def under_ceilings(plan: Record, searches: Sequence[Record]) -> dict[str, Any]:
-    """The plan, judged against searches whose rules between them allow every plan."""
+    """The plan with its status and bound taken from these searches, which together cover every possible plan."""
     possible = [search for search in searches if search["status"] != "infeasible"]
     if not possible or all(search is plan for search in possible):
         return dict(plan)

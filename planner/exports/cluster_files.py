@@ -17,13 +17,13 @@ from planner.planning.planned_site import Layout
 def cluster_zip(document: Document, plan: Document) -> bytes:
     """For a plan with a cluster. Raises UncheckedPlan if it has faults."""
     layout = Layout(document, plan)
-    outcome, hosts, names = cluster_tables.outcome(layout), cluster_tables.hosts(layout), Names(length=60)
+    cluster, hosts, names = cluster_tables.cluster_of(layout), cluster_tables.hosts(layout), Names(length=60)
     files: dict[str, str | bytes] = {
-        "topology.conf": slurm.topology_conf(outcome.cluster, outcome.housing.topology if outcome.housing else None),
-        "nodes.conf": slurm.nodes_conf(outcome.cluster),
+        "topology.conf": slurm.topology_conf(cluster.fleet, cluster.housing.topology if cluster.housing else None),
+        "nodes.conf": slurm.nodes_conf(cluster.fleet),
         "hosts.csv": csv_bytes([[column.header for column in hosts.columns], *hosts.rows]),
     }
-    for placement in outcome.placements:
+    for placement in cluster.placements:
         if placement.hosts:
             name = names.claim(slugify(placement.job.name, allow_unicode=True) or "job")
             files[f"hostfiles/{name}.txt"] = slurm.host_file(placement)

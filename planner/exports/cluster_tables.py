@@ -3,23 +3,23 @@
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
-from optimizer.cluster.outcome import Outcome
+from optimizer.cluster.planned import PlannedCluster
 from planner.exports import cluster_figures
 from planner.exports.table import AMOUNT, COUNT, FINE_AMOUNT, PLACE, PLAIN, SHARE, Row, Table, numbers, text, tidy
-from planner.planning.cluster_outcomes import outcome_of
+from planner.planning.cluster_plans import planned_cluster
 from planner.planning.naming import place_of
 from planner.planning.planned_site import Layout
 
 # A longer list would make the workbook slow to write and to open.
 MOST_CABLES_IN_A_SHEET = 100_000
 
-_outcomes: WeakKeyDictionary[Layout, Outcome] = WeakKeyDictionary()
+_clusters: WeakKeyDictionary[Layout, PlannedCluster] = WeakKeyDictionary()
 
 
-def outcome(layout: Layout) -> Outcome:
-    if layout not in _outcomes:
-        _outcomes[layout] = outcome_of(dict(layout.document), dict(layout.plan))
-    return _outcomes[layout]
+def cluster_of(layout: Layout) -> PlannedCluster:
+    if layout not in _clusters:
+        _clusters[layout] = planned_cluster(dict(layout.document), dict(layout.plan))
+    return _clusters[layout]
 
 
 def overview(layout: Layout) -> Table:
@@ -105,7 +105,7 @@ def equipment(layout: Layout) -> Table:
             rows.append(
                 (name, rack["model"], layout.racks[place].name, *place, index * height + 1, (index + 1) * height)
             )
-    if "fabric" in layout.plan and (cabling := outcome(layout).cabling):
+    if "fabric" in layout.plan and (cabling := cluster_of(layout).cabling):
         topology, above = cabling.topology, dict[tuple, float]()
         for switch, name, spot in zip(topology.switches, cabling.switch_names, cabling.switch_places, strict=True):
             if switch.rack is not None and (build := layout.racks[spot].build):
@@ -148,7 +148,7 @@ CABLE_COLUMNS = [
 
 
 def cable_rows(layout: Layout) -> Iterator[Row]:
-    if "fabric" in layout.plan and (cabling := outcome(layout).cabling):
+    if "fabric" in layout.plan and (cabling := cluster_of(layout).cabling):
         names = {place: rack.name for place, rack in layout.racks.items()}
         devices = {each.name: layout.server_names[each.place][each.slot - 1] for each in cabling.servers}
         for a, a_port, a_place, b, b_port, b_place, medium, metres, over in cabling.cables():
@@ -176,7 +176,7 @@ def hosts(layout: Layout) -> Table:
     ]
     if "failures" not in layout.plan:
         return Table(columns, [])
-    running = [each for each in outcome(layout).placements if not each.waits]
+    running = [each for each in cluster_of(layout).placements if not each.waits]
     ranks = {server.name: (each.job.name, rank) for each in running for rank, server in enumerate(each.servers)}
     rows = [
         (
@@ -188,7 +188,7 @@ def hosts(layout: Layout) -> Table:
             server.fill.profile,
             *ranks.get(server.name, (None, None)),
         )
-        for server in outcome(layout).cluster.servers
+        for server in cluster_of(layout).fleet.servers
     ]
     return Table(columns, rows)
 
@@ -272,15 +272,16 @@ def replay(layout: Layout) -> Table:
         return Table(columns, [])
     whole = "{runs} runs of {days} days, seed {seed}, {spares} spares".format(**study)
     whole += f" held of {study['spares_wanted']} wanted" if "spares_wanted" in study else " wanted"
-    of_cluster = {"utilisation": "Utilisation (%)", "useful": "Training that is kept (%)"}
-    of_cluster |= {"interruptions": "Interruptions"}
-    of_job = {"wait_days": "Days waiting", "finish_day": "Finish day (blank: later)", "done": "Done (%)"}
-    of_job |= {"goodput": "Goodput (%)", "interruptions": "Interruptions", "requeues": "Requeued"}
-    spreads = [(whole, label, study[key]) for key, label in of_cluster.items()]
-    spreads += [(job["name"], label, job[key]) for job in study["jobs"] for key, label in of_job.items() if job[key]]
-    return Table(columns, [(name, label, *_range(each, label)) for name, label, each in spreads])
+    # Each figure's label, and its scale.
+    of_cluster = {"utilisation": ("Utilisation (%)", 100), "useful": ("Training that is kept (%)", 100)}
+    of_cluster |= {"interruptions": ("Interruptions", 1)}
+    of_job = {"wait_days": ("Days waiting", 1), "finish_day": ("Finish day (blank: later)", 1)}
+    of_job |= {"done": ("Done (%)", 100), "goodput": ("Goodput (%)", 100)}
+    of_job |= {"interruptions": ("Interruptions", 1), "requeues": ("Requeued", 1)}
+    spreads = [(whole, *figure, study[key]) for key, figure in of_cluster.items()]
+    spreads += [(job["name"], *each, job[key]) for job in study["jobs"] for key, each in of_job.items() if job[key]]
+    return Table(columns, [(name, label, *_range(spread, scale)) for name, label, scale, spread in spreads])
 
 
-def _range(spread: dict, label: str) -> list[float | None]:
-    scale = 100 if label.endswith("(%)") else 1
+def _range(spread: dict, scale: int) -> list[float | None]:
     return [None if spread[key] is None else tidy(scale * spread[key]) for key in ("low", "median", "high")]

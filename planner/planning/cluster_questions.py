@@ -9,13 +9,16 @@ from inventory.sitefile.fields import Document
 from inventory.sitefile.geometry import position_centres
 from optimizer import jobs
 from optimizer.cluster.comparison import compare_fabrics
+from optimizer.cluster.fleet import Fleet
 from optimizer.cluster.plan_file import from_plan_file
+from optimizer.cluster.planned import PlannedCluster
 from optimizer.cluster.planning import plan_cluster
 from optimizer.cluster.replay_report import replay_jobs
 from optimizer.cluster.review import review_cluster, with_fabric_checked
 from optimizer.cluster.settings import Unbuildable
 from optimizer.cluster.support import document_of
-from planner.planning.cluster_outcomes import outcome_of, rack_names
+from optimizer.site.reading import read_plan
+from planner.planning.cluster_plans import planned_cluster, rack_names
 from planner.planning.questions import Question, answer_about_racks
 
 
@@ -32,7 +35,7 @@ def answer(question: Question, control: dict[str, Any]) -> Document:
                 return compare_fabrics(document, plan, centres, name_racks, **control)
             case Question(kind="replay", plan=dict(plan)):
                 options: dict[str, Any] = question.options or {}
-                return replay_jobs(outcome_of(document, plan), **control, **options)
+                return replay_jobs(planned_cluster(document, plan), **control, **options)
         return _study(question, control)
     except Unbuildable as error:
         raise jobs.Unplannable(str(error)) from error
@@ -44,12 +47,17 @@ def _study(question: Question, control: dict[str, Any]) -> Document:
     study = answer_about_racks(replace(question, document=document), control)
     if "upgrades" not in study:
         return study
-    return study | {"upgrades": [with_fabric_checked(document, upgrade) for upgrade in study["upgrades"]]}
+    cluster = _cluster(document, {})
+    return study | {"upgrades": [with_fabric_checked(cluster, upgrade) for upgrade in study["upgrades"]]}
+
+
+def _cluster(document: Document, plan: Document) -> PlannedCluster:
+    return PlannedCluster.of(Fleet(document, jobs.problem_of(document), read_plan(plan)), position_centres(document))
 
 
 def review(document: Document, plan: Document) -> Document:
     try:
-        reviewed = review_cluster(document, plan, position_centres(document), partial(rack_names, document))
+        reviewed = review_cluster(_cluster(document, plan), partial(rack_names, document))
         return _with_switch_notes(document, reviewed)
     except Unbuildable as error:
         raise jobs.Unplannable(str(error)) from error

@@ -35,12 +35,12 @@ class Bench:
 
     def _fabric_faults(self, plan: Plan) -> list[str]:
         # Imported here, as it loads SciPy.
+        from optimizer.cluster.fleet import Fleet
         from optimizer.cluster.housing import Housing
         from optimizer.cluster.network import read_network
-        from optimizer.cluster.servers import Cluster
 
-        network, cluster = read_network(self.document, self.problem), Cluster(self.document, self.problem, plan)
-        return list(Housing(network, cluster).shortfall_sentences()) if network and cluster.servers else []
+        network, fleet = read_network(self.document, self.problem), Fleet(self.document, self.problem, plan)
+        return list(Housing(network, fleet).shortfall_sentences()) if network and fleet.servers else []
 
 
 def bench_of(run: Run) -> Bench:

@@ -1,4 +1,4 @@
-"""The shapes of the cluster's charts. templates/cluster/ draws them as SVG."""
+"""The shapes of the cluster's charts. templates/results/cluster/ draws them as SVG."""
 
 import math
 from collections.abc import Mapping
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.geometry import floor_plans
+from planner.results.occupants import occupants
 
 COLOURS = 6
 
@@ -17,17 +18,13 @@ class Mark(NamedTuple):
     about: str
 
 
-def hall_map(piece: Document, marks: Mapping[tuple[str, str, int], Mark]) -> Document:
+def hall_map(piece: Document, builds: list[str], marks: Mapping[tuple[str, str, int], Mark]) -> Document:
     """A hall in metres, with the marked positions standing out from other racks."""
     [floor] = floor_plans(piece["document"]).values()
-    moved = {move["rack"] for move in piece["plan"]["moves"]}
-    standing = [rack for rack in piece["document"]["racks"] if rack["name"] not in moved]
-    racks = (*standing, *piece["plan"]["moves"], *piece["plan"]["racks"])
-    plain = {(rack["hall"], rack["row"], rack["number"]): Mark("rack", "another rack") for rack in racks}
+    racks = {place: Mark("rack", "another rack") for place, each in occupants(piece, builds).items() if each.rack}
     cells = [
-        (row, number, box, marks.get(place) or plain.get(place) or Mark("vacant", "empty"))
+        (row, number, box, marks.get((floor.name, row, number)) or racks.get((row, number)) or Mark("vacant", "empty"))
         for (row, number), box in floor.positions.items()
-        for place in [(floor.name, row, number)]
     ]
     return {"name": floor.name, "width_m": floor.width_m, "depth_m": floor.depth_m, "cells": cells}
 

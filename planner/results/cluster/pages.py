@@ -7,12 +7,15 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
-from inventory.sitefile.fields import Document, Field, Record
+from inventory.sitefile.fields import Document, Field
 from optimizer.cluster.support import own_rules
+from optimizer.site.words import counted
 from planner.exports import cluster_figures
+from planner.planning.naming import place_of
 from planner.results.cluster import drawings
 from planner.results.cluster.drawings import COLOURS, Mark
 from planner.results.runs import result_context
+from planner.results.subjects import build_names
 from planner.runs import parts
 from planner.runs.lookups import run_for
 from planner.runs.models import Kind, Run, State
@@ -124,9 +127,9 @@ def jobs(request: HttpRequest, pk: int) -> HttpResponse:
         racks, marks = parts.load(context["run"], "job-racks"), dict[tuple[str, str, int], Mark]()
         for job in shown:
             for rack in racks[int(job["number"])]:
-                about = f"{job['name']}: {rack['servers']} server{'s' * (rack['servers'] != 1)}"
-                earlier = marks.get(_place(rack))
-                marks[_place(rack)] = (
+                about = f"{job['name']}: {counted(rack['servers'], 'server')}"
+                earlier = marks.get(place_of(rack))
+                marks[place_of(rack)] = (
                     Mark(earlier.style, f"{earlier.about}; {about}") if earlier else Mark(job["style"], about)
                 )
         legend = [(job["style"], job["name"]) for job in shown]
@@ -144,7 +147,7 @@ def _racks_on_the_floor(request: HttpRequest, context: Context, section: str) ->
     racks = parts.load(context["run"], "cluster-racks")[section]
     styles = {name: f"mark-{index}" for index, name in enumerate(RACK_TITLES)}
     marks = {
-        _place(rack): Mark(
+        place_of(rack): Mark(
             styles[rack["support"]], f"{', '.join(rack['devices']) or 'spare'}; {rack['power_kw']:.1f} kW"
         )
         for rack in racks
@@ -160,9 +163,5 @@ def _maps(request: HttpRequest, context: Context, marks: Mapping[tuple[str, str,
     marked = {hall for hall, _, _ in marks}
     indexes = [index for index, hall in enumerate(plan["halls"]) if hall["hall"] in marked]
     shown = Paginator(indexes, HALLS_ON_A_PAGE).get_page(request.GET.get("page"))
-    maps = [drawings.hall_map(parts.load(context["run"], f"hall/{index}"), marks) for index in shown]
+    maps = [drawings.hall_map(parts.load(context["run"], f"hall/{index}"), build_names(plan), marks) for index in shown]
     return {"page": shown, "maps": maps}
-
-
-def _place(rack: Record) -> tuple[str, str, int]:
-    return rack["hall"], rack["row"], rack["number"]

@@ -4,9 +4,11 @@ from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.geometry import position_centres
 from inventory.sitefile.resolution import resolve
 from inventory.sitefile.validation import validate
-from optimizer.cluster.outcome import Outcome
+from optimizer.cluster.fleet import Fleet
+from optimizer.cluster.planned import PlannedCluster
 from optimizer.cluster.settings import SwitchModel, read
 from optimizer.cluster.support import with_support
+from optimizer.site.reading import read_plan, read_problem
 
 TETON = {"name": "teton", "server_profile": "grand-teton-h100", "rack_type": "orv3", "max_servers": 2}
 NVL72 = {"name": "nvl72", "server_profile": "gb200-nvl72", "rack_type": "gb200-nvl72-rack", "min_servers": 18}
@@ -40,8 +42,8 @@ def planning_document(raw):
 
 
 def filled(raw, contents, two_tiers=False):
-    """The outcome of a plan that fills each pod from its start with `contents`: servers, or a support rule's name."""
-    document, racks = with_support(resolve(validate(raw)), two_tiers=two_tiers), []
+    """The cluster of a plan that fills each pod from its start with `contents`: servers, or a support rule's name."""
+    document, racks = planning_document(raw), []
     build = document["scenario"]["builds"][0]["name"]
     for pod, wanted in zip(document["pods"], contents, strict=True):
         places = [
@@ -52,7 +54,8 @@ def filled(raw, contents, two_tiers=False):
         ]
         for place, each in zip(places[: len(wanted)], wanted, strict=True):
             racks.append(place | ({"support": each} if isinstance(each, str) else {"build": build, "servers": each}))
-    return Outcome.read(document, {"racks": racks}, position_centres(document))
+    fleet = Fleet(document, read_problem(document), read_plan({"racks": racks}))
+    return PlannedCluster.of(fleet, position_centres(document)).with_tiers(two_tiers)
 
 
 def everything(**changes):

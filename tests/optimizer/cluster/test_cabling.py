@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -6,6 +8,8 @@ from optimizer.cluster.fabric_report import describe_fabric
 from optimizer.cluster.report import cluster_faults
 from optimizer.cluster.settings import Fabric
 from optimizer.cluster.trays import Trays, round_trip_us
+from optimizer.site.planned import planned_site
+from optimizer.site.reading import read_problem
 from tests.optimizer.cluster.sites import NVL72, TETON, filled, planning_document, site
 
 POD, CORE = "fabric-pod", "fabric-core"
@@ -58,15 +62,16 @@ def test_bisection_is_full_within_a_pod_and_oversubscribed_between():
 
 
 def test_too_few_network_racks_are_a_fault():
-    outcome = filled(site(fabric={"kind": "infiniband"}), [[2] * 17 + [POD]])
-    assert cluster_faults(outcome) == ["Pod P1 lacks 1 fabric-pod rack for its 24 switches."]
+    cluster = filled(site(fabric={"kind": "infiniband"}), [[2] * 17 + [POD]])
+    assert cluster_faults(cluster) == ["Pod P1 lacks 1 fabric-pod rack for its 24 switches."]
 
 
 def test_switches_are_added_up_against_their_racks_power():
-    outcome = filled(site(fabric={"kind": "infiniband"}), [[2, POD]])
-    assert cluster_faults(outcome) == []
-    outcome.document["scenario"]["support"][0]["power_kw"] = 20
-    assert "take 20.64 kW, and the rack has 20." in cluster_faults(outcome)[0]
+    cluster = filled(site(fabric={"kind": "infiniband"}), [[2, POD]])
+    assert cluster_faults(cluster) == []
+    cluster.document["scenario"]["support"][0]["power_kw"] = 20
+    cluster = replace(cluster, fleet=replace(cluster.fleet, problem=read_problem(cluster.document)))
+    assert "take 20.64 kW, and the rack has 20." in cluster_faults(cluster)[0]
 
 
 def test_network_racks_shrink_to_what_positions_take():
@@ -95,10 +100,10 @@ def test_blast_radius_counts_dark_slowed_and_cut_off_gpus():
     raw["power_nodes"] = [{"name": name, "capacity_kw": 999} for name in "ABC"]
     for run, feeds in zip(raw["positions"], (["A", "B"], ["B"], ["C"]), strict=True):
         run |= {"feeds": feeds, "last": 2}
-    outcome = filled(raw, [[2, 2, 2, 1, POD]])
+    cluster = filled(raw, [[2, 2, 2, 1, POD]])
     radius = {
         each["name"]: (each["gpus"], each["cut_off"], each["slowed"])
-        for each in blast_radius(outcome.cluster, outcome.cabling)
+        for each in blast_radius(planned_site(cluster.fleet.problem, cluster.fleet.plan), cluster.cabling)
     }
     assert [radius[name] for name in ("A", "B", "C", "air", "water")] == [
         (0, 0, 32),
@@ -108,3 +113,13 @@ def test_blast_radius_counts_dark_slowed_and_cut_off_gpus():
         (0, 0, 0),
     ]
     assert (radius["leaf0001"], radius["spine0001"]) == ((56, 56, 0), (0, 0, 56))
+
+
+def test_an_existing_rack_is_slowed_when_it_has_fewer_feeds_than_it_needs():
+    raw = site(rows=1, failures={})
+    raw["power_nodes"] = [{"name": name, "capacity_kw": 999} for name in "AB"]
+    raw["positions"][0]["feeds"] = ["A", "B"]
+    rack = {"name": "Old", "hall": "H1", "row": "1-1", "number": 9, "power_kw": 20, "gpus": 16, "feeds_needed": 2}
+    fleet = filled(raw | {"format": 2, "racks": [rack]}, [[]]).fleet
+    radius = {each["name"]: each["slowed"] for each in blast_radius(planned_site(fleet.problem, fleet.plan), None)}
+    assert (radius["A"], radius["B"]) == (16, 16)

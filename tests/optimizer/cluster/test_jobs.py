@@ -14,8 +14,8 @@ def job(name, servers, **fields):
 
 
 def placed(contents, *jobs, **options):
-    outcome = filled(site(pods=len(contents), jobs=list(jobs), **options), contents)
-    return {entry["name"]: entry for entry in describe_cluster(outcome)["jobs"]}
+    cluster = filled(site(pods=len(contents), jobs=list(jobs), **options), contents)
+    return {entry["name"]: entry for entry in describe_cluster(cluster)["jobs"]}
 
 
 def test_llama_3_takes_its_published_compute_and_fits_an_h100():
@@ -60,14 +60,14 @@ def test_jobs_get_servers_by_priority_and_the_rest_wait():
 
 
 def test_tensor_groups_stay_in_an_nvlink_domain():
-    outcome = filled(site(builds=[NVL72], jobs=[job("a", 4, tensor=32)]), [[18, 18, 18]])
-    ranks = [server.rack for server, count in outcome.placements[0].hosts for _ in range(count)]
+    cluster = filled(site(builds=[NVL72], jobs=[job("a", 4, tensor=32)]), [[18, 18, 18]])
+    ranks = [server.rack for server, count in cluster.placements[0].hosts for _ in range(count)]
     assert [set(ranks[start : start + 32]) for start in range(0, 128, 32)] == [{0}, {0}, {1}, {1}]
 
 
 def test_a_host_file_never_splits_a_tensor_group():
-    outcome = filled(site(jobs=[job("a", 5, tensor=3)]), [[2, 2]])
-    assert slurm.host_file(outcome.placements[0]) == "gpu0001 slots=6\ngpu0002 slots=6\ngpu0003 slots=3\n"
+    cluster = filled(site(jobs=[job("a", 5, tensor=3)]), [[2, 2]])
+    assert slurm.host_file(cluster.placements[0]) == "gpu0001 slots=6\ngpu0002 slots=6\ngpu0003 slots=3\n"
 
 
 def test_days_include_goodput_and_the_power_cap():

@@ -22,7 +22,7 @@ from optimizer.cluster.report import cluster_faults
 from optimizer.cluster.support import CLUSTER_RACKS, with_support, without_support
 from planner import api
 from planner.planning.answering import answer
-from planner.planning.cluster_outcomes import outcome_of
+from planner.planning.cluster_plans import planned_cluster
 from planner.planning.questions import Question
 from tests.optimizer.cluster.sites import NVL72, TETON, filled, planning_document, site
 from tests.optimizer.cluster.test_topologies import assert_sound
@@ -180,8 +180,8 @@ def test_random_sites_get_plans_with_room_for_a_sound_fabric(seed):
     raw = random_site(seed)
     plan = api.plan_site(raw, time_limit=1)
     assert plan["gpus"] and api.check_plan(raw, plan) == []
-    outcome = outcome_of(planning_document(raw), plan)
-    assert_sound(outcome.cabling.topology, outcome.cluster.servers)
+    cluster = planned_cluster(planning_document(raw), plan)
+    assert_sound(cluster.cabling.topology, cluster.fleet.servers)
 
 
 def test_upgrade_advice_pays_for_the_fabric():

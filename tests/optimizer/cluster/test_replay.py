@@ -51,16 +51,16 @@ def test_reports_ranges_that_follow_from_the_seed():
         {"name": "long", "parameters_billions": 7, "tokens_billions": 90_000, "data": 60, "priority": 2},
         {"name": "too large", "parameters_billions": 7, "tokens_billions": 1, "data": 600},
     ]
-    outcome = filled(site(jobs=jobs, failures={"early_life_factor": 10}), [[2] * 40])
-    report = replay_jobs(outcome, days=30, runs=20, seed=3)
+    cluster = filled(site(jobs=jobs, failures={"early_life_factor": 10}), [[2] * 40])
+    report = replay_jobs(cluster, days=30, runs=20, seed=3)
     short, long = report["jobs"]
-    assert report == replay_jobs(outcome, days=30, runs=20, seed=3) != replay_jobs(outcome, days=30, runs=20, seed=4)
+    assert report == replay_jobs(cluster, days=30, runs=20, seed=3) != replay_jobs(cluster, days=30, runs=20, seed=4)
     assert 5.1 < short["finish_day"]["low"] < short["finish_day"]["high"] < 6
     assert long["wait_days"]["median"] == pytest.approx(short["finish_day"]["median"], abs=0.2)
     assert long["finish_day"]["median"] is None
     assert report["useful"]["median"] < report["utilisation"]["median"] == pytest.approx(0.75, abs=0.01)
     assert report["left_out"] == ["too large"]
-    assert replay_jobs(outcome, should_stop=lambda: True)["runs"] == 1
+    assert replay_jobs(cluster, should_stop=lambda: True)["runs"] == 1
 
 
 def test_refuses_a_replay_with_no_job():

@@ -59,15 +59,15 @@ def test_a_hostlist_is_short_and_names_each_host_once():
 
 def test_the_tree_names_every_server_once():
     contents = [[2] * 20 + ["fabric-pod"] * 3, [1] + ["fabric-pod"] * 2]
-    outcome = filled(site(pods=2, fabric={"kind": "infiniband"}), contents)
-    assert slurm.topology_conf(outcome.cluster, outcome.housing.topology).splitlines()[1:] == [
+    cluster = filled(site(pods=2, fabric={"kind": "infiniband"}), contents)
+    assert slurm.topology_conf(cluster.fleet, cluster.housing.topology).splitlines()[1:] == [
         "SwitchName=unit-gpu0001 Nodes=gpu[0001-0032]",
         "SwitchName=unit-gpu0033 Nodes=gpu[0033-0040]",
         "SwitchName=unit-gpu0041 Nodes=gpu0041",
         "SwitchName=zone-gpu0001 Switches=unit-gpu[0001,0033,0041]",
     ]
-    assert "SwitchName=core-gpu0001 Switches=zone-gpu[0001,0041]" in slurm.topology_conf(outcome.cluster, None)
-    assert "NodeName=gpu[0001-0041] Gres=gpu:8 " in slurm.nodes_conf(outcome.cluster)
+    assert "SwitchName=core-gpu0001 Switches=zone-gpu[0001,0041]" in slurm.topology_conf(cluster.fleet, None)
+    assert "NodeName=gpu[0001-0041] Gres=gpu:8 " in slurm.nodes_conf(cluster.fleet)
 
 
 @pytest.mark.parametrize("more", [{"fabric": {"kind": "infiniband"}}, {"failures": {}}])

@@ -25,8 +25,8 @@ def test_the_wait_for_repairs_is_erlangs():
 
 @pytest.mark.parametrize(("servers", "held"), [(80, 0), (79, 1), (78, 2), (60, 5)])
 def test_days_to_train_agree_with_the_replay_which_reports_the_spares_that_it_held(servers, held):
-    outcome = cluster_with(servers)
-    [job], replay = describe_cluster(outcome)["jobs"], replay_jobs(outcome, days=3000, runs=21)
+    cluster = cluster_with(servers)
+    [job], replay = describe_cluster(cluster)["jobs"], replay_jobs(cluster, days=3000, runs=21)
     assert job["days"] == pytest.approx(replay["jobs"][0]["finish_day"]["median"], rel=0.04)
     assert (replay["spares"], replay["spares_wanted"]) == (held, 5)
     assert ("waits for repairs" in job["sentence"]) == ("waits for a repair" in replay["sentence"]) == (held < 5)
@@ -40,7 +40,7 @@ def test_a_job_of_every_gpu_is_told_that_it_has_no_spares():
 
 
 def test_a_job_that_fits_only_on_the_spares_is_marked_and_waits_in_the_replay():
-    outcome = cluster_with(40, 40)
-    assert [job["takes_spares"] for job in describe_cluster(outcome)["jobs"]] == [False, True]
-    replay = replay_jobs(outcome, days=10, runs=1)
+    cluster = cluster_with(40, 40)
+    assert [job["takes_spares"] for job in describe_cluster(cluster)["jobs"]] == [False, True]
+    replay = replay_jobs(cluster, days=10, runs=1)
     assert (replay["spares"], replay["jobs"][1]["wait_days"]["median"]) == (5, 10)

@@ -1,12 +1,14 @@
 import pytest
 
-from optimizer.cluster.cabinets import steps_of
+from optimizer.cluster.rack_design import steps_of
 from optimizer.cluster.settings import Unbuildable
 from optimizer.cluster.storage import describe_storage, read_storage
+from optimizer.site.reading import read_problem
 
 
 def sized(gpus, jobs=(), **settings):
-    return describe_storage(read_storage({"scenario": {"storage": settings, "jobs": list(jobs)}}), gpus)
+    document = {"scenario": {"storage": settings, "jobs": list(jobs)}}
+    return describe_storage(read_storage(document, read_problem(document)), gpus)
 
 
 @pytest.mark.parametrize(

@@ -24,16 +24,15 @@ class Server(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Cluster:
-    document: Record
+class Fleet:
+    document: Record  # the planning document, for what `problem` leaves out: switches, storage, failures and jobs
     problem: Problem
     plan: Plan
     rack_names: RackNames | None = None  # without them, devices are numbered through
 
     @cached_property
     def servers(self) -> list[Server]:
-        problem = self.problem
-        by_pod = defaultdict(list)
+        problem, by_pod = self.problem, defaultdict(list)
         for rack in sorted(self.plan.racks, key=lambda rack: problem.floor_order[rack.place]):
             if fill := problem.scenario.fill_of(rack):
                 by_pod[problem.positions[rack.place].hookup.pod or ""].append((rack, fill))

@@ -2,10 +2,12 @@
 
 from inventory.sitefile.fields import Document
 from inventory.sitefile.geometry import position_centres
+from optimizer.cluster.fleet import Fleet
 from optimizer.cluster.names import RackNames
-from optimizer.cluster.outcome import Outcome
+from optimizer.cluster.planned import PlannedCluster
 from optimizer.cluster.support import document_of
 from optimizer.site.hardware import Record
+from optimizer.site.reading import read_plan, read_problem
 from planner.planning.planned_site import Layout
 
 
@@ -14,8 +16,9 @@ def rack_names(document: Record, plan: Record) -> RackNames:
     return {rack.place: rack.name for rack in Layout(document, plan).new_racks}
 
 
-def outcome_of(document: Document, plan: Document) -> Outcome:
+def planned_cluster(document: Document, plan: Document) -> PlannedCluster:
     """A stored plan whose devices are numbered through keeps those names: they may be on labels by now."""
-    planned = document_of(document, plan)
-    names = rack_names(planned, plan) if plan.get("named_by_rack") else None
-    return Outcome.read(planned, plan, position_centres(document), names)
+    planning = document_of(document, plan)
+    names = rack_names(planning, plan) if plan.get("named_by_rack") else None
+    fleet = Fleet(planning, read_problem(planning), read_plan(plan), names)
+    return PlannedCluster.of(fleet, position_centres(document))

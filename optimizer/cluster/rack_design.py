@@ -3,20 +3,20 @@
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
-from optimizer.cluster.settings import Fabric, Storage, Unbuildable, scenario_of
-from optimizer.site.amounts import exact
-from optimizer.site.hardware import Record
+from optimizer.cluster.settings import Fabric, Storage, Unbuildable
+from optimizer.site.amounts import ONE, POWER, WEIGHT, ceil_div, exact
+from optimizer.site.problem import Position, Problem
 
 # Twelve QM9700 switches with all their optics, and about what a rack of two eight-GPU servers draws.
 DEFAULT_RACK_KW = 21
 
 
 @dataclass(frozen=True)
-class Cabinet:
+class RackDesign:
     """A rack of one kind of device. It is planned full, whatever it holds on the first day."""
 
     device: str
@@ -34,7 +34,7 @@ class Cabinet:
         return float(exact(self.empty_kg) + exact(self.device_kg) * devices)
 
     def racks_for(self, devices: int) -> int:
-        return -(-devices // self.holds)
+        return ceil_div(devices, self.holds)
 
     def rule(self, name: str, scope: str, devices: Callable[[int], int], ceiling: int) -> dict[str, Any]:
         """The support rule for `devices(gpus)` devices in each scope, up to `ceiling` GPUs."""
@@ -48,7 +48,7 @@ class Cabinet:
 
 
 def steps_of(racks: Callable[[int], int], ceiling: int) -> list[list[int]]:
-    """A function that never falls, as pairs of the most GPUs for each number of racks."""
+    """Pairs of the most GPUs that a number of racks serves, and that number. `racks` must never decrease."""
     steps, gpus = [], 0
     while gpus < max(ceiling, 1):
         level = racks(gpus + 1)
@@ -57,12 +57,18 @@ def steps_of(racks: Callable[[int], int], ceiling: int) -> list[list[int]]:
     return steps
 
 
-def design_cabinet(
-    document: Record, settings: Fabric | Storage, device: str, *, height_u: float, watts: float, kg: float
-) -> Cabinet:
-    """As many devices as fit the rack's units and power, and the floor of every pod."""
-    rack_kw = settings.rack_kw or min(DEFAULT_RACK_KW, _limit_met_everywhere(document, "max_kw", watts / 1000))
-    rack_kg = _limit_met_everywhere(document, "max_kg", settings.cabinet_kg + kg)
+def design_rack(
+    positions: Collection[Position],
+    settings: Fabric | Storage,
+    device: str,
+    *,
+    height_u: float,
+    watts: float,
+    kg: float,
+) -> RackDesign:
+    """As many devices as fit the rack's height and power, and some position of every pod."""
+    rack_kw = settings.rack_kw or min(DEFAULT_RACK_KW, _limit_met_everywhere(positions, POWER, watts / 1000))
+    rack_kg = _limit_met_everywhere(positions, WEIGHT, settings.cabinet_kg + kg)
     if settings.rack_kw is None:
         rack_kw = max(rack_kw, watts / 1000)
     holds = [exact(settings.rack_u) // exact(height_u)]
@@ -77,17 +83,19 @@ def design_cabinet(
             f"{settings.rack_u:g} U and {rack_kw:g} kW. "
             f"Raise the {section}'s rack height or rack power, or choose a smaller model."
         )
-    return Cabinet(device, int(min(holds)), height_u, watts, kg, settings.rack_u, settings.cabinet_kg)
+    return RackDesign(device, int(min(holds)), height_u, watts, kg, settings.rack_u, settings.cabinet_kg)
 
 
-def _limit_met_everywhere(document: Record, field: str, at_least: float) -> float:
+def positions_in_scope(problem: Problem) -> set[Position]:
+    return {position for position in set(problem.positions.values()) if problem.in_scope(position.hookup)}
+
+
+def _limit_met_everywhere(positions: Collection[Position], load_field: int, at_least: float) -> float:
     """The highest position limit that every pod offers, of the pods that can take one device at all."""
-    highest: dict[tuple[str, str | None], float] = defaultdict(float)
-    scenario = scenario_of(document)
-    halls, pods = scenario.get("only_halls"), scenario.get("only_pods")
-    for run in document.get("positions", ()):
-        chosen = (not halls or run["hall"] in halls) and (not pods or run.get("pod") in pods)
-        if chosen and not run.get("blocked") and (run.get("pod") or not document.get("pods")):
-            area = run["hall"], run.get("pod")
-            highest[area] = max(highest[area], run.get(field, math.inf))
+    highest: dict[tuple[str | None, str], float] = defaultdict(float)
+    for position in positions:
+        if not position.blocked and position.hookup.pod is not None:
+            limits = (most / ONE for kind, most in position.limits if kind.pressed_by == load_field)
+            area = position.hookup.hall, position.hookup.pod
+            highest[area] = max(highest[area], min(limits, default=math.inf))
     return min((limit for limit in highest.values() if limit >= at_least), default=math.inf)
