@@ -17,7 +17,8 @@ from inventory.sitefile.schema import SITE, TABLES
 from inventory.sitefile.validation import validate
 from inventory.sitefile.values import UNSTORABLE
 
-ENCODING = Question("encoding", "Text encoding", FALLBACK, "The text is not UTF-8.", choices=CODE_PAGES)
+NOT_UTF8 = "The text is not UTF-8. If headers or names look garbled, choose the code page that it was saved in."
+ENCODING = Question("encoding", "Text encoding", FALLBACK, NOT_UTF8, choices=CODE_PAGES)
 JSON_START = re.compile(rb"[\xef\xbb\xbf\xfe\xff\0\s]*[{\[]")
 SITE_KEYS = frozenset({*SITE.by_name, *TABLES, "scenario"})
 WHAT_IS_TAKEN = "Give a list of racks or devices, a site file (JSON), a workbook, CSV files or a NetBox export."

@@ -50,7 +50,7 @@ def _members(path: Path) -> list[Path]:
         return [path]
     members = sorted(member for member in path.iterdir() if member.is_file() and _is_data(member.name))
     if not members:
-        refuse(str(path), "The folder holds no site files.", NO_DATA)
+        refuse(str(path), "The folder holds no site files, and folders inside it are not searched.", NO_DATA)
     return members
 
 

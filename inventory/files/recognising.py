@@ -7,6 +7,7 @@ from typing import NamedTuple
 from inventory.files.grid import Grid, text_of
 from inventory.files.headers import best_row
 from inventory.files.listing import DEVICE_LIST, LISTS, PLACE, RACK_LIST
+from inventory.files.splitting import place_in
 from inventory.files.vocabulary import SHEET_TABLES, SINGLE_RECORD, match_header, table_named, table_names, words
 from inventory.sitefile.fields import Table
 from inventory.sitefile.schema import ALL_TABLES
@@ -95,10 +96,10 @@ def _as_list(grid: Grid) -> _List | None:
     as_racks = best_row(grid, RACK_LIST)[1]
     placed = bool(matches.keys() & {"site_name", "hall", "row"})
     if "rack" not in columns:
-        in_units = "position_u" in matches and "number" not in as_racks
-        if not (name and (placed or in_units)):
+        in_rack = place_in(grid.caption, "rack") or ("position_u" in matches and "number" not in as_racks)
+        if not (name and (placed or in_rack)):
             return None
-        return _List(DEVICE_LIST if in_units or DEVICE_WORDS.search(name) else RACK_LIST, sure=False)
+        return _List(DEVICE_LIST if in_rack or DEVICE_WORDS.search(name) else RACK_LIST, sure=False)
     rack_header = headers[columns["rack"]]
     if headers.count(rack_header) > 1:  # the two ends of cables
         return None

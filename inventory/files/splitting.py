@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from inventory.files.grid import Cell, Grid, Row, text_of
 from inventory.files.headers import HEADER_WITHIN, WORDS
@@ -17,6 +17,7 @@ PLACE_CAPTIONS = {
         r"(?:(?:data )?hall|room) ?: *(.+)|((?:(?:data )?hall|room) \S+|\S+ (?:hall|room))", re.IGNORECASE
     ),
 }
+CAPTION_WITHIN = 3  # lines above the header
 TABLES = [table for name, table in SHEET_TABLES.items() if name not in SINGLE_RECORD]
 
 
@@ -75,8 +76,23 @@ def _header(rows: list[Row]) -> list[str]:
 
 def _caption(rows: list[Row]) -> str:
     index = _header_index(rows)
-    texts = _texts(rows[index - 1][1]) if index else []
+    return _line(rows[_caption_index(rows, index)]) if index else ""
+
+
+def _line(row: Row) -> str:
+    texts = _texts(row[1])
     return texts[0].rstrip(" :") if len(texts) == 1 else ""
+
+
+def _caption_index(rows: list[Row], header: int) -> int:
+    """The row above the header, unless a remark stands between the header and a line that names a place."""
+    lines = takewhile(lambda index: _line(rows[index]), range(header - 1, -1, -1)[:CAPTION_WITHIN])
+    telling = (index for index in lines if table_named(_line(rows[index])) or _names_place(_line(rows[index])))
+    return next(telling, header - 1)
+
+
+def _names_place(caption: str) -> bool:
+    return any(place_in(caption, name) for name in PLACE_CAPTIONS)
 
 
 def _starts(grid: Grid) -> Iterator[int]:
@@ -87,8 +103,9 @@ def _starts(grid: Grid) -> Iterator[int]:
         captioned = number_above in grid.banners or len(above) - above.count("") == 1
         if not ((captioned or number > number_above + 1) and _is_header(cells)):
             continue
-        earlier = rows[start : min(index - captioned, start + HEADER_WITHIN)]
-        header, caption = _header(earlier), _caption(rows[index - 1 : index + 1])
+        top = max(_caption_index(rows, index), 1) if captioned else index
+        earlier = rows[start : min(top, start + HEADER_WITHIN)]
+        header, caption = _header(earlier), _line(rows[top])
         if header == _texts(cells):
             known = _fields(SHEET_TABLES["devices"], header)
             is_new = bool(table_named(caption)) or any(
@@ -98,8 +115,8 @@ def _starts(grid: Grid) -> Iterator[int]:
             is_new = _holds_table(earlier)
         if is_new:
             # In a list of names, the last record looks like a caption too, but no gap comes before it.
-            apart = number_above > rows[index - 2][0] + 1 or number == number_above + 1
-            start = index - (captioned and apart)
+            apart = rows[top][0] > rows[top - 1][0] + 1 or number == number_above + 1 or top < index - 1
+            start = top if apart else index
             yield start
 
 
@@ -144,7 +161,7 @@ def _columns(rows: list[Row], left: int, right: int) -> list[Row]:
 def _name(grid: Grid, rows: list[Row], is_first: bool) -> str:
     """What stands for the sheet's name, which speaks only of its first table."""
     caption, header = _caption(rows), _header(rows)
-    if table_named(caption) and not any(place_in(caption, name) for name in PLACE_CAPTIONS):
+    if table_named(caption) and not _names_place(caption):
         return caption
     if is_first and table_named(grid.name):
         return grid.name

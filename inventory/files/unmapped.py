@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from inventory.files.entries import LOADS
+from inventory.files.escaping import TOTAL
 from inventory.files.grid import text_of
 from inventory.files.headers import LEAVE_OUT, Column, Layout
 from inventory.files.listing import DEVICE_LIST, LISTS, QUANTITY, RACK_LIST
@@ -25,7 +26,8 @@ WORDS = {
     POWER: r"power|watt|leistung|verbrauch|\b(pwr|load|draw|tdp|heat|btu|consum\w*|puissance|"
     r"consommation|charge|pot[eê]n[cz]i?a|carga|vermogen|effekt|moc)\b|"
     r"мощност|нагрузк|功率|功耗|電力|전력|công suất",
-    COUNT: r"\b(qty|qté|quantit\w*|quantidade|cantidad|anzahl|stückzahl|aantal|antal|ilość|units|amount|nos)\b|"
+    COUNT: r"\b(qty|qté|quantit\w*|quantidade|cantidad|anzahl|stückzahl|aantal|antal|ilość|amount|nos)\b|"
+    r"(?<!used )(?<!free )(?<!rack )\bunits\b(?! used| free)|"
     r"количество|кол во|数量|台数|수량|số lượng",
 }
 OF_MEASURE = {"power": POWER, "apparent power": POWER, "refrigeration": POWER, "weight": WEIGHT, "current": CURRENT}
@@ -78,7 +80,8 @@ def ask_about_columns(layout: Layout, table: Table, asker: SheetAsker, load_is_e
 
 def _undecided(layout: Layout, column: Column, looks_like: str, key: str) -> InputProblem:
     load = "power_watts" if layout.table is DEVICE_LIST else "power_kw"
-    message = f"'{shown(column.header)}' looks like {looks_like}, so the load depends on what it means."
+    doubt = "may be the load or a limit" if looks_like == LIMIT else f"looks like {looks_like}"
+    message = f"'{shown(column.header)}' {doubt}, and the plan depends on what it means."
     answers = QUANTITY.name if looks_like == COUNT else f"{load} if it is the load"
     if layout.table is RACK_LIST and looks_like != COUNT:
         answers += ", max_kw if it is the most that a rack may draw"
@@ -121,13 +124,14 @@ def _figures_in(layout: Layout, column: Column) -> _Figures | None:
     kinds = [kind for kind, pattern in WORDS.items() if re.search(pattern, said)]
     kw: float | None = None
     numbers = 0
-    texts = [text for text in layout.texts(column) if text]
+    rows = zip(layout.texts(column), layout.grid.rows[layout.start :], strict=True)
+    texts = [text for text, (_, cells) in rows if text and not TOTAL.fullmatch(text_of(cells[0]).strip(" :"))]
     for text in texts if kinds or unit or any(map(_cell_unit, texts[:200])) else ():
         written = parse_written(text.lstrip("~≈<>≤ "))
         own = _cell_unit(text)
         if not (written and (own or kinds or unit)):
             continue
-        numbers += 1
+        numbers += any(written.readings.values())  # A column of zeros has nothing to lose.
         kinds += [OF_MEASURE[own.measure]] if own and OF_MEASURE[own.measure] not in kinds else []
         if (stated := own or unit) and OF_MEASURE[stated.measure] == POWER:
             value = written.readings.get(POINT, next(iter(written.readings.values())))

@@ -79,11 +79,12 @@ FIELD_WORDINGS = {
     "racks.max_kg": "max weight, maximum weight, max, limit, floor limit, floor load limit",
     "racks.cabinet_max_kg": "load rating, weight rating, weight capacity, load capacity, capacity, max load, "
     "static load, payload, max payload",
-    "racks.height_u": "u height, size, rack units, rack height, rack size, total u, capacity",
+    "racks.height_u": "u height, size, rack units, rack height, rack unit height, rack size, total u, capacity",
     "racks.quantity": f"{HOW_MANY}, number of racks, no of racks, rack count, rack qty, number of cabinets",
     "site_name": "datacenter, data center, data centre, datacentre, dc, facility, campus",
     "devices.name": "hostname, host name, host, server name, asset name, equipment name",
-    "devices.device_type": "model, device model, model name, server model, make model, make and model",
+    "devices.device_type": "model, device model, model name, server model, make model, make and model, "
+    "vendor model, manufacturer model",
     "devices.position_u": "u position, start u, bottom u, lowest u, rack unit, u, ru, u location, pos, rack position",
     "devices.number": "floor position, row position, position in row",
     "devices.role": "device role",
@@ -99,7 +100,8 @@ FIELD_WORDINGS = {
 }
 MEASURED = (
     "actual, actual power, actual load, actual draw, measured, measured power, measured load, current load, used, "
-    "used power, power used, power usage, consumption, power consumption, total, total power, total load"
+    "used power, power used, power usage, consumption, power consumption, total, "
+    "total power, total load"
 )
 # These count only where no other column gives the field.
 LAST_WORDINGS = {
@@ -109,8 +111,8 @@ LAST_WORDINGS = {
     "devices.hall": "location, suite, cage, computer room, server room",
     "devices.name": "server, equipment, asset, item",
     "devices.device_type": "type",
-    "devices.power_watts": f"{MEASURED}, wattage, rated power, maximum power, each, power each, unit power, "
-    "power per unit, power per device",
+    "devices.power_watts": f"{MEASURED}, wattage, rated power, maximum power, maximum, max, each, power each, "
+    "unit power, power per unit, power per device",
     "devices.weight_kg": "unit weight, weight each, weight per unit",
 }
 IDENTIFIERS = ("name", "id", "key", "code", "no", "number")  # after a place, as in `room_key`

@@ -6,14 +6,17 @@ from collections.abc import Collection
 
 from inventory.files import asking
 from inventory.files.asking import listed
-from inventory.lists.builder import ListBuilder, counted
+from inventory.lists.builder import ListBuilder, counted, forget
+from inventory.lists.free_floor import is_no_place_for_servers
 from inventory.lists.hardware import is_passive
 from inventory.lists.names import Place
 from inventory.lists.racks import by_rack, place_of
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Record
+from inventory.sitefile.provenance import assume, assumed_of
 
 ALL_EMPTY, NONE = "all empty racks", "no racks"
+ALL_ZERO = "Every rack states 0 kW. If that stands for not measured, leave the column out and answer for the load."
 SAID_EMPTY = re.compile(r"(?:empty|spare|free|vacant|unused|available|leer|frei)(?: rack| cabinet)?", re.IGNORECASE)
 
 
@@ -44,12 +47,30 @@ def offer_cabinets(builder: ListBuilder, halls: Collection[str]) -> dict[Place, 
         builder.reading.warnings.append(
             f"Cabinets that look empty were taken to be free for new servers: {listed(names)}."
         )
+        if len(free) > 1 and all(rack.get("power_kw") == 0 for rack in tables["racks"]):
+            builder.reading.warnings.append(ALL_ZERO)
     _take_out(builder, [rack for rack, _ in free.values()])
     return {place: cabinet | _limits_of(rack) for place, (rack, cabinet) in free.items()}
 
 
+def mark_cabinets(builder: ListBuilder, cabinets: Collection[Place]) -> None:
+    """Until the user says so, it is a guess that they are empty. Call it once they have their positions."""
+    known = {span.get("cabinet") for span in builder.stored.get("positions", ())}
+    for span in builder.records("positions") if cabinets else ():
+        if not (name := span.get("cabinet")) or (span["hall"], span["row"], span["first"]) not in cabinets:
+            continue
+        if not builder.asker.is_answered("free_racks"):
+            if name not in known:
+                assume(span, "cabinet", "it looks empty in the list")
+        elif "cabinet" in assumed_of(span):
+            forget(span, "cabinet")
+            span["cabinet"] = name
+
+
 def _as_cabinet(builder: ListBuilder, rack: Record, contents: Contents) -> Record | None:
     if rack.get("power_kw") or rack.get("gpus") or rack.get("status") == "planned":
+        return None
+    if is_no_place_for_servers(rack["name"]):
         return None
     devices = list(contents.counted(rack, "power_watts"))
     if any(contents.figure(device, "power_watts") or not is_passive(device) for device in devices):

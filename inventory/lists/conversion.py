@@ -3,8 +3,9 @@
 from inventory.files.listing import LISTS
 from inventory.files.model import Options, Reading
 from inventory.lists import draws, positions, racks
+from inventory.lists.budgets import NO_POWER_TREE
 from inventory.lists.builder import ANSWERS, HALLS, ListBuilder
-from inventory.lists.cabinets import offer_cabinets
+from inventory.lists.cabinets import mark_cabinets, offer_cabinets
 from inventory.lists.form import ask_short_form
 from inventory.lists.hardware import define_types
 from inventory.lists.rooms import settle_rooms
@@ -24,6 +25,7 @@ def complete(reading: Reading, options: Options) -> None:
     racks.gather_racks(builder)
     racks.settle_halls(builder)
     halls = settle_rooms(builder)
+    is_partial = _is_partial(builder, halls)
     racks.place_racks(builder, halls)
     define_types(builder)
     racks.set_aside_feeds(builder, halls)
@@ -32,6 +34,7 @@ def complete(reading: Reading, options: Options) -> None:
     draws.ask_draws(builder)
     has_weight_limits = any(rack.get("max_kg") is not None for rack in (*builder.records("racks"), *cabinets.values()))
     positions.lay_positions(builder, halls, cabinets)
+    mark_cabinets(builder, cabinets)
     if halls:
         positions.add_free_floor(builder, halls)
         ask_short_form(builder, halls)
@@ -42,8 +45,22 @@ def complete(reading: Reading, options: Options) -> None:
         used = {key: value for key, value in builder.asker.answers_used().items() if key in builder.asker.asked}
         builder.document |= {ANSWERS: earlier | used, HALLS: halls}
         reading.is_whole = not builder.has_floor
+        if reading.is_whole and is_partial:
+            # The topology is asked for at every import, so its warning is given anew if it still holds.
+            reading.warnings += [text for text in builder.stored.get("caveats", ()) if text != NO_POWER_TREE]
     # The racks that a device list names are all of its site's, unless the site has them from elsewhere.
     reading.derived = (builder.document.keys() & TABLES.keys()) - builder.given - ({"racks"} if halls else set())
+
+
+def _is_partial(builder: ListBuilder, halls: list[str]) -> bool:
+    """Whether the files lack a hall of the stored site, its devices, or the list that stated its racks' loads."""
+    stored = builder.stored
+    has_rack_list = any("power_kw" in rack for rack in stored.get("racks", ()))
+    return (
+        not {rack.get("hall") for rack in builder.records("racks")} >= {*halls}
+        or (bool(stored.get("devices")) and "devices" not in builder.given)
+        or (has_rack_list and "racks" not in builder.given)
+    )
 
 
 def _set_aside_bad_values(reading: Reading) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from inventory.files import asking
-from inventory.files.asking import Asker
+from inventory.files.asking import Asker, listed
 from inventory.files.model import LeftOut
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import numbers_of
@@ -15,12 +15,15 @@ from inventory.sitefile.sizes import MAX_POSITIONS
 ADDED = "x_added_floor"  # on a position that an answer made
 ADDED_KW, MOST_ADDED = 40, 1000
 NO_HALL = re.compile(
-    r"(?<![a-z])(?:office|reception|lobby|roof|rooftop|kitchen|canteen|cafeteria|closet|idf|riser|corridor|hallway|"
-    r"stairs?|meeting|conference|classroom|storeroom|store room|storage room|warehouse|loading|dock|garage|parking|"
-    r"outdoor|outside|workshop|büro|buero|empfang|dach|küche|lager|flur)s?(?![a-z])",
+    r"(?<![a-z])(?:office|reception|lobby|kitchen|canteen|cafeteria|meeting|conference|classroom|break room|cubicle|"
+    r"desk|work area|closet|idf|riser|corridor|hallway|stairs?|ceiling|wall|jack|storeroom|store room|storage room|"
+    r"warehouse|loading|dock|receiving|staging|workshop|hvac|boiler|pump|chiller|generator|switchgear|battery|ups|"
+    r"electrical|mechanical|plant room|roof|rooftop|garage|parking|yard|outdoor|outside|exterior|"
+    r"büro|buero|empfang|dach|küche|lager|flur)s?(?![a-z])",
     re.IGNORECASE,
 )
-HALL_WORD = re.compile(r"(?<![a-z])(?:hall|data ?cent(?:er|re)|server room|dc|dh)(?![a-z])", re.IGNORECASE)
+# "Hall 2 (roof level)" is a data hall, and "Office hall" a corridor.
+HALL_WORD = re.compile(r"(?<![a-z])(?:^hall|data ?hall|data ?cent(?:er|re)|server room|dc|dh)(?![a-z])", re.IGNORECASE)
 NO_FLOOR = (
     "No free position is known, so a plan can place nothing. Say how long the rows are (answer key: row_length:HALL), "
     "or how many positions each row has to spare (answer key: added_positions)."
@@ -35,12 +38,19 @@ class Room(NamedTuple):
     rows: int = 0
 
 
+def is_no_place_for_servers(name: str) -> bool:
+    """Of a room, or of a rack that only stands for a wall or a ceiling."""
+    return bool(NO_HALL.search(name)) and not HALL_WORD.search(name)
+
+
 def choose_halls(asker: Asker, rooms: Mapping[str, Room], known: Collection[str] = ()) -> list[str]:
     """The rooms that are data halls, as those that are `known` to be. The others go to the reading's `left_out`."""
-    unlikely = {name for name in rooms if NO_HALL.search(name) and not HALL_WORD.search(name)} - {*known}
+    unlikely = set(filter(is_no_place_for_servers, rooms)) - {*known}
     if len(unlikely) == len(rooms) and not known:
         unlikely = set()
     halls = [name for name, room in rooms.items() if ask_is_hall(asker, name, room, name not in unlikely)]
+    if guessed := [name for name in rooms if name in unlikely and not asker.is_answered(f"data_hall:{name}")]:
+        asker.reading.warnings.append(f"Going by their names, these rooms are not data halls: {listed(guessed)}.")
     if rooms and not halls and not {*known} - rooms.keys():
         asker.fault("No room is a data hall, so there is nothing to plan.", "Answer yes for at least one.")
     return halls

@@ -56,9 +56,9 @@ def sentences(account: Record | None) -> Iterator[str]:
     if account["rows_read"]:
         yield "Rows: {rows_read:,} read, {rows_imported:,} imported, {rows_left_out:,} left out.".format(**account)
     for hall in account["halls"][:MOST_LINES]:
-        yield _load_line(hall["hall"] or "In no hall", hall)
+        yield _load_line(hall["hall"] or "Elsewhere", hall)
     if len(account["halls"]) > 1:
-        yield _load_line(f"All {len(account['halls']):,} together", account["total"])
+        yield _load_line("Total", account["total"])
     for entry in account["left_out"][:MOST_LINES]:
         load = f" ({_kw(entry['kw'])})" if entry["kw"] else ""
         yield f"Left out: {entry['what']}{load}. {entry['why']}"

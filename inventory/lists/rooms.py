@@ -3,7 +3,6 @@
 from collections import defaultdict
 
 from inventory.files import asking
-from inventory.files.asking import listed
 from inventory.lists import budgets, racks
 from inventory.lists.builder import ListBuilder
 from inventory.lists.free_floor import Room, ask_is_hall, choose_halls
@@ -33,10 +32,6 @@ def settle_rooms(builder: ListBuilder) -> list[str]:
         described = [hall.get("name", "") for hall in (*builder.records("halls"), *builder.stored.get("halls", ()))]
         chosen = choose_halls(builder.asker, about, described)
     others = [name for name in about if name not in chosen]
-    if guessed := [name for name in others if not builder.asker.is_answered(f"data_hall:{name}")]:
-        builder.reading.warnings.append(
-            f"These rooms were taken to be no data halls, and are left out: {listed(guessed)}."
-        )
     builder.drop("racks", (rack for name in others for rack in rooms[name]))
     builder.drop("devices", (device for name in others for device in devices[name]))
     _withdraw_halls(builder, {*others} & {*builder.listed_halls})

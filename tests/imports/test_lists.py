@@ -91,4 +91,4 @@ def test_the_command_line_takes_the_same_answers_and_reconciles(tmp_path, capsys
     said = capsys.readouterr().err
     assert "East: 4 racks, 6 free positions; 18 kW stated, 0 kW guessed, 0 kW left out." in said
     assert "Left out: 1 rack in Roof (2.5 kW)" in said
-    assert "Warning: These rooms" in said
+    assert "Warning: Going by their names" in said

@@ -148,6 +148,8 @@ def other_figures(ground: Ground, found: list[Guess]) -> Iterator[Finding]:
     ]
     wired = {id(guess.record) for guess in others if guess.table == "positions" and guess.field in WIRING}
     clause = "what the new racks are connected to is assumed" * any(id(run) in wired for _, run in ground.placed)
+    if {id(guess.record) for guess in others if guess.field == "cabinet"} & {id(run) for _, run in ground.placed}:
+        clause = "; ".join(filter(None, (clause, "cabinets that the plan fills only look empty")))
     if parts:
         yield Finding("other", f"Also assumed: {listed(parts)}.", clause)
 

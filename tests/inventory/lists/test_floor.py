@@ -157,3 +157,37 @@ def test_a_bad_figure_is_refused_once_at_its_cell(column, value):
     row = {"name": "A1", "hall": "H", column: value} | ({} if column == "power_kw" else {"power_kw": "4"})
     found = problem({"racks.csv": f"{','.join(row)}\n{','.join(row.values())}\n"})
     assert (found.row, found.column) == (2, "C")
+
+
+def test_nothing_is_offered_in_a_plant_room_or_on_a_wall():
+    rooms = ("Hall 2 (roof level)", "Boiler room", "Office hall", "Ceiling void")
+    text = "Rack,Room,Power (kW)\n" + "".join(f"A{n},{room},0\n" for n, room in enumerate(rooms))
+    site = site_of(text + f"Wall jacks,{rooms[0]},0\n")
+    assert (list(named(site, "halls")), free(site)) == ([rooms[0]], ["A0"])
+    assert any("Boiler room" in caveat for caveat in site["caveats"])
+
+
+@pytest.mark.parametrize(("answer", "is_qualified"), [("", True), ("all empty racks", False)])
+def test_a_plan_in_cabinets_that_only_look_empty_says_so_in_its_headline(answer, is_qualified):
+    answers = {"power_kw:H": "100", "cooling_kw:H": "100", "free_racks": answer}
+    plan = api.plan_site(site_of("Rack,Room,Power (kW),Power limit (kW)\nA1,H,0,30\n", answers), time_limit=5)
+    assert (plan["gpus"], "only look empty" in plan["headline"]) == (16, is_qualified)
+
+
+def test_a_rack_s_heading_may_have_a_remark_between_it_and_its_table():
+    table = "Rack {}\n\nAs measured in May:\n\nHost,Vendor/Model,Typical,Maximum\n"
+    table += "{},R1,100 W,300 W\n{},R2,200 W,500 W\nTotal,,300 W,800 W\n"
+    _, site, account = imported(table.format("A1", "a", "b") + table.format("A2", "c", "d"))
+    assert [device["rack"] for device in site["devices"]] == ["A1", "A1", "A2", "A2"]
+    assert (account["total"]["stated_kw"], account["total"]["left_out_kw"]) == (1.6, 0.6)
+
+
+def test_a_list_of_nothing_but_zeros_may_be_unmeasured():
+    assert any("not measured" in each for each in site_of("Rack,Power (kW)\nA1,0\nA2,0\n")["caveats"])
+    assert not any("not measured" in each for each in site_of("Rack,Power (kW)\nA1,0\nA2,0\nA3,2\n")["caveats"])
+
+
+def test_columns_of_zeros_and_of_used_units_raise_no_question():
+    reading, _, _ = imported({"racks.csv": "name,UsedUnits,PowerPlanned\nA1,12,0\nA2,7,0\n"})
+    assert not [question for question in reading.questions if question.key.startswith("racks.csv:")]
+    assert "PowerPlanned" in problem({"racks.csv": "name,UsedUnits,PowerPlanned\nA1,12,0\nA2,7,3\n"}).message

@@ -104,3 +104,21 @@ def test_a_described_site_takes_a_new_hall_only_when_told_to():
     after = apply(text, {"data_hall:Annex": "yes"}, site).document
     assert places(after) == places(before) | {"Z1": ("Annex", "Z", 1)}
     assert after["positions"][:-1] == before["positions"]
+
+
+@pytest.mark.parametrize("part", ["Rack,Room,Power (kW)\nC01,West,3\n", "Host,Rack,Power (W)\na,A01,90\nb,C01,90\n"])
+def test_a_warning_stays_until_a_list_of_the_whole_site_settles_it(part):
+    whole = RACKS + "C01,West,2\n"
+    site = apply(whole + "X1,Roof,1\n").site
+    (caveat,) = apply(part, {"topology": "2n"}, site).document["caveats"]
+    assert "Roof" in caveat
+    if "Host" not in part:
+        assert "caveats" not in apply(whole, {}, site).document
+
+
+def test_an_answer_confirms_that_a_cabinet_is_empty():
+    site = apply(text := RACKS + "B02,East,0\n").site
+    assert "cabinet" in assumed_of(importing.export(site)["positions"][-1])
+    assert apply(text, {}, site).changes == []
+    span = apply(text, {"free_racks": "all empty racks"}, site).document["positions"][-1]
+    assert (span["cabinet"], list(assumed_of(span))) == ("B02", ["max_kw"])
