@@ -79,4 +79,4 @@ class Remarks:
 
 
 def _is_label(cell: Cell, text: str) -> bool:
-    return isinstance(cell, str) and bool(text) and not text.startswith("=") and not parse_written(text)
+    return isinstance(cell, str) and bool(text.strip("?-–—")) and not text.startswith("=") and not parse_written(text)

@@ -56,7 +56,7 @@ def sentences(account: Record | None) -> Iterator[str]:
     if account["rows_read"]:
         yield "Rows: {rows_read:,} read, {rows_imported:,} imported, {rows_left_out:,} left out.".format(**account)
     for hall in account["halls"][:MOST_LINES]:
-        yield _load_line(hall["hall"] or "Elsewhere", hall)
+        yield _load_line(hall["hall"] or "Other", hall)
     if len(account["halls"]) > 1:
         yield _load_line("Total", account["total"])
     for entry in account["left_out"][:MOST_LINES]:

@@ -109,7 +109,7 @@ def test_mangled_files_are_read_or_refused_and_never_crash(kind):
 
 def test_reading_json_loads_no_spreadsheet_code(tmp_path):
     (tmp_path / "s.json").write_bytes(site_json(example()))
-    code = "import sys, inventory.files as files; files.load_site(sys.argv[1]); print(*sys.modules)"
+    code = "import sys, inventory.intake as intake; intake.load_site(sys.argv[1]); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code, tmp_path / "s.json"], text=True).split()
     assert not {"django", "pandas", "xlsxwriter", "yaml", "inventory.files.spreadsheets"} & set(modules)
 

@@ -191,3 +191,8 @@ def test_columns_of_zeros_and_of_used_units_raise_no_question():
     reading, _, _ = imported({"racks.csv": "name,UsedUnits,PowerPlanned\nA1,12,0\nA2,7,0\n"})
     assert not [question for question in reading.questions if question.key.startswith("racks.csv:")]
     assert "PowerPlanned" in problem({"racks.csv": "name,UsedUnits,PowerPlanned\nA1,12,0\nA2,7,3\n"}).message
+
+
+def test_a_total_that_nobody_could_work_out_is_no_device():
+    site = site_of("Host,Power (W)\na,300\nTotal,?\n", {"list.csv:table": "devices", "list.csv:all:rack": "A1"})
+    assert list(named(site, "devices")) == ["a"]
