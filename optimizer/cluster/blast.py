@@ -77,11 +77,9 @@ class _Fabric:
             peers, above = self.peers[self._peer_group(index)], zone_gpus.get(switch.zone, all_gpus)
             lost = self._running(self.below_leaf.get(index, ()), set()) if switch.tier == LEAF else above * (peers == 1)
             entry = {"kind": "switch", "name": name, "gpus": lost, "cut_off": lost, "slowed": 0}
-            yield (
-                entry
-                if switch.tier == LEAF
-                else entry | {"slowed": above - lost, "bandwidth_lost": round(1 / peers, 4)}
-            )
+            if switch.tier != LEAF:
+                entry |= {"slowed": above - lost, "bandwidth_lost": round(1 / peers, 4)}
+            yield entry
 
     def _peer_group(self, index: int) -> tuple[int, int | None]:
         switch = self.topology.switches[index]

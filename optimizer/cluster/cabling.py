@@ -65,19 +65,14 @@ class Cabling:
         return list(device_names(self.housing.fleet.rack_names, zip(self.switch_places, tiers, strict=True)))
 
     @cached_property
-    def switch_optics(self) -> list[int]:
-        """The ports of each switch that hold an optic."""
+    def switch_watts(self) -> list[float]:
+        """With the optics that each switch holds. Split ports share one."""
         optical = self.media != COPPER
         ends = np.concatenate([self.links.upper[optical], self.links.lower[optical & (self.tiers > 0)]])
-        return self.topology.links_at(ends).tolist()
-
-    @cached_property
-    def switch_watts(self) -> list[float]:
-        """With the optics that it holds. Split ports share one."""
         link_gbps, models = self.topology.link_gbps, (switch.model for switch in self.topology.switches)
         return [
             model.power_watts + ceil_div(optics, model.port_gbps // link_gbps) * model.optic_watts
-            for model, optics in zip(models, self.switch_optics, strict=True)
+            for model, optics in zip(models, self.topology.links_at(ends).tolist(), strict=True)
         ]
 
     def cables(self) -> Iterator[Cable]:

@@ -1,29 +1,17 @@
 """InfiniBand against RoCE on one site: each is planned with its own switch racks."""
 
+from collections.abc import Callable
 from typing import Any
 
-from optimizer.cluster.housing import Centres
-from optimizer.cluster.names import NameRacks
-from optimizer.cluster.planning import plan_cluster
 from optimizer.cluster.settings import FABRIC_NAMES, Fabric, Unbuildable, read, scenario_of
 from optimizer.cluster.support import with_support, without_support
 from optimizer.report.estimates import switch_estimates
 from optimizer.site.hardware import Record
-from optimizer.solving.running import OnProgress, ShouldStop
 
 _FIGURES = ("switches", "tiers", "rack_count", "cables", "optics", "cables_over_limit", "power_kw", "bisection")
 
 
-def compare_fabrics(
-    document: Record,
-    plan: Record,
-    centres: Centres,
-    name_racks: NameRacks,
-    *,
-    time_limit: float,
-    on_progress: OnProgress = None,
-    should_stop: ShouldStop = None,
-) -> dict[str, Any]:
+def compare_fabrics(document: Record, plan: Record, plan_site: Callable[..., Record], seconds: float) -> dict[str, Any]:
     """Sets `plan` beside a checked plan with the other kind of fabric, and all else the same."""
     plain = without_support(document)
     scenario = scenario_of(plain)
@@ -37,15 +25,7 @@ def compare_fabrics(
     # An older plan may count rack switches that its fabric does not use. Then it is planned again, to be fair.
     plans = {own: plan} if documents[own]["rack_types"] == document["rack_types"] else {}
     missing = [kind for kind in FABRIC_NAMES if kind not in plans]
-    for kind in missing:
-        plans[kind] = plan_cluster(
-            documents[kind],
-            centres,
-            name_racks,
-            time_limit=time_limit / len(missing),
-            on_progress=on_progress,
-            should_stop=should_stop,
-        )
+    plans |= {kind: plan_site(documents[kind], time_limit=seconds / len(missing)) for kind in missing}
     sides = [_side(kind, plans[kind]) | {"planned_again": kind in missing} for kind in FABRIC_NAMES]
     more, fewer = sorted(sides, key=lambda side: -side["gpus"])
     seeks_gpus = scenario.get("objective", "gpus") == "gpus"

@@ -1,6 +1,7 @@
 """The plan file's `fabric`: counts, power, bandwidth, cable runs, distances and the bill of materials."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
@@ -34,7 +35,7 @@ def describe_fabric(cabling: Cabling) -> dict[str, Any]:
         "power_kw": power_kw,
         "rack_count": len(cabling.racks),
         "bisection": _bisection(cabling),
-        "runs": _cable_runs(cabling),
+        "runs": list(_cable_runs(cabling)),
         "halls": _hall_distances(cabling),
         "materials": _materials(cabling),
         "settings": asdict(settings) | _worked_out(cabling),
@@ -80,25 +81,21 @@ def _bisection(cabling: Cabling) -> dict[str, Any]:
     }
 
 
-def _cable_runs(cabling: Cabling) -> list[dict[str, Any]]:
+def _cable_runs(cabling: Cabling) -> Iterator[dict[str, Any]]:
     ends = ("server", *TIER_NAMES, *[TIER_NAMES[-1]] * int(cabling.tiers.max()))
-    runs = []
     for tier in range(int(cabling.tiers.max()) + 1):
         chosen = cabling.tiers == tier
         lengths, media = cabling.lengths[chosen], np.bincount(cabling.media[chosen], minlength=len(MEDIA))
-        runs.append(
-            {
-                "from": ends[tier],
-                "to": ends[tier + 1],
-                "cables": len(lengths),
-                "media": dict(zip(MEDIA, media.tolist(), strict=True)),
-                "mean_m": round(float(lengths.mean()), 1),
-                "longest_m": float(lengths.max()),
-                "limit_m": cabling.settings.single_mode_m if tier else cabling.settings.server_cable_m,
-                "over_limit": int(cabling.over_limit[chosen].sum()),
-            }
-        )
-    return runs
+        yield {
+            "from": ends[tier],
+            "to": ends[tier + 1],
+            "cables": len(lengths),
+            "media": dict(zip(MEDIA, media.tolist(), strict=True)),
+            "mean_m": round(float(lengths.mean()), 1),
+            "longest_m": float(lengths.max()),
+            "limit_m": cabling.settings.single_mode_m if tier else cabling.settings.server_cable_m,
+            "over_limit": int(cabling.over_limit[chosen].sum()),
+        }
 
 
 def _hall_distances(cabling: Cabling) -> list[dict[str, Any]]:

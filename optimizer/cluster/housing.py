@@ -12,7 +12,7 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from optimizer.cluster.fleet import Fleet
-from optimizer.cluster.network import Home, Network
+from optimizer.cluster.network import CORE_RACK, Home, Network
 from optimizer.cluster.topology import Topology
 from optimizer.site import words
 from optimizer.site.amounts import ONE, exact
@@ -54,8 +54,8 @@ class Housing:
         homes = defaultdict(list)
         for rack in self.fleet.plan.racks:
             if rack.support in self.network.rack_designs:
-                hookup = self.fleet.problem.positions[rack.place].hookup
-                homes[self.network.home_at(rack.support or "", hookup)].append(rack.place)
+                area = self.network.area_of(self.fleet.problem.positions[rack.place].hookup)
+                homes[rack.support or "", None if rack.support == CORE_RACK else area].append(rack.place)
         return dict(homes)
 
     def racks_needed(self, home: Home) -> int:

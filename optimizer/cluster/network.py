@@ -39,9 +39,6 @@ class Network:
     def area_of(self, hookup: Hookup) -> str | None:
         return hookup.pod if self.scope == "pod" else hookup.hall
 
-    def home_at(self, rule: str, hookup: Hookup) -> Home:
-        return rule, None if rule == CORE_RACK else self.area_of(hookup)
-
     def home_of(self, switch: Switch, only_area: str) -> Home:
         """Where a switch belongs that is in no GPU rack."""
         if isinstance(self.design, Clos):

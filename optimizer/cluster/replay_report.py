@@ -41,10 +41,8 @@ def replay_jobs(
     tasks = cluster.tasks()
     if not tasks:
         raise Unbuildable("No job can be replayed. Add a job that fits the cluster, on servers whose TFLOPS are known.")
-    if (
-        days * MINUTES_PER_DAY / minutes_between_failures(fleet.gpus, reliability.recovery.rate)
-        > MOST_FAILURES_IN_A_RUN
-    ):
+    expected_failures = days * MINUTES_PER_DAY / minutes_between_failures(fleet.gpus, reliability.recovery.rate)
+    if expected_failures > MOST_FAILURES_IN_A_RUN:
         raise Unbuildable(f"One run would hold over {MOST_FAILURES_IN_A_RUN:,} failures. Replay fewer days.")
     pools = {name: len(servers) for name, servers in fleet.pools.items()}
     held = {pool: cluster.spares_wanted(pool) if spares is None else spares for pool in pools}

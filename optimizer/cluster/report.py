@@ -168,10 +168,8 @@ def _job(cluster: PlannedCluster, placement: Placement) -> dict[str, Any]:
     if not servers:
         return entry | {"sentence": f"Job {job.name} cannot run: {placement.refusal}."}
     tflops, gpus = cluster.gpu_tflops(placement), sum(server.gpus for server in servers)
-    idle, wanted = (
-        len(cluster.fleet.pools[placement.profile]) - len(servers),
-        cluster.spares_wanted(placement.profile),
-    )
+    idle = len(cluster.fleet.pools[placement.profile]) - len(servers)
+    wanted = cluster.spares_wanted(placement.profile)
     goodput, waiting = cluster.recovery_of(job).goodput(gpus), cluster.reliability.share_waiting(gpus, idle)
     pure_days = compute_days(job, tflops) if tflops else None
     pace = goodput * (1 - waiting)

@@ -77,14 +77,10 @@ def without_support(document: Record) -> dict[str, Any]:
     """Undoes `with_support`."""
     if not _needs_racks(document):
         return dict(document)
-    scenario = dict(scenario_of(document))
-    scenario["support"] = own_rules(document)
-    if "fabric" in scenario:
-        fabric = scenario["fabric"] = dict(scenario["fabric"])
-        bare = fabric.get("bare", {})
-        for internal in ("two_tiers", "rack_leaves", "bare"):
-            fabric.pop(internal, None)
-        if bare:
+    scenario = {**scenario_of(document), "support": own_rules(document)}
+    if fabric := scenario.get("fabric"):
+        scenario["fabric"] = {key: fabric[key] for key in fabric if key not in ("two_tiers", "rack_leaves", "bare")}
+        if bare := fabric.get("bare"):
             return {**document, "rack_types": bare["rack_types"], "scenario": scenario | {"builds": bare["builds"]}}
     return {**document, "scenario": scenario}
 

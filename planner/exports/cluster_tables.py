@@ -43,11 +43,8 @@ def _storage_figures(storage: dict) -> Iterator[Row]:
     yield "Power", storage["power_kw"], "kW"
     for need in storage["needs"]:
         label = cluster_figures.NEEDS[need["need"]]
-        yield (
-            f"{label} wanted" + " (this decides)" * (need["need"] == storage["decided_by"]),
-            need["wanted"],
-            need["unit"],
-        )
+        decides = " (this decides)" if need["need"] == storage["decided_by"] else ""
+        yield f"{label} wanted{decides}", need["wanted"], need["unit"]
         yield f"{label} provided", need["provided"], need["unit"]
     yield "Time to write a checkpoint", _rounded(storage["checkpoint_seconds"]), "s"
 
@@ -223,16 +220,7 @@ def blast_radius(layout: Layout) -> Table:
 
 
 def jobs(layout: Layout) -> Table:
-    inputs = (
-        "parameters_billions",
-        "tokens_billions",
-        "tensor",
-        "pipeline",
-        "context",
-        "data",
-        "priority",
-        "arrival_day",
-    )
+    inputs = "mfu", "parameters_billions", "tokens_billions", "tensor", "pipeline", "context", "data", "priority"
     columns = [
         *text("Job", "Result"),
         *numbers(COUNT, "GPUs"),
@@ -245,7 +233,7 @@ def jobs(layout: Layout) -> Table:
     rows = [
         (
             *map(job.get, ("name", "sentence", "gpus", "memory_gb", "days", "goodput", "repair_wait")),
-            *map(job["settings"].get, ("mfu", *inputs, "activations_gb", "sharding")),
+            *map(job["settings"].get, (*inputs, "arrival_day", "activations_gb", "sharding")),
             " | ".join(job.get("pods", ())) or None,
         )
         for job in layout.plan.get("jobs", ())
@@ -255,11 +243,8 @@ def jobs(layout: Layout) -> Table:
 
 def comparison(layout: Layout) -> Table:
     study = layout.plan.get("fabrics")
-    rows = (
-        [(one.label, one.value, other.value, one.unit) for one, other in cluster_figures.compared(study)]
-        if study
-        else []
-    )
+    figures = cluster_figures.compared(study) if study else []
+    rows = [(one.label, one.value, other.value, one.unit) for one, other in figures]
     if study and "holds_more" in study:
         proven = ("yes" if study["holds_more"] == side["kind"] else "no" for side in study["fabrics"])
         rows.insert(2, ("Proven to hold more", next(proven), next(proven), ""))

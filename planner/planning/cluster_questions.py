@@ -1,5 +1,6 @@
 """Puts questions about a scenario with a cluster to the optimizer, with the floor's coordinates. Needs no Django."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -23,16 +24,16 @@ from planner.planning.questions import Question, answer_about_racks
 
 
 def answer(question: Question, control: dict[str, Any]) -> Document:
-    document, centres = question.document, position_centres(question.document)
-    name_racks = partial(rack_names, document)
+    document, name_racks = question.document, partial(rack_names, question.document)
+    centres = position_centres(document)
+    plan_site: Callable[..., Document] = partial(plan_cluster, centres=centres, name_racks=name_racks, **control)
     question = replace(question, plan=question.plan and from_plan_file(question.plan))
     try:
         match question:
             case Question(kind="plan"):
-                found = plan_cluster(document, centres, name_racks, previous=question.plan, **control)
-                return _with_switch_notes(document, found)
+                return _with_switch_notes(document, plan_site(document, previous=question.plan))
             case Question(kind="fabrics", plan=dict(plan)):
-                return compare_fabrics(document, plan, centres, name_racks, **control)
+                return compare_fabrics(document, plan, plan_site, question.time_limit)
             case Question(kind="replay", plan=dict(plan)):
                 options: dict[str, Any] = question.options or {}
                 return replay_jobs(planned_cluster(document, plan), **control, **options)
@@ -57,8 +58,7 @@ def _cluster(document: Document, plan: Document) -> PlannedCluster:
 
 def review(document: Document, plan: Document) -> Document:
     try:
-        reviewed = review_cluster(_cluster(document, plan), partial(rack_names, document))
-        return _with_switch_notes(document, reviewed)
+        return _with_switch_notes(document, review_cluster(_cluster(document, plan), partial(rack_names, document)))
     except Unbuildable as error:
         raise jobs.Unplannable(str(error)) from error
 
