@@ -11,6 +11,6 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "planner.settings")
 
 application = get_wsgi_application()
 
-# The code stays for good. Unless it is frozen, each full collection holds up all requests to walk through it.
+# Imported code is never garbage. Unless it is frozen, each full collection scans it and holds up all requests.
 import_module(settings.ROOT_URLCONF)
 gc.freeze()

@@ -1,4 +1,4 @@
-"""Who may do what. Every page, route and download asks here, and nowhere else. See docs/access.md."""
+"""Who may do what. Every page, route and download checks here. See docs/access.md."""
 
 from typing import TypeGuard, TypeVar
 

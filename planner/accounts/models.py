@@ -49,7 +49,7 @@ class Membership(models.Model):
 
 
 class Token(models.Model):
-    """Only the hash of a token is kept, so a copy of the database opens nothing."""
+    """Only the hash of a token is kept, so a copy of the database gives nobody a token."""
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="tokens")
     digest = models.CharField(max_length=64, unique=True)
@@ -68,7 +68,7 @@ class Token(models.Model):
 
 
 class SignInAttempt(models.Model):
-    """One that failed or is under way. The name is hashed, since people type passwords into the wrong field."""
+    """A sign-in that failed or is under way. The name is hashed, since people type passwords into the wrong field."""
 
     name_digest = models.CharField(max_length=64, db_index=True)
     address = models.CharField(max_length=64, db_index=True)

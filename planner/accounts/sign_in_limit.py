@@ -12,22 +12,21 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from optimizer.site.words import counted
 from planner.accounts.models import SignInAttempt
 
 logger = logging.getLogger(__name__)
 
 WINDOW = timedelta(minutes=15)
 # The tight limit is on a name from one address, so that somebody elsewhere cannot cheaply lock its owner out.
-LIMITS = {("name_digest", "address"): 5, ("address",): 30, ("name_digest",): 100}
+MOST_FAILURES = {("name_digest", "address"): 5, ("address",): 30, ("name_digest",): 100}
 
 
 class TooManyAttempts(ValidationError):
     def __init__(self, seconds: int) -> None:
-        minutes = math.ceil(seconds / 60)
-        wait = f"{minutes} minute{'s' if minutes > 1 else ''}"
-        super().__init__(
-            f"There have been too many wrong passwords. Try again in {wait}.", "limited", {"wait": seconds}
-        )
+        wait = counted(math.ceil(seconds / 60), "minute")
+        message = f"There have been too many wrong passwords. Try again in {wait}."
+        super().__init__(message, "limited", {"wait": seconds})
 
 
 @contextmanager
@@ -47,7 +46,7 @@ def limited(request: HttpRequest, name: str) -> Iterator[None]:
 
 def _seconds_to_wait(attempt: SignInAttempt) -> int:
     waits = [0]
-    for fields, most in LIMITS.items():
+    for fields, most in MOST_FAILURES.items():
         alike = SignInAttempt.objects.filter(**{field: getattr(attempt, field) for field in fields})
         for oldest in alike.exclude(pk=attempt.pk).order_by("-time")[most - 1 : most]:
             waits.append(max(1, math.ceil((oldest.time + WINDOW - attempt.time).total_seconds())))
@@ -55,7 +54,7 @@ def _seconds_to_wait(attempt: SignInAttempt) -> int:
 
 
 def _address(request: HttpRequest) -> str:
-    """One IPv6 subscriber has a whole /64."""
+    """The client's address. For IPv6 it is the /64, since one subscriber has all of that."""
     try:
         address = ipaddress.ip_address(request.META.get("REMOTE_ADDR", ""))
     except ValueError:

@@ -87,7 +87,7 @@ def _completed(claims: dict[str, Any], userinfo: dict[str, Any]) -> dict[str, An
     if userinfo.get("sub") != claims["sub"]:
         return claims
     merged = userinfo | claims
-    # Its word is good only for the address that it names itself.
+    # The userinfo's `email_verified` counts only for the address in the userinfo.
     is_same = _ascii_lower(str(userinfo.get("email"))) == _ascii_lower(str(merged.get("email")))
     return merged if is_same and _is_true(userinfo.get("email_verified")) else merged | {"email_verified": False}
 
@@ -130,7 +130,7 @@ def _client(provider: Provider) -> Any:
 
 @transaction.atomic
 def _user_for(provider: Provider, claims: Mapping[str, Any]) -> User:
-    """By the subject alone once it is known: names and addresses can pass to someone else."""
+    """A known subject finds its user. The email is used only at first, as it can pass to someone else."""
     identity = {"issuer": provider.issuer, "subject": claims["sub"]}
     if known := Account.objects.filter(**identity).first():
         return known.user

@@ -36,7 +36,7 @@ def issue_token(user: User, *, name: str = "", read_only: bool = False, days: in
 
 
 def find_token(secret: str) -> Token | None:
-    """It may have expired."""
+    """The caller must check whether it has expired."""
     return Token.objects.select_related("user").filter(digest=digest_of(secret), user__is_active=True).first()
 
 

@@ -61,7 +61,7 @@ def change_user(by: Visitor, user: User, profile: Profile, password: str = "", *
     require(locked.get(by.pk or 0, by), Role.ADMINISTRATOR)
     user = locked[user.pk]
     before = profile_of(user)
-    # A second press of Save finds the user as it asks for them.
+    # If the change has been made already, as after a second press of Save, that is no conflict.
     if before not in (seen, profile):
         raise ValidationError("Someone else has changed this user. Reload the page to see how.", "conflict")
     if user.pk == by.pk and not (profile.is_active and profile.is_superuser):

@@ -21,7 +21,7 @@ def behind(application: WSGIApplication, trusted: str, outer: Sequence[Network])
 
 
 def _client(environ: WSGIEnvironment, outer: Sequence[Network]) -> IPv4Address | IPv6Address | None:
-    """Each proxy appends its peer. So the last one that is no proxy is the client, who wrote all that comes before."""
+    """Each proxy appends its peer. So the client is the last that is no proxy, and could forge those before it."""
     client = None
     for hop in reversed(environ.get("HTTP_X_FORWARDED_FOR", "").split(",")):
         if not (address := _address(hop.strip())):

@@ -61,13 +61,10 @@ def summary(plan: Document) -> Iterator[str]:
     yield from section("Stranded", [line for hall in halls if (line := stranded(hall))])
     yield from section("Notes", plan.get("notes", []), most=8)
     yield from section("Limits not given", textwrap.wrap(" ".join(plan.get("not_given", [])), WIDTH), most=None)
+    planned_gpus = plan["gpus"] if plan["status"] in STATUSES_WITH_A_PLAN else None
     for key, title in STUDY_TITLES.items():
         if key in plan:
-            yield from section(
-                title,
-                study_lines(plan[key], plan["gpus"] if plan["status"] in STATUSES_WITH_A_PLAN else None),
-                most=None,
-            )
+            yield from section(title, study_lines(plan[key], planned_gpus), most=None)
 
 
 def figures(plan: Document) -> Iterator[str]:
@@ -83,9 +80,8 @@ def figures(plan: Document) -> Iterator[str]:
     yield f"  Racks   {totals['gpu_racks']:,} GPU, {totals['support_racks']:,} support, {totals['moves']:,} moved"
     yield f"  Power   {totals['new_kw']:,.1f} kW new, at {plan['draw']} draw"
     if dark := plan.get("dark"):
-        yield f"  Dark    {dark['gpus']:,} GPUs in the worst power failure" + (
-            f" ({dark['node']})" * bool(dark["gpus"])
-        )
+        node = f" ({dark['node']})" if dark["gpus"] else ""
+        yield f"  Dark    {dark['gpus']:,} GPUs in the worst power failure{node}"
 
 
 def stranded(hall: Document) -> str:

@@ -33,7 +33,7 @@ def main(lane: str, slots: int) -> None:
     connection.close()
     housekeeping.repeat(heartbeat.beat, presence.BEAT_SECONDS)
     housekeeping.repeat(housekeeping.sweep, housekeeping.SWEEP_SECONDS)
-    # It tells root to pass an option that Hallplan's commands do not have. They warn in their own words.
+    # Celery tells root to pass an option that Hallplan's commands do not have. They warn in their own words.
     warnings.filterwarnings("ignore", "You're running the worker with superuser", SecurityWarning)
     # Celery says at length that a default will change, though the settings choose for themselves.
     warnings.filterwarnings("ignore", r"\s*In Celery 5.1 we introduced")

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from planner.editors import catalogue
+from planner.editors.floor import views as floor
 from planner.editors.scenario import views
 
 urlpatterns = [
@@ -8,6 +9,8 @@ urlpatterns = [
     path("scenarios/<int:pk>/", views.edit_scenario, name="scenario"),
     path("scenarios/<int:pk>/optimize/", views.optimize, name="optimize"),
     path("scenarios/<int:pk>/delete/", views.delete_scenario, name="delete-scenario"),
+    path("sites/<int:pk>/floor/", floor.edit_floor, name="edit-floor"),
+    path("sites/<int:pk>/floor/selected/", floor.selected, name="selected-positions"),
     path("catalogue/", catalogue.catalogue, name="catalogue"),
     path("catalogue/<slug:table>/<str:name>/", catalogue.copy_entry, name="copy-entry"),
 ]

@@ -1,7 +1,7 @@
 """On whose behalf the current request or task writes. A command has no actor."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
@@ -27,11 +27,9 @@ def current() -> Actor:
     return _find.get()()
 
 
-@contextmanager
-def acting_as(user: User) -> Iterator[None]:
+def acting_as(user: User) -> AbstractContextManager[None]:
     """For a task that carries out what someone asked for in the browser."""
-    with _found_by(lambda: Actor(user, "browser")):
-        yield
+    return _found_by(lambda: Actor(user, "browser"))
 
 
 def acting_as_visitor(get_response: View) -> View:

@@ -1,4 +1,4 @@
-"""Counts the positions that a change touched. They are stored in runs, which an edit may cut apart or join."""
+"""Counts the positions that a change touched. They are stored in spans, which an edit may cut apart or join."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from inventory.store.edits import Change
 
 
 def tally(changes: Iterable[Change]) -> Counter[str]:
-    """By action."""
+    """How many positions were created, changed and deleted."""
     counts: Counter[str] = Counter()
     old, new = [], []
     for change in changes:
@@ -21,17 +21,17 @@ def tally(changes: Iterable[Change]) -> Counter[str]:
             old += [before] if before else []
             new += [after] if after else []
     index, kept = SpanIndex(old), 0
-    for run in new:
-        for earlier in index.touching(run["hall"], run["row"], span_of(run)):
-            shared = min(span_of(run)[1], span_of(earlier)[1]) - max(run["first"], earlier["first"]) + 1
+    for span in new:
+        for earlier in index.touching(span["hall"], span["row"], span_of(span)):
+            shared = min(span_of(span)[1], span_of(earlier)[1]) - max(span["first"], earlier["first"]) + 1
             kept += shared
-            counts["changed"] += shared * _differ(earlier, run)
-    counts["created"] += sum(len(numbers_of(run)) for run in new) - kept
-    counts["deleted"] += sum(len(numbers_of(run)) for run in old) - kept
+            counts["changed"] += shared * _differ(earlier, span)
+    counts["created"] += sum(len(numbers_of(span)) for span in new) - kept
+    counts["deleted"] += sum(len(numbers_of(span)) for span in old) - kept
     return +counts
 
 
 def _differ(one: Record, other: Record) -> bool:
-    # The coordinates are those of a run's first position.
+    # The coordinates are those of a span's first position.
     ignored = {"first", "last"} | ({"x_m", "y_m"} if one["first"] != other["first"] else set())
     return any(one.get(name) != other.get(name) for name in (one.keys() | other.keys()) - ignored)

@@ -18,6 +18,7 @@ from django.db.models import AutoField, BinaryField, Model
 from django.utils import timezone
 from django.utils.duration import duration_iso_string
 
+from optimizer.site.words import counted
 from planner.operations import schema
 from planner.sites.snapshot import one_instant
 
@@ -25,9 +26,9 @@ FORMAT = "hallplan-backup/1"
 MANIFEST = "manifest.json"
 # Sessions would let the file's reader sign in, and receipts belong to them. Workers and steps belong to processes.
 LEFT_OUT = ("django_session", "operations_worker", "runs_step", "submissions_receipt")
-DRAFT_SUFFIX = ".hallplan-draft"
-# A draft that nobody has written to for this long is that of a backup which was killed.
-DRAFT_IDLE_SECONDS = 600
+UNFINISHED_SUFFIX = ".hallplan-draft"
+# An unfinished file that has not changed for this long was left by a backup that was killed.
+ABANDONED_SECONDS = 600
 
 Manifest = dict[str, Any]
 
@@ -45,25 +46,25 @@ def write(path: Path) -> Manifest:
 
 
 def _put_in_place(source: IO[bytes], path: Path) -> None:
-    for leftover in path.parent.glob(f".*{DRAFT_SUFFIX}"):
+    for leftover in path.parent.glob(f".*{UNFINISHED_SUFFIX}"):
         with suppress(OSError):  # It is somebody else's, or has just gone.
-            if timezone.now().timestamp() - leftover.stat().st_mtime > DRAFT_IDLE_SECONDS:
+            if timezone.now().timestamp() - leftover.stat().st_mtime > ABANDONED_SECONDS:
                 leftover.unlink()
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=DRAFT_SUFFIX)
+    handle, unfinished = tempfile.mkstemp(dir=path.parent, prefix=".", suffix=UNFINISHED_SUFFIX)
     try:
         with os.fdopen(handle, "wb") as file:
             shutil.copyfileobj(source, file)
             file.flush()
             os.fsync(file.fileno())
-        Path(draft).replace(path)
+        Path(unfinished).replace(path)
     finally:
-        Path(draft).unlink(missing_ok=True)
+        Path(unfinished).unlink(missing_ok=True)
 
 
 def describe(manifest: Manifest) -> str:
     rows = {name: table["rows"] for name, table in manifest["tables"].items()}
     counts = {"site": "inventory_site", "run": "runs_run", "user": "auth_user"}
-    shown = [f"{rows[table]:,} {noun}{'s' * (rows[table] != 1)}" for noun, table in counts.items() if table in rows]
+    shown = [counted(rows[table], noun) for noun, table in counts.items() if table in rows]
     return ", ".join([*shown, f"{sum(rows.values()):,} rows in all"])
 
 

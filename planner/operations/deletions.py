@@ -1,4 +1,4 @@
-"""What a request was working on may be deleted under it.
+"""Notices when another request deletes what this one is working on.
 
 It can then fail at any query and in any way, so the error's type tells nothing. What tells a race from a bug is
 whether a row that the request had read is gone.
@@ -17,7 +17,7 @@ from planner.imports.models import Upload
 from planner.runs.models import Run
 from planner.sites.scenarios.models import Scenario
 
-# The site comes first, as it takes the others with it.
+# The site comes first, since deleting it deletes the others.
 NOUNS: dict[type[Model], str] = {Site: "site", Scenario: "scenario", Run: "run", Upload: "upload"}
 REFERENCES = {"site_id": Site, "scenario_id": Scenario}
 

@@ -63,6 +63,6 @@ def _listing(request: HttpRequest, events: QuerySet[Event]) -> dict[str, Any]:
 
 
 def _by(name: str, events: QuerySet[Event]) -> QuerySet[Event]:
-    """Those of whoever has the name now, under any name. If nobody has it, those that were made under it."""
+    """The events of the user who now has this name or, if nobody has it, those recorded under it."""
     holders = User.objects.filter(username__iexact=name)
     return events.filter(user__in=holders) if holders.exists() else events.filter(username__iexact=name)

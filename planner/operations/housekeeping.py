@@ -1,4 +1,4 @@
-"""Clearing up after workers that died. The server does it too, or nobody would once the last worker is gone."""
+"""Clears up after workers that died. The server does it too, in case no worker is left."""
 
 import logging
 import threading
@@ -9,6 +9,7 @@ from django.db import Error, connection
 
 from planner.imports import service as imports
 from planner.runs import recovery
+from planner.runs.status import first_line
 from planner.workers import presence, queues
 
 log = logging.getLogger(__name__)
@@ -39,7 +40,7 @@ def repeat(work: Callable[[], None], seconds: float) -> None:
             try:
                 work()
             except Error as error:
-                log.warning("The database failed: %s", str(error).partition("\n")[0])
+                log.warning("The database failed: %s", first_line(error))
                 connection.close()
             except Exception:
                 log.exception("Trying again shortly.")

@@ -31,7 +31,7 @@ from planner.workers.models import Worker
 
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, ValidationError)
 DAMAGE += (AttributeError, OverflowError, RuntimeError)  # type: ignore[assignment]
-DRAFTS, DRAFT = "restoring-", "draft.sqlite3"
+SCRATCH_PREFIX, SCRATCH_FILE = "restoring-", "draft.sqlite3"
 
 
 def restore(path: Path, *, replace: bool) -> tuple[Manifest, Path | None]:
@@ -106,14 +106,14 @@ def _empty_database() -> Iterator[None]:
                 connection.cursor().execute(f"DROP TABLE IF EXISTS {connection.ops.quote_name(table)} CASCADE")
             yield
         return
-    # SQLite cannot migrate within a transaction, so the work is done on a draft.
+    # SQLite cannot migrate within a transaction, so the work is done in a scratch database.
     real = connection.settings_dict["NAME"]
     # Only one restore runs at a time, so these are from one that was killed.
-    for leftover in settings.DATA_FOLDER.glob(f"{DRAFTS}*/{DRAFT}"):
+    for leftover in settings.DATA_FOLDER.glob(f"{SCRATCH_PREFIX}*/{SCRATCH_FILE}"):
         shutil.rmtree(leftover.parent)
-    with tempfile.TemporaryDirectory(dir=settings.DATA_FOLDER, prefix=DRAFTS) as folder:
+    with tempfile.TemporaryDirectory(dir=settings.DATA_FOLDER, prefix=SCRATCH_PREFIX) as folder:
         connection.close()
-        connection.settings_dict["NAME"] = Path(folder) / DRAFT
+        connection.settings_dict["NAME"] = Path(folder) / SCRATCH_FILE
         try:
             yield
             connection.ensure_connection()

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from django.core import exceptions as django_exceptions
-from django.db.models import ProtectedError, RestrictedError
 from django.http import Http404
 from rest_framework import exceptions
 from rest_framework.response import Response
@@ -14,8 +13,6 @@ from rest_framework.views import exception_handler
 
 from inventory.sitefile.problems import InputProblem, InvalidSite, printable
 from inventory.store.sites import StaleSite
-
-USERS_NAMED = 10
 
 
 class Conflict(exceptions.APIException):
@@ -36,8 +33,6 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         return invalid(list(problems_in(as_serializer_error(error), InputProblem(message=""))))
     if isinstance(error, exceptions.ValidationError):
         return invalid(list(problems_in(error.detail, InputProblem(message=""))))
-    if isinstance(error, ProtectedError | RestrictedError):
-        return in_use(list(error.args[1]))
     if isinstance(error, StaleSite):
         error = Conflict(str(error))
     response = exception_handler(error, context)
@@ -51,12 +46,6 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
 def invalid(problems: list[InputProblem]) -> Response:
     detail = str(problems[0]) if len(problems) == 1 else f"There are {len(problems):,} problems."
     return Response(body("invalid", detail, problems), status=400)
-
-
-def in_use(users: list[Any]) -> Response:
-    names = sorted(f"{user._meta.verbose_name} '{user}'" for user in users[:USERS_NAMED])
-    more = f" and {len(users) - USERS_NAMED:,} more" if len(users) > USERS_NAMED else ""
-    return Response(body("in_use", f"It is used by {', '.join(names)}{more}. Change or delete those first."), 409)
 
 
 def problems_in(detail: Any, place: InputProblem) -> Iterator[InputProblem]:

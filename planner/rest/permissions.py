@@ -1,7 +1,7 @@
 """Applies planner.accounts.access to every REST view.
 
 A view may set `site_lookup` (from its rows to their site; default `site`), `delete_role` (on that site; default
-planner) and `install_role` (which its writes need on the install). A view that creates something asks for itself.
+planner) and `install_role` (which its writes need on the install). A view that creates checks the role itself.
 """
 
 from typing import Any

@@ -15,7 +15,7 @@ from planner.runs.locks import keeping_site
 from planner.runs.models import NO_FIGURES, Kind, Part, Run, State
 from planner.runs.slices import slices, study_overview
 from planner.runs.solver_process import SolverProcess
-from planner.runs.steps import Foreman
+from planner.runs.steps import StepDispatcher
 from planner.runs.watching import DATABASE_DOWN, RunFailed, RunLost, watch
 from planner.workers import presence, queues
 
@@ -95,14 +95,14 @@ def previous_plan(run: Run) -> Document | None:
 
 
 def solve(run: Run, question: Question) -> Document:
-    foreman = Foreman(run)
+    dispatcher = StepDispatcher(run)
 
     def beat(solver: SolverProcess) -> None:
         if not held(run).update(heartbeat=timezone.now(), **solver.news.get("progress", {})):
             raise RunLost
         if held(run).filter(stop_requested=True).exists():
             solver.ask_to_stop()
-        foreman.attend(solver)
+        dispatcher.attend(solver)
 
     return watch(question, str(run), beat)
 

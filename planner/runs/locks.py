@@ -1,4 +1,4 @@
-"""The lock that comes before any on a run."""
+"""Locks a site before any of its runs, so that PostgreSQL cannot deadlock."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""A run's row is the truth about it. The queue only carries its id."""
+"""A run's row holds its whole state. The queue carries only its id."""
 
 from django.conf import settings
 from django.db import models

@@ -17,7 +17,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
 
 class ReplayOptions(serializers.Serializer):
     def get_fields(self) -> dict[str, serializers.Field]:
-        return {name: serializers.IntegerField(required=False, **limits) for name, limits in OPTIONS.items()}
+        return {name: serializers.IntegerField(required=False, **keywords) for name, keywords in OPTIONS.items()}
 
     def to_internal_value(self, data: Any) -> Any:
         if unknown := [name for name in data if name not in OPTIONS] if isinstance(data, dict) else []:
@@ -28,7 +28,7 @@ class ReplayOptions(serializers.Serializer):
 class ReplayForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields.update({name: forms.IntegerField(required=False, **limits) for name, limits in OPTIONS.items()})
+        self.fields.update({name: forms.IntegerField(required=False, **keywords) for name, keywords in OPTIONS.items()})
         self.fields["spares"].widget.attrs["placeholder"] = "as needed"
 
     def options(self) -> dict[str, int]:

@@ -58,8 +58,8 @@ def halls_with_today(document: Document, plan: Document) -> list[Document]:
 
 
 def new_rack_names(document: Document, plan: Document) -> dict[Place, str]:
-    """As in the layout workbook. Only a run of one position can stand for a named, empty rack."""
-    firsts = {(run["hall"], run["row"], run["first"]): run for run in document.get("positions", ())}
+    """As in the layout workbook. Only a span of one position can stand for a named, empty rack."""
+    firsts = {(span["hall"], span["row"], span["first"]): span for span in document.get("positions", ())}
     return name_new_racks(document, plan, firsts)
 
 

@@ -19,15 +19,15 @@ from planner.planning.answering import answer, do_step
 from planner.planning.questions import STEP, Question
 from planner.workers import processes
 
-# Pages and heartbeats on the same machine come before the search.
+# A low priority, so that the search does not slow pages and heartbeats on the same machine.
 NICENESS = 10
 OUT_OF_MEMORY = "The solver ran out of memory. Plan fewer halls at a time, or use a larger machine."
 
 
 class Conversation(Crew):
-    """With the worker, which also stands for the other workers."""
+    """Talks to the parent worker, which passes a study's steps on to other workers."""
 
-    # Handing out, the broker, and the start of another solver's process.
+    # Seconds until another worker begins a step: the hand-out, the broker and starting a process.
     delay = 2.5
 
     def __init__(self) -> None:

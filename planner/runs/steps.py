@@ -26,20 +26,20 @@ TASK = "runs.step"
 HOLD_BACK_SECONDS = 0.5
 
 
-class Foreman:
-    """Answers the requests of one run's solver."""
+class StepDispatcher:
+    """Sends one run's steps to other workers and collects their results, as its solver requests."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
         self.unsent: list[Document] = []
         self.due = 0.0
         self.ids: list[int] = []
-        self.let_down = False
+        self.gave_up = False
 
     def attend(self, solver: SolverProcess) -> None:
         match solver.news.get("request"):
             case {"name": "free"}:
-                solver.reply(0 if self.let_down else free_slots())
+                solver.reply(0 if self.gave_up else free_slots())
             case {"name": "hand_out", "steps": steps}:
                 self.unsent, self.due = steps, time.monotonic() + HOLD_BACK_SECONDS
                 solver.reply(None)
@@ -73,12 +73,12 @@ class Foreman:
         steps.delete()
         if len(found) < len(self.ids):
             log.warning("Run %s got steps back undone, and goes on alone.", self.run.pk)
-            self.let_down = True
+            self.gave_up = True
         return [found.get(pk) for pk in self.ids]
 
 
 def free_slots() -> int:
-    """Runs that are queued come first. One in a short lane counts too, as it uses its machine's cores."""
+    """Long-lane slots that no run or step needs. A short run takes one too, as it uses its machine's cores."""
     slots = Worker.objects.alive().filter(lane=Lane.LONG).aggregate(all=Sum("slots"))["all"] or 0
     taken = Run.objects.filter(state__in=ACTIVE).count()
     return max(0, slots - taken - Step.objects.filter(state__in=ACTIVE, run__state=State.RUNNING).count())

@@ -74,8 +74,8 @@ def pieces_of(document: Document, today: Document) -> dict[str, Any]:
 
 def without_loads(site: Document) -> Document:
     positions: Counter[str] = Counter()
-    for run in site.get("positions", ()):
-        positions[run["hall"]] += len(numbers_of(run))
+    for span in site.get("positions", ()):
+        positions[span["hall"]] += len(numbers_of(span))
     racks = Counter(rack["hall"] for rack in site.get("racks", ()))
     names = [hall["name"] for hall in site.get("halls", ())]
     halls = [{"hall": name, "positions": positions[name], "existing_racks": racks[name]} for name in names]

@@ -38,8 +38,8 @@ def secret_key(folder: Path) -> str:
     if not path.exists():
         with locked(folder / "secret-key.lock", wait=30):
             if not path.exists():
-                draft = path.with_suffix(".new")
-                draft.touch(mode=0o600)
-                draft.write_text(secrets.token_urlsafe(50))
-                draft.replace(path)
+                unfinished = path.with_suffix(".new")
+                unfinished.touch(mode=0o600)
+                unfinished.write_text(secrets.token_urlsafe(50))
+                unfinished.replace(path)
     return path.read_text().strip()

@@ -44,7 +44,7 @@ def delete_site(site: Site) -> None:
         # Unlike `locked`, this also holds back whoever adds a run or a survey, which the deletion would miss.
         Site.objects.select_for_update().get(pk=current.pk)
         counts = {table: count for table in TABLES if (count := getattr(current, table).count())}
-        if "positions" in counts:  # A row is a run of them.
+        if "positions" in counts:  # Each record is a span of them.
             spans = current.positions.values_list("first", "last")
             counts["positions"] = sum((last or first) - first + 1 for first, last in spans)
         log.record(Kind.EDIT, f"Deleted the site '{current}'", site=current, before={"name": current.name} | counts)

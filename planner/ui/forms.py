@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from django import forms
+from django.http import HttpRequest, QueryDict
 
 from inventory.sitefile.fields import Field, Kind, Record, Table
 from inventory.sitefile.problems import InputProblem
@@ -29,6 +30,10 @@ CHOICE_LABELS = {
     },
     "draw": {"peak": "Peak", "typical": "Typical"},
 }
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    return request.POST if request.method == "POST" else None
 
 
 class TimeLimitForm(forms.Form):

@@ -2,11 +2,13 @@
 
 from urllib.parse import urlencode
 
+from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from inventory.sitefile.schema import SITE, TABLES, Table
 
-TITLES = {"rows": "Row settings", "reserved_units": "Reserved units"}
+TITLES = {"rows": "Row settings"}
 
 
 def title_of(table: Table) -> str:
@@ -30,3 +32,9 @@ def record_url(site_id: int, table: str | None, title: str | None, field: str | 
     if table not in TABLES or not title:
         return ""
     return f"{reverse('find-record', args=[site_id, table])}?{urlencode({'name': title} | query)}{place}"
+
+
+def way_back(request: HttpRequest, otherwise: str) -> str:
+    """Where the user came from, such as a filtered list, if that is a path of this install."""
+    address = request.GET.get("next", "")
+    return address if address.startswith("/") and url_has_allowed_host_and_scheme(address, None) else otherwise

@@ -1,6 +1,5 @@
 """What holds for every page."""
 
-from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,6 +10,7 @@ from django.shortcuts import redirect
 from django.urls import is_valid_path, reverse
 from django.utils.cache import patch_vary_headers
 
+from planner.history.actor import View
 from planner.ui import unsent
 
 CONTENT_SECURITY_POLICY = (
@@ -18,11 +18,9 @@ CONTENT_SECURITY_POLICY = (
     "frame-src 'none'; worker-src 'none'; frame-ancestors 'none'"
 )
 
-View = Callable[[HttpRequest], HttpResponse]
-
 
 def browser_policy(get_response: View) -> View:
-    """Nothing inline and nothing from another host. Whoever visits a button's address gets the page above it."""
+    """Sets the content security policy, and redirects a visit to a POST-only address to the page above it."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
@@ -42,7 +40,7 @@ def _is_a_visit(request: HttpRequest) -> bool:
 
 
 def page_above(request: HttpRequest) -> str:
-    """`/runs/7/` for `/runs/7/delete/`. If that is another button's address, it leads further up in its turn."""
+    """`/runs/7/` for `/runs/7/delete/`. If that takes only POST too, it redirects again."""
     paths = (f"{parent}/" for parent in PurePosixPath(request.path).parents[:-1])
     return next((path for path in paths if is_valid_path(path)), "/")
 
@@ -56,7 +54,7 @@ class LoginRequired(LoginRequiredMiddleware):
             return HttpResponse(status=401, headers={"HX-Redirect": address})
         if request.method != "POST":
             return super().handle_no_permission(request, view_func)
-        # After signing in, a browser asks with GET, which a button's address does not answer.
+        # After signing in, a browser asks with GET, which a POST-only address refuses.
         if again := unsent.keep(request):
             return redirect(reverse("sign-in", query={"next": again, "kept": "yes"}))
         return redirect(reverse("sign-in", query={"next": _local(unsent.came_from(request)), "kept": "no"}))

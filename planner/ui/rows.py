@@ -7,6 +7,7 @@ from django.http import QueryDict
 
 from inventory.sitefile.schema import Record, Table
 from planner.ui.forms import Names, RecordForm
+from planner.ui.links import title_of
 
 # A longer table, such as the pins of a whole hall, would make the page slow. It is kept or cleared as a whole.
 MOST_ROWS = 200
@@ -17,7 +18,7 @@ class Rows:
 
     def __init__(self, table: Table, records: list[Record], names: Names, data: QueryDict | None) -> None:
         self.table, self.records = table, records
-        self.title = table.name.replace("_", " ").capitalize()
+        self.title = title_of(table)
         self.too_long = len(records) > MOST_ROWS
         self.cleared = data is not None and f"clear-{table.name}" in data
         self.formset = forms.formset_factory(RecordForm, extra=0, can_delete=True)(

@@ -1,4 +1,4 @@
-"""What a page adds to each form, and sending.js to each htmx request: which showing this is, and in which units."""
+"""A key for each rendering of a form, and the page's units. sending.js adds them to htmx requests."""
 
 import secrets
 
@@ -16,7 +16,7 @@ def stamp(system: str) -> str:
 
 
 def stamped(request: HttpRequest, name: str) -> str:
-    """htmx also posts a form's fields for previews, which are not that form's sending. So it has headers."""
+    """From a header for htmx, whose previews post a form's fields without submitting it."""
     if request.path.startswith("/api/"):
         return ""
     if request.headers.get("HX-Request"):

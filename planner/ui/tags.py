@@ -31,13 +31,9 @@ def csrf_token(context: Context) -> str:
 
 
 @register.simple_tag
+@lru_cache
 def icon(name: str) -> str:
     """A symbol of static/hallplan/icons.svg."""
-    return _icon(name)
-
-
-@lru_cache
-def _icon(name: str) -> str:
     return format_html(
         '<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static("hallplan/icons.svg"), name
     )

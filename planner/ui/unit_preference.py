@@ -1,6 +1,5 @@
 """Keep a user's choice of units, and apply it to their requests."""
 
-from collections.abc import Callable
 from functools import cache
 from typing import cast
 
@@ -11,9 +10,8 @@ from django.views.decorators.http import require_POST
 
 from planner.accounts.units.conversion import current_system
 from planner.accounts.units.models import Preference, System
+from planner.history.actor import View
 from planner.ui.stamp import UNITS, stamped
-
-View = Callable[[HttpRequest], HttpResponse]
 
 
 def preferred_units(get_response: View) -> View:

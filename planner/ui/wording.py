@@ -77,6 +77,6 @@ def place_of(problem: InputProblem) -> str:
 
 
 def in_words(problem: InputProblem) -> str:
-    """What `str(problem)` is to a file's author."""
+    """The problem with its place, in a form's words. `str(problem)` uses a file's."""
     place = place_of(problem)
     return f"{place}: {sentence_of(problem)}" if place else sentence_of(problem)

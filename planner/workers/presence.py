@@ -76,7 +76,7 @@ class Heartbeat(Lookout):
 
 
 def retire_dead_neighbours() -> None:
-    """On this machine there is no need to wait for silence."""
+    """Retires this machine's workers whose process has ended, without waiting for a missed heartbeat."""
     dead = [worker.name for worker in Worker.objects.filter(host=HOST).exclude(name=NAME) if not _runs(worker.pid)]
     _retire(Worker.objects.filter(name__in=dead))
 

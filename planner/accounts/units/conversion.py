@@ -28,7 +28,7 @@ def shown(value: Any, unit: str) -> tuple[Any, str]:
 
 
 def amount(value: Any, unit: str) -> str:
-    """As many decimals as the unit deserves."""
+    """In the reader's unit, rounded to that unit's decimals."""
     value, unit = shown(value, unit)
     if not isinstance(value, int | float):
         return UNKNOWN

@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString
 
 from planner.accounts.units.conversion import shown
 
-# The decimals that tell a stored figure from the next one that matters.
+# The fewest decimals that a field shows, by unit.
 PLACES = {"ft": 2}
 LEAST_DIGITS = 3
 # A length in whole feet is exactly so many decimals of a metre.
@@ -65,7 +65,7 @@ def _places(value: float, name: str) -> int:
 
 
 class AmountInput(forms.NumberInput):
-    """A converted figure is rounded, so the stored one travels beside it."""
+    """A converted figure is rounded, so a hidden input carries the stored one."""
 
     def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
         text = data.get(name)

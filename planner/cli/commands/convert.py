@@ -6,15 +6,14 @@ The site is checked on the way. No server or database is needed.
 import argparse
 from pathlib import Path
 
+from planner.cli.arguments import add_site_files, print_note
 from planner.cli.errors import CommandError
-from planner.cli.site_arguments import add_answer_option, print_note
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_site_files(parser, "IN")
     add = parser.add_argument
-    add("source", metavar="IN", type=Path, nargs="+", help="JSON, a workbook, or CSV files (also as a folder or zip)")
     add("out", metavar="OUT", type=Path, help=".json, .xlsx, .zip, or a name with no ending for a folder of CSV files")
-    add_answer_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -22,8 +21,8 @@ def run(arguments: argparse.Namespace) -> int:
     from inventory.intake import load_site
 
     out = arguments.out
-    if out.exists() and any(source.exists() and out.samefile(source) for source in arguments.source):
+    if out.exists() and any(path.exists() and out.samefile(path) for path in arguments.files):
         raise CommandError(f"{out} is the site itself. Give OUT another name.")
-    save_site(load_site(arguments.source, dict(arguments.answer), print_note), out)
+    save_site(load_site(arguments.files, dict(arguments.answer), print_note), out)
     print(f"Wrote {out}.")
     return 0

@@ -4,23 +4,21 @@ All is imported, or nothing. Exits with 2 on bad input.
 """
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 from inventory.sitefile.problems import InvalidSite
+from planner.cli.arguments import add_site_files, print_note
 from planner.cli.errors import CommandError
 from planner.cli.install import open_install
-from planner.cli.site_arguments import add_answer_option, print_note
 from planner.imports.summary import ACTIONS, sentence
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", metavar="IN", type=Path, nargs="+", help="JSON, a workbook, or CSV files (also as a folder or zip)")
+    add_site_files(parser, "IN")
     add("--site", metavar="ID", type=int, help="update this site, rather than make a new one")
     add("--delete-missing", action="store_true", help="with --site, delete what the files lack")
     add("--dry-run", action="store_true", help="show what would happen, and write nothing")
-    add_answer_option(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -29,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.delete_missing and arguments.site is None:
         raise CommandError("--delete-missing needs --site, the site to delete from.")
-    files, options = from_paths(arguments.source, dict(arguments.answer))
+    files, options = from_paths(arguments.files, dict(arguments.answer))
     open_install()
     from inventory.models import Site
     from planner.imports.pipeline import Import

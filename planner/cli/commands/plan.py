@@ -18,9 +18,9 @@ from inventory.sitefile.notices import notices
 from inventory.sitefile.positions import numbers_of
 from inventory.sitefile.validation import validate
 from optimizer.cluster.settings import has_cluster
+from planner.cli.arguments import add_site_files, print_note
 from planner.cli.errors import CommandError
 from planner.cli.scenario_options import add_scenario_options, changed_scenario
-from planner.cli.site_arguments import add_answer_option, print_note
 from planner.cli.summary import ProgressLine, summary
 from planner.exports import plan_files
 from planner.planning.answering import answer
@@ -51,7 +51,7 @@ def gpu_count(text: str) -> int:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s SITE --out FILE [--time-limit SECONDS] [options]"
     add = parser.add_argument
-    add("site", metavar="SITE", type=Path, nargs="+", help="JSON, a workbook, or CSV files (also as a folder or zip)")
+    add_site_files(parser, "SITE")
     add("--out", metavar="FILE", type=Path, help=".json (the plan), .xlsx (the layout) or .zip (NetBox import files)")
     add(
         "--time-limit",
@@ -63,7 +63,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--start", metavar="PLAN", type=Path, help="begin from an earlier plan's .json file")
     add("--cluster-files", metavar="ZIP", type=Path, help="also write Slurm's files, host files and the cable list")
     add("--write-model", metavar="FILE", type=Path, help="write the model as .mps or .lp; without --out, do only that")
-    add_answer_option(parser)
     add = parser.add_argument_group("studies", "These follow the plan, and share half of the time limit.").add_argument
     add("--advice", action="store_true", help="find the upgrades that buy the most GPUs")
     add("--reach", metavar="GPUS", type=gpu_count, help="find upgrades with which this many new GPUs fit")
@@ -76,7 +75,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     started = time.monotonic()
     if arguments.out:
-        check_destination(arguments.out, arguments.site)
+        check_destination(arguments.out, arguments.files)
     document = read_document(arguments)
     if arguments.cluster_files:
         check_cluster_files(arguments, document)
@@ -104,7 +103,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0 if has_plan else NO_PLAN
 
 
-def check_destination(out: Path, sources: list[Path]) -> None:
+def check_destination(out: Path, site_files: list[Path]) -> None:
     """Refuse now what would otherwise fail only after the search."""
     try:
         plan_files.writer_for(out)
@@ -114,7 +113,7 @@ def check_destination(out: Path, sources: list[Path]) -> None:
         raise CommandError(f"{out} is a folder. Give --out a file's name.")
     if not (out.parent.is_dir() and os.access(out.parent, os.W_OK)):
         raise CommandError(f"{out}: its folder does not exist, or cannot be written to.")
-    if out.exists() and any(source.exists() and out.samefile(source) for source in sources):
+    if out.exists() and any(path.exists() and out.samefile(path) for path in site_files):
         raise CommandError(f"{out} is the site itself. Give --out another name.")
 
 
@@ -136,13 +135,13 @@ def check_cluster_files(arguments: argparse.Namespace, document: Document) -> No
         raise CommandError(f"{path}: give --cluster-files a .zip file of its own.")
     if not has_cluster(document):
         raise CommandError("--cluster-files needs a scenario with a fabric, storage, failures or jobs. Try --fabric.")
-    check_destination(path, arguments.site)
+    check_destination(path, arguments.files)
 
 
 def read_document(arguments: argparse.Namespace) -> Document:
     from inventory.intake import load_site
 
-    site = load_site(arguments.site, dict(arguments.answer), print_note)
+    site = load_site(arguments.files, dict(arguments.answer), print_note)
     scenario = changed_scenario(site.get("scenario", {}), arguments)
     if "scenario" in site and scenario != site["scenario"]:
         site = validate(site | {"scenario": scenario})
@@ -157,7 +156,7 @@ def read_document(arguments: argparse.Namespace) -> Document:
 
 def writing_seconds(document: Document, out: Path | None) -> float:
     fixed, each = WRITING_SECONDS[out.suffix.lower() if out else ".json"]
-    positions = sum(len(numbers_of(run)) for run in document.get("positions", []))
+    positions = sum(len(numbers_of(span)) for span in document.get("positions", []))
     if out and out.suffix.lower() == ".xlsx" and "fabric" in document["scenario"]:
         fixed += min(positions * CABLE_SECONDS[0], CABLE_SECONDS[1])
     return fixed + each * positions

@@ -10,7 +10,7 @@ from django.urls import reverse
 from inventory.models import Site
 from inventory.sitefile.problems import InputProblem
 from inventory.sitefile.provenance import FLOOR, assumed_of
-from inventory.sitefile.schema import POSITIONS, ROWS, Document, Record
+from inventory.sitefile.schema import POSITIONS, ROWS, Document
 from inventory.sitefile.sizes import MAX_NAME_LENGTH
 from planner.editors.floor import service
 from planner.editors.floor.feeds import FeedsField, NumberedSlots
@@ -72,7 +72,7 @@ class FloorForm(BulkEditor):
         super().__init__(site, POSITIONS, [*SETTABLE, ROW_WEIGHT], hall, data, **options)
         self.outcome = ""
         self.has_assumed_floor = any(
-            FLOOR in assumed_of(run) and not run.get("blocked") for run in hall.get("positions", ())
+            FLOOR in assumed_of(span) and not span.get("blocked") for span in hall.get("positions", ())
         )
         feeds: Any = self.fields["feeds"]
         self.fields["feeds"] = FeedsField(
@@ -90,19 +90,15 @@ class FloorForm(BulkEditor):
         return reverse("edit-floor", args=[self.site.pk], query={"hall": self["hall"].value() or ""})
 
     def clean(self) -> None:
-        action = self.cleaned_data.get("action")
+        given, action = self.cleaned_data, self.cleaned_data.get("action")
         if "places" in self.errors:
             raise forms.ValidationError("Select some positions on the floor plan first.")
         if action == "set":
-            self._replace_feeds_if_cleared(self.cleaned_data)
+            if given.get("feeds") and given.get("clear_feeds"):  # The names given replace all feeds.
+                given |= {"feeds": [name for name in given["feeds"] if name], "clear_feeds": False}
             super().clean()
-        if action in NAMES and self.cleaned_data.get(NAMES[action]) == "":
+        if action in NAMES and given.get(NAMES[action]) == "":
             self.add_error(NAMES[action], "Give it a name.")
-
-    @staticmethod
-    def _replace_feeds_if_cleared(given: Record) -> None:
-        if given.get("feeds") and given.get("clear_feeds"):
-            given |= {"feeds": [name for name in given["feeds"] if name], "clear_feeds": False}
 
     def save(self, revision: int) -> None:
         given = self.cleaned_data

@@ -38,6 +38,10 @@ def by_row(positions: Iterable[tuple[str, int]]) -> Places:
     return places
 
 
+def each_of(places: Places) -> set[tuple[str, int]]:
+    return {(row, number) for row, numbers in places.items() for number in numbers}
+
+
 def count(places: Places) -> int:
     return sum(map(len, places.values()))
 
@@ -47,11 +51,11 @@ def present_values(selection: Selection) -> list[tuple[Field, list[tuple[str, in
     stored = selection.site.positions.filter(hall__name=selection.hall)
     tallies = {field: Counter[str]() for field in SETTABLE}
     existence = Counter[str]()
-    for run in (entry.record for entry in MAPPINGS["positions"].load(stored)):
-        if selected := len(selection.places.get(run["row"], set()).intersection(numbers_of(run))):
+    for span in (entry.record for entry in MAPPINGS["positions"].load(stored)):
+        if selected := len(selection.places.get(span["row"], set()).intersection(numbers_of(span))):
             for field, tally in tallies.items():
-                tally[spelled(run[field.name], field) if field.name in run else "None"] += selected
-            existence["Assumed" if FLOOR in assumed_of(run) else "Known"] += selected
+                tally[spelled(span[field.name], field) if field.name in span else "None"] += selected
+            existence["Assumed" if FLOOR in assumed_of(span) else "Known"] += selected
     if "Assumed" in existence:
         tallies = {EXISTENCE: existence} | tallies
     return [(field, tally.most_common(VALUES_SHOWN), len(tally) - VALUES_SHOWN) for field, tally in tallies.items()]

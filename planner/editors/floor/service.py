@@ -1,7 +1,7 @@
 """Edits of selected positions. Each is all or nothing, and may raise InvalidSite or StaleSite."""
 
 import itertools
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from inventory.sitefile.fields import Record
@@ -14,7 +14,8 @@ from inventory.store.edits import Edit, Entry
 from inventory.store.obstacles import covers
 from inventory.store.references import rename_rows
 from planner.editors.floor.feeds import with_feeds
-from planner.editors.floor.selection import Places, Selection, by_row, count
+from planner.editors.floor.selection import Places, Selection, by_row, count, each_of
+from planner.editors.tables.guesses import confirming
 from planner.sites.editing import changing
 from planner.sites.spans import change_positions
 
@@ -25,14 +26,14 @@ def set_fields(selection: Selection, changes: Record, row_changes: Record) -> in
     A blank among the `feeds` keeps the feed that a position has in that place.
     """
 
-    def change(run: Record) -> Record:
+    def change(span: Record) -> Record:
         slots = changes.get("feeds")
         # A feed that was left as it is may still be a guess.
         stated = [name for name in changes if name != "feeds" or not slots or all(slots)]
-        changed = _stated(run, stated) | changes
+        changed = span | confirming(span, stated) | changes
         if slots:
-            changed["feeds"] = with_feeds(run.get("feeds", []), slots)
-            if (why := assumed_of(run).get("feeds")) and not set(changed["feeds"]) <= set(slots):
+            changed["feeds"] = with_feeds(span.get("feeds", []), slots)
+            if (why := assumed_of(span).get("feeds")) and not set(changed["feeds"]) <= set(slots):
                 assume(changed, "feeds", why)
         return changed
 
@@ -46,9 +47,9 @@ def set_fields(selection: Selection, changes: Record, row_changes: Record) -> in
 def confirm(selection: Selection) -> int:
     """Positions that were only assumed are known to exist. Returns how many."""
     with _editing(selection) as inventory:
-        if not (places := _where(inventory, selection, lambda run: FLOOR in assumed_of(run))):
+        if not (places := _where(inventory, selection, lambda span: FLOOR in assumed_of(span))):
             raise _refusal("None of the selected positions is assumed.")
-        change_positions(inventory, selection.hall, places, lambda run: _stated(run, [FLOOR]))
+        change_positions(inventory, selection.hall, places, lambda span: span | confirming(span, [FLOOR]))
     return count(places)
 
 
@@ -69,15 +70,15 @@ def block(selection: Selection) -> int:
     """Positions with a rack on them are left out, so that a whole row can be selected. Returns how many it blocked."""
     with _editing(selection) as inventory:
         places = _without_racks(inventory, selection)
-        change_positions(inventory, selection.hall, places, lambda run: run | {"blocked": True})
+        change_positions(inventory, selection.hall, places, lambda span: span | {"blocked": True})
     return count(places)
 
 
 def unblock(selection: Selection) -> int:
     with _editing(selection) as inventory:
-        if not (blocked := _where(inventory, selection, lambda run: run.get("blocked"))):
+        if not (blocked := _where(inventory, selection, lambda span: span.get("blocked"))):
             raise _refusal("None of the selected positions is blocked.", "For an obstacle, use Remove obstacles.")
-        change_positions(inventory, selection.hall, blocked, lambda run: run | {"blocked": None})
+        change_positions(inventory, selection.hall, blocked, lambda span: span | {"blocked": None})
     return count(blocked)
 
 
@@ -87,12 +88,8 @@ def reserve(selection: Selection, name: str, purpose: str) -> int:
         floor, reservations = _floor(inventory, selection.hall), _in_hall(inventory, "reservations", selection.hall)
         held = {place for entry in reservations for place in _held_by(entry.record, floor)}
         places = _but_for(_without_racks(inventory, selection), held, "reserved")
-        _add_named(
-            inventory,
-            "reservations",
-            name,
-            [held | {"purpose": purpose} for held in _stretches(selection.hall, places)],
-        )
+        stretches = [stretch | {"purpose": purpose} for stretch in _stretches(selection.hall, places)]
+        _add_named(inventory, "reservations", name, stretches)
     return count(places)
 
 
@@ -124,7 +121,7 @@ def remove_obstacles(selection: Selection) -> int:
     """Returns the number of obstacles that touched the selection."""
     with _editing(selection) as inventory:
         floor = _floor(inventory, selection.hall)
-        boxes = {(row, n): floor.positions[row, n] for row, numbers in selection.places.items() for n in numbers}
+        boxes = {place: floor.positions[place] for place in each_of(selection.places)}
         doomed = {
             entry
             for entry in _in_hall(inventory, "obstacles", selection.hall)
@@ -144,9 +141,9 @@ def _editing(selection: Selection) -> Iterator[Edit]:
 
 
 def _require_positions(inventory: Edit, selection: Selection) -> None:
-    runs = SpanIndex(entry.record for entry in inventory.entries["positions"])
+    spans = SpanIndex(entry.record for entry in inventory.entries["positions"])
     for row, numbers in selection.places.items():
-        if missing := [number for number in numbers if not runs.find(selection.hall, row, number)]:
+        if missing := [number for number in numbers if not spans.find(selection.hall, row, number)]:
             raise _refusal(f"'{selection.hall}' has no position {row} / {min(missing)}.", "Select again.")
 
 
@@ -168,26 +165,19 @@ def _floor(inventory: Edit, hall: str) -> HallFloor:
 
 def _without_racks(inventory: Edit, selection: Selection) -> Places:
     racks = {(entry.record["row"], entry.record["number"]) for entry in _in_hall(inventory, "racks", selection.hall)}
-    free = {row: {n for n in numbers if (row, n) not in racks} for row, numbers in selection.places.items()}
-    if not count(free):
+    if not (free := by_row(each_of(selection.places) - racks)):
         raise _refusal("A rack stands on every selected position.", "Move or delete the racks first.")
-    return {row: numbers for row, numbers in free.items() if numbers}
-
-
-def _stated(run: Record, fields: Collection[str]) -> Record:
-    """Without the notes that call these fields guesses."""
-    notes = [note for note in run.get("assumed", ()) if assumed_of(run | {"assumed": [note]}).keys().isdisjoint(fields)]
-    return run | {"assumed": notes or None}
+    return free
 
 
 def _where(inventory: Edit, selection: Selection, test: Callable[[Record], object]) -> Places:
-    """The selected positions whose run passes the test."""
-    runs = filter(test, (entry.record for entry in _in_hall(inventory, "positions", selection.hall)))
-    return by_row(filter(selection.holds, ((run["row"], number) for run in runs for number in numbers_of(run))))
+    """The selected positions whose span passes the test."""
+    spans = filter(test, (entry.record for entry in _in_hall(inventory, "positions", selection.hall)))
+    return by_row(filter(selection.holds, ((span["row"], number) for span in spans for number in numbers_of(span))))
 
 
 def _but_for(places: Places, taken: set[tuple[str, int]], state: str) -> Places:
-    if not (free := by_row((row, n) for row, numbers in places.items() for n in numbers if (row, n) not in taken)):
+    if not (free := by_row(each_of(places) - taken)):
         raise _refusal(f"Every selected position without a rack is {state} already.")
     return free
 
@@ -202,8 +192,7 @@ def _change_rows(inventory: Edit, selection: Selection, changes: Record) -> None
 
 
 def _stretches(hall: str, places: Places) -> list[Record]:
-    spans = ((row, span) for row, numbers in places.items() for span in spans_of(numbers))
-    return [{"hall": hall, "row": row, "first": first, "last": last} for row, (first, last) in spans]
+    return [{"hall": hall, "row": row, "first": a, "last": b} for row in places for a, b in spans_of(places[row])]
 
 
 def _add_named(inventory: Edit, table: str, name: str, records: list[Record]) -> None:

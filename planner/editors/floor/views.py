@@ -64,9 +64,9 @@ def editor(site: Site, wanted: str | None, task: str = "") -> dict[str, Any]:
 def assumed_marks(piece: Document) -> dict[tuple[str, int], floor_plan.Contents]:
     """For the empty positions that are not known to exist."""
     mark = floor_plan.Contents("vacated", "Assumed, not known to exist", "Assumed, not known to exist", "?")
-    runs = [run for run in piece["document"]["positions"] if FLOOR in assumed_of(run)]
-    found = occupants(piece, []) if runs else {}
-    places = ((run["row"], number) for run in runs for number in numbers_of(run))
+    spans = [span for span in piece["document"]["positions"] if FLOOR in assumed_of(span)]
+    found = occupants(piece, []) if spans else {}
+    places = ((span["row"], number) for span in spans for number in numbers_of(span))
     return {place: mark for place in places if found[place].kind == "vacant"}
 
 

@@ -17,7 +17,7 @@ from planner.runs.lookups import scenario_for, site_for
 from planner.sites import editing
 from planner.sites.scenarios.models import Scenario
 from planner.sites.scenarios.store import load_scenarios
-from planner.ui.forms import TimeLimitForm
+from planner.ui.forms import TimeLimitForm, posted
 from planner.ui.wording import in_words
 
 PROBLEMS_SHOWN = 5
@@ -37,7 +37,7 @@ def edit_scenario(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def scenario_page(request: HttpRequest, site: Site, scenario: Scenario | None, stored: Record) -> HttpResponse:
-    data = request.POST if request.method == "POST" else None
+    data = posted(request)
     form, timing = ScenarioForm(site, stored, data), TimeLimitForm(data)
     revision, overtaken = revision_seen(request, scenario), False
     if data is not None and form.is_valid() and timing.is_valid():
@@ -59,7 +59,7 @@ def scenario_page(request: HttpRequest, site: Site, scenario: Scenario | None, s
 
 
 def revision_seen(request: HttpRequest, scenario: Scenario | None) -> int | None:
-    """That of the scenario from which the form was first drawn."""
+    """The scenario's revision when the form was first shown."""
     if scenario is None:
         return None
     sent = request.POST.get("revision", "")

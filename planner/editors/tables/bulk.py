@@ -12,10 +12,10 @@ from planner.accounts.access import Role
 from planner.editors.tables import queries
 from planner.editors.tables.forms import BulkEditor, Confirmer, SiteForm, bulk_fields
 from planner.editors.tables.guesses import confirming, guesses_in
-from planner.editors.tables.views import ids_in, page, table_named, way_back
+from planner.editors.tables.views import ids_in, page, table_named
 from planner.runs.lookups import site_for
 from planner.sites import editing
-from planner.ui.links import counted, list_url
+from planner.ui.links import counted, list_url, way_back
 
 TITLES_SHOWN = 12
 
@@ -80,7 +80,7 @@ def confirmation(request: HttpRequest) -> QueryDict | None:
 
 
 def selected(request: HttpRequest, site: Site, table: Table) -> list[int]:
-    """Ticked records, or all that match the list's search. From here on they travel as ids, so they cannot grow."""
+    """Ticked records, or all that match the list's search. The form posts ids, so later matches are not added."""
     if "matching" in request.POST:
         return list(queries.matching(site, table, QueryDict(request.POST["matching"])).values_list("pk", flat=True))
     asked = set(ids_in(",".join(request.POST.getlist("ids")).split(",")))

@@ -66,8 +66,8 @@ class FieldMaker:
         if len(names) <= MOST_NAMES_LISTED:
             offered = dict.fromkeys([*names, *CATALOGUE.get(field.reference, ())])
             return forms.Select(choices=[("", ""), *((name, name) for name in offered)])
-        source = reverse("record-names", args=[self.site.pk, field.reference])
-        return forms.TextInput({"data-suggest": source, "autocomplete": "off", "placeholder": "Type to search"})
+        address = reverse("record-names", args=[self.site.pk, field.reference])
+        return forms.TextInput({"data-suggest": address, "autocomplete": "off", "placeholder": "Type to search"})
 
     def _first_names(self, table: str) -> list[str]:
         return list(rows_of(self.site, TABLES[table]).values_list("name", flat=True)[: MOST_NAMES_LISTED + 1])

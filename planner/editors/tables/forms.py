@@ -71,7 +71,7 @@ class SiteForm(forms.Form):
         return False
 
     def catch_up(self) -> None:
-        """After a conflict, which the page then tells of: sending the form again is a choice to go ahead."""
+        """After a conflict, takes the present revision, so that sending the form again goes through."""
         self.resend(revision=self.initial["revision"], drawn_from=self.digest)
 
     def resend(self, **values: Any) -> None:

@@ -68,7 +68,7 @@ def listing(site: Site, table: Table, query: Mapping[str, Any]) -> dict[str, Any
 
 
 def _fields_worth_a_column(table: Table, records: list[Record], sorted_by: str) -> list[Field]:
-    """Most fields are optional, and a column of dashes says nothing."""
+    """Leaves out the fields that no record on the page has."""
     given = {sorted_by, *table.key}.union(*records)
     fields = [field for field in table.fields if field.name in given and field.name not in UNLISTED]
     return sorted(fields, key=lambda field: field.name != "name")
@@ -94,7 +94,7 @@ def _cell(site: Site, field: Field, record: Record) -> Cell:
     style = "num" if field.kind in NUMERIC_KINDS else "prose" if field.kind is Kind.TEXT else ""
     value = record.get(field.name)
     if value is None:
-        # A rack's default is not its figure: that may come from its devices.
+        # A number's default is not shown, since a rack's figure may come from its devices instead.
         shown = field.kind in (Kind.BOOL, Kind.CHOICE) and field.default is not None
         return Cell(f"{style} muted", [(spelled(field.default, field) if shown else "–", "")])
     if field.reference:

@@ -6,7 +6,6 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 
 from inventory.models import Site
 from inventory.sitefile.catalogue import CATALOGUE
@@ -20,7 +19,8 @@ from planner.editors.tables.listing import listing, menu
 from planner.rest.filters import LARGEST_ID
 from planner.runs.lookups import site_for
 from planner.sites import editing
-from planner.ui.links import counted, list_url, title_of
+from planner.ui.forms import posted
+from planner.ui.links import counted, list_url, title_of, way_back
 
 NAMES_SUGGESTED = 20
 FLOOR_TABLES = ("positions", "rows", "obstacles", "reservations")
@@ -35,20 +35,6 @@ def table_named(name: str) -> Table:
 def ids_in(texts: list[str]) -> list[int]:
     numbers = (int(text) for text in texts if text.isascii() and text.isdigit() and len(text) < 20)
     return list(dict.fromkeys(number for number in numbers if number <= LARGEST_ID))
-
-
-def posted(request: HttpRequest) -> QueryDict | None:
-    return request.POST if request.method == "POST" else None
-
-
-def role_for(request: HttpRequest) -> Role:
-    return Role.PLANNER if request.method == "POST" else Role.VIEWER
-
-
-def way_back(request: HttpRequest, otherwise: str) -> str:
-    """Where the user came from, such as a filtered list or the data-health page."""
-    address = request.GET.get("next", "")
-    return address if address.startswith("/") and url_has_allowed_host_and_scheme(address, None) else otherwise
 
 
 def page(request: HttpRequest, template: str, site: Site, table: Table, **context: Any) -> HttpResponse:
@@ -123,7 +109,7 @@ def starting_record(site: Site, table: Table, query: QueryDict) -> Record:
 
 
 def edit_record(request: HttpRequest, pk: int, name: str, record_id: int) -> HttpResponse:
-    site, table = site_for(request, pk, role_for(request)), table_named(name)
+    site, table = site_for(request, pk), table_named(name)
     record, back = stored_record(site, table, record_id), way_back(request, list_url(pk, name))
     form = RecordEditor(site, table, record, posted(request))
     if form.attempt(
@@ -154,7 +140,7 @@ def users(site: Site, table: Table, record: Record) -> list[tuple[str, str]]:
 
 
 def site_settings(request: HttpRequest, pk: int) -> HttpResponse:
-    site = site_for(request, pk, role_for(request))
+    site = site_for(request, pk)
     [head], back = SITE_MAPPING.load(Site.objects.filter(pk=pk)), way_back(request, request.path)
     form = RecordEditor(site, SITE, head.record, posted(request))
     if form.attempt(lambda revision: editing.update_site(site, form.changes(), revision=revision)):

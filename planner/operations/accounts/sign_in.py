@@ -14,7 +14,6 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
@@ -22,6 +21,7 @@ from planner.accounts import first_admin, sso
 from planner.history import log
 from planner.history.models import Kind
 from planner.operations.accounts.forms import FirstAdminForm, SignInForm
+from planner.ui.links import way_back
 
 
 class SignIn(LoginView):
@@ -62,10 +62,7 @@ def start_sso(request: HttpRequest) -> HttpResponse:
     """Reached by a link, as the content security policy stops a form from leading to another host."""
     if not sso.is_on():
         raise Http404
-    wanted = request.GET.get("next", "")
-    request.session["after_sso"] = (
-        wanted if wanted[:1] == "/" and url_has_allowed_host_and_scheme(wanted, None) else "/"
-    )
+    request.session["after_sso"] = way_back(request, "/")
     try:
         return sso.send_to_provider(request, request.build_absolute_uri(reverse("sso-callback")))
     except sso.Refused as refusal:

@@ -32,7 +32,7 @@ class Watch:
 
 
 class ActOnce:
-    """Stands after the checks of CSRF and sign-in, and after the messages' middleware."""
+    """Must come after the CSRF, sign-in and messages middleware."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response

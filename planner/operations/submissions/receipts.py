@@ -1,10 +1,9 @@
-"""Claim a sending of a form, and keep its answer. The database decides between web processes."""
+"""Claim a sending of a form, and keep its answer. A unique row settles which web process is first."""
 
 import base64
 import hashlib
 import json
 import time
-import zlib
 from datetime import timedelta
 
 from cryptography.fernet import Fernet
@@ -15,6 +14,7 @@ from django.utils.crypto import salted_hmac
 
 from inventory.sitefile.fields import Record
 from planner.operations.submissions.models import Receipt
+from planner.runs.parts import compressed, expanded
 
 PATIENCE_SECONDS = 60
 POLL_SECONDS = 0.1
@@ -41,14 +41,13 @@ class Sending:
             if is_first:
                 return None
             if receipt.answer is not None:
-                return json.loads(zlib.decompress(self.cipher.decrypt(bytes(receipt.answer))))
+                return expanded(self.cipher.decrypt(bytes(receipt.answer)))
             if time.monotonic() >= deadline:
                 raise StillWorking
             time.sleep(POLL_SECONDS)
 
     def keep(self, answer: Record) -> None:
-        sealed = self.cipher.encrypt(zlib.compress(json.dumps(answer).encode()))
-        Receipt.objects.filter(digest=self.digest).update(answer=sealed)
+        Receipt.objects.filter(digest=self.digest).update(answer=self.cipher.encrypt(compressed(answer)))
         Receipt.objects.filter(created__lt=timezone.now() - timedelta(seconds=settings.SESSION_COOKIE_AGE)).delete()
 
     def release(self) -> None:

@@ -9,7 +9,7 @@ from rest_framework.exceptions import APIException
 
 from inventory.sitefile.fields import Record
 
-# A site's rise with any change inside it, which is no conflict with a change to its own fields.
+# Left out of the ETag: a site's stamps change with any record in it, not only with its own fields.
 STAMPS = ("revision", "updated")
 
 

@@ -1,9 +1,0 @@
-from django.urls import path
-
-from planner.operations import history
-
-urlpatterns = [
-    path("history/", history.all_history, name="history"),
-    path("history/<int:pk>/", history.event, name="event"),
-    path("sites/<int:pk>/history/", history.site_history, name="site-history"),
-]
