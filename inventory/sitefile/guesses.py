@@ -26,7 +26,7 @@ RATINGS = {
         ("capacity_kw", "failover_kw", "volts", "amps", "phases", "power_factor", "derating", "volts_basis"), "power"
     ),
     "cooling_zones": dict.fromkeys(("capacity_kw", "units", "unit_kw", "spare_units"), "cooling")
-    | {"capacity_cfm": "airflow"},
+    | {"capacity_cfm": "airflow", "capacity_lpm": "coolant"},
     "positions": {field: field for field in ("max_kw", "max_kg", "cabinet_u", "cabinet_max_kg")},
 }
 DRAWS = {("racks", "power_kw"), ("device_types", "power_watts"), ("devices", "power_watts")}

@@ -45,9 +45,8 @@ def label_of(override: Record) -> str:
     return f"{label}, row {override['row']}" if "row" in limit.takes and "row" in override else label
 
 
-def what_ifs(plan: Document) -> list[str]:
-    """Those of a plan's assumptions that tell of overrides."""
-    return [sentence for sentence in plan.get("assumptions", ()) if sentence.startswith(OPENING)]
+def what_ifs(resolved: Document) -> list[str]:
+    return [override["sentence"] for override in resolved.get("scenario", {}).get("overrides", ())]
 
 
 def with_overrides(document: Document) -> Document:

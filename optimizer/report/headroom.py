@@ -9,8 +9,8 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from optimizer.site import words
-from optimizer.site.amounts import AIR, AIRFLOW, LIQUID, PARTS, POWER, Amount, as_float
-from optimizer.site.hardware import ESTIMATED_CFM_PER_KW
+from optimizer.site.amounts import AIR, AIRFLOW, COOLANT, LIQUID, PARTS, POWER, Amount, as_float
+from optimizer.site.hardware import ESTIMATED_CFM_PER_KW, ESTIMATED_LPM_PER_KW
 from optimizer.site.loads import normal_terms
 from optimizer.site.planned import PlannedSite
 from optimizer.site.problem import Hookup, LimitKey, Place
@@ -84,6 +84,8 @@ class Headroom:
                 yield key, parts
             elif (field, pressed_by) == (AIR, AIRFLOW):
                 yield key, int(parts * self._cfm_per_kw)
+            elif field == LIQUID and pressed_by >= COOLANT:
+                yield key, int(parts * ESTIMATED_LPM_PER_KW)
         if field == POWER:
             yield from self._shares_in_failures(hookup)
 

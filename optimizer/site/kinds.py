@@ -40,6 +40,10 @@ class SharedKind(Kind):
     pressed_by: tuple[tuple[int, Reach], ...]  # a field of Load, and what it reaches
     lead: str  # comes before the noun and the name, to say which limit of the record is meant
     noun: str
+    brief: str  # names it in a filter
+
+    def bears(self, field: int) -> bool:
+        return any(field == pressing for pressing, _ in self.pressed_by)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -47,6 +51,7 @@ class PositionKind(Kind):
     """A limit on the one rack that stands on a position."""
 
     pressed_by: int  # a field of Load
+    rack_field: str  # where a rack's record states that load
     label: str
     position_verb: str
     rack_verb: str
@@ -57,43 +62,43 @@ SHARED_KINDS = {kind.name: kind for kind in (
     SharedKind(name="hall_power", table="halls", field="power_kw", unit="kW", margin="power_margin",
                pressed_by=((POWER, Reach.HALL),), lead="the power budget of ", noun="hall",
                title="Hall power budget", cause="the hall's power budget", plural="hall power budgets",
-               missed_beside=None),
+               brief="Hall power", missed_beside=None),
     SharedKind(name="hall_cooling", table="halls", field="cooling_kw", unit="kW", margin="cooling_margin",
                pressed_by=((AIR, Reach.HALL),), lead="the cooling budget of ", noun="hall",
                title="Hall cooling budget", cause="the hall's cooling budget", plural="hall cooling budgets",
-               missed_beside=None),
+               brief="Hall cooling", missed_beside=None),
     SharedKind(name="row_weight", table="rows", field="max_kg", unit="kg", margin=None,
                pressed_by=((WEIGHT, Reach.ROW),), lead="the floor under ", noun="row",
                title="Row weight", cause="row weight", plural="weight limits for rows",
-               missed_beside=None),
+               brief="Row weight", missed_beside=None),
     SharedKind(name="power", table="power_nodes", field="capacity_kw", unit="kW", margin="power_margin",
                pressed_by=((POWER, Reach.FEEDS),), lead="", noun="power node",
                title="Power node", cause="power nodes", plural="power nodes, so no power failure was checked",
-               missed_beside=None),
+               brief="Power node", missed_beside=None),
     SharedKind(name="cooling", table="cooling_zones", field="capacity_kw", unit="kW", margin="cooling_margin",
                pressed_by=((AIR, Reach.AIR_ZONE), (LIQUID, Reach.LIQUID_ZONE)), lead="", noun="cooling zone",
                title="Cooling zone", cause="cooling zones", plural="cooling zones",
-               missed_beside=None),
+               brief="Cooling zone", missed_beside=None),
     SharedKind(name="airflow", table="cooling_zones", field="capacity_cfm", unit="CFM", margin="cooling_margin",
                pressed_by=((AIRFLOW, Reach.AIR_ZONE),), lead="the airflow of ", noun="zone",
                title="Airflow", cause="airflow", plural="airflow limits",
-               missed_beside=None),
+               brief="Airflow", missed_beside=None),
     SharedKind(name="coolant", table="cooling_zones", field="capacity_lpm", unit="L/min", margin="cooling_margin",
                pressed_by=((COOLANT, Reach.LIQUID_ZONE),), lead="the coolant flow of ", noun="zone",
                title="Coolant flow", cause="coolant flow", plural="coolant flow limits",
-               missed_beside="liquid_zone"),
+               brief="Coolant flow", missed_beside="liquid_zone"),
     SharedKind(name="pod_gpus", table="pods", field="max_gpus", unit="GPUs", margin=None,
                pressed_by=((GPUS, Reach.POD),), lead="", noun="pod",
                title="Pod size", cause="pod size", plural="GPU limits for pods",
-               missed_beside=None),
+               brief="Pod", missed_beside=None),
 )}
 POSITION_KINDS = {kind.name: kind for kind in (
     PositionKind(name="position_power", table="positions", field="max_kw", unit="kW", pressed_by=POWER,
-                 label="power limit", position_verb="takes", rack_verb="draw",
+                 rack_field="power_kw", label="power limit", position_verb="takes", rack_verb="draw",
                  title="Position's power limit", cause="the positions' power limits",
                  plural="power limits for positions", missed_beside=None),
     PositionKind(name="position_weight", table="positions", field="max_kg", unit="kg", pressed_by=WEIGHT,
-                 label="weight limit", position_verb="bears", rack_verb="weigh",
+                 rack_field="weight_kg", label="weight limit", position_verb="bears", rack_verb="weigh",
                  title="Position's weight limit", cause="the positions' weight limits",
                  plural="weight limits for positions", missed_beside=None),
 )}

@@ -39,7 +39,7 @@ class ProgressLine:
             print(f"\r{text[:width]:{width}}\r", end="", file=sys.stderr, flush=True)
 
 
-def summary(plan: Document) -> Iterator[str]:
+def summary(document: Document, plan: Document) -> Iterator[str]:
     yield f"{plan['site']}: {plan['headline']}"
     if plan["status"] in STATUSES_WITH_A_PLAN:
         yield from figures(plan)
@@ -48,12 +48,12 @@ def summary(plan: Document) -> Iterator[str]:
         yield from section("What this rests on", found["sentences"], most=None)
     cluster = [*(plan[part] for part in ("fabric", "storage", "failures") if part in plan), *plan.get("jobs", [])]
     yield from section("Cluster", [part["sentence"] for part in cluster], most=8)
-    yield from section("Not the inventory's figures", what_ifs(plan), most=None)
+    yield from section("Not the inventory's figures", what_ifs(document), most=None)
     yield from section("What falls short", plan.get("shortfalls", []))
     yield from section("Overloaded today", plan.get("overloads", []))
     orders = sorted(plan.get("orders", []), key=lambda order: order["placed"])
     unplaced = sum(not order["placed"] for order in orders)
-    yield from section("Orders", [wording.order_outcome(order) for order in orders], most=max(SHOWN, unplaced))
+    yield from section("Orders", [order["sentence"] for order in orders], most=max(SHOWN, unplaced))
     yield from section("Cabinets to replace", wording.replaced_cabinets(plan), most=8)
     stops = (stop["sentence"] for stop in plan.get("next_server", []))
     yield from section("What stops the next server", list(dict.fromkeys(stops)))

@@ -29,7 +29,7 @@ TABLES = {
     "materials-by-hall": Entry("Materials by hall", "What to deliver where.", materials.materials_by_hall),
     "power": Entry("Power schedule", "Each node's load, normally and in its worst failure.", schedules.power_schedule),
     "cooling": Entry("Cooling schedule", "Each zone's load, with its spare units off.", schedules.cooling_schedule),
-    "other-limits": Entry("Other limits", "Row weight, airflow and pod size.", schedules.other_limits),
+    "other-limits": Entry("Other limits", schedules.OTHER_LIMITS, schedules.other_limits),
     "halls": Entry("Halls", "Totals for each hall.", summary.hall_totals),
     "assumed": Entry("Assumed figures", "Each figure that is a guess, and why.", explanations.assumed, "rests_on"),
     "next-server": Entry("Next server", "The limits that stop one more server.", explanations.next_server),

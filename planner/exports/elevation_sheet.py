@@ -7,13 +7,13 @@ from xlsxwriter.worksheet import Worksheet
 from planner.exports.book import HEADER, RULE, Book
 from planner.exports.floor_sheet import COLOURS
 from planner.planning.elevations import Slot
-from planner.planning.planned_site import Kind, Layout, Rack
+from planner.planning.planned_site import Layout, Rack, Status
 
 COLUMNS_EACH = 3  # Unit numbers, equipment, a gap.
 DRAWINGS_PER_PAGE = 4
 FIRST_LINE = 4
 POINTS_PER_U = 12
-SLOT_COLOURS = {"server": COLOURS[Kind.NEW], "overhead": COLOURS[Kind.SUPPORT]}
+SLOT_COLOURS = {"server": COLOURS[Status.NEW], "overhead": COLOURS[Status.SUPPORT]}
 
 
 def add_elevations(book: Book, layout: Layout) -> None:

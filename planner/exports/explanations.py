@@ -4,7 +4,7 @@ from inventory.sitefile.guesses import guesses
 from inventory.sitefile.schema import TABLES
 from planner.exports.table import AMOUNT, COUNT, PLAIN, Row, Table, numbers, text
 from planner.planning.planned_site import Layout
-from planner.planning.wording import order_outcome, stranded_kinds
+from planner.planning.wording import stranded_kinds
 
 
 def next_server(layout: Layout) -> Table:
@@ -47,7 +47,7 @@ def assumed(layout: Layout) -> Table:
 
 def orders(layout: Layout) -> Table:
     rows = [
-        (order["name"], "yes" if order["placed"] else "no", order_outcome(order))
+        (order["name"], "yes" if order["placed"] else "no", order["sentence"])
         for order in layout.plan.get("orders", ())
     ]
     return Table(text("Order", "Placed", "Outcome"), rows)

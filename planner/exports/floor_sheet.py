@@ -5,21 +5,22 @@ from itertools import groupby
 
 from xlsxwriter.worksheet import Worksheet
 
+from optimizer.site.amounts import ceil_div
+from optimizer.site.problem import Place
 from planner.exports.book import HEADER, RULE, TITLE, Book
 from planner.exports.table import AMOUNT, COUNT, Value
-from planner.planning.naming import Place
-from planner.planning.planned_site import Kind, Layout
+from planner.planning.planned_site import Layout, Status
 
 COLOURS = {
-    Kind.NEW.value: "#A8DDB5",
-    Kind.SUPPORT.value: "#A9CDF0",
-    Kind.MOVED.value: "#FDD49E",
-    Kind.EXISTING.value: "#D5D9DE",
+    Status.NEW.value: "#A8DDB5",
+    Status.SUPPORT.value: "#A9CDF0",
+    Status.MOVED.value: "#FDD49E",
+    Status.EXISTING.value: "#D5D9DE",
     "Reserved": "#DCCBEB",
     "Blocked": "#8A939C",
     "Empty": "#FFFFFF",
 }
-WORDS = {Kind.SUPPORT: "Support", Kind.MOVED: "Moved", Kind.EXISTING: "Existing"}
+WORDS = {Status.SUPPORT: "Support", Status.MOVED: "Moved", Status.EXISTING: "Existing"}
 LINES: tuple[tuple[str, str, dict[str, int]], ...] = (
     ("Rack", "General", {"top": 1, "bold": True}),
     ("GPUs", COUNT, {}),
@@ -32,8 +33,8 @@ Band = tuple[list[int], list[str]]  # Position numbers, and the rows that are dr
 
 
 def add_floors(book: Book, layout: Layout) -> None:
-    for hall, places in groupby(layout.runs, key=lambda place: place[0]):
-        rows = {row: [place[2] for place in found] for row, found in groupby(places, key=lambda place: place[1])}
+    for hall, places in groupby(layout.site.problem.positions, key=lambda place: place.hall):
+        rows = {row: [place.number for place in found] for row, found in groupby(places, key=lambda place: place.row)}
         sheet = book.add_sheet(f"Floor {hall}", f"What stands on each position of {hall}.")
         sheet.hide_gridlines(2)
         sheet.set_column(0, 0, min(max(6, *(len(row) + 2 for row in rows)), 24))
@@ -68,8 +69,7 @@ def _bands(rows: dict[str, list[int]]) -> Iterator[Band]:
             groups.append((set(numbers), [row]))
     for shared, names in groups:
         ordered, own = sorted(shared), {name: set(rows[name]) for name in names}
-        folds = -(-len(ordered) // POSITIONS_ACROSS)
-        across = -(-len(ordered) // folds)
+        across = ceil_div(len(ordered), ceil_div(len(ordered), POSITIONS_ACROSS))
         for start in range(0, len(ordered), across):
             numbers = ordered[start : start + across]
             yield numbers, [name for name in names if not own[name].isdisjoint(numbers)]
@@ -93,8 +93,8 @@ def _grid(book: Book, sheet: Worksheet, layout: Layout, hall: str, bands: list[B
             for offset, (label, _, _) in enumerate(LINES):
                 book.write(sheet, line + offset, 1, label, book.style(font_size=9, align="right"))
             for column, number in enumerate(numbers, FIRST_COLUMN):
-                if (hall, row, number) in layout.runs:
-                    _position(book, sheet, line, column, *_contents(layout, (hall, row, number)))
+                if (hall, row, number) in layout.spans:
+                    _position(book, sheet, line, column, *_contents(layout, Place(hall, row, number)))
             sheet.set_row(line + len(LINES), 6)
             line += len(LINES) + 1
     sheet.set_h_pagebreaks(breaks[1:])
@@ -110,10 +110,10 @@ def _position(book: Book, sheet: Worksheet, line: int, column: int, meaning: str
 
 def _contents(layout: Layout, place: Place) -> tuple[str, tuple[Value, ...]]:
     if rack := layout.racks.get(place):
-        word = layout.elevation_codes.get(place) or WORDS[rack.kind]
-        return rack.kind.value, (word, rack.gpus or None, rack.power_kw)
-    if layout.runs[place].get("blocked"):
+        word = layout.elevation_codes.get(place) or WORDS[rack.status]
+        return rack.status.value, (word, rack.gpus or None, rack.power_kw)
+    if layout.site.problem.positions[place].blocked:
         return "Blocked", ("Blocked", None, None)
-    if layout.is_reserved(place):
+    if place in layout.site.problem.reserved_places:
         return "Reserved", ("Reserved", None, None)
     return "Empty", (None, None, None)

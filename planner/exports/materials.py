@@ -7,7 +7,7 @@ from optimizer.cluster.support import CLUSTER_RACKS
 from planner.exports.table import AMOUNT, COUNT, FINE_AMOUNT, Row, Table, numbers, text, tidy
 from planner.planning.elevations import overhead_label
 from planner.planning.naming import Record
-from planner.planning.planned_site import Kind, Layout, Rack
+from planner.planning.planned_site import Layout, Rack, Status
 
 CATEGORIES = ("Server", "Rack", "Existing cabinet", "Support rack", "Connection")
 COLUMNS = [
@@ -40,7 +40,7 @@ def _lines(layout: Layout, by: list[str]) -> list[Row]:
     """An unknown figure stays unknown in its total."""
     import pandas as pd  # Only here: it takes longer to load than a small hall takes to plan.
 
-    parts = [(rack.place[0], *item, count) for rack in layout.racks.values() for item, count in _items(rack)]
+    parts = [(rack.place.hall, *item, count) for rack in layout.racks.values() for item, count in _items(rack)]
     frame = pd.DataFrame(parts, columns=["hall", *Item._fields, "quantity"])
     frame["hall"] = pd.Categorical(frame["hall"], frame["hall"].unique())
     frame["category"] = pd.Categorical(frame["category"], CATEGORIES)
@@ -85,7 +85,7 @@ def _items(rack: Rack) -> Iterator[tuple[Item, int]]:
         if rack.fills_cabinet:
             description = f"{description if name in CLUSTER_RACKS else 'Its equipment'}, for an existing cabinet"
         yield Item("Support rack", name, description, None, rack.power_kw, weight_kg), 1
-    if rack.kind is not Kind.EXISTING:
+    if rack.status is not Status.EXISTING:
         if rack.feeds:
             yield Item("Connection", "Power", "One for each feed of a new or moved rack"), len(rack.feeds)
         if rack.liquid_kw:

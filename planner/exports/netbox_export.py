@@ -10,7 +10,7 @@ from inventory.netbox import marks
 from planner.exports.netbox_records import Line, Records, keeps_cabinet
 from planner.exports.table import Value
 from planner.planning.naming import Record, place_of
-from planner.planning.planned_site import Kind, Layout
+from planner.planning.planned_site import Layout, Status
 
 # Each is named after its list in NetBox, /dcim/NAME/import/.
 STEPS: tuple[tuple[str, Callable[[Records], Iterable[Line]]], ...] = (
@@ -86,12 +86,12 @@ def _readme(layout: Layout, pages: dict[str, str]) -> str:
 
 def _left_to_do(layout: Layout) -> Iterator[str]:
     for rack in layout.racks.values():
-        empty = marks.empty_rack_at(rack.run)
-        if rack.kind is Kind.MOVED:
+        empty = marks.empty_rack_at(rack.span)
+        if rack.status is Status.MOVED:
             places = (", ".join(map(str, place)) for place in (place_of(rack.record), rack.place))
             yield "Once it has moved: rack {}, from {} to {}.".format(rack.name, *places)
         elif rack.build and empty and not keeps_cabinet(rack):
             retype = "" if empty.id else f", and give it the type {rack.build.rack_type['name']}"
             yield f"Before the import: the plan replaces the cabinet of {empty.name}, so unmount what it holds{retype}."
-        elif rack.build and empty and "cabinet_u" not in rack.run:
+        elif rack.build and empty and "cabinet_u" not in rack.span:
             yield f"After the import: give the devices of {empty.name} their units. The cabinet's height is not known."

@@ -1,4 +1,4 @@
-"""A plan as the records that NetBox's bulk import takes. Types and roles are Hallplan's own, so none is in use."""
+"""A plan as the records that NetBox's bulk import takes. Hallplan's own types and roles avoid name clashes."""
 
 import math
 import re
@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from inventory.netbox import marks
+from optimizer.site.problem import SUPPORT_RACK_U
 from planner.exports.table import Value
 from planner.planning.elevations import OVERHEAD_LABEL
 from planner.planning.naming import Names, Record, device_names
@@ -22,7 +23,6 @@ GPU_RACK_ROLE = "GPU rack (Hallplan)"
 COLOURS = {SERVER_ROLE: "4caf50", GPU_RACK_ROLE: "4caf50", OVERHEAD_ROLE: "2196f3", SUPPORT_ROLE: "2196f3"}
 NAME_LENGTH = 100
 TALLEST_RACK_U = 100
-SUPPORT_RACK_U = 42  # A support rule gives no height, and NetBox demands one.
 
 
 class DeviceType(NamedTuple):
@@ -72,7 +72,7 @@ class Records:
             yield {"name": self.site, "slug": Labels().of(self.site)[1], "status": "planned"}
 
     def locations(self) -> Iterator[Line]:
-        for hall in dict.fromkeys(rack.place[0] for rack in self.layout.new_racks if not marks.is_known(rack.run)):
+        for hall in dict.fromkeys(rack.place.hall for rack in self.layout.new_racks if not marks.is_known(rack.span)):
             name, slug = self._halls.of(hall)
             yield {"site": self.site, "name": name, "slug": slug, "status": "planned"}
 
@@ -117,24 +117,24 @@ class Records:
 
     def racks(self) -> Iterator[Line]:
         for rack in self.layout.new_racks:
-            if not marks.empty_rack_at(rack.run):
+            if not marks.empty_rack_at(rack.span):
                 height_u = _whole_units(rack.build.rack_type) if rack.build else SUPPORT_RACK_U
-                if keeps_cabinet(rack) and "cabinet_u" in rack.run:
-                    height_u = _whole_units({"height_u": rack.run["cabinet_u"]})
+                if keeps_cabinet(rack) and "cabinet_u" in rack.span:
+                    height_u = _whole_units({"height_u": rack.span["cabinet_u"]})
                 size = {"width": 19, "u_height": height_u}
                 yield {**self._whereabouts(rack), "name": rack.name, **self._planned(rack), **size}
 
     def rack_updates(self) -> Iterator[Line]:
         """An empty rack that NetBox already has keeps its name and feeds."""
         for rack in self.layout.new_racks:
-            if (empty := marks.empty_rack_at(rack.run)) and empty.id:
+            if (empty := marks.empty_rack_at(rack.span)) and empty.id:
                 planned = self._planned(rack)
-                # Its own description and comments are somebody's work.
+                # Its description and comments are kept, since a user wrote them.
                 yield {"id": empty.id, **{key: planned[key] for key in planned if key in _UPDATED and planned[key]}}
 
     def devices(self) -> Iterator[Line]:
         for device in self._devices:
-            empty = marks.empty_rack_at(device.rack.run)
+            empty = marks.empty_rack_at(device.rack.span)
             fits = device.position_u is not None and device.position_u + device.type.height_u <= TALLEST_RACK_U + 1
             yield {
                 "name": device.name,
@@ -156,16 +156,16 @@ class Records:
                 yield {"device": device.name, "name": "Planned draw", "allocated_draw": watts}
 
     def _whereabouts(self, rack: Rack) -> Line:
-        if not marks.is_known(rack.run):
-            return {"site": self.site, "location": self._halls.of(rack.place[0])[0]}
-        location = marks.location_of(rack.run)
+        if not marks.is_known(rack.span):
+            return {"site": self.site, "location": self._halls.of(rack.place.hall)[0]}
+        location = marks.location_of(rack.span)
         if location and location.id:
             return {"site": self.site, "location.id": location.id}  # Locations under two parents may share a name.
         return {"site": self.site, "location": location.name if location else None}
 
     def _planned(self, rack: Rack) -> Line:
         hall, row, number = rack.place
-        zones = (rack.run.get("air_zone"), rack.run.get("liquid_zone") if rack.liquid_kw else None)
+        zones = (rack.span.get("air_zone"), rack.span.get("liquid_zone") if rack.liquid_kw else None)
         hookups = {"Feeds": rack.feeds, "Cooling": [zone for zone in zones if zone]}
         frame = rack.build.rack_type if rack.build and not keeps_cabinet(rack) else None
         return {
@@ -213,7 +213,7 @@ _UPDATED = ("status", "role", "rack_type.slug")
 
 def keeps_cabinet(rack: Rack) -> bool:
     """Such a rack gets no rack type: NetBox would copy the type's size, numbering and load rating over its own."""
-    stands = marks.empty_rack_at(rack.run) or rack.run.get("cabinet")
+    stands = marks.empty_rack_at(rack.span) or rack.span.get("cabinet")
     return bool(stands) and not rack.record.get("replaces_cabinet")
 
 
@@ -222,11 +222,11 @@ def _units(rack: Rack, build: Build) -> list[float | None]:
     units = [slot.bottom_u for slot in rack.slots]
     if not keeps_cabinet(rack):
         return [*units]
-    if "cabinet_u" not in rack.run:
+    if "cabinet_u" not in rack.span:
         return [None] * len(units)
     if overhead_u := build.rack_type.get("overhead_u", 0):
-        units[-1] = min(units[-1], rack.run["cabinet_u"] + 1 - overhead_u)
-    return [unit - 1 + marks.first_free_unit(rack.run) for unit in units]
+        units[-1] = min(units[-1], rack.span["cabinet_u"] + 1 - overhead_u)
+    return [unit - 1 + marks.first_free_unit(rack.span) for unit in units]
 
 
 def _rated(frame: Record) -> Line:

@@ -54,14 +54,14 @@ def writer_for(path: Path) -> Callable[[Document, Document], bytes]:
 def write_whole(path: Path, content: bytes) -> None:
     """The file is either as it was, or complete."""
     path = path.resolve()
-    draft = path.with_name(f".hallplan-{secrets.token_hex(4)}.part")
+    unfinished = path.with_name(f".hallplan-{secrets.token_hex(4)}.part")
     try:
-        draft.write_bytes(content)
-        draft.replace(path)
+        unfinished.write_bytes(content)
+        unfinished.replace(path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
-        draft.unlink(missing_ok=True)
+        unfinished.unlink(missing_ok=True)
 
 
 def read_plan(path: Path) -> Document:

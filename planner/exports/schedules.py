@@ -1,11 +1,15 @@
 """Load against limit, as the plan's check found it: normally, and in each limit's worst failure."""
 
+from optimizer.site.kinds import SHARED_KINDS
+from optimizer.site.words import listed
 from planner.exports.table import AMOUNT, SHARE, Table, numbers, text
 from planner.planning.naming import Record
 from planner.planning.planned_site import Layout, by_name
 
 POWER_KINDS = ("hall_power", "power")
 COOLING_KINDS = ("hall_cooling", "cooling")
+OTHER_KINDS = [kind for kind in SHARED_KINDS.values() if kind.name not in POWER_KINDS + COOLING_KINDS]
+OTHER_LIMITS = listed([kind.title for kind in OTHER_KINDS]).capitalize() + "."
 _LOADS = ("Today", "Normal load", "Limit", "Headroom")
 _VERDICT = [*numbers(SHARE, "Highest use"), *text("Note")]
 
@@ -46,7 +50,7 @@ def other_limits(layout: Layout) -> Table:
     rows = [
         (_label(limit), limit["unit"], *_loads(limit), *_verdict(limit))
         for limit in layout.plan.get("limits", ())
-        if limit["kind"] not in POWER_KINDS + COOLING_KINDS
+        if SHARED_KINDS[limit["kind"]] in OTHER_KINDS
     ]
     return Table(columns, rows)
 
@@ -71,7 +75,7 @@ def _label(limit: Record) -> str:
 
 
 def _is_hall_budget(limit: Record) -> bool:
-    return limit["kind"].startswith("hall_")
+    return SHARED_KINDS[limit["kind"]].table == "halls"
 
 
 def _name_and_parent(limit: Record, tree: dict[str, Record]) -> tuple[str, str | None]:

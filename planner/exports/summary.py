@@ -9,7 +9,7 @@ from optimizer.site.words import counted
 from planner.exports.table import AMOUNT, COUNT, Row, Table, Value, numbers, text, tidy
 from planner.planning import wording
 from planner.planning.naming import Record
-from planner.planning.planned_site import Kind, Layout
+from planner.planning.planned_site import Layout, Status
 from planner.planning.premises.statement import plain_assumptions, qualifier_of
 from planner.planning.questions import STUDIES, seeks_gpus
 
@@ -48,7 +48,9 @@ def figures(layout: Layout) -> list[Figure]:
         Figure("Scenario", layout.scenario.get("name")),
         Figure("Status", f"{status}, if what is assumed is true" if qualifier_of(plan) else status),
         Figure("How the search ended", wording.ending(plan) or None),
-        Figure("Limits", "What-if figures, not the inventory's: see Assumptions" if what_ifs(dict(plan)) else None),
+        Figure(
+            "Limits", "What-if figures, not the inventory's: see Assumptions" if what_ifs(layout.document) else None
+        ),
         Figure("Data", "Synthetic, not a real site" if layout.document.get("synthetic") else None),
         Figure("Objective", wording.OBJECTIVES[layout.scenario.get("objective", "gpus")] if layout.scenario else None),
         Figure("Planned at", wording.DRAWS.get(plan.get("draw", ""))),
@@ -97,9 +99,7 @@ def remarks(layout: Layout) -> dict[str, list[str]]:
     plan = layout.plan
     sections = {
         "What falls short": plan.get("shortfalls"),
-        "Orders that are not placed": [
-            wording.order_outcome(order) for order in plan.get("orders", ()) if not order["placed"]
-        ],
+        "Orders that are not placed": [order["sentence"] for order in plan.get("orders", ()) if not order["placed"]],
         "Overloaded today": plan.get("overloads"),
         "What stops the next server": [stop["sentence"] for stop in plan.get("next_server", ())[:NEXT_SERVER_LINES]],
         "Studies": [_study(plan[study], plan.get("gpus")) for study in STUDIES if plan.get(study)],
@@ -129,15 +129,15 @@ def hall_totals(layout: Layout) -> Table:
     today: dict[str, float] = {}
     for record in layout.document.get("racks", ()):
         today[record["hall"]] = today.get(record["hall"], 0) + record["power_kw"]
-    moved = (rack for rack in layout.racks.values() if rack.kind is Kind.MOVED)
-    if between_halls := any(rack.record["hall"] != rack.place[0] for rack in moved):
+    moved = (rack for rack in layout.racks.values() if rack.status is Status.MOVED)
+    if between_halls := any(rack.record["hall"] != rack.place.hall for rack in moved):
         columns += numbers(AMOUNT, "Existing power before the moves (kW)")
-    racks_in = {hall: list(racks) for hall, racks in groupby(layout.racks.values(), key=lambda rack: rack.place[0])}
+    racks_in = {hall: list(racks) for hall, racks in groupby(layout.racks.values(), key=lambda rack: rack.place.hall)}
     rows: list[Row] = []
-    for hall, positions in Counter(hall for hall, _, _ in layout.runs).items():
+    for hall, positions in Counter(place.hall for place in layout.site.problem.positions).items():
         new = [rack for rack in racks_in.get(hall, ()) if rack.is_new]
         standing = [rack for rack in racks_in.get(hall, ()) if not rack.is_new]
-        gpu_racks = sum(rack.kind is Kind.NEW for rack in new)
+        gpu_racks = sum(rack.status is Status.NEW for rack in new)
         counts = (len(standing), gpu_racks, len(new) - gpu_racks, sum(rack.servers for rack in new))
         power_kw = (tidy(sum(rack.power_kw for rack in racks)) for racks in (standing, new))
         before = [tidy(today.get(hall, 0))] if between_halls else []

@@ -5,7 +5,7 @@ from xlsxwriter.utility import xl_col_to_name
 from inventory.sitefile.provenance import FLOOR, assumed_of
 from planner.exports.table import AMOUNT, COUNT, FINE_AMOUNT, PLACE, PLAIN, Row, Table, numbers, text, tidy
 from planner.planning.naming import place_of
-from planner.planning.planned_site import Kind, Layout, Rack
+from planner.planning.planned_site import Layout, Rack, Status
 from planner.planning.wording import cabinet_name
 
 
@@ -22,9 +22,9 @@ def rack_list(layout: Layout) -> Table:
     rows = [
         (
             rack.name,
-            rack.kind.value,
+            rack.status.value,
             *rack.place,
-            rack.run.get("pod"),
+            rack.span.get("pod"),
             rack.record.get("build") or rack.record.get("support"),
             layout.elevation_codes.get(rack.place),
             rack.build.rack_type["name"] if rack.build else None,
@@ -42,12 +42,12 @@ def rack_list(layout: Layout) -> Table:
 
 
 def _note(rack: Rack) -> str | None:
-    arrives = rack.kind is not Kind.EXISTING
+    arrives = rack.status is not Status.EXISTING
     notes = [
-        "From {}, row {}, position {}".format(*place_of(rack.record)) if rack.kind is Kind.MOVED else "",
-        "This position is not known to exist" if arrives and FLOOR in assumed_of(dict(rack.run)) else "",
-        f"Fills {cabinet_name(rack.run)}, which is already there" if rack.fills_cabinet else "",
-        f"Replaces {cabinet_name(rack.run)}" if rack.record.get("replaces_cabinet") else "",
+        "From {}, row {}, position {}".format(*place_of(rack.record)) if rack.status is Status.MOVED else "",
+        "This position is not known to exist" if arrives and FLOOR in assumed_of(dict(rack.span)) else "",
+        f"Fills {cabinet_name(rack.span)}, which is already there" if rack.fills_cabinet else "",
+        f"Replaces {cabinet_name(rack.span)}" if rack.record.get("replaces_cabinet") else "",
         f"{rack.record['assumed_kw']:,g} kW of its power is assumed" if "assumed_kw" in rack.record else "",
         "Pinned" if rack.record.get("pinned") else "",
         f"Order {rack.record['order']}" if rack.record.get("order") else "",
@@ -86,16 +86,16 @@ def _connection(rack: Rack, feed_count: int) -> Row:
     feeds, power_kw, liquid_kw = rack.feeds, rack.power_kw, rack.liquid_kw
     return (
         rack.name,
-        rack.kind.value,
+        rack.status.value,
         *rack.place,
         power_kw,
         *feeds,
         *[None] * (feed_count - len(feeds)),
         tidy(power_kw / len(feeds)) if feeds else None,
         tidy(power_kw / (len(feeds) - 1)) if len(feeds) > 1 else None,
-        rack.run.get("air_zone"),
+        rack.span.get("air_zone"),
         tidy(power_kw - liquid_kw),
-        rack.run.get("liquid_zone") if liquid_kw else None,
+        rack.span.get("liquid_zone") if liquid_kw else None,
         tidy(liquid_kw),
     )
 
@@ -130,7 +130,7 @@ def moves(layout: Layout) -> Table:
     ]
     rows: list[Row] = []
     for rack in layout.racks.values():
-        if rack.kind is Kind.MOVED:
+        if rack.status is Status.MOVED:
             successor = layout.racks.get(place_of(rack.record))
             rows.append(
                 (
@@ -140,8 +140,8 @@ def moves(layout: Layout) -> Table:
                     rack.power_kw,
                     rack.record.get("weight_kg"),
                     " | ".join(rack.feeds) or None,
-                    rack.run.get("air_zone"),
-                    rack.run.get("liquid_zone") if rack.liquid_kw else None,
+                    rack.span.get("air_zone"),
+                    rack.span.get("liquid_zone") if rack.liquid_kw else None,
                     successor.name if successor else None,
                 )
             )

@@ -1,4 +1,4 @@
-"""Answers a question, or reviews a plan, with or without a cluster. Each plan is told what it rests on."""
+"""Answers a question, or reviews a plan, with or without a cluster. Adds `rests_on` to each plan."""
 
 from collections.abc import Callable
 from typing import Any

@@ -8,12 +8,12 @@ from optimizer.cluster.planned import PlannedCluster
 from optimizer.cluster.support import document_of
 from optimizer.site.hardware import Record
 from optimizer.site.reading import read_plan, read_problem
-from planner.planning.planned_site import Layout
+from planner.planning.naming import name_new_racks
 
 
 def rack_names(document: Record, plan: Record) -> RackNames:
     """As in the workbook, in NetBox and once approved."""
-    return {rack.place: rack.name for rack in Layout(document, plan).new_racks}
+    return name_new_racks(document, plan)
 
 
 def planned_cluster(document: Document, plan: Document) -> PlannedCluster:

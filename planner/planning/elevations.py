@@ -27,10 +27,10 @@ def overhead_label(rack_type: Record) -> str:
     return "Power shelves and other overhead" if rack_type.get("without_leaves") else OVERHEAD_LABEL
 
 
-def as_built(rack_type: Record, rack: Record, run: Record) -> Record:
+def as_built(rack_type: Record, rack: Record, span: Record) -> Record:
     """The type of a new rack, with the height of the cabinet that it fills, if that is known."""
-    if "cabinet_u" in run and not rack.get("replaces_cabinet"):
-        return {**rack_type, "height_u": run["cabinet_u"]}
+    if "cabinet_u" in span and not rack.get("replaces_cabinet"):
+        return {**rack_type, "height_u": span["cabinet_u"]}
     return rack_type
 
 

@@ -6,16 +6,16 @@ from typing import Any
 
 from inventory.netbox import marks
 from inventory.sitefile.positions import numbers_of
+from optimizer.site.problem import Place
 
 Record = Mapping[str, Any]
-Place = tuple[str, str, int]
 
 # NetBox takes 64 characters for a device, and a device's name is its rack's with a suffix.
 RACK_NAME_LENGTH = 52
 
 
 def place_of(record: Record) -> Place:
-    return record["hall"], record["row"], record["number"]
+    return Place(record["hall"], record["row"], record["number"])
 
 
 class Names:
@@ -38,15 +38,17 @@ class Names:
         return name
 
 
-def name_new_racks(document: Record, plan: Record, runs: Mapping[Place, Record]) -> dict[Place, str]:
+def name_new_racks(document: Record, plan: Record) -> dict[Place, str]:
     """HALL-ROW-NUMBER for each new rack, or the name of the empty rack that NetBox has there, or of its cabinet.
 
     A rack that moves away keeps its name, so its successor gets a suffix.
     """
     names = Names((rack["name"] for rack in document.get("racks", ())), length=RACK_NAME_LENGTH)
-    empty_racks = {place: marks.empty_rack_at(run) for place, run in runs.items() if marks.EMPTY_RACK in run}
+    singles = (span for span in document.get("positions", ()) if len(numbers_of(span)) == 1)
+    spans = {Place(span["hall"], span["row"], span["first"]): span for span in singles}
+    empty_racks = {place: marks.empty_rack_at(span) for place, span in spans.items() if marks.EMPTY_RACK in span}
     namesakes = Counter(rack.name for rack in empty_racks.values() if rack)
-    cabinets = {place: run["cabinet"] for place, run in runs.items() if "cabinet" in run and len(numbers_of(run)) == 1}
+    cabinets = {place: span["cabinet"] for place, span in spans.items() if "cabinet" in span}
     twins = Counter(cabinets.values())
     replaced = {place_of(rack) for rack in plan.get("racks", ()) if rack.get("replaces_cabinet")}
     named = {}

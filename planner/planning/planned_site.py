@@ -1,21 +1,27 @@
-"""The floor as it stands once a plan is carried out: what every sheet and export is drawn from."""
+"""The layout: the optimizer's planned site, with the names and records that pages, sheets and approval show."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
 from inventory.netbox.marks import EMPTY_RACK
+from inventory.sitefile.fields import Document
 from inventory.sitefile.positions import numbers_of
+from inventory.sitefile.values import whole_if_can
+from optimizer.cluster.support import document_of
+from optimizer.site.amounts import Amount, as_float
+from optimizer.site.planned import PlacedRack, PlannedSite
+from optimizer.site.problem import ExistingRack, LimitKey, Place
+from optimizer.site.reading import read_plan, read_problem
 from planner.planning.elevations import Slot, as_built, elevation
-from planner.planning.naming import Place, Record, device_names, name_new_racks, place_of
+from planner.planning.naming import Record, device_names, name_new_racks, place_of
 
 
 class UncheckedPlan(ValueError):
     """The plan breaks a limit, so nobody may build from it."""
 
 
-class Kind(StrEnum):
+class Status(StrEnum):
     NEW = "New GPU rack"
     SUPPORT = "New support rack"
     MOVED = "Moved"
@@ -24,6 +30,8 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Build:
+    """The records of what a new GPU rack is made of."""
+
     name: str
     profile: Record
     rack_type: Record
@@ -32,27 +40,35 @@ class Build:
 @dataclass(frozen=True, slots=True)
 class Rack:
     name: str
-    kind: Kind
-    place: Place
-    run: Record
+    status: Status
+    placed: PlacedRack
+    span: Record  # The record of its position.
     record: Record  # The plan's record of a new rack, the inventory's of any other.
     build: Build | None = None
 
     @property
+    def place(self) -> Place:
+        return self.placed.place
+
+    @property
     def is_new(self) -> bool:
-        return self.kind in (Kind.NEW, Kind.SUPPORT)
+        return self.placed.is_new
 
     @property
     def power_kw(self) -> float:
-        return self.record["power_kw"]
+        return self._kw(self.placed.load.power)
 
     @property
     def liquid_kw(self) -> float:
-        return self.record.get("liquid_kw", self.power_kw * self.record.get("liquid_share", 0))
+        return self._kw(self.placed.load.liquid)
+
+    def _kw(self, amount: Amount) -> float:
+        """The inventory writes a whole number without a decimal point, and so do its racks' lines in a CSV file."""
+        return as_float(amount) if self.is_new else whole_if_can(as_float(amount))
 
     @property
     def gpus(self) -> int:
-        return self.record.get("gpus", 0)
+        return self.placed.gpus
 
     @property
     def servers(self) -> int:
@@ -60,19 +76,19 @@ class Rack:
 
     @property
     def feeds(self) -> list[str]:
-        """A rack's own feeds stay behind when it moves."""
-        own = self.record.get("feeds") if self.kind is Kind.EXISTING else None
-        return own or self.run.get("feeds", [])
+        """In the order in which the site lists them, which tells feed A from feed B."""
+        own = self.record.get("feeds") if self.status is Status.EXISTING else None
+        return sorted(self.placed.hookup.feeds, key=(own or self.span.get("feeds", [])).index)
 
     @property
     def fills_cabinet(self) -> bool:
         """It is new, and goes into an empty cabinet that is already there."""
-        has_cabinet = any(name in self.run for name in ("cabinet", "cabinet_u", "cabinet_max_kg", EMPTY_RACK))
+        has_cabinet = any(name in self.span for name in ("cabinet", "cabinet_u", "cabinet_max_kg", EMPTY_RACK))
         return self.is_new and has_cabinet and not self.record.get("replaces_cabinet")
 
     @property
     def frame(self) -> Record:
-        return as_built(self.build.rack_type, self.record, self.run) if self.build else {}
+        return as_built(self.build.rack_type, self.record, self.span) if self.build else {}
 
     @property
     def slots(self) -> list[Slot]:
@@ -83,33 +99,46 @@ def by_name(document: Record, table: str) -> dict[str, Record]:
     return {record["name"]: record for record in document.get(table, ())}
 
 
+def key_of(limit: Record) -> LimitKey:
+    """Of a record in a plan's `limits`."""
+    return LimitKey(limit["kind"], limit["name"], limit["hall"])
+
+
 class Layout:
     def __init__(self, document: Record, plan: Record) -> None:
         if faults := plan.get("faults"):
             raise UncheckedPlan(f"This plan breaks a limit, so it cannot be exported. {faults[0]}")
-        self.document = document
+        # A fabric may have been planned with other support racks than it began with.
+        self.document: Document = dict(document_of(document, plan))
         self.plan = plan
-        self.scenario: Record = document.get("scenario") or {}
+        self.scenario: Record = self.document.get("scenario") or {}
 
     @cached_property
-    def runs(self) -> dict[Place, Record]:
-        """Every position in walking order: halls and rows as the site lists them, then by number."""
-        halls: dict[str, dict[str, list[Record]]] = {name: {} for name in by_name(self.document, "halls")}
-        for run in self.document.get("positions", ()):
-            halls[run["hall"]].setdefault(run["row"], []).append(run)
-        return {
-            (hall, row, number): run
-            for hall, rows in halls.items()
-            for row, runs in rows.items()
-            for run in sorted(runs, key=lambda run: run["first"])
-            for number in numbers_of(run)
-        }
+    def site(self) -> PlannedSite:
+        return PlannedSite(read_problem(self.document), read_plan(self.plan))
+
+    @cached_property
+    def spans(self) -> dict[tuple[str, str, int], Document]:
+        """The record of each position."""
+        spans = self.document.get("positions", ())
+        return {(span["hall"], span["row"], number): span for span in spans for number in numbers_of(span)}
+
+    @cached_property
+    def new_names(self) -> dict[Place, str]:
+        return name_new_racks(self.document, self.plan)
 
     @cached_property
     def racks(self) -> dict[Place, Rack]:
-        """Every rack in walking order."""
-        racks = {rack.place: rack for rack in (*self._standing_racks(), *self._new_racks())}
-        return {place: racks[place] for place in self.runs if place in racks}
+        """In floor order."""
+        return {place: self.described(placed) for place, placed in self.site.racks.items()}
+
+    def described(self, placed: PlacedRack) -> Rack:
+        source, span = placed.source, self.spans[placed.place]
+        if isinstance(source, ExistingRack):
+            status = Status.MOVED if placed.is_moved else Status.EXISTING
+            return Rack(source.name, status, placed, span, self._records[source.name])
+        name, build = self.new_names[placed.place], self._builds.get(source.build or "")
+        return Rack(name, Status.NEW if build else Status.SUPPORT, placed, span, self._records[placed.place], build)
 
     @cached_property
     def new_racks(self) -> list[Rack]:
@@ -138,36 +167,16 @@ class Layout:
         """The drawing that each new GPU rack is built to: E1, E2 and so on."""
         return {rack.place: f"E{n}" for n, racks in enumerate(self.elevations.values(), 1) for rack in racks}
 
-    def is_reserved(self, place: Place) -> bool:
-        hall, row, number = place
-        spans = (*self._reserved.get((hall, row), ()), *self._reserved.get((hall, None), ()))
-        return any(span is None or number in span for span in spans)
+    @cached_property
+    def _records(self) -> dict[str | Place, Record]:
+        """Of each existing rack by its name, and of each new one by its place."""
+        records: dict[str | Place, Record] = {place_of(rack): rack for rack in self.plan.get("racks", ())}
+        return records | by_name(self.document, "racks")
 
     @cached_property
-    def _reserved(self) -> dict[tuple[str, str | None], list[range | None]]:
-        """By hall and row. None stands for all rows, or all numbers."""
-        spans: dict[tuple[str, str | None], list[range | None]] = {}
-        for held in self.document.get("reservations", ()):
-            if "first" in held or ("hall" in held and "power_kw" not in held and "weight_kg" not in held):
-                span = numbers_of(held) if "first" in held else None
-                spans.setdefault((held["hall"], held.get("row")), []).append(span)
-        return spans
-
-    def _standing_racks(self) -> Iterator[Rack]:
-        moves = {move["rack"]: place_of(move) for move in self.plan.get("moves", ())}
-        for record in self.document.get("racks", ()):
-            name = record["name"]
-            place = moves.get(name) or place_of(record)
-            yield Rack(name, Kind.MOVED if name in moves else Kind.EXISTING, place, self.runs[place], record)
-
-    def _new_racks(self) -> Iterator[Rack]:
-        names = name_new_racks(self.document, self.plan, self.runs)
+    def _builds(self) -> dict[str, Build]:
         profiles, rack_types = by_name(self.document, "server_profiles"), by_name(self.document, "rack_types")
-        builds = {
+        return {
             name: Build(name, profiles[build["server_profile"]], rack_types[build["rack_type"]])
             for name, build in by_name(self.scenario, "builds").items()
         }
-        for record in self.plan.get("racks", ()):
-            place = place_of(record)
-            build = builds[record["build"]] if record.get("build") else None
-            yield Rack(names[place], Kind.NEW if build else Kind.SUPPORT, place, self.runs[place], record, build)

@@ -53,7 +53,7 @@ def with_upgrade(scenario: Record, changes: list[Record]) -> Record:
             scenario = scenario | {
                 table: [row | patch if row[key] == change["name"] else row for row in scenario[table]]
             }
-    # Highest first, so that positions which were just raised are not taken for those that had that limit before.
+    # An override picks positions by their limit. Highest first, so that none is raised twice.
     return with_overrides(scenario, map(_override, sorted(of_site, key=lambda change: -change["before"])))
 
 

@@ -29,11 +29,6 @@ def ending(plan: Record) -> str:
     return ENDINGS.get(plan.get("ended") or "", "")
 
 
-def order_outcome(order: Record) -> str:
-    reason = order.get("reason") or ""
-    return order["sentence"] if reason in order["sentence"] else f"{order['sentence']} {reason}"
-
-
 def replaced_cabinets(plan: Record) -> list[str]:
     return [
         f"{each['hall']} / {each['row']} / {each['number']}: take out {cabinet_name(each)}. {each['why']}"

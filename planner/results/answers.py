@@ -13,7 +13,7 @@ def first_screen(plan: Document) -> Record:
         "against_first_fit": against_first_fit(plan),
         "certainty": certainty(plan),
         "stranded": stranded(plan.get("stranded", [])),
-        "orders": [order | {"outcome": wording.order_outcome(order)} for order in plan.get("orders", ())],
+        "orders": plan.get("orders", []),
         "cabinets": wording.replaced_cabinets(plan),
     }
 

@@ -9,7 +9,7 @@ from django.shortcuts import render
 from inventory.sitefile.fields import Record
 from inventory.sitefile.guesses import Guess, Topic, guesses, tally
 from inventory.sitefile.schema import TABLES
-from planner.results.parts import PAGE_SIZE
+from planner.results.sections import PAGE_SIZE
 from planner.runs import surveys
 from planner.runs.lookups import site_for
 from planner.ui.links import record_url

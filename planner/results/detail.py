@@ -4,15 +4,12 @@ from collections import defaultdict
 from functools import cached_property
 
 from inventory.sitefile.devices import Contents
-from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.positions import SpanIndex
+from inventory.sitefile.fields import Record
 from optimizer.report.headroom import Headroom
 from optimizer.site.hardware import thin_air_factor
-from optimizer.site.planned import PlannedSite
-from optimizer.site.reading import read_plan, read_problem
+from optimizer.site.problem import LimitKey
 from optimizer.site.wiring import paths_to_root
-from planner.planning.naming import Place, place_of
-from planner.runs.slices import new_rack_names
+from planner.planning.planned_site import Layout, key_of
 
 # The two trees: their kind of limit, and the table of their members.
 TREES = {"power": "power_nodes", "cooling": "cooling_zones"}
@@ -31,54 +28,38 @@ class Tree:
         return {member for name in names for member in self.paths[name]}
 
 
-class Detail:
+class Detail(Layout):
     """Requests share it, so nothing may change what it holds."""
 
-    def __init__(self, document: Document, plan: Document) -> None:
-        self.document, self.plan = document, plan
-        self.trees = {kind: Tree(document.get(table, [])) for kind, table in TREES.items()}
+    @cached_property
+    def trees(self) -> dict[str, Tree]:
+        return {kind: Tree(self.document.get(table, [])) for kind, table in TREES.items()}
 
     @property
     def has_loads(self) -> bool:
-        """False for a site with a draw or weight that is unknown."""
+        """False for a site with a draw or weight that is unknown. Then `site` and `headroom` cannot be read."""
         return "racks" in self.plan
-
-    @cached_property
-    def site(self) -> PlannedSite:
-        return PlannedSite(read_problem(self.document), read_plan(self.plan))
 
     @cached_property
     def headroom(self) -> Headroom:
         return Headroom(self.site, thin_air_factor(self.document.get("altitude_m", 0)))
 
     @cached_property
-    def limits(self) -> dict[tuple[str, str, str | None], Record]:
-        return {(limit["kind"], limit["name"], limit["hall"]): limit for limit in self.plan["limits"]}
+    def limits(self) -> dict[LimitKey, Record]:
+        return {key_of(limit): limit for limit in self.plan["limits"]}
 
     @cached_property
     def contents(self) -> Contents:
         return Contents(self.document)
 
-    @cached_property
-    def runs(self) -> SpanIndex:
-        return SpanIndex(self.document.get("positions", ()))
-
-    @cached_property
-    def racks(self) -> dict[str, Record]:
-        return {rack["name"]: rack for rack in self.document.get("racks", ())}
-
-    @cached_property
-    def names(self) -> dict[Place, str]:
-        """Of every rack, at its place once the plan is carried out."""
-        moves = {move["rack"]: move for move in self.plan.get("moves", ())}
-        standing = {place_of(moves.get(name, rack)): name for name, rack in self.racks.items()}
-        return standing | new_rack_names(self.document, self.plan)
-
     def hall_of_rack(self, text: str) -> str | None:
-        """A rack of just that name comes before one whose name holds the text."""
+        """A rack of just that name comes before one whose name holds the text. It works without loads."""
+        halls = {rack["name"]: rack["hall"] for rack in self.document.get("racks", ())}
+        halls |= {move["rack"]: move["hall"] for move in self.plan.get("moves", ())}
+        halls |= {name: place.hall for place, name in self.new_names.items()}
         wanted = text.lower()
-        found = [(name.lower() != wanted, place[0]) for place, name in self.names.items() if wanted in name.lower()]
-        return min(found, key=lambda pair: pair[0])[1] if found else None
+        found = (name for name in halls if wanted in name.lower())
+        return halls.get(min(found, key=lambda name: name.lower() != wanted, default=""))
 
     def serving(self, kind: str, hall: str) -> set[str]:
         """The members of a tree that a hall's positions and racks hang on."""

@@ -13,8 +13,8 @@ from optimizer.site.words import counted, listed
 from planner.results import floor_plan
 from planner.results.detail import TREES, Detail
 from planner.results.frames import framed
-from planner.results.occupants import Contents, occupants
-from planner.results.subjects import Source, build_names
+from planner.results.occupants import Paint, occupants
+from planner.results.subjects import Subject, build_names
 
 RACKS_ON_A_PAGE = 50
 SHIFTS_SHOWN = 100
@@ -28,8 +28,8 @@ FATES = {
 
 
 def drill_page(request: HttpRequest, owner: str, pk: int) -> HttpResponse:
-    source, context = framed(request, owner, pk)
-    detail, overview = source.detail, context.get("plan") or source.load("overview")
+    subject, context = framed(request, owner, pk)
+    detail, overview = subject.detail, context.get("plan") or subject.load("overview")
     context |= {"has_loads": detail.has_loads, "has_trees": any(tree.records for tree in detail.trees.values())}
     if not (context["has_loads"] and context["has_trees"]):
         return render(request, "results/explore/drill.html", context)
@@ -44,10 +44,10 @@ def drill_page(request: HttpRequest, owner: str, pk: int) -> HttpResponse:
     hit = Counter(hit.rack.place.hall for hit in drill.hits) if drill else Counter()
     context["halls"] = [(each, hit[each]) for each in halls]
     if drill and hall:
-        context["floor"] = drill_floor(source, overview, halls.index(hall), drill) | {"subject": f"if {name} fails"}
-        context |= {"position_url": source.url("position"), "hall_index": halls.index(hall)}
+        context["floor"] = drill_floor(subject, overview, halls.index(hall), drill) | {"subject": f"if {name} fails"}
+        context |= {"position_url": subject.url("position"), "hall_index": halls.index(hall)}
     if not drill:
-        context["suggestions"] = suggestions(source, overview)
+        context["suggestions"] = suggestions(subject, overview)
     return render(request, "results/explore/drill.html", context)
 
 
@@ -76,9 +76,9 @@ def choices(detail: Detail, hall: str, chosen_kind: str, chosen: str) -> dict[st
     return found
 
 
-def suggestions(source: Source, overview: Document) -> list[Record]:
+def suggestions(subject: Subject, overview: Document) -> list[Record]:
     """Drills worth starting with."""
-    limits, found = source.detail.plan["limits"], []
+    limits, found = subject.detail.plan["limits"], []
     if (dark := overview.get("dark")) and dark["gpus"]:
         found.append(("power", dark["node"], f"takes the most GPUs down: {dark['gpus']:,}"))
     if tight := max((limit for limit in limits if limit["failure"]), key=use_in_failure, default=None):
@@ -86,7 +86,7 @@ def suggestions(source: Source, overview: Document) -> list[Record]:
     if zone := next((limit for limit in limits if limit["kind"] == "cooling" and limit["load"]), None):
         found.append(("cooling", zone["name"], f"is the fullest cooling zone, at {zone['used']:.1%}"))
     return [
-        {"kind": kind, "name": name, "why": why, "url": source.url("drill", **{kind: name})}
+        {"kind": kind, "name": name, "why": why, "url": subject.url("drill", **{kind: name})}
         for kind, name, why in found
     ]
 
@@ -120,7 +120,7 @@ def outcome(request: HttpRequest, detail: Detail, drill: Drill, kind: str, name:
         "shifts": shifts[:SHIFTS_SHOWN],
         "shift_count": len(shifts),
         "page": page,
-        "harmed": [(detail.names[hit.rack.place], FATES[hit.fate][1], hit) for hit in page],
+        "harmed": [(detail.described(hit.rack).name, FATES[hit.fate][1], hit) for hit in page],
     }
 
 
@@ -148,15 +148,15 @@ def verdict(name: str, racks: Counter[str], gpus: dict[str, int], overloaded: in
     return f"If {name} fails, every rack stays up, and the nodes that take its load keep within their failover ratings."
 
 
-def drill_floor(source: Source, overview: Document, index: int, drill: Drill) -> Document:
-    piece, builds, hall = source.load(f"hall/{index}"), build_names(overview), overview["halls"][index]["hall"]
+def drill_floor(subject: Subject, overview: Document, index: int, drill: Drill) -> Document:
+    piece, builds, hall = subject.load(f"hall/{index}"), build_names(overview), overview["halls"][index]["hall"]
     marks = {
-        place: Contents("muted-rack", "Not affected", occupant.contents.about)
+        place: Paint("muted-rack", "Not affected", occupant.contents.about)
         for place, occupant in occupants(piece, builds).items()
         if occupant.rack
     }
     for hit in drill.hits:
         if hit.rack.place.hall == hall:
             style, legend, label = FATES[hit.fate]
-            marks[hit.rack.place[1:]] = Contents(style, legend, f"{legend}: loses {', '.join(hit.lost)}", label)
+            marks[hit.rack.place[1:]] = Paint(style, legend, f"{legend}: loses {', '.join(hit.lost)}", label)
     return floor_plan.draw(piece, builds, marks)

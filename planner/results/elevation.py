@@ -1,9 +1,9 @@
-"""The drawing of a rack's units, in pixels. templates/explore/elevation.html shows it."""
+"""The drawing of a rack's units, in pixels. templates/results/explore/elevation.html shows it."""
 
 from typing import NamedTuple
 
 from inventory.sitefile.fields import Document, Record
-from planner.planning.elevations import as_built, elevation
+from planner.planning.planned_site import Rack
 from planner.results.detail import Detail
 
 HEIGHT_PX = 336
@@ -20,14 +20,10 @@ class Item(NamedTuple):
     faces: tuple[str, ...] = ("front",)
 
 
-def of_new_rack(document: Document, rack: Record, run: Record) -> Document | None:
-    """Filled as the layout workbook fills it. A support rack's contents are not planned unit by unit."""
-    if "build" not in rack:
-        return None
-    build = named(document["scenario"]["builds"], rack["build"])
-    frame = as_built(named(document["rack_types"], build["rack_type"]), rack, run)
-    slots = elevation(frame, named(document["server_profiles"], build["server_profile"]), rack["servers"])
-    return drawn([Item(slot.kind, slot.label, slot.bottom_u, slot.height_u) for slot in slots], frame["height_u"])
+def of_new_rack(rack: Rack) -> Document | None:
+    """A support rack's contents are not planned unit by unit."""
+    items = [Item(slot.kind, slot.label, slot.bottom_u, slot.height_u) for slot in rack.slots]
+    return drawn(items, rack.frame["height_u"]) if rack.build else None
 
 
 def of_existing_rack(detail: Detail, rack: Record) -> Document | None:
@@ -75,7 +71,3 @@ def drawn(items: list[Item], height_u: float, first: int = 1, *, descending: boo
         "faces": [(face, [shape(item) for item in items if face in item.faces]) for face in shown],
         "units": [(unit, span(unit, 1)["middle"]) for unit in range(first, first + int(height_u), every)],
     }
-
-
-def named(records: list[Record], name: str) -> Record:
-    return next(record for record in records if record["name"] == name)

@@ -1,4 +1,4 @@
-"""A hall's floor plan, to scale. This works out the shapes; templates/parts/floor.html draws them."""
+"""A hall's floor plan, to scale. This works out the shapes; templates/results/parts/floor.html draws them."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -12,9 +12,9 @@ from django.utils.safestring import SafeString
 from inventory.sitefile.fields import Document
 from inventory.sitefile.geometry import OPPOSITE, Box, HallFloor, floor_plans
 from planner.accounts.units.conversion import shown
-from planner.results.occupants import Contents, Occupant, Place, occupants
+from planner.results.occupants import HallPlace, Occupant, Paint, occupants
 
-__all__ = ["Contents", "Place", "draw"]
+__all__ = ["HallPlace", "Paint", "draw"]
 
 WIDTH_PX = 1060
 HEIGHT_PX = 520
@@ -25,7 +25,7 @@ LEAST_SCALE, MOST_SCALE = 10, 56
 MARGIN_PX = 30
 # How far a row's share of an aisle is tinted, where no other row is near.
 WIDEST_HALF_AISLE_M = 1.2
-# Of the font's size.
+# As a share of the font's size.
 DIGIT_WIDTH = 0.68
 
 
@@ -52,7 +52,7 @@ class Cell(NamedTuple):
     row: str
     number: int
     shape: Shape
-    contents: Contents
+    contents: Paint
     occupant: Occupant
 
     @property
@@ -101,7 +101,7 @@ class Projection:
         return Shape(*(round(metres * scale, 1) for metres in box))
 
 
-def draw(piece: Document, builds: list[str], marks: Mapping[Place, Contents] | None = None) -> Document:
+def draw(piece: Document, builds: list[str], marks: Mapping[HallPlace, Paint] | None = None) -> Document:
     """From a hall's slice of a plan or a survey. `marks` repaints positions."""
     [floor] = floor_plans(piece["document"]).values()
     project, found, marks = Projection(floor), occupants(piece, builds), marks or {}

@@ -5,17 +5,17 @@ from typing import Any
 from django.http import HttpRequest
 
 from planner.results.runs import result_context
-from planner.results.subjects import Source
+from planner.results.subjects import Subject
 from planner.runs.lookups import run_for, site_for
 from planner.runs.models import Kind, State
 
 
-def framed(request: HttpRequest, owner: str, pk: int) -> tuple[Source, dict[str, Any]]:
+def framed(request: HttpRequest, owner: str, pk: int) -> tuple[Subject, dict[str, Any]]:
     """The context holds `frame`, the template to extend, and what that needs."""
     if owner == "site":
         site = site_for(request, pk)
-        source, context = Source.of_site(site), {"frame": "results/sites/base.html", "site": site}
+        subject, context = Subject.of_site(site), {"frame": "results/sites/base.html", "site": site}
     else:
         run = run_for(request, pk, kind=Kind.PLAN, state=State.DONE)
-        source, context = Source.of_run(run), {"frame": "results/runs/finished.html"} | result_context(run)
-    return source, context | {"source": source}
+        subject, context = Subject.of_run(run), {"frame": "results/runs/finished.html"} | result_context(run)
+    return subject, context | {"subject": subject}

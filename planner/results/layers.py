@@ -9,26 +9,18 @@ from typing import NamedTuple
 
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import numbers_of
-from optimizer.site.problem import Place as SitePlace
+from optimizer.site.kinds import KINDS
+from optimizer.site.problem import Place
 from planner.accounts.units.conversion import shown, with_units
-from planner.results.occupants import Contents, Occupant, Place, occupants
-from planner.results.subjects import Source
+from planner.results.occupants import HallPlace, Occupant, Paint, occupants
+from planner.results.subjects import Subject
 
-Marks = dict[Place, Contents]
+Marks = dict[HallPlace, Paint]
 
 STEPS = 5
 GROUP_COLOURS = 8
 # Why a position is empty: the plan's kind of reason, and its line of the legend.
-REASONS = {
-    "power": "Power node",
-    "hall_power": "Hall power budget",
-    "cooling": "Cooling zone",
-    "hall_cooling": "Hall cooling budget",
-    "airflow": "Airflow",
-    "row_weight": "Row weight",
-    "pod_gpus": "Pod size",
-    "position_power": "Position's power limit",
-    "position_weight": "Position's weight limit",
+REASONS = {kind.name: kind.title for kind in KINDS.values()} | {
     "redundancy": "Too few feeds",
     "supply": "Supply of servers",
     "support": "Support racks",
@@ -40,22 +32,22 @@ REASONS = {
 
 @dataclass
 class Hall:
-    source: Source
+    subject: Subject
     piece: Document
     builds: list[str]
 
     @cached_property
-    def occupants(self) -> dict[Place, Occupant]:
+    def occupants(self) -> dict[HallPlace, Occupant]:
         return occupants(self.piece, self.builds)
 
     @property
-    def racks(self) -> dict[Place, Record]:
+    def racks(self) -> dict[HallPlace, Record]:
         return {place: occupant.rack for place, occupant in self.occupants.items() if occupant.rack}
 
-    def usable_runs(self) -> Iterator[tuple[Place, Record]]:
-        for run in self.piece["document"]["positions"]:
-            places = ((run["row"], number) for number in numbers_of(run))
-            yield from ((place, run) for place in places if self.occupants[place].kind != "blocked")
+    def usable_spans(self) -> Iterator[tuple[HallPlace, Record]]:
+        for span in self.piece["document"]["positions"]:
+            places = ((span["row"], number) for number in numbers_of(span))
+            yield from ((place, span) for place in places if self.occupants[place].kind != "blocked")
 
 
 class Layer(NamedTuple):
@@ -94,10 +86,10 @@ def short(value: float) -> str:
     return f"{value / 1000:.2g}k" if 1000 <= value < 99_500 else f"{value:.0f}"
 
 
-def by_amount(amounts: Mapping[Place, float], unit: str, about: Callable[[Place], str]) -> Marks:
+def by_amount(amounts: Mapping[HallPlace, float], unit: str, about: Callable[[HallPlace], str]) -> Marks:
     step_of = scale(list(amounts.values()), unit)
     return {
-        place: Contents(*step_of(value), f"{figure(value)} {unit}{about(place)}", short(value))
+        place: Paint(*step_of(value), f"{figure(value)} {unit}{about(place)}", short(value))
         for place, value in amounts.items()
     }
 
@@ -109,39 +101,39 @@ def rack_figures(field: str, stored_unit: str, lacking: str, hall: Hall) -> Mark
         place: rack[field] for place, rack in racks.items() if rack.get(field) or (field != "gpus" and field in rack)
     }
     amounts = {place: round(shown(value, stored_unit)[0], 1 if unit == "kW" else 0) for place, value in known.items()}
-    rest = {place: Contents("muted-rack", lacking, lacking) for place in racks}
+    rest = {place: Paint("muted-rack", lacking, lacking) for place in racks}
     return rest | by_amount(amounts, unit, lambda place: "")
 
 
 def headroom(way: str, hall: Hall) -> Marks:
-    room_at, name = getattr(hall.source.detail.headroom, way), hall.piece["document"]["halls"][0]["name"]
-    rooms = {place: room_at(SitePlace(name, *place)) for place, _ in hall.usable_runs()}
+    room_at, name = getattr(hall.subject.detail.headroom, way), hall.piece["document"]["halls"][0]["name"]
+    rooms = {place: room_at(Place(name, *place)) for place, _ in hall.usable_spans()}
     # Rounded down, so that no position seems to take more than it can.
     spare = {place: math.floor(kw * 10 + 1e-6) / 10 for place, (kw, _) in rooms.items() if kw is not None and kw >= 0}
     marks = by_amount(spare, "kW", lambda place: f" left, set by {rooms[place].cause}")
     marks |= {place: marks[place]._replace(label=f"{kw // 1:.0f}") for place, kw in spare.items() if kw >= 10}
     for place, (kw, cause) in rooms.items():
         if kw is None:
-            marks[place] = Contents("muted-rack", cause.capitalize(), cause.capitalize())
+            marks[place] = Paint("muted-rack", cause.capitalize(), cause.capitalize())
         elif kw < 0:
-            marks[place] = Contents("fault", "Over a limit", f"Past {cause}", "!")
+            marks[place] = Paint("fault", "Over a limit", f"Past {cause}", "!")
     return marks
 
 
-def by_group(groups: Mapping[Place, str], about: Mapping[Place, str]) -> Marks:
+def by_group(groups: Mapping[HallPlace, str], about: Mapping[HallPlace, str]) -> Marks:
     """Each group has a letter too, as there may be more groups than colours that all eyes tell apart."""
     order = {group: index for index, group in enumerate(dict.fromkeys(groups.values()))}
     codes = {group: chr(ord("A") + index) if len(order) <= 26 else str(index + 1) for group, index in order.items()}
     return {
-        place: Contents(f"group-{order[group] % GROUP_COLOURS}", f"{codes[group]}: {group}", about[place], codes[group])
+        place: Paint(f"group-{order[group] % GROUP_COLOURS}", f"{codes[group]}: {group}", about[place], codes[group])
         for place, group in groups.items()
     }
 
 
 def pods(hall: Hall) -> Marks:
-    runs = dict(hall.usable_runs())
-    within = {place: run["pod"] for place, run in runs.items() if "pod" in run}
-    outside = {place: Contents("muted-rack", "In no pod", "In no pod") for place in runs}
+    spans = dict(hall.usable_spans())
+    within = {place: span["pod"] for place, span in spans.items() if "pod" in span}
+    outside = {place: Paint("muted-rack", "In no pod", "In no pod") for place in spans}
     return outside | by_group(within, {place: f"Pod {pod}" for place, pod in within.items()})
 
 
@@ -153,7 +145,7 @@ def why_empty(hall: Hall) -> Marks:
         for number in numbers_of(gap)
     }
     kinds = {place: REASONS.get(gap["kind"], gap["kind"].replace("_", " ").capitalize()) for place, gap in gaps.items()}
-    taken = {place: Contents("muted-rack", "Has a rack", hall.occupants[place].contents.about) for place in hall.racks}
+    taken = {place: Paint("muted-rack", "Has a rack", hall.occupants[place].contents.about) for place in hall.racks}
     return taken | by_group(kinds, {place: with_units(gap["sentence"]) for place, gap in gaps.items()})
 
 
@@ -187,12 +179,12 @@ LAYERS = {
 
 def layers_for(piece: Document, *, has_loads: bool, is_plan: bool) -> dict[str, Layer]:
     """Those that have something to say about this hall."""
-    runs = piece["document"]["positions"]
+    spans = piece["document"]["positions"]
     needs = {
         "power": has_loads,
         "air": has_loads,
-        "liquid": has_loads and any("liquid_zone" in run for run in runs),
-        "pod": any("pod" in run for run in runs),
+        "liquid": has_loads and any("liquid_zone" in span for span in spans),
+        "pod": any("pod" in span for span in spans),
         "empty": is_plan and bool(piece["plan"]["empty"]),
     }
     return {key: layer for key, layer in LAYERS.items() if needs.get(key, True)}

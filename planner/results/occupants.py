@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.positions import numbers_of
+from inventory.sitefile.positions import holds_positions, numbers_of
 from planner.accounts.units.conversion import with_units
+from planner.planning.naming import place_of
 
-Place = tuple[str, int]
+HallPlace = tuple[str, int]  # row and number
 
 BUILD_COLOURS = 4
 
 
-class Contents(NamedTuple):
+class Paint(NamedTuple):
     """How a position is painted: its CSS class, its line of the legend, its tooltip and the text on it."""
 
     style: str
@@ -25,7 +26,7 @@ class Occupant(NamedTuple):
     """`kind` is new, support, existing or moved for a rack, and else vacant, vacated, reserved or blocked."""
 
     kind: str
-    contents: Contents
+    contents: Paint
     rack: Record | None = None
 
     @property
@@ -37,54 +38,54 @@ class Occupant(NamedTuple):
         return self.rack is not None and (self.kind != "existing" or self.rack.get("movable", False))
 
 
-def occupants(piece: Document, builds: list[str]) -> dict[Place, Occupant]:
+def occupants(piece: Document, builds: list[str]) -> dict[HallPlace, Occupant]:
     """From a hall's slice. `builds` gives each build the same colour in every hall."""
     document, plan = piece["document"], piece["plan"]
     return dict(bare_floor(document, plan)) | dict(racks(document, plan, builds))
 
 
-def bare_floor(document: Document, plan: Document) -> Iterator[tuple[Place, Occupant]]:
-    """A later entry covers an earlier one."""
-    for run in document["positions"]:
-        kind, word = ("blocked", "Blocked") if run.get("blocked") else ("vacant", "Empty")
-        bare = Occupant(kind, Contents(kind, word, word))
-        yield from (((run["row"], number), bare) for number in numbers_of(run))
+def bare_floor(document: Document, plan: Document) -> Iterator[tuple[HallPlace, Occupant]]:
+    """Where two entries have one place, the later counts."""
+    for span in document["positions"]:
+        kind, word = ("blocked", "Blocked") if span.get("blocked") else ("vacant", "Empty")
+        bare = Occupant(kind, Paint(kind, word, word))
+        yield from (((span["row"], number), bare) for number in numbers_of(span))
     for gap in plan["empty"]:
         if gap["kind"] != "blocked":
-            empty = Occupant("vacant", Contents("vacant", "Empty", with_units(gap["sentence"])))
+            empty = Occupant("vacant", Paint("vacant", "Empty", with_units(gap["sentence"])))
             yield from (((gap["row"], number), empty) for number in numbers_of(gap))
-    for held in document["reservations"]:
-        reserved = Occupant("reserved", Contents("reserved", "Reserved", f"Reserved: {held['name']}"))
+    for held in filter(holds_positions, document["reservations"]):
+        reserved = Occupant("reserved", Paint("reserved", "Reserved", f"Reserved: {held['name']}"))
         yield from ((place, reserved) for place in places_held(held, document["positions"]))
 
 
-def racks(document: Document, plan: Document, builds: list[str]) -> Iterator[tuple[Place, Occupant]]:
+def racks(document: Document, plan: Document, builds: list[str]) -> Iterator[tuple[HallPlace, Occupant]]:
     hall = document["halls"][0]["name"]
     for rack in document["racks"]:
         style, legend = (
             ("planned", "Planned rack") if rack.get("status") == "planned" else ("existing", "Existing rack")
         )
-        yield place_of(rack), Occupant("existing", Contents(style, legend, f"{rack['name']}: {load_of(rack)}"), rack)
+        yield in_hall(rack), Occupant("existing", Paint(style, legend, f"{rack['name']}: {load_of(rack)}"), rack)
     for move in plan["moves"]:
         if move["from"]["hall"] == hall:
-            about = f"{move['rack']} moves to {address(move)}"
-            yield place_of(move["from"]), Occupant("vacated", Contents("vacated", "Emptied by a move", about))
+            about = f"{move['rack']} moves to {place_of(move)}"
+            yield in_hall(move["from"]), Occupant("vacated", Paint("vacated", "Emptied by a move", about))
     for move in plan["moves"]:
         if move["hall"] == hall:
-            about = f"{move['rack']}, moved from {address(move['from'])}: {load_of(move)}"
-            moved = Contents("moved", "Moved rack", about, "M")
-            yield place_of(move), Occupant("moved", moved, move | {"name": move["rack"]})
+            about = f"{move['rack']}, moved from {place_of(move['from'])}: {load_of(move)}"
+            moved = Paint("moved", "Moved rack", about, "M")
+            yield in_hall(move), Occupant("moved", moved, move | {"name": move["rack"]})
     for rack in plan["racks"]:
-        yield place_of(rack), Occupant("support" if "support" in rack else "new", new_rack(rack, builds), rack)
+        yield in_hall(rack), Occupant("support" if "support" in rack else "new", new_rack(rack, builds), rack)
 
 
-def new_rack(rack: Record, builds: list[str]) -> Contents:
+def new_rack(rack: Record, builds: list[str]) -> Paint:
     if "support" in rack:
-        return Contents("support", "New support rack", f"{rack['support']}: {load_of(rack)}", "S")
+        return Paint("support", "New support rack", f"{rack['support']}: {load_of(rack)}", "S")
     about = f"{rack['build']}: {rack['servers']} server{'s' * (rack['servers'] != 1)}, {load_of(rack)}"
     about += "".join(f", {note}" for note in notes_on(rack))
     style = f"build-{builds.index(rack['build']) % BUILD_COLOURS}"
-    return Contents(style, f"New: {rack['build']}", about, str(rack["servers"]))
+    return Paint(style, f"New: {rack['build']}", about, str(rack["servers"]))
 
 
 def notes_on(rack: Record) -> Iterator[str]:
@@ -96,21 +97,14 @@ def notes_on(rack: Record) -> Iterator[str]:
         yield "pinned"
 
 
-def places_held(held: Record, runs: list[Record]) -> Iterator[Place]:
-    if "first" in held:
-        yield from ((held["row"], number) for number in numbers_of(held))
-    elif "power_kw" not in held and "weight_kg" not in held:
-        for run in runs:
-            if held.get("row", run["row"]) == run["row"]:
-                yield from ((run["row"], number) for number in numbers_of(run))
+def places_held(held: Record, spans: list[Record]) -> Iterator[HallPlace]:
+    for span in [held] if "first" in held else spans:
+        if held.get("row", span["row"]) == span["row"]:
+            yield from ((span["row"], number) for number in numbers_of(span))
 
 
-def place_of(record: Record) -> Place:
+def in_hall(record: Record) -> HallPlace:
     return record["row"], record["number"]
-
-
-def address(record: Record) -> str:
-    return f"{record['hall']} / {record['row']} / {record['number']}"
 
 
 def load_of(rack: Record) -> str:

@@ -8,8 +8,8 @@ from django.shortcuts import render
 from inventory.sitefile.fields import Document, Record
 from planner.results import floor_plan
 from planner.results.answers import first_screen
-from planner.results.parts import hall_table
 from planner.results.runs import premises, result_context
+from planner.results.sections import hall_table
 from planner.results.studies import study_cards
 from planner.results.subjects import build_names
 from planner.runs import parts

@@ -15,10 +15,10 @@ from planner.exports.csv_tables import tables_of
 from planner.planning.premises.statement import plain_assumptions
 from planner.results.answers import first_screen
 from planner.results.compare.staleness import changes_since
-from planner.results.parts import PAGE_SIZE, hall_context, limits_context
 from planner.results.scenario_facts import scenario_facts
+from planner.results.sections import PAGE_SIZE, hall_context, limits_context
 from planner.results.studies import study_cards
-from planner.results.subjects import Source
+from planner.results.subjects import Subject
 from planner.runs import parts, service
 from planner.runs.lookups import run_for
 from planner.runs.models import Kind, Run, State
@@ -38,7 +38,7 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     if run.state != State.DONE:
         return render(request, "results/runs/live.html", {"run": run})
     context = result_context(run)
-    context |= hall_context(request, Source.of_run(run), context["plan"])
+    context |= hall_context(request, Subject.of_run(run), context["plan"])
     if request.headers.get("HX-Target") == "hall":
         return render(request, "results/parts/hall.html", context)
     context |= {"studies": study_cards(run), "answers": first_screen(context["plan"]), "headlined": True}
@@ -46,7 +46,7 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def result_context(run: Run) -> dict[str, Any]:
-    """What templates/runs/finished.html needs, for any page that extends it."""
+    """What templates/results/runs/finished.html needs, for any page that extends it."""
     plan = parts.load(run, "overview")
     tables = tables_of(plan | parts.finished_studies(run))
     return {"run": run, "plan": plan, "tables": tables, "changes_since": partial(changes_since, run, plan)}

@@ -13,8 +13,8 @@ from planner.accounts.access import Role, require, visible
 from planner.planning.premises.statement import summary_of
 from planner.planning.questions import STATUSES_WITH_A_PLAN
 from planner.results.health import summary
-from planner.results.parts import PAGE_SIZE, hall_context, limits_context
-from planner.results.subjects import Source
+from planner.results.sections import PAGE_SIZE, hall_context, limits_context
+from planner.results.subjects import Subject
 from planner.runs import parts, surveys
 from planner.runs.lookups import site_for
 from planner.runs.models import Kind, Run, State
@@ -60,7 +60,7 @@ def load_demo(request: HttpRequest, slug: str) -> HttpResponse:
 def site_page(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request, pk)
     today = surveys.load(site, "overview")
-    context = {"site": site, "today": today} | hall_context(request, Source.of_site(site), today)
+    context = {"site": site, "today": today} | hall_context(request, Subject.of_site(site), today)
     if request.headers.get("HX-Target") == "hall":
         return render(request, "results/parts/hall.html", context)
     context |= {

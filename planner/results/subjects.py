@@ -18,7 +18,7 @@ from planner.runs.models import Kind, Run, State
 
 
 @dataclass(frozen=True)
-class Source:
+class Subject:
     """`owner` is `site` or `run`, which starts the names of its routes. `version` changes with what `load` gives."""
 
     owner: str
@@ -27,11 +27,11 @@ class Source:
     load: Callable[[str], Any] = field(compare=False)
 
     @classmethod
-    def of_site(cls, site: Site) -> "Source":
+    def of_site(cls, site: Site) -> "Subject":
         return cls("site", site.pk, (site.created, site.revision), partial(surveys.load, site))
 
     @classmethod
-    def of_run(cls, run: Run) -> "Source":
+    def of_run(cls, run: Run) -> "Subject":
         return cls("run", run.pk, (run.created, run.finished), partial(parts.load, run))
 
     def url(self, page: str = "", **query: str) -> str:
@@ -45,20 +45,14 @@ class Source:
 
 # Reading a campus takes most of a second, and a user who clicks on one rack clicks on more.
 @lru_cache(maxsize=2)
-def _detail(source: Source) -> Detail:
-    document, plan = source.load("input"), source.load("answer")
-    if "fabric" in plan:
-        # Imported here, as it loads SciPy. A fabric may have been planned with other support racks than it began with.
-        from optimizer.cluster.support import document_of
-
-        document = dict(document_of(document, plan))
-    return Detail(document, plan)
+def _detail(subject: Subject) -> Detail:
+    return Detail(subject.load("input"), subject.load("answer"))
 
 
-def source_for(request: HttpRequest, owner: str, pk: int) -> Source:
+def subject_for(request: HttpRequest, owner: str, pk: int) -> Subject:
     if owner == "site":
-        return Source.of_site(site_for(request, pk))
-    return Source.of_run(run_for(request, pk, kind=Kind.PLAN, state=State.DONE))
+        return Subject.of_site(site_for(request, pk))
+    return Subject.of_run(run_for(request, pk, kind=Kind.PLAN, state=State.DONE))
 
 
 def build_names(overview: Document) -> list[str]:

@@ -7,13 +7,15 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from inventory.sitefile.fields import Record
+from optimizer.site.kinds import SHARED_KINDS
+from optimizer.site.problem import LimitKey
 from planner.results.detail import TREES, Tree
 from planner.results.frames import framed
-from planner.results.subjects import Source
+from planner.results.subjects import Subject
 
 # Levels are drawn open for as long as the diagram stays this small.
 OPEN_MEMBERS = 24
-# Under one member. A larger family is cut to its fullest, and the page says so.
+# Of a member with more children, only the fullest are shown, and the page says so.
 MOST_CHILDREN = 200
 # A tree with more levels gets narrower cards.
 ROOMY_LEVELS = 3
@@ -21,15 +23,17 @@ ROOMY_LEVELS = 3
 
 @dataclass
 class Diagram:
-    source: Source
+    subject: Subject
     kind: str
     hall: str
 
     def __post_init__(self) -> None:
-        detail = self.source.detail
+        detail = self.subject.detail
         self.tree: Tree = detail.trees[self.kind]
         self.shown = detail.serving(self.kind, self.hall) if self.hall else set(self.tree.records)
-        self.limits = {name: detail.limits[self.kind, name, None] for name in self.shown}
+        self.limits = {
+            name: detail.limits[LimitKey(self.kind, name)] for name in self.tree.records if name in self.shown
+        }
         self.fullest_below: dict[str, float] = {}
         for name, limit in self.limits.items():
             for above in self.tree.paths[name][1:]:
@@ -58,30 +62,33 @@ class Diagram:
 
     def member(self, name: str, levels: int) -> Record:
         children = len(self.children(name))
+        others = (kind for kind in SHARED_KINDS.values() if kind.table == TREES[self.kind] and kind.name != self.kind)
+        limits = ((kind.title, self.subject.detail.limits.get(LimitKey(kind.name, name))) for kind in others)
         return {
             "name": name,
             "common": self.tree.records[name].get("common", False),
             "limit": self.limits[name],
+            "other_limits": [(title, limit) for title, limit in limits if limit],
             "children": children,
             "fullest_below": self.fullest_below.get(name),
             "branch": self.branch(name, levels) if levels and children else None,
-            "branch_url": self.source.url(self.kind, hall=self.hall, below=name),
-            "drill_url": self.source.url("drill", **{self.kind: name}),
+            "branch_url": self.subject.url(self.kind, hall=self.hall, below=name),
+            "drill_url": self.subject.url("drill", **{self.kind: name}),
         }
 
 
 def tree_page(request: HttpRequest, owner: str, pk: int, kind: str) -> HttpResponse:
-    source, context = framed(request, owner, pk)
-    detail = source.detail
+    subject, context = framed(request, owner, pk)
+    detail = subject.detail
     halls = [hall["name"] for hall in detail.document.get("halls", ())]
     context |= {
         "in_trees": True,
         "kind": kind,
         "hall_names": halls,
-        "trees": {each: source.url(each) for each in TREES},
+        "trees": {each: subject.url(each) for each in TREES},
     }
     if detail.has_loads and detail.trees[kind].records:
-        diagram = Diagram(source, kind, chosen_hall(request, source, kind, halls))
+        diagram = Diagram(subject, kind, chosen_hall(request, subject, kind, halls))
         if "below" in request.GET:
             if request.GET["below"] not in diagram.shown:
                 raise Http404("The tree has no such member.")
@@ -90,11 +97,11 @@ def tree_page(request: HttpRequest, owner: str, pk: int, kind: str) -> HttpRespo
     return render(request, "results/explore/tree.html", context | {"has_loads": detail.has_loads})
 
 
-def chosen_hall(request: HttpRequest, source: Source, kind: str, halls: list[str]) -> str:
+def chosen_hall(request: HttpRequest, subject: Subject, kind: str, halls: list[str]) -> str:
     """Empty for the whole site, which is where a site starts unless its tree is very wide."""
     if "hall" in request.GET:
         return request.GET["hall"] if request.GET["hall"] in halls else ""
-    widest = max(map(len, source.detail.trees[kind].children.values()))
+    widest = max(map(len, subject.detail.trees[kind].children.values()))
     return halls[0] if len(halls) > 1 and widest > OPEN_MEMBERS else ""
 
 

@@ -4,7 +4,8 @@ from collections import defaultdict
 from typing import Any
 
 from inventory.sitefile.fields import Document
-from planner.planning.naming import Place, name_new_racks, place_of
+from optimizer.site.kinds import SHARED_KINDS
+from planner.planning.naming import name_new_racks, place_of
 from planner.planning.premises.statement import qualifier_of
 from planner.runs.cluster_slices import cluster_overview, cluster_slices
 
@@ -28,7 +29,7 @@ def overview(document: Document, plan: Document) -> Document:
     """The plan without what grows with its racks."""
     budgets: dict[str, Document] = defaultdict(dict)
     for limit in plan["limits"]:
-        if limit["kind"] in ("hall_power", "hall_cooling"):
+        if SHARED_KINDS[limit["kind"]].table == "halls":
             budgets[limit["name"]][limit["kind"]] = limit
     return {key: value for key, value in plan.items() if key not in ("racks", "moves", "empty")} | {
         "halls": [hall | budgets[hall["hall"]] for hall in halls_with_today(document, plan)],
@@ -57,15 +58,9 @@ def halls_with_today(document: Document, plan: Document) -> list[Document]:
     ]
 
 
-def new_rack_names(document: Document, plan: Document) -> dict[Place, str]:
-    """As in the layout workbook. Only a span of one position can stand for a named, empty rack."""
-    firsts = {(span["hall"], span["row"], span["first"]): span for span in document.get("positions", ())}
-    return name_new_racks(document, plan, firsts)
-
-
 def named_hall_slices(document: Document, plan: Document) -> dict[str, Document]:
     """With a `name` on each new rack, for the floor plan's search."""
-    names = new_rack_names(document, plan)
+    names = name_new_racks(document, plan)
     named = [rack | {"name": names[place_of(rack)]} for rack in plan.get("racks", ())]
     return hall_slices(document, plan | {"racks": named})
 

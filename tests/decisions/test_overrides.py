@@ -91,7 +91,7 @@ def test_overrides_are_planned_with_and_printed_with_the_result(web, planned):
     plan, said = parts.plan_of(run), "What if: the capacity of power node UPS A is 90 kW, not 60."
     assert run.gpus == 64
     assert said in web.get(run.get_absolute_url()).text
-    assert said in "\n".join(summary(plan))
+    assert said in "\n".join(summary(parts.document_of(run), plan))
     assert said in table_csv(parts.document_of(run), plan, "summary").decode()
     assert set(run.site.power_nodes.values_list("capacity_kw", flat=True)) == {60}
 

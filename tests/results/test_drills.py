@@ -99,9 +99,10 @@ def test_every_drill_agrees_with_the_loads_that_plans_are_checked_by(generated):
 
 def test_the_headroom_fits_and_a_little_more_does_not(generated):
     problem, headroom = generated.problem, Headroom(generated)
+    nothing = generated.staying[0].load.times(0)
 
     def breaks_a_limit(place, kw):
-        more = problem.positions[place].hookup, Load([round(kw * 1000) * (ONE // 1000), *[0] * 9])
+        more = problem.positions[place].hookup, nothing.plus(Load([round(kw * 1000) * (ONE // 1000)]))
         loads = Loads(problem, [*PlannedSite(problem, NO_PLAN).demands, more])
         keys = [*problem.ratings, *(LimitKey("power", node, None, by) for node, by in loads.shifts)]
         return any(loads.on(key) > max(problem.rating(key), generated.loads.on(key)) for key in keys)

@@ -10,7 +10,7 @@ from planner.results.answers import against_first_fit, stranded
 from planner.results.floor_plan import draw
 from planner.results.layers import LAYERS, scale
 from planner.results.studies import titled
-from planner.results.subjects import Source
+from planner.results.subjects import Subject
 from planner.runs import service
 from planner.runs.slices import hall_slices
 from planner.sites import editing, importing
@@ -222,7 +222,7 @@ def test_an_upgrade_of_many_ratings_is_titled_by_what_it_raises():
 def test_drills_weigh_a_fabric_as_it_was_planned(user, work, db):
     document = cluster_sites.site(pods=2, rows=4, pod_gpus=1024, hall_kw=9000, fabric={"kind": "infiniband"})
     run = work(service.start_plan(user, importing.apply(document).scenario, time_limit=20))
-    detail = Source.of_run(run).detail
+    detail = Subject.of_run(run).detail
     assert detail.plan["fabric"]["two_tiers"]
     weighed = {tuple(rack.place): as_float(rack.load.power) for rack in detail.site.racks.values()}
     assert weighed == {(rack["hall"], rack["row"], rack["number"]): rack["power_kw"] for rack in detail.plan["racks"]}

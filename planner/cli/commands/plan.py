@@ -92,7 +92,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.out and (has_plan or arguments.out.suffix.lower() == ".json"):
         plan_files.write_whole(arguments.out, plan_files.writer_for(arguments.out)(document, plan))
         written.append(arguments.out)
-    print("\n".join(summary(plan)))
+    print("\n".join(summary(document, plan)))
     if arguments.cluster_files and "failures" in plan:
         plan_files.write_whole(arguments.cluster_files, plan_files.cluster_files(document, plan))
         written.append(arguments.cluster_files)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from optimizer.site.problem import Place
 from planner.decisions.approvals.models import Approval, PlannedRack
 from planner.decisions.approvals.withdrawal import Racks, is_back, put_back
 from planner.planning.naming import place_of
@@ -36,7 +35,7 @@ def install(approval: Approval, changeset: Changeset, racks: Racks) -> list[str]
             hall, name, number = place_of(following.origin or {} if following else entry.record)
             replaced.setdefault(hall, {}).setdefault(name, set()).add(number)
     for hall, places in replaced.items():
-        change_positions(changeset.inventory, hall, places, lambda run: run | NO_CABINET)
+        change_positions(changeset.inventory, hall, places, lambda span: span | NO_CABINET)
     changeset.check()
     return []
 
@@ -51,7 +50,7 @@ def _waiting(earlier: list[PlannedRack], racks: Racks, next_moves: dict[int, Pla
         if first := bringing.get(row.rack_id):
             reason = f"places rack {first.rack.name} before this plan moves it"
         elif first := clearing.get(place):
-            reason = f"moves rack {first.rack.name} away from {Place(*place)}"
+            reason = f"moves rack {first.rack.name} away from {place}"
         else:
             continue
         yield f"Run {first.approval.run_id} {reason}. Mark that as installed first."

@@ -5,42 +5,42 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from inventory.sitefile.fields import Document, Record
-from optimizer.cluster.support import document_of, without_support
+from optimizer.cluster.support import without_support
 from optimizer.site.amounts import ONE, Load, exact
 from optimizer.site.hardware import ESTIMATED_CFM_PER_KW
-from optimizer.site.planned import planned_site
+from optimizer.site.kinds import SHARED_KINDS
 from optimizer.site.problem import Hookup, LimitKey, Problem
-from optimizer.site.reading import read_plan, read_problem
 from optimizer.site.words import counted
 from planner.planning.planned_site import Layout, Rack, by_name
 
-SHARE_STEPS = 10**12
-# Less room than this, and a rounded share could use it up.
-HAIR = ONE // 1000
+SHARE_STEPS, FLOW_STEPS = 10**12, 10**9
+# A zone with less room than this counts as full, since a rounded share could use the room up.
+LEAST_ROOM = ONE // 1000
 
 
 def planned_racks(document: Document, plan: Document, source: str) -> Iterator[Record]:
     """Named as in the layout workbook. `source` names the plan in each description."""
-    planned = dict(document_of(document, plan))
-    problem, placed = read_problem(planned), read_plan(plan)
-    loads = planned_site(problem, placed).loads
+    layout = Layout(document, plan)
+    problem, loads = layout.site.problem, layout.site.loads
     full = {key.name for key, rating in problem.ratings.items() if _is_full(key, rating - loads.on(key))}
-    racks = {tuple(rack.place): rack for rack in placed.racks}
-    rules, builds = by_name(planned["scenario"], "support"), by_name(without_support(planned)["scenario"], "builds")
-    for rack in Layout(planned, plan).new_racks:
-        new = racks[rack.place]
-        load, hookup = problem.scenario.load_of(new), problem.positions[new.place].hookup
-        record = new.place._asdict() | {"name": rack.name, "status": "planned", "power_kw": load.power / ONE}
+    rules = by_name(layout.scenario, "support")
+    builds = by_name(without_support(layout.document)["scenario"], "builds")
+    for rack in layout.new_racks:
+        load, hookup = rack.placed.load, rack.placed.hookup
+        record = rack.place._asdict() | {"name": rack.name, "status": "planned", "power_kw": load.power / ONE}
         record["liquid_share"] = _liquid_share(load, down=_liquid_is_tighter(problem, hookup, full))
         if rack.build:
             record |= _gpu_rack(rack, load, plan["draw"], source) | {"rack_type": builds[rack.build.name]["rack_type"]}
+            if "coolant_lpm" in rack.build.profile or "coolant_curve" in rack.build.profile:
+                # Rounded down, so that a zone which is exactly full stays within its limit.
+                record["coolant_lpm"] = load[problem.coolant_field(hookup)] * FLOW_STEPS // ONE / FLOW_STEPS
         else:
-            rule = rules[new.support or ""]
-            record |= {name: rule.get(name) for name in ("weight_kg", "airflow_cfm")}
+            rule = rules[rack.record["support"]]
+            record |= {name: rule.get(name) for name in ("weight_kg", "airflow_cfm", "coolant_lpm")}
             record |= {"role": rule["name"], "description": f"A support rack of {source}."}
         if not rack.record.get("replaces_cabinet"):
             # The load rating has no field on a rack, and stays on the position.
-            record["height_u"] = rack.run.get("cabinet_u")
+            record["height_u"] = rack.span.get("cabinet_u")
         yield {name: value for name, value in record.items() if value is not None}
 
 
@@ -73,7 +73,7 @@ def _liquid_share(load: Load, *, down: bool) -> float | None:
 
 
 def _is_full(key: LimitKey, room: int) -> bool:
-    return key.kind == "cooling" and room < HAIR
+    return SHARED_KINDS[key.kind].table == "cooling_zones" and room < LEAST_ROOM
 
 
 def _liquid_is_tighter(problem: Problem, hookup: Hookup, full: set[str]) -> bool:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.validation import validate
-from optimizer.site.problem import Place
 from planner.planning import answering, questions
 from planner.planning.naming import place_of
 from planner.ui.wording import in_words
@@ -53,4 +52,4 @@ def _moved_meanwhile(inventory: Document, plan: Document) -> Iterator[str]:
     for move in plan["moves"]:
         origin = place_of(move["from"])
         if places.get(move["rack"], origin) != origin:
-            yield f"Rack {move['rack']} no longer stands at {Place(*origin)}, from where the plan moves it."
+            yield f"Rack {move['rack']} no longer stands at {origin}, from where the plan moves it."

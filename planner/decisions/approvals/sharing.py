@@ -1,6 +1,6 @@
 """Charges a site's scenarios with what an approval uses.
 
-The scenarios of a site are other answers to the same question, as a clone is, unless the approver says otherwise.
+A site's scenarios are taken as alternatives that share one supply and one set of orders, unless the approver says not.
 """
 
 from collections.abc import Iterator
@@ -45,11 +45,11 @@ def charge(approval: Approval, scenarios: list[Edit]) -> list[Charge]:
 
 def refund(approval: Approval, changeset: Changeset) -> list[str]:
     """Edits the scenarios. Returns a sentence for each that cannot take everything back."""
-    runs, notes = SpanIndex(entry.record for entry in changeset.inventory.entries["positions"]), []
+    spans, notes = SpanIndex(entry.record for entry in changeset.inventory.entries["positions"]), []
     charges = dict(approval.charges.values_list("scenario", "taken"))
     for edit in changeset.scenarios:
         if edit.head.pk in charges:
-            whole, lost = spending.give_back(edit.document(), charges[edit.head.pk], runs)
+            whole, lost = spending.give_back(edit.document(), charges[edit.head.pk], spans)
             _replace(edit, whole)
             if lost:
                 notes.append(f"'{_name(edit)}' has changed since, and did not get back {spending.in_words(lost)}.")

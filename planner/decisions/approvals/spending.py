@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import SpanIndex
 from inventory.store.renames import Renames
-from optimizer.site.problem import Place
 from optimizer.site.words import counted
 from planner.planning.naming import place_of
 
@@ -43,7 +42,7 @@ def usage(scenario: Record, plan: Document) -> Record:
 
 
 def build_in(scenario: Record, name: str, profile: str) -> Record | None:
-    """A build has no identity but its name. One that was renamed is known if no other has its profile."""
+    """Found by name or, if it was renamed, as the only build with its profile."""
     alike = [build for build in scenario.get("builds", ()) if build["server_profile"] == profile]
     return next((build for build in alike if build["name"] == name), alike[0] if len(alike) == 1 else None)
 
@@ -109,11 +108,11 @@ def _contents(rack: Record) -> tuple[object, ...]:
     return tuple(rack.get(name) for name in CONTENTS)
 
 
-def give_back(scenario: Record, taken: list[Record], runs: SpanIndex) -> tuple[Record, list[Record]]:
+def give_back(scenario: Record, taken: list[Record], spans: SpanIndex) -> tuple[Record, list[Record]]:
     """The scenario with what was taken, and what it has been changed too much to take back."""
     whole = copy.deepcopy(scenario)
     return whole, [
-        item for item in taken if not (_restore(whole, item, runs) if "record" in item else _raise(whole, item))
+        item for item in taken if not (_restore(whole, item, spans) if "record" in item else _raise(whole, item))
     ]
 
 
@@ -131,7 +130,7 @@ def _raise(scenario: Record, item: Record) -> bool:
     return True
 
 
-def _restore(scenario: Record, item: Record, runs: SpanIndex) -> bool:
+def _restore(scenario: Record, item: Record, spans: SpanIndex) -> bool:
     table, record = item["table"], item["record"]
     if "build" in record:
         build, servers = build_in(scenario, record["build"], item["server_profile"]), record["servers"]
@@ -141,7 +140,7 @@ def _restore(scenario: Record, item: Record, runs: SpanIndex) -> bool:
     elif not _named(scenario, "support", record["support"]):
         return False
     if table == "pins":
-        if not runs.find(*place_of(record)):
+        if not spans.find(*place_of(record)):
             return False
         present = next((pin for pin in scenario.get(table, ()) if place_of(pin) == place_of(record)), None)
     else:
@@ -155,7 +154,7 @@ def in_words(taken: list[Record]) -> str:
     pins = [item["record"] for item in taken if item["table"] == "pins"]
     phrases = list(_phrases(item for item in taken if item["table"] != "pins"))
     if pins:
-        phrases.append(f"the pin at {Place(*place_of(pins[0]))}" if len(pins) == 1 else counted(len(pins), "pin"))
+        phrases.append(f"the pin at {place_of(pins[0])}" if len(pins) == 1 else counted(len(pins), "pin"))
     return "; ".join(phrases)
 
 

@@ -12,8 +12,8 @@ from django.views.decorators.http import require_POST
 from planner.decisions.approvals import service, sharing
 from planner.decisions.approvals.models import Approval
 from planner.planning.questions import STATUSES_WITH_A_PLAN
-from planner.results.parts import PAGE_SIZE
 from planner.results.runs import result_context
+from planner.results.sections import PAGE_SIZE
 from planner.runs.lookups import run_for, site_for
 from planner.runs.models import Kind, Run, State
 

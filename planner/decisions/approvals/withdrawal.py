@@ -9,7 +9,6 @@ from inventory.sitefile.resolution import resolve
 from inventory.store.edits import Entry
 from optimizer.site import words
 from optimizer.site.planned import loads_today
-from optimizer.site.problem import LimitKey, Place
 from optimizer.site.reading import read_problem
 from planner.decisions.approvals.models import Approval, Approvals, PlannedRack
 from planner.planning.naming import place_of
@@ -65,12 +64,12 @@ def _spoken_for(later: Approvals, racks: Racks) -> Iterator[str]:
 
 
 def _places_gone(site: Document, returning: list[tuple[Entry, Record]]) -> Iterator[str]:
-    runs, nodes = SpanIndex(site.get("positions", ())), {node["name"] for node in site.get("power_nodes", ())}
+    spans, nodes = SpanIndex(site.get("positions", ())), {node["name"] for node in site.get("power_nodes", ())}
     for entry, origin in returning:
-        opening = f"Rack {entry.record['name']} cannot go back to {Place(*place_of(origin))}"
-        if not (run := runs.find(*place_of(origin))):
+        opening = f"Rack {entry.record['name']} cannot go back to {place_of(origin)}"
+        if not (span := spans.find(*place_of(origin))):
             yield f"{opening}, which has been deleted. Add that position again."
-        elif run.get("blocked"):
+        elif span.get("blocked"):
             yield f"{opening}, which is blocked. Unblock it."
         elif gone := [node for node in origin["feeds"] or () if node not in nodes]:
             yield f"{opening}: its own feed {gone[0]} has been deleted. Add that power node again."
@@ -81,9 +80,8 @@ def _places_taken(entries: list[Entry], returning: list[tuple[Entry, Record]]) -
     standing = {place_of(entry.record): entry.record["name"] for entry in entries if entry not in leaving}
     for entry, origin in returning:
         if other := standing.get(place_of(origin)):
-            address = " / ".join(map(str, place_of(origin)))
             yield (
-                f"Rack {entry.record['name']} cannot go back to {address}, where rack {other} now stands. "
+                f"Rack {entry.record['name']} cannot go back to {place_of(origin)}, where rack {other} now stands. "
                 "Withdraw the plan that put it there, or move it."
             )
 
@@ -92,9 +90,9 @@ def _capacity_taken(before: Document, after: Document) -> Iterator[str]:
     """A move frees capacity, which a later plan may have taken."""
     was, problem = loads_today(read_problem(resolve(before))), read_problem(resolve(after))
     now, reported = loads_today(problem), set()
-    for key in (*problem.ratings, *(LimitKey("power", node, None, failed) for node, failed in now.shifts)):
-        excess = now.on(key) - problem.rating(key)
-        if excess > 0 and now.on(key) > was.on(key) and key.normal not in reported:
+    for key in now.over:
+        if now.on(key) > was.on(key) and key.normal not in reported:
+            excess = now.on(key) - problem.rating(key)
             reported.add(key.normal)
             yield (
                 f"With the moved racks back, {words.label(key)} is {words.quantity(excess, key)} over its limit"

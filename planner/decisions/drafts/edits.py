@@ -1,4 +1,4 @@
-"""What a planner can do to a sketch. Each gives a step, and leaves it to the check to say what the step breaks."""
+"""What a planner can do to an edited plan. Each gives a step, and the check says what that breaks."""
 
 from dataclasses import dataclass, replace
 
@@ -6,7 +6,7 @@ from inventory.sitefile.fields import Record
 from optimizer.cluster.support import CLUSTER_RACKS
 from optimizer.site.problem import NewRack, Place
 from optimizer.site.words import counted
-from planner.decisions.drafts.sketch import Sketch, step
+from planner.decisions.drafts.edited_plan import EditedPlan, step
 
 
 class Impossible(Exception):
@@ -24,8 +24,8 @@ class Edit:
     servers: int | None = None
 
 
-def step_for(sketch: Sketch, edit: Edit) -> Record:
-    return ACTIONS[edit.action](sketch, edit)
+def step_for(edited: EditedPlan, edit: Edit) -> Record:
+    return ACTIONS[edit.action](edited, edit)
 
 
 def described(rack: NewRack) -> str:
@@ -38,21 +38,21 @@ def why_unpinnable(rack: NewRack) -> str:
     return f"It belongs to order {rack.order}, which is placed whole, so it cannot be pinned." if rack.order else ""
 
 
-def _move(sketch: Sketch, edit: Edit) -> Record:
-    source, target = edit.place, _vacant(sketch, edit.target)
-    if existing := sketch.existing_rack_at(source):
+def _move(edited: EditedPlan, edit: Edit) -> Record:
+    source, target = edit.place, _vacant(edited, edit.target)
+    if existing := edited.existing_rack_at(source):
         return step(f"Move {existing.name} from {source} to {target}", moves={existing.name: target})
-    rack = _new_rack(sketch, source)
+    rack = _new_rack(edited, source)
     racks = {source: None, target: replace(rack, place=target)}
-    pin = [target] if source in sketch.pins else []
+    pin = [target] if source in edited.pins else []
     return step(f"Move the {described(rack)} from {source} to {target}", racks=racks, unpin=[source], pin=pin)
 
 
-def _add(sketch: Sketch, edit: Edit) -> Record:
-    place, scenario = _vacant(sketch, edit.place), sketch.problem.scenario
+def _add(edited: EditedPlan, edit: Edit) -> Record:
+    place, scenario = _vacant(edited, edit.place), edited.problem.scenario
     kind, _, name = edit.contents.partition(":")
     if kind == "build" and name in scenario.builds:
-        rack = NewRack(place, name, _servers(edit), gpu_cap_watts=sketch.bench.caps.get(name))
+        rack = NewRack(place, name, _servers(edit), gpu_cap_watts=edited.base.caps.get(name))
     elif kind == "support" and name in scenario.support:
         rack = NewRack(place, support=name)
     else:
@@ -60,13 +60,13 @@ def _add(sketch: Sketch, edit: Edit) -> Record:
     return step(f"Add a {described(rack)} at {place}", racks={place: rack})
 
 
-def _remove(sketch: Sketch, edit: Edit) -> Record:
-    rack = _new_rack(sketch, edit.place)
+def _remove(edited: EditedPlan, edit: Edit) -> Record:
+    rack = _new_rack(edited, edit.place)
     return step(f"Remove the {described(rack)} at {edit.place}", racks={edit.place: None}, unpin=[edit.place])
 
 
-def _refill(sketch: Sketch, edit: Edit) -> Record:
-    rack, servers = _new_rack(sketch, edit.place), _servers(edit)
+def _refill(edited: EditedPlan, edit: Edit) -> Record:
+    rack, servers = _new_rack(edited, edit.place), _servers(edit)
     if not rack.build:
         raise Impossible("A support rack holds no servers.")
     if servers == rack.servers:
@@ -75,46 +75,46 @@ def _refill(sketch: Sketch, edit: Edit) -> Record:
     return step(sentence, racks={edit.place: replace(rack, servers=servers)})
 
 
-def _pin(sketch: Sketch, edit: Edit) -> Record:
-    if reason := why_unpinnable(_new_rack(sketch, edit.place)):
+def _pin(edited: EditedPlan, edit: Edit) -> Record:
+    if reason := why_unpinnable(_new_rack(edited, edit.place)):
         raise Impossible(reason)
     return step(f"Pin the rack at {edit.place}", pin=[edit.place])
 
 
-def _pin_many(sketch: Sketch, edit: Edit) -> Record:
+def _pin_many(edited: EditedPlan, edit: Edit) -> Record:
     hall, row = edit.place.hall, edit.place.row if edit.action == "pin_row" else None
-    racks = [rack for rack in sketch.new_racks_in(hall) if row in (None, rack.place.row)]
-    places = [rack.place for rack in racks if rack.place not in sketch.pins and not why_unpinnable(rack)]
+    racks = [rack for rack in edited.new_racks_in(hall) if row in (None, rack.place.row)]
+    places = [rack.place for rack in racks if rack.place not in edited.pins and not why_unpinnable(rack)]
     where = f"row {row} of hall {hall}" if row else f"hall {hall}"
     if not places:
         raise Impossible(f"No rack is left to pin in {where}.")
     return step(f"Pin {counted(len(places), 'rack')} in {where}", pin=places)
 
 
-def _unpin(sketch: Sketch, edit: Edit) -> Record:
-    if edit.place not in sketch.pins:
+def _unpin(edited: EditedPlan, edit: Edit) -> Record:
+    if edit.place not in edited.pins:
         raise Impossible(f"No rack is pinned at {edit.place}.")
     return step(f"Unpin the rack at {edit.place}", unpin=[edit.place])
 
 
-def _unpin_all(sketch: Sketch, edit: Edit) -> Record:
-    if not sketch.pins:
+def _unpin_all(edited: EditedPlan, edit: Edit) -> Record:
+    if not edited.pins:
         raise Impossible("No rack is pinned.")
-    return step(f"Unpin {counted(len(sketch.pins), 'rack')}", unpin=sorted(sketch.pins))
+    return step(f"Unpin {counted(len(edited.pins), 'rack')}", unpin=sorted(edited.pins))
 
 
-def _vacant(sketch: Sketch, place: Place | None) -> Place:
+def _vacant(edited: EditedPlan, place: Place | None) -> Place:
     if place is None:
         raise Impossible("Give the row and the position to move it to.")
-    if place not in sketch.problem.positions:
+    if place not in edited.problem.positions:
         raise Impossible(f"The site has no position {place}.")
-    if sketch.new_rack_at(place) or sketch.existing_rack_at(place):
+    if edited.new_rack_at(place) or edited.existing_rack_at(place):
         raise Impossible(f"A rack already stands at {place}. Move or remove that one first.")
     return place
 
 
-def _new_rack(sketch: Sketch, place: Place) -> NewRack:
-    if rack := sketch.new_rack_at(place):
+def _new_rack(edited: EditedPlan, place: Place) -> NewRack:
+    if rack := edited.new_rack_at(place):
         return rack
     raise Impossible(f"The plan has no new rack at {place}.")
 

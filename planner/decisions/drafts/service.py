@@ -7,10 +7,10 @@ from django.utils import timezone
 from inventory.sitefile.fields import Document
 from optimizer.site.words import counted
 from planner.accounts.access import Role, Visitor, require
-from planner.decisions.drafts.bench import bench_of
+from planner.decisions.drafts.base_plan import base_plan_of
+from planner.decisions.drafts.edited_plan import EditedPlan
 from planner.decisions.drafts.edits import Edit, Impossible, step_for
 from planner.decisions.drafts.models import Draft
-from planner.decisions.drafts.sketch import Sketch
 from planner.history import log
 from planner.planning import answering
 from planner.planning.premises.statement import qualified
@@ -24,7 +24,7 @@ OVERTAKEN = "The draft was changed in another window, so nothing was done. This 
 
 
 class Refused(Exception):
-    """It would break a rule of a plan that keeps them all."""
+    """The edit would make a valid plan break a rule."""
 
     def __init__(self, sentence: str, faults: list[str]) -> None:
         super().__init__(sentence)
@@ -36,17 +36,17 @@ def draft_of(run: Run) -> Draft:
     return Draft.objects.filter(run=run).first() or Draft(run_id=run.pk)
 
 
-def sketch_of(run: Run, draft: Draft) -> Sketch:
-    return Sketch(bench_of(run), draft.history)
+def edited_plan_of(run: Run, draft: Draft) -> EditedPlan:
+    return EditedPlan(base_plan_of(run), draft.history)
 
 
 def edit(user: Visitor, run: Run, revision: int, change: Edit, *, anyway: bool = False) -> None:
     """A draft that already breaks a rule takes any edit, since the way back to a valid plan may be several."""
     draft = _opened(user, run, revision)
-    sketch = sketch_of(run, draft)
-    step = step_for(sketch, change)
-    sketch.apply(step)
-    faults = sketch.faults()
+    edited = edited_plan_of(run, draft)
+    step = step_for(edited, change)
+    edited.apply(step)
+    faults = edited.faults()
     if faults and not draft.faults and not anyway:
         raise Refused(step["sentence"], faults[:FAULTS_KEPT])
     _store(user, draft, steps=[*draft.history, step], done=draft.done + 1, faults=faults[:FAULTS_KEPT])
@@ -57,7 +57,7 @@ def travel(user: Visitor, run: Run, revision: int, steps: int) -> None:
     draft = _opened(user, run, revision)
     if not 0 <= (done := draft.done + steps) <= len(draft.steps):
         raise Impossible(f"There is nothing to {'undo' if steps < 0 else 'redo'}.")
-    _store(user, draft, done=done, faults=Sketch(bench_of(run), draft.steps[:done]).faults()[:FAULTS_KEPT])
+    _store(user, draft, done=done, faults=EditedPlan(base_plan_of(run), draft.steps[:done]).faults()[:FAULTS_KEPT])
 
 
 def discard(user: Visitor, run: Run, revision: int) -> None:
@@ -69,9 +69,9 @@ def save_version(user: Visitor, run: Run, revision: int) -> Run:
     draft = _opened(user, run, revision)
     if not draft.done:
         raise Impossible("Nothing has been edited yet.")
-    sketch = sketch_of(run, draft)
-    document = sketch.document()
-    plan = answering.review(document, sketch.records())
+    edited = edited_plan_of(run, draft)
+    document = edited.document()
+    plan = answering.review(document, edited.records())
     if faults := plan.pop("faults"):
         _store(user, draft, faults=faults[:FAULTS_KEPT])
         raise Impossible("The draft breaks a rule, so it was not saved as a version.")
@@ -96,10 +96,10 @@ def save_version(user: Visitor, run: Run, revision: int) -> Run:
 
 def optimize_rest(user: Visitor, run: Run, revision: int, *, time_limit: float) -> Run:
     """Plans the run's own input again around the pinned racks. The scenario and the draft are left as they are."""
-    sketch = sketch_of(run, _opened(user, run, revision))
-    if not sketch.pins:
+    edited = edited_plan_of(run, _opened(user, run, revision))
+    if not edited.pins:
         raise Impossible("Pin the racks that must stay first. Everything else is planned anew.")
-    return queue_plan(user, sketch.document(), sketch.records(), time_limit=time_limit, **_origin(run))
+    return queue_plan(user, edited.document(), edited.records(), time_limit=time_limit, **_origin(run))
 
 
 def _origin(run: Run) -> Document:

@@ -33,7 +33,7 @@ def editor(request: HttpRequest, pk: int) -> HttpResponse:
 def position(request: HttpRequest, pk: int) -> HttpResponse:
     run = _planned_run(request, pk)
     draft = service.draft_of(run)
-    panel = display.position_panel(service.sketch_of(run, draft), PlaceForm(request.GET).place())
+    panel = display.position_panel(service.edited_plan_of(run, draft), PlaceForm(request.GET).place())
     return render(request, "decisions/drafts/position.html", {"run": run, "draft": draft, "panel": panel})
 
 
@@ -68,19 +68,19 @@ def _carry_out(request: HttpRequest, run: Run, form: EditForm) -> Place:
 
 def _editor_context(run: Run, place: Place, refused_at: Place | None = None) -> dict[str, Any]:
     draft = service.draft_of(run)
-    sketch = service.sketch_of(run, draft)
-    halls, racks = sketch.problem.halls, sketch.bench.recheck.plan.racks
+    edited = service.edited_plan_of(run, draft)
+    halls, racks = edited.problem.halls, edited.base.recheck.plan.racks
     hall = place.hall if place.hall in halls else racks[0].place.hall if racks else next(iter(halls), None)
     return {
         "draft": draft,
         "halls": halls,
         "hall": hall,
-        "floor": display.hall_floor(run, sketch, hall, refused_at) if hall else None,
-        "panel": display.position_panel(sketch, place),
-        "gpus": sketch.gpus,
-        "gain": sketch.gpus - sketch.bench.gpus,
-        "pins": len(sketch.pins),
-        "fabric_waits": sketch.bench.fabric_waits,
+        "floor": display.hall_floor(run, edited, hall, refused_at) if hall else None,
+        "panel": display.position_panel(edited, place),
+        "gpus": edited.gpus,
+        "gain": edited.gpus - edited.base.gpus,
+        "pins": len(edited.pins),
+        "fabric_waits": edited.base.fabric_waits,
         "steps": [step["sentence"] for step in reversed(draft.history[-STEPS_SHOWN:])],
         "can_redo": draft.done < len(draft.steps),
         "time_limit": f"{max(run.time_limit, 1):g}",

@@ -12,12 +12,14 @@ from inventory.sitefile.fields import Record
 from inventory.sitefile.overrides import LIMITS, label_of
 from inventory.sitefile.problems import InvalidSite
 from optimizer.site.kinds import SHARED_KINDS
+from optimizer.site.problem import LimitKey
 from planner.accounts.access import Role
 from planner.decisions.whatif import service
 from planner.decisions.whatif.forms import OverrideForm
+from planner.planning.planned_site import key_of
 from planner.planning.scenarios import LIMIT_OF, place_named
 from planner.results.compare.staleness import changes_since
-from planner.results.parts import limits_context
+from planner.results.sections import limits_context
 from planner.runs import parts, surveys
 from planner.runs.lookups import run_for, scenario_for
 from planner.runs.models import Kind, Run, State
@@ -50,22 +52,21 @@ def overrides(request: HttpRequest, pk: int) -> HttpResponse:
 def _limits_today(request: HttpRequest, scenario: Scenario) -> dict[str, Any]:
     """Tightest first in the scenario's latest plan, which is where an override matters, or else today."""
     latest = scenario.runs.filter(kind=Kind.PLAN, state=State.DONE, site_revision=scenario.site.revision).first()
-    used = {_key(limit): limit["used"] for limit in parts.load(latest, "limits")} if latest else {}
-    limits = [limit | {"used": used.get(_key(limit), limit["used"])} for limit in surveys.load(scenario.site, "limits")]
+    used = {key_of(limit): limit["used"] for limit in parts.load(latest, "limits")} if latest else {}
+    limits = [
+        limit | {"used": used.get(key_of(limit), limit["used"])} for limit in surveys.load(scenario.site, "limits")
+    ]
     context = limits_context(request, sorted(limits, key=lambda limit: -(limit["used"] or 0)))
     page = Paginator(context["page"].paginator.object_list, LIMITS_SHOWN).get_page(request.GET.get("page"))
     nodes = scenario.site.power_nodes.filter(name__in=[limit["name"] for limit in page if limit["kind"] == "power"])
-    failover = {("power", name, None): kw for name, kw in nodes.values_list("name", "failover_kw")}
-    rows = [limit | {"fields": _fields(limit), "failover_kw": failover.get(_key(limit))} for limit in page]
+    failover = {LimitKey("power", name): kw for name, kw in nodes.values_list("name", "failover_kw")}
+    rows = [limit | {"fields": _fields(limit), "failover_kw": failover.get(key_of(limit))} for limit in page]
     return context | {"page": page, "latest": latest, "limits": rows}
 
 
-def _key(limit: Record) -> tuple[Any, Any, Any]:
-    return limit["kind"], limit["name"], limit["hall"]
-
-
 def _fields(limit: Record) -> Record:
-    name = LIMIT_OF[((kind := SHARED_KINDS[limit["kind"]]).table, kind.field)]
+    kind = SHARED_KINDS[limit["kind"]]
+    name = LIMIT_OF[kind.table, kind.field]
     return {"limit": name} | place_named(name, limit["name"], limit["hall"])
 
 

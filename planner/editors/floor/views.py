@@ -61,9 +61,9 @@ def editor(site: Site, wanted: str | None, task: str = "") -> dict[str, Any]:
     return {"site": site, "hall_names": names, "hall": hall, "floor": drawn, "form": form}
 
 
-def assumed_marks(piece: Document) -> dict[tuple[str, int], floor_plan.Contents]:
+def assumed_marks(piece: Document) -> dict[tuple[str, int], floor_plan.Paint]:
     """For the empty positions that are not known to exist."""
-    mark = floor_plan.Contents("vacated", "Assumed, not known to exist", "Assumed, not known to exist", "?")
+    mark = floor_plan.Paint("vacated", "Assumed, not known to exist", "Assumed, not known to exist", "?")
     spans = [span for span in piece["document"]["positions"] if FLOOR in assumed_of(span)]
     found = occupants(piece, []) if spans else {}
     places = ((span["row"], number) for span in spans for number in numbers_of(span))

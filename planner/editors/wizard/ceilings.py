@@ -10,6 +10,7 @@ from optimizer.placing.first_fit import first_fit
 from optimizer.placing.ledger import Ledger
 from optimizer.site.amounts import AIR, GPUS, LIQUID, POWER, WEIGHT
 from optimizer.site.fit import misfit, most_servers
+from optimizer.site.loads import normal_terms
 from optimizer.site.problem import LimitKey, Problem
 from optimizer.site.reading import read_problem
 
@@ -20,6 +21,14 @@ REMEDIES = {
     "position_power": ("position_kw", "Raise it, or choose another server."),
     "position_weight": ("position_kg", "Raise it, or choose another server."),
 }
+# For each figure that the wizard asks for: its label, its field, the kind of limit that it sets, and a field of Load.
+RESOURCES = (
+    ("Power", "power_kw", "hall_power", POWER),
+    ("Air cooling", "air_kw", "cooling", AIR),
+    ("Liquid cooling", "liquid_kw", "cooling", LIQUID),
+    ("Row weight", "row_kg", "row_weight", WEIGHT),
+    ("Pods", "gpus_per_pod", "pod_gpus", GPUS),
+)
 
 
 class Ceiling(NamedTuple):
@@ -44,24 +53,15 @@ class Outlook:
         self.ceilings = sorted(self._ceilings(), key=lambda ceiling: ceiling.gpus) if self.servers_per_rack else []
 
     def _ceilings(self) -> Iterator[Ceiling]:
-        ratings = self.problem.ratings
         yield Ceiling(
             "Space", "rows", self.fill.gpus * sum(map(self.most.__getitem__, self.problem.positions.values()))
         )
-        kinds = (
-            ("Power", "power_kw", POWER, lambda key: key.kind == "hall_power"),
-            ("Air cooling", "air_kw", AIR, lambda key: key.kind == "cooling" and key.name.endswith(" air plant")),
-            (
-                "Liquid cooling",
-                "liquid_kw",
-                LIQUID,
-                lambda key: key.kind == "cooling" and key.name.endswith(" liquid plant"),
-            ),
-            ("Row weight", "row_kg", WEIGHT, lambda key: key.kind == "row_weight"),
-            ("Pods", "gpus_per_pod", GPUS, lambda key: key.kind == "pod_gpus"),
-        )
-        for label, field, resource, counts in kinds:
-            if (keys := list(filter(counts, ratings))) and self.fill.server[resource]:
+        terms = {term[:2] for position in self.most for term in normal_terms(self.problem, position.hookup)}
+        # The zones under a plant only share out its capacity.
+        inner = {LimitKey("cooling", zone) for zone, path in self.problem.zone_paths.items() if len(path) > 1}
+        for label, field, kind, resource in RESOURCES:
+            keys = {key for key, pressed_by in terms if (key.kind, pressed_by) == (kind, resource)} - inner
+            if keys and self.fill.server[resource]:
                 yield Ceiling(label, field, self.fill.gpus * sum(self._servers_within(key, resource) for key in keys))
 
     def _servers_within(self, key: LimitKey, resource: int) -> int:

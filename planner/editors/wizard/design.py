@@ -33,7 +33,7 @@ def halls_of(answers: Record) -> list[Tables]:
 
 
 def _mark_guesses(hall: Tables, answers: Record) -> None:
-    """The user gave budgets at most. Every rating below them is generated, and a default that they left is ours."""
+    """Marks as assumed the generated ratings, and any default budget that the user left unchanged."""
     for name, field, table in (("power_kw", "power_kw", "power_nodes"), ("air_kw", "cooling_kw", "cooling_zones")):
         left_alone = answers[name] == HallsForm.base_fields[name].initial
         if left_alone:

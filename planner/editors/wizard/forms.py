@@ -60,7 +60,7 @@ def _server_label(profile: Record) -> str:
 
 
 class HallsForm(forms.Form):
-    """Fields that HallDesign has too bear its names."""
+    """A field that HallDesign also has takes the same name."""
 
     hall = forms.CharField(label="Hall name", initial="Hall 1", max_length=LONGEST_HALL_NAME)
     halls = _count("Number of halls", 1, 50)

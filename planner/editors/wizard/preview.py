@@ -67,26 +67,28 @@ def _hall(answers: Record, document: Document) -> Record:
     }
 
 
-def _marks(document: Document) -> dict[tuple[str, int], floor_plan.Contents]:
+def _marks(document: Document) -> dict[tuple[str, int], floor_plan.Paint]:
     """Neighbouring pods differ in colour, and liquid cooling shows as a letter."""
     pods = {pod["name"]: index for index, pod in enumerate(document.get("pods", ()))}
-    marks: dict[tuple[str, int], floor_plan.Contents] = {}
-    for run in document["positions"]:
-        about = ", ".join([*run["feeds"], *(run[name] for name in ("air_zone", "liquid_zone", "pod") if name in run)])
-        odd, liquid = pods.get(run.get("pod"), 0) % 2, "liquid_zone" in run
-        legend = ("Even pods" if odd else "Odd pods") if len(pods) > 2 else run.get("pod", "Positions")
-        contents = floor_plan.Contents(
+    marks: dict[tuple[str, int], floor_plan.Paint] = {}
+    for span in document["positions"]:
+        about = ", ".join(
+            [*span["feeds"], *(span[name] for name in ("air_zone", "liquid_zone", "pod") if name in span)]
+        )
+        odd, liquid = pods.get(span.get("pod"), 0) % 2, "liquid_zone" in span
+        legend = ("Even pods" if odd else "Odd pods") if len(pods) > 2 else span.get("pod", "Positions")
+        contents = floor_plan.Paint(
             "build-1" if odd else "build-0", legend + " (L: liquid)" * liquid, about, "L" * liquid
         )
-        marks |= {(run["row"], number): contents for number in numbers_of(run)}
+        marks |= {(span["row"], number): contents for number in numbers_of(span)}
     return marks
 
 
 def _parts(document: Document) -> Iterator[Record]:
     """Each level of the power and cooling trees, with its ratings."""
     nodes, zones = document["power_nodes"], document.get("cooling_zones", ())
-    feeds = {name for run in document["positions"] for name in run["feeds"]}
-    served = {medium: {run.get(f"{medium}_zone") for run in document["positions"]} for medium in ("air", "liquid")}
+    feeds = {name for span in document["positions"] for name in span["feeds"]}
+    served = {medium: {span.get(f"{medium}_zone") for span in document["positions"]} for medium in ("air", "liquid")}
     levels = {
         "UPS": [node for node in nodes if "parent" not in node],
         "PDUs": [node for node in nodes if "parent" in node and node["name"] not in feeds],

@@ -7,7 +7,7 @@ from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.guesses import guesses, tally
 from optimizer.site.words import counted
 from planner.planning.premises import findings
-from planner.planning.premises.ground import Ground
+from planner.planning.premises.evidence import Evidence
 
 CLAUSES_IN_A_HEADLINE = 3
 
@@ -22,7 +22,7 @@ def with_rests_on(document: Document, plan: Document) -> Document:
 
 
 def qualified(headline: str, plan: Mapping[str, Any]) -> str:
-    """For any headline that is put on the plan."""
+    """The headline, followed by the assumptions that decide the plan."""
     return f"{headline} {qualifier_of(plan)}".rstrip()
 
 
@@ -39,20 +39,20 @@ def plain_assumptions(plan: Mapping[str, Any]) -> list[str]:
 
 
 def rests_on(document: Document, plan: Document) -> Record:
-    ground, guessed = Ground(document, plan), guesses(document)
+    evidence, guessed = Evidence(document, plan), guesses(document)
     counts = tally(document, guessed)
     found = [
-        *findings.misfits(ground),
-        *findings.floor(ground, guessed, counts["assumed_positions"]),
-        *findings.no_power_limit(ground),
-        *findings.ratings(ground, guessed, counts["assumed_ratings"]),
-        *findings.loads(ground, counts["assumed_kw"]),
-        *findings.uncounted_loads(ground),
-        *findings.other_figures(ground, guessed),
-        *findings.caveats(ground),
+        *findings.misfits(evidence),
+        *findings.floor(evidence, guessed, counts["assumed_positions"]),
+        *findings.no_power_limit(evidence),
+        *findings.ratings(evidence, guessed, counts["assumed_ratings"]),
+        *findings.loads(evidence, counts["assumed_kw"]),
+        *findings.uncounted_loads(evidence),
+        *findings.other_figures(evidence, guessed),
+        *findings.caveats(evidence),
     ]
     deciding = [finding for finding in found if finding.clause]
-    unproven = findings.on_assumed_floor(ground, guessed)
+    unproven = findings.on_assumed_floor(evidence, guessed)
     return counts | {
         "racks_on_assumed_floor": len(unproven),
         "gpus_on_assumed_floor": sum(rack.get("gpus", 0) for rack in unproven),

@@ -4,8 +4,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from inventory.sitefile.fields import Document, Record
+from optimizer.site.problem import Place
 from optimizer.site.words import counted
-from planner.planning.naming import Place, place_of
+from planner.planning.naming import place_of
 from planner.results import floor_plan
 
 SIGNS = {"added": "+", "removed": "−", "changed": "≠", "same": ""}
@@ -30,11 +31,11 @@ def by_hall(found: dict[Place, Change]) -> dict[str, Counter[str]]:
     return halls
 
 
-def marks(found: dict[Place, Change], hall: str, first: str, other: str) -> dict[tuple[str, int], floor_plan.Contents]:
+def marks(found: dict[Place, Change], hall: str, first: str, other: str) -> dict[tuple[str, int], floor_plan.Paint]:
     """`first` and `other` name the runs."""
     legends = {"added": f"Only in {other}", "removed": f"Only in {first}", "changed": "Differs", "same": "Same in both"}
     return {
-        (row, number): floor_plan.Contents(
+        (row, number): floor_plan.Paint(
             style, legends[style], f"{first}: {before or 'nothing'}. {other}: {after or 'nothing'}", SIGNS[style]
         )
         for (where, row, number), (style, before, after) in found.items()

@@ -11,7 +11,7 @@ from planner.accounts.units.conversion import quantity
 from planner.planning.scenarios import scenario_as_asked
 from planner.results.scenario_facts import in_brief, labelled
 
-# They change no plan.
+# These fields have no effect on a plan.
 UNCOMPARED = ("description", "sources", "assumed", "external_id", "format")
 ABSENT = "–"
 # More records than this that only some runs have are counted, not listed.

@@ -70,8 +70,8 @@ def _differences(runs: list[Run], overviews: list[Document]) -> list[Difference]
     same_inventory = len({(run.site_id, run.site_revision) for run in runs}) == 1
     of_site = () if same_inventory else inventory_differences([parts.load(run, "input") for run in runs])
     # The time limit is an input of the search, and a hand-edited version had none.
-    limits = ["Edited by hand" if run.edited_from else f"{run.time_limit:g} s" for run in runs]
-    search = [Difference("Time limit", limits)] if len(set(limits)) > 1 else []
+    times = ["Edited by hand" if run.edited_from else f"{run.time_limit:g} s" for run in runs]
+    search = [Difference("Time limit", times)] if len(set(times)) > 1 else []
     return list(islice(chain(scenario_differences(overviews), search, of_site), DIFFERENCES_SHOWN + 1))
 
 

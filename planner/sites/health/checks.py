@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.notices import notices
-from planner.sites.health import floor, guesses, loads
+from planner.sites.health import guesses, loads, positions
 from planner.sites.health.feeds import Wiring
 from planner.sites.health.finding import Finding
 
@@ -67,9 +67,9 @@ def examine(site: Document, resolved: Document | None, limits: list[Record]) -> 
         "shared-upstream": (unwired, wiring.shared_upstream),
         "unknown-draws": ("", lambda: loads.unknown(site)),
         "too-few-feeds": (unwired, wiring.starved_servers),
-        "unusable": ("", lambda: floor.unusable_positions(site)),
+        "unusable": ("", lambda: positions.unusable_positions(site)),
         "assumed": ("", lambda: guesses.assumed(site)),
-        "other": ("", lambda: [*_other_notices(site), *floor.reserved_twice(site)]),
+        "other": ("", lambda: [*_other_notices(site), *positions.reserved_twice(site)]),
     }
     pieces: dict[str, Any] = {"health": {}}
     for kind, (unchecked, search) in searches.items():

@@ -12,7 +12,7 @@ from planner.sites.health.finding import Finding
 def assumed(site: Document) -> Iterator[Finding]:
     found = guesses(site)
     floor = [guess.record for guess in found if guess.topic is Topic.FLOOR and guess.table == "positions"]
-    free = {id(run): count for run, count in free_spans(site, floor)}
+    free = {id(span): count for span, count in free_spans(site, floor)}
     for guess in found:
         table, why = TABLES[guess.table], guess.why.rstrip(".")
         title = table.title_of(guess.record)

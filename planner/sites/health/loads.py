@@ -1,26 +1,27 @@
 """Loads that are above a limit today, and loads that nobody knows."""
 
+import math
 from collections.abc import Iterator
 
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import SpanIndex
 from inventory.sitefile.resolution import unknown_draws
 from inventory.sitefile.schema import POSITIONS
-from optimizer.site.kinds import SHARED_KINDS
+from optimizer.site.kinds import POSITION_KINDS, SHARED_KINDS
 from planner.sites.health.finding import Finding
 
 
 def overloads(limits: list[Record]) -> Iterator[Finding]:
     """From the limits of a survey."""
     for limit in limits:
-        table, field = ((kind := SHARED_KINDS[limit["kind"]]).table, kind.field)
-        title = f"{limit['hall']} / {limit['name']}" if table == "rows" else limit["name"]
+        kind = SHARED_KINDS[limit["kind"]]
+        title = f"{limit['hall']} / {limit['name']}" if limit["hall"] else limit["name"]
         failure = limit["failure"]
         if limit["headroom"] < 0:
-            yield Finding(table, title, field, f"It carries {_excess(limit, limit['unit'])}.")
+            yield Finding(kind.table, title, kind.field, f"It carries {_excess(limit, limit['unit'])}.")
         elif failure and failure["headroom"] < 0:
             sentence = f"If {failure['failed']} fails, it carries {_excess(failure, limit['unit'])}."
-            yield Finding(table, title, "failover_kw", sentence)
+            yield Finding(kind.table, title, "failover_kw", sentence)
 
 
 def _excess(level: Record, unit: str) -> str:
@@ -33,16 +34,16 @@ def _plain(amount: float) -> str:
 
 
 def racks_above_their_positions(resolved: Document) -> Iterator[Finding]:
-    runs = SpanIndex(resolved.get("positions", ()))
+    spans = SpanIndex(resolved.get("positions", ()))
     for rack in resolved.get("racks", ()):
-        run = runs.find(rack["hall"], rack["row"], rack["number"]) or {}
-        for field, rating, verb, unit in (
-            ("power_kw", "max_kw", "draws", "kW"),
-            ("weight_kg", "max_kg", "weighs", "kg"),
-        ):
-            if rating in run and rack.get(field, 0) > run[rating]:
-                sentence = f"It {verb} {_plain(rack[field])} {unit} on a position for {_plain(run[rating])} {unit}."
-                yield Finding("racks", rack["name"], field, sentence, ("positions", POSITIONS.title_of(run), rating))
+        span = spans.find(rack["hall"], rack["row"], rack["number"]) or {}
+        for kind in POSITION_KINDS.values():
+            if (amount := rack.get(kind.rack_field, 0)) > (most := span.get(kind.field, math.inf)):
+                sentence = (
+                    f"It {kind.rack_verb}s {_plain(amount)} {kind.unit} on a position for {_plain(most)} {kind.unit}."
+                )
+                also = "positions", POSITIONS.title_of(span), kind.field
+                yield Finding("racks", rack["name"], kind.rack_field, sentence, also)
 
 
 def unknown(site: Document) -> Iterator[Finding]:

@@ -27,7 +27,7 @@ def records(rows):
 
 
 def printed(plan):
-    return "\n".join(summary(plan))
+    return "\n".join(summary({}, plan))
 
 
 def test_both_say_what_the_plan_rests_on():
@@ -79,7 +79,7 @@ def test_advice_and_orders_give_their_grounds():
     document, plan = solved(site())
     upgrade = {"sentence": "Raise it.", "gain": 8, "gpus": 24, "changes": [], "within_gap": True, "pared": False}
     plan["advice"] = {"sentence": "One helps.", "base": {"gpus": 16, "bound": 32}, "upgrades": [upgrade]}
-    plan["orders"] = [{"name": "o", "placed": False, "sentence": "Order o is not placed.", "reason": "It needs 9 kW."}]
+    plan["orders"] = [{"name": "o", "placed": False, "sentence": "Order o is not placed. It needs 9 kW."}]
     book = sheets(document, plan)
     for text in (printed(plan), str(book)):
         assert "base of 16 new GPUs with no upgrade. Up to 32 may fit" in text

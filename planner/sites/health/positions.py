@@ -16,10 +16,10 @@ NEEDS = (
 
 
 def unusable_positions(site: Document) -> Iterator[Finding]:
-    for run in site.get("positions", ()):
+    for span in site.get("positions", ()):
         for table, field, sentence in NEEDS:
-            if site.get(table) and field not in run and not run.get("blocked"):
-                yield Finding("positions", POSITIONS.title_of(run), field, sentence)
+            if site.get(table) and field not in span and not span.get("blocked"):
+                yield Finding("positions", POSITIONS.title_of(span), field, sentence)
 
 
 def reserved_twice(site: Document) -> Iterator[Finding]:

@@ -4,9 +4,8 @@ from functools import lru_cache
 
 from inventory.sitefile.fields import Document
 from optimizer.checking.recheck import Changes, Recheck
-from optimizer.cluster.support import document_of
 from optimizer.site.problem import Move, Plan
-from optimizer.site.reading import read_plan, read_problem
+from planner.planning.planned_site import Layout
 from planner.runs import parts
 from planner.runs.models import Run
 
@@ -15,11 +14,11 @@ RUNS_KEPT = 3
 MOST_GPUS_FOR_FABRIC = 32_768
 
 
-class Bench:
+class BasePlan:
     def __init__(self, document: Document, plan: Document) -> None:
-        self.document = dict(document_of(document, plan))
-        problem = read_problem(self.document)
-        self.recheck = Recheck(problem, read_plan(plan))
+        layout = Layout(document, plan)
+        self.document, problem = layout.document, layout.site.problem
+        self.recheck = Recheck(problem, layout.site.plan)
         self.problem, self.gpus = self.recheck.problem, plan["gpus"]
         self.pins = frozenset(pin.place for pin in problem.scenario.pins)
         # Where the optimizer chose a build's power cap, racks that are added get the same.
@@ -43,11 +42,11 @@ class Bench:
         return list(Housing(network, fleet).shortfall_sentences()) if network and fleet.servers else []
 
 
-def bench_of(run: Run) -> Bench:
+def base_plan_of(run: Run) -> BasePlan:
     return _kept(run, run.created)
 
 
 @lru_cache(maxsize=RUNS_KEPT)
-def _kept(run: Run, created: object) -> Bench:
+def _kept(run: Run, created: object) -> BasePlan:
     """A finished run never changes. `created` tells apart two runs with one id, as after restoring a backup."""
-    return Bench(parts.load(run, "input"), parts.load(run, "answer"))
+    return BasePlan(parts.load(run, "input"), parts.load(run, "answer"))

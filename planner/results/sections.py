@@ -7,35 +7,27 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest
 
 from inventory.sitefile.fields import Document
+from optimizer.site.kinds import SHARED_KINDS
 from planner.results import floor_plan
 from planner.results.layers import Hall, layers_for
-from planner.results.subjects import Source, build_names
+from planner.results.subjects import Subject, build_names
 
 PAGE_SIZE = 100
 REASONS_SHOWN = 6
-LIMIT_KINDS = {
-    "hall_power": "Hall power",
-    "hall_cooling": "Hall cooling",
-    "row_weight": "Row weight",
-    "power": "Power node",
-    "cooling": "Cooling zone",
-    "airflow": "Airflow",
-    "pod_gpus": "Pod",
-}
 
 
-def hall_context(request: HttpRequest, source: Source, overview: Document) -> dict[str, Any]:
-    """What templates/parts/hall.html needs, or nothing if there is no hall."""
+def hall_context(request: HttpRequest, subject: Subject, overview: Document) -> dict[str, Any]:
+    """What templates/results/parts/hall.html needs, or nothing if there is no hall."""
     halls = overview["halls"]
     find = request.GET.get("find", "").strip()
-    index = chosen_hall(halls, (find and source.detail.hall_of_rack(find)) or request.GET.get("hall"))
-    piece = source.load(f"hall/{index}") if halls else None
+    index = chosen_hall(halls, (find and subject.detail.hall_of_rack(find)) or request.GET.get("hall"))
+    piece = subject.load(f"hall/{index}") if halls else None
     if piece is None:
         return {}
     name, builds = halls[index]["hall"], build_names(overview)
-    layers = layers_for(piece, has_loads="unknown" not in overview, is_plan=source.owner == "run")
+    layers = layers_for(piece, has_loads="unknown" not in overview, is_plan=subject.owner == "run")
     key = request.GET["layer"] if request.GET.get("layer") in layers else "contents"
-    drawing = floor_plan.draw(piece, builds, layers[key].paint(Hall(source, piece, builds)))
+    drawing = floor_plan.draw(piece, builds, layers[key].paint(Hall(subject, piece, builds)))
     note = layers[key].note if key != "contents" or piece["plan"]["racks"] else ""
     return empty_reasons(piece) | {
         "hall_names": [hall["hall"] for hall in halls],
@@ -43,9 +35,9 @@ def hall_context(request: HttpRequest, source: Source, overview: Document) -> di
         "hall": halls[index],
         "hall_index": index,
         "layer": key,
-        "layers": [(each, layer.title, source.url(hall=name, layer=each)) for each, layer in layers.items()],
+        "layers": [(each, layer.title, subject.url(hall=name, layer=each)) for each, layer in layers.items()],
         "floor": drawing | {"subject": layers[key].title, "note": f"{note} Click a position for more.", "find": find},
-        "position_url": source.url("position"),
+        "position_url": subject.url("position"),
         "moves": piece["plan"]["moves"],
     }
 
@@ -57,7 +49,7 @@ def chosen_hall(halls: list[Document], name: str | None) -> int:
 
 
 def hall_table(overview: Document) -> dict[str, Any]:
-    """What templates/parts/halls.html needs. An older run knows its halls' loads only after its moves."""
+    """What templates/results/parts/halls.html needs. An older run knows its halls' loads only after its moves."""
     halls = [hall | {"reserved_kw": reserved_kw(hall)} for hall in overview["halls"]]
     return {
         "halls": halls,
@@ -90,7 +82,7 @@ def limits_context(request: HttpRequest, limits: list[Document]) -> dict[str, An
     found = [limit for limit in limits if kind in ("", limit["kind"]) and words in limit["label"].casefold()]
     return {
         "page": Paginator(found, PAGE_SIZE).get_page(request.GET.get("page")),
-        "kinds": {key: label for key, label in LIMIT_KINDS.items() if key in given},
+        "kinds": {name: each.brief for name, each in SHARED_KINDS.items() if name in given},
         "kind": kind,
         "search": search,
     }

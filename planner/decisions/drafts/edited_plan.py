@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from inventory.sitefile.fields import Document, Record
 from optimizer.report.figures import move_records, rack_records
 from optimizer.site.problem import ExistingRack, Move, NewRack, Place, Plan
-from planner.decisions.drafts.bench import Bench
+from planner.decisions.drafts.base_plan import BasePlan
 
 
 def step(
@@ -20,12 +20,12 @@ def step(
     return {"sentence": sentence, "racks": contents, "moves": dict(moves or {}), "pin": [*pin], "unpin": [*unpin]}
 
 
-class Sketch:
-    def __init__(self, bench: Bench, steps: Iterable[Record] = ()) -> None:
-        self.bench, self.problem = bench, bench.problem
+class EditedPlan:
+    def __init__(self, base: BasePlan, steps: Iterable[Record] = ()) -> None:
+        self.base, self.problem = base, base.problem
         self.changes: dict[Place, NewRack | None] = {}
-        self.destinations = {move.rack: move.place for move in bench.recheck.plan.moves}
-        self.pins = set(bench.pins)
+        self.destinations = {move.rack: move.place for move in base.recheck.plan.moves}
+        self.pins = set(base.pins)
         for each in steps:
             self.apply(each)
 
@@ -48,10 +48,10 @@ class Sketch:
         def total(racks: Iterable[NewRack | None]) -> int:
             return sum(map(self.problem.scenario.gpus_of, filter(None, racks)))
 
-        return self.bench.gpus + total(self.changes.values()) - total(map(self.bench.recheck.racks.get, self.changes))
+        return self.base.gpus + total(self.changes.values()) - total(map(self.base.recheck.racks.get, self.changes))
 
     def new_rack_at(self, place: Place) -> NewRack | None:
-        return self.changes.get(place, self.bench.recheck.racks.get(place))
+        return self.changes.get(place, self.base.recheck.racks.get(place))
 
     def existing_rack_at(self, place: Place) -> ExistingRack | None:
         arrived = next((name for name, destination in self.destinations.items() if destination == place), None)
@@ -59,23 +59,23 @@ class Sketch:
         return rack if rack and (arrived or rack.name not in self.destinations) else None
 
     def new_racks_in(self, hall: str) -> list[NewRack]:
-        places = (place for place in {**self.bench.recheck.racks, **self.changes} if place.hall == hall)
+        places = (place for place in {**self.base.recheck.racks, **self.changes} if place.hall == hall)
         return list(filter(None, map(self.new_rack_at, places)))
 
     def faults(self) -> list[str]:
-        return self.bench.faults(self.changes, self.moves)
+        return self.base.faults(self.changes, self.moves)
 
     def records(self, plan: Plan | None = None) -> Document:
-        """`racks` and `moves` as a plan document has them: of the whole sketch, or of a part of it."""
-        plan = plan or self.bench.recheck.changed_plan(self.changes, self.moves)
+        """`racks` and `moves` as a plan document has them: of the whole plan, or of a part of it."""
+        plan = plan or self.base.recheck.changed_plan(self.changes, self.moves)
         records = zip(plan.racks, rack_records(self.problem, plan), strict=True)
         racks = [record | {"pinned": True} if rack.place in self.pins else record for rack, record in records]
         return {"racks": racks, "moves": move_records(self.problem, plan)}
 
     def document(self) -> Document:
-        """The run's planning document with the sketch's pins in place of its own."""
+        """The run's planning document with the edited plan's pins in place of its own."""
         pinned = list(filter(None, map(self.new_rack_at, sorted(self.pins, key=self.problem.floor_order.__getitem__))))
-        scenario = {key: value for key, value in self.bench.document["scenario"].items() if key != "pins"}
+        scenario = {key: value for key, value in self.base.document["scenario"].items() if key != "pins"}
         if pinned:
             scenario["pins"] = [_pin(rack) for rack in pinned]
         # A pin has no power cap of its own, so a cap that the optimizer chose becomes its build's.
@@ -83,7 +83,7 @@ class Sketch:
         scenario["builds"] = _capped(scenario["builds"], caps)
         if bare := scenario.get("fabric", {}).get("bare"):
             scenario["fabric"] = scenario["fabric"] | {"bare": bare | {"builds": _capped(bare["builds"], caps)}}
-        return self.bench.document | {"scenario": scenario}
+        return self.base.document | {"scenario": scenario}
 
 
 def _pin(rack: NewRack) -> Record:
