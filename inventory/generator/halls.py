@@ -83,7 +83,7 @@ def wire_hall(design: HallDesign) -> Tables:
         "halls": [_given(name=design.name, power_kw=design.power_kw, cooling_kw=design.air_kw)],
         "rows": [row | {"max_kg": design.row_kg} for row in rows if design.row_kg is not None],
         "power_nodes": _connect_power(design, spans),
-        "cooling_zones": [*_connect_air(design, spans), *_connect_liquid(design, spans)],
+        "cooling_zones": list(_connect_cooling(design, spans)),
         "pods": _connect_pods(design, spans),
         "positions": [span for _, span in spans],
     }
@@ -148,21 +148,18 @@ def _groups(spans: list[tuple[int, Record]], rows_each: int) -> Iterator[tuple[i
         yield index + 1, [span for _, span in group]
 
 
-def _connect_air(design: HallDesign, spans: list[tuple[int, Record]]) -> Iterator[Record]:
+def _connect_cooling(design: HallDesign, spans: list[tuple[int, Record]]) -> Iterator[Record]:
     # Once a site has any cooling zone, a position needs an air zone. With no figure given, it cools all the power.
     air_kw = design.power_kw if design.air_kw is None and design.liquid_rows else design.air_kw
     if air_kw is not None:
-        yield from _zones(design, "air", "air_zone", air_kw, spans, design.rows_per_air_zone)
-
-
-def _connect_liquid(design: HallDesign, spans: list[tuple[int, Record]]) -> Iterator[Record]:
+        yield from _zones(design, "air", air_kw, spans, design.rows_per_air_zone)
     if design.liquid_kw is not None:
         piped = [(row, span) for row, span in spans if row >= design.rows - design.liquid_rows]
-        yield from _zones(design, "liquid", "liquid_zone", design.liquid_kw, piped, design.rows_per_cdu)
+        yield from _zones(design, "liquid", design.liquid_kw, piped, design.rows_per_cdu)
 
 
 def _zones(
-    design: HallDesign, medium: str, field: str, total_kw: float, spans: list[tuple[int, Record]], rows_each: int
+    design: HallDesign, medium: str, total_kw: float, spans: list[tuple[int, Record]], rows_each: int
 ) -> Iterator[Record]:
     plant, rows = f"{design.name} {medium} plant", spans[-1][0] - spans[0][0] + 1
     yield {"name": plant, "capacity_kw": total_kw}
@@ -170,7 +167,7 @@ def _zones(
         name = f"{design.name} {medium} zone {number}"
         yield {"name": name, "capacity_kw": math.ceil(total_kw * _share(design, group, rows)), "parent": plant}
         for span in group:
-            span[field] = name
+            span[f"{medium}_zone"] = name
 
 
 def _connect_pods(design: HallDesign, spans: list[tuple[int, Record]]) -> list[Record]:

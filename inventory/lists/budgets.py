@@ -75,12 +75,17 @@ def _ask_liquid(asker: Asker, hall: str, in_use_kw: float) -> float | None:
     return asker.ask_optional(f"liquid_kw:{hall}", f"Liquid cooling of {hall}", "kW", default, help, **about)
 
 
+def air_zone_of(hall: Record) -> Record:
+    zone = {"name": f"{hall['name']} air", "capacity_kw": hall["cooling_kw"]}
+    if why := assumed_of(hall).get("cooling_kw"):
+        assume(zone, "capacity_kw", why)
+    return zone
+
+
 def _add_zones(asker: Asker, document: Document, hall: Record, spans: list[Record], liquid_kw: float | None) -> None:
     """Once a site has one zone, every position needs an air zone."""
     name = hall["name"]
-    zones = {"air_zone": {"name": f"{name} air", "capacity_kw": hall["cooling_kw"]}}
-    if why := assumed_of(hall).get("cooling_kw"):
-        assume(zones["air_zone"], "capacity_kw", why)
+    zones = {"air_zone": air_zone_of(hall)}
     if liquid_kw:
         zones["liquid_zone"] = {"name": f"{name} liquid", "capacity_kw": liquid_kw}
         asker.assume_unless_answered(f"liquid_kw:{name}", zones["liquid_zone"], "capacity_kw", "today's liquid heat")

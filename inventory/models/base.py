@@ -51,8 +51,6 @@ class Named(Stored):
 
 
 class SiteRecord(Named):
-    """Each model sets `default_related_name` to its table's name, which gives `site.halls` and the like."""
-
     site = models.ForeignKey(Site, models.CASCADE)
 
     class Meta:

@@ -10,6 +10,7 @@ from django.db.models import F, Q
 
 from inventory.sitefile import sizes
 from inventory.sitefile.fields import NUMERIC_KINDS, Field, Kind, Table
+from inventory.sitefile.schema import TABLES
 
 
 def line(*, required: bool = False) -> Any:
@@ -35,6 +36,12 @@ def items() -> Any:
 def reference(to: str, related_name: str, *, required: bool = False) -> Any:
     """The database checks it when the transaction ends, so one edit may move users away and delete what they used."""
     return models.ForeignKey(to, models.DO_NOTHING, related_name=related_name, null=not required, blank=not required)
+
+
+def meta_of(table: str, *more: models.BaseConstraint, **rules: Q) -> Any:
+    """The Meta of a site's table. Its related name gives `site.halls` and the like."""
+    constraints = [*constraints_of(TABLES[table], "site", **rules), *more]
+    return type("Meta", (), {"default_related_name": table, "constraints": constraints})
 
 
 def constraints_of(table: Table, owner: str = "site", **rules: Q) -> list[models.BaseConstraint]:

@@ -5,8 +5,7 @@ from typing import Any
 from django.db import models
 
 from inventory.models.base import Described, Link, Site, SiteRecord, Stored
-from inventory.models.columns import amount, constraints_of, count, flag, items, line, reference
-from inventory.sitefile.schema import TABLES
+from inventory.models.columns import amount, count, flag, items, line, meta_of, reference
 
 
 class Hall(Described):
@@ -21,9 +20,7 @@ class Hall(Described):
     row_pitch_m = amount()
     assumed = items()
 
-    class Meta:
-        default_related_name = "halls"
-        constraints = constraints_of(TABLES["halls"])
+    Meta = meta_of("halls")
 
 
 class Row(Described):
@@ -33,9 +30,7 @@ class Row(Described):
     y_m = amount()
     facing = line()
 
-    class Meta:
-        default_related_name = "rows"
-        constraints = constraints_of(TABLES["rows"])
+    Meta = meta_of("rows")
 
 
 class PositionRun(Stored):
@@ -60,9 +55,7 @@ class PositionRun(Stored):
     cabinet_max_kg = amount()
     assumed = items()
 
-    class Meta:
-        default_related_name = "positions"
-        constraints = constraints_of(TABLES["positions"])
+    Meta = meta_of("positions")
 
     def __str__(self) -> str:
         return f"{self.hall} / {self.row} / {self.first}"
@@ -80,9 +73,7 @@ class Obstacle(Described):
     width_m = amount(required=True)
     depth_m = amount(required=True)
 
-    class Meta:
-        default_related_name = "obstacles"
-        constraints = constraints_of(TABLES["obstacles"])
+    Meta = meta_of("obstacles")
 
 
 class Reservation(SiteRecord):
@@ -96,6 +87,4 @@ class Reservation(SiteRecord):
     power_kw = amount()
     weight_kg = amount()
 
-    class Meta:
-        default_related_name = "reservations"
-        constraints = constraints_of(TABLES["reservations"])
+    Meta = meta_of("reservations")

@@ -1,8 +1,7 @@
 """A site's own copies of the hardware that it uses."""
 
 from inventory.models.base import Described
-from inventory.models.columns import amount, constraints_of, count, flag, items, line
-from inventory.sitefile.schema import TABLES
+from inventory.models.columns import amount, count, flag, items, line, meta_of
 
 
 class ServerProfile(Described):
@@ -23,9 +22,7 @@ class ServerProfile(Described):
     coolant_curve = items()
     sources = items()
 
-    class Meta:
-        default_related_name = "server_profiles"
-        constraints = constraints_of(TABLES["server_profiles"])
+    Meta = meta_of("server_profiles")
 
 
 class RackType(Described):
@@ -40,9 +37,7 @@ class RackType(Described):
     depth_m = amount()
     sources = items()
 
-    class Meta:
-        default_related_name = "rack_types"
-        constraints = constraints_of(TABLES["rack_types"])
+    Meta = meta_of("rack_types")
 
 
 class SwitchModel(Described):
@@ -54,9 +49,7 @@ class SwitchModel(Described):
     weight_kg = amount(required=True)
     sources = items()
 
-    class Meta:
-        default_related_name = "switch_models"
-        constraints = constraints_of(TABLES["switch_models"])
+    Meta = meta_of("switch_models")
 
 
 class DeviceType(Described):
@@ -73,6 +66,4 @@ class DeviceType(Described):
     half_width = flag()
     assumed = items()
 
-    class Meta:
-        default_related_name = "device_types"
-        constraints = constraints_of(TABLES["device_types"])
+    Meta = meta_of("device_types")

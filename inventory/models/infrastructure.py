@@ -3,8 +3,7 @@
 from django.db.models import F, Q
 
 from inventory.models.base import Described
-from inventory.models.columns import amount, constraints_of, count, flag, items, line, reference
-from inventory.sitefile.schema import TABLES
+from inventory.models.columns import amount, count, flag, items, line, meta_of, reference
 
 
 class PowerNode(Described):
@@ -20,14 +19,12 @@ class PowerNode(Described):
     volts_basis = line()
     assumed = items()
 
-    class Meta:
-        default_related_name = "power_nodes"
-        constraints = constraints_of(
-            TABLES["power_nodes"],
-            rated=Q(capacity_kw__isnull=False) | Q(amps__isnull=False),
-            failover=Q(failover_kw__gte=F("capacity_kw")) | Q(amps__isnull=False),
-            phases=Q(phases__in=(1, 3)),
-        )
+    Meta = meta_of(
+        "power_nodes",
+        rated=Q(capacity_kw__isnull=False) | Q(amps__isnull=False),
+        failover=Q(failover_kw__gte=F("capacity_kw")) | Q(amps__isnull=False),
+        phases=Q(phases__in=(1, 3)),
+    )
 
 
 class CoolingZone(Described):
@@ -41,18 +38,14 @@ class CoolingZone(Described):
     spare_units = count()
     assumed = items()
 
-    class Meta:
-        default_related_name = "cooling_zones"
-        constraints = constraints_of(
-            TABLES["cooling_zones"],
-            rated=Q(capacity_kw__isnull=False) | Q(units__isnull=False, unit_kw__isnull=False),
-            spares=Q(spare_units__lt=F("units")),
-        )
+    Meta = meta_of(
+        "cooling_zones",
+        rated=Q(capacity_kw__isnull=False) | Q(units__isnull=False, unit_kw__isnull=False),
+        spares=Q(spare_units__lt=F("units")),
+    )
 
 
 class Pod(Described):
     max_gpus = count()
 
-    class Meta:
-        default_related_name = "pods"
-        constraints = constraints_of(TABLES["pods"])
+    Meta = meta_of("pods")

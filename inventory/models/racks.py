@@ -6,8 +6,7 @@ from django.db import models
 from django.db.models import Q
 
 from inventory.models.base import Described, Link, SiteRecord
-from inventory.models.columns import amount, constraints_of, count, flag, items, line, reference
-from inventory.sitefile.schema import TABLES
+from inventory.models.columns import amount, count, flag, items, line, meta_of, reference
 
 
 class Rack(Described):
@@ -36,12 +35,7 @@ class Rack(Described):
     gpu_cap_watts = amount()
     assumed = items()
 
-    class Meta:
-        default_related_name = "racks"
-        constraints = [
-            *constraints_of(TABLES["racks"]),
-            models.UniqueConstraint(name="racks_position", fields=("hall", "row", "number")),
-        ]
+    Meta = meta_of("racks", models.UniqueConstraint(name="racks_position", fields=("hall", "row", "number")))
 
 
 class RackFeed(Link):
@@ -55,9 +49,7 @@ class ReservedUnits(SiteRecord):
     height_u = amount()
     purpose = models.TextField(blank=True)
 
-    class Meta:
-        default_related_name = "reserved_units"
-        constraints = constraints_of(TABLES["reserved_units"])
+    Meta = meta_of("reserved_units")
 
 
 class Device(Described):
@@ -76,6 +68,4 @@ class Device(Described):
     status = line()
     role = line()
 
-    class Meta:
-        default_related_name = "devices"
-        constraints = constraints_of(TABLES["devices"], housed=Q(rack__isnull=False) | Q(parent__isnull=False))
+    Meta = meta_of("devices", housed=Q(rack__isnull=False) | Q(parent__isnull=False))

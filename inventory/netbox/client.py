@@ -111,7 +111,7 @@ class Client:
         device_types = _ids(lists["devices"], "device_type")
         lists["rack-types"] = self._some("rack-types", "id", _ids(lists["racks"], "rack_type"))
         lists["device-types"] = self._some("device-types", "id", device_types)
-        lists["power-port-templates"] = self._some("power-port-templates", "device_type_id", device_types)
+        templates = self._some("power-port-templates", "device_type_id", device_types)
         forbidden = []
         for kind in OPTIONAL:
             try:
@@ -121,10 +121,8 @@ class Client:
                     raise
                 forbidden += [kind] * (refusal.status == 403)
         module_types = _ids(lists.get("modules", []), "module_type")
-        templates = self._some("power-port-templates", "module_type_id", module_types)
-        lists["power-port-templates"] = list(
-            {each["id"]: each for each in lists["power-port-templates"] + templates}.values()
-        )
+        templates += self._some("power-port-templates", "module_type_id", module_types)
+        lists["power-port-templates"] = list({each["id"]: each for each in templates}.values())
         pages = {kind: {"count": len(results), "results": results} for kind, results in lists.items()}
         pages |= {kind: {"results": [], FORBIDDEN: True} for kind in forbidden}
         return [SourceFile(f"{kind}.json", json.dumps(page).encode()) for kind, page in pages.items()]

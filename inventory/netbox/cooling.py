@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+from inventory.lists.budgets import air_zone_of
 from inventory.netbox.hardware import RackTypes
 from inventory.netbox.items import Item, Ref
 from inventory.netbox.scope import OTHER_SITES, Index, Scope
 from inventory.sitefile.fields import Record
-from inventory.sitefile.provenance import assume, assumed_of
 
 AIR_HANDLERS = ("crac", "crah")
 CAPABILITIES = AIR_ONLY, _, LIQUID_ONLY = "air-only", "hybrid", "liquid-only"
@@ -93,13 +93,9 @@ def connect(document: Record, spans: Mapping[Item, Record], zones: dict[str, dic
     for field, of_rack in zones.items():
         for rack, zone in of_rack.items():
             spans[rack][field] = zone
-    halls = {hall["name"]: hall for hall in document["halls"]}
-    records = {zone["name"]: zone for zone in document.get("cooling_zones", ())}
-    for span in document["positions"] if records else ():
-        name, hall = f"{span['hall']} air", halls[span["hall"]]
-        if span.setdefault("air_zone", name) not in records:
-            document["cooling_zones"].append(
-                records.setdefault(name, {"name": name, "capacity_kw": hall["cooling_kw"]})
-            )
-            if why := assumed_of(hall).get("cooling_kw"):
-                assume(records[name], "capacity_kw", why)
+    air = {hall["name"]: air_zone_of(hall) for hall in document["halls"]}
+    names = {zone["name"] for zone in document.get("cooling_zones", ())}
+    for span in document["positions"] if names else ():
+        if span.setdefault("air_zone", air[span["hall"]]["name"]) not in names:
+            names.add(span["air_zone"])
+            document["cooling_zones"].append(air[span["hall"]])

@@ -77,6 +77,10 @@ class Candidate:
         possible = {(hall, row), (hall, None), (None, row), (None, None)}
         return self.is_unreadable("positions") or not possible.isdisjoint(self._doubtful_rows)
 
+    def lacks_row(self, hall: str, row: str) -> bool:
+        """Whether a known hall certainly has no positions in this row."""
+        return hall in self.named("halls") and (hall, row) not in self.spans.rows and not self.doubts_row(hall, row)
+
     def require(self, table: str, index: int, needs: dict[str, str]) -> None:
         """Each field that is given needs the field that it maps to."""
         for given, needed in needs.items():

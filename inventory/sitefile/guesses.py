@@ -50,11 +50,8 @@ class Guess(NamedTuple):
         if self.table != "positions":
             return f"{table.label.capitalize()} {table.title_of(self.record)}"
         first, last = span_of(self.record)
-        return (
-            f"Positions {table.title_of(self.record)} to {last}"
-            if last > first
-            else f"Position {table.title_of(self.record)}"
-        )
+        title = table.title_of(self.record)
+        return f"Positions {title} to {last}" if last > first else f"Position {title}"
 
     @property
     def label(self) -> str:

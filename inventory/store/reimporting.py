@@ -45,6 +45,7 @@ class Reimport:
 
     def __init__(self, edit: Edit, settings: Record, match: Match, *, deletes_missing: bool) -> None:
         self._edit, self._settings, self._match, self._deletes_missing = edit, settings, match, deletes_missing
+        self._is_partial, self._replaces_edits = settings.get("partial"), settings.get("replace_edits")
         is_released = bool(edit.head.stored) and GIVEN not in edit.head.record
         is_released &= marks.SITE in edit.head.record or edit.head_table.name == "scenario"
         self._released = ReleasedImport(edit.document(), settings.get("carriers", ())) if is_released else None
@@ -97,9 +98,7 @@ class Reimport:
         for (hall, row), spans in SpanIndex(raw[table.name]).rows.items():
             own_hall = self._own_names(table, spans[0]).get("hall", hall)
             now = row_marks(spans)
-            before = (
-                set() if self._settings.get("replace_edits") else numbers_given(stored.rows.get((own_hall, row), ()))
-            )
+            before = set() if self._replaces_edits else numbers_given(stored.rows.get((own_hall, row), ()))
             for span in spans:
                 under = list(stored.touching(own_hall, row, span_of(span)))
                 parts = sorted(segments(span_of(span), under), key=lambda part: part[0])
@@ -120,7 +119,7 @@ class Reimport:
             for field in (stored.keys() | new.keys()) - NOT_COMPARED:
                 if plain(stored.get(field)) == plain(merged.get(field)):
                     continue
-                if self._settings.get("partial") and (new.get(field) is None or field in guesses):
+                if self._is_partial and (new.get(field) is None or field in guesses):
                     # The lists that are missing this time may have given it.
                     merged[field], checksums[field] = stored.get(field), checksum(field, stored.get(field))
                     if checksums[field] not in base:
@@ -136,7 +135,7 @@ class Reimport:
                 merged["assumed"] = self._assumptions(stored, new, base) or None
         notes = (checksum("assumed", note) for note in new.get("assumed") or ())
         held = set(self._held.get((table.name, table.key_of(new)), ()))
-        if stored and self._settings.get("partial") and not self._deletes_missing:
+        if stored and self._is_partial and not self._deletes_missing:
             held |= held_by(stored)  # The lists that are missing this time may have given them.
         return merged | {GIVEN: fingerprint([*checksums.values(), *notes, *sorted(held)[:MOST_HELD]])}
 
@@ -153,7 +152,7 @@ class Reimport:
         """Whether a stored value that differs from the new one is an edit that stays."""
         old, value = stored.get(field), new.get(field)
         is_answer = field in ANSWERED.get(table.name, ()) and value is not None and field not in assumed_of(new)
-        if self._settings.get("replace_edits") and field in new:
+        if self._replaces_edits and field in new:
             return False
         if not base:
             if is_answer and old is not None and not self._settings.get("new_answers"):
@@ -176,9 +175,9 @@ class Reimport:
 
     def _assumptions(self, stored: Record, new: Record, base: set[str]) -> list[str]:
         """A guess that the planner confirmed stays confirmed. Validation drops notes on figures that were not taken."""
-        old, is_strict = stored.get("assumed") or [], self._settings.get("replace_edits")
+        old, is_strict = stored.get("assumed") or [], self._replaces_edits
         notes = [n for n in new.get("assumed") or () if n in old or is_strict or checksum("assumed", n) not in base]
-        own = [n for n in old if self._settings.get("partial") or checksum("assumed", n) not in base]
+        own = [n for n in old if self._is_partial or checksum("assumed", n) not in base]
         return list(dict.fromkeys([*own, *notes]))
 
     def withdraw(self, scenarios: Sequence[Edit]) -> None:
@@ -187,9 +186,9 @@ class Reimport:
         NetBox's own objects go only when the planner asks, or when their cabinet is now offered as free.
         """
         edit, edits = self._edit, [self._edit, *scenarios]
-        if "positions" in edit.schema and not self._settings.get("replace_edits"):
+        if "positions" in edit.schema and not self._replaces_edits:
             keep_deleted(edit)
-        if self._settings.get("partial") or "positions" not in edit.schema:
+        if self._is_partial or "positions" not in edit.schema:
             return
         stand_ins = (e for e in self._lacking("devices") if "device_type" not in e.record and not e.record["height_u"])
         edit.delete("devices", set(stand_ins))

@@ -37,9 +37,8 @@ def check_cluster(candidate: Candidate) -> None:
             candidate.report(name, most, None, f"A scenario holds at most {most} of these.", "Merge or remove some.")
     for index, rule in candidate.each("support", "name"):
         if rule["name"] in RESERVED_SUPPORT_NAMES and (candidate.tables["fabric"] or candidate.tables["storage"]):
-            candidate.report(
-                "support", index, "name", "The fabric's or storage's own racks have this name.", "Rename it."
-            )
+            message = "The fabric's or storage's own racks have this name."
+            candidate.report("support", index, "name", message, "Rename it.")
     if candidate.tables["fabric"]:
         _copy_default_switches(candidate)
     for table, field in ((STORAGE, "location"), (FAILURES, "early_life_factor")):
@@ -52,9 +51,8 @@ def _check_ranges(candidate: Candidate, tables: set[str]) -> None:
     for table, field, least, most in RANGES:
         for index, record in candidate.each(table, field) if table in tables else ():
             if not least <= record[field] <= most:
-                candidate.report(
-                    table, index, field, "It is out of range.", f"Give a value from {least:,} to {most:,}."
-                )
+                message = "It is out of range."
+                candidate.report(table, index, field, message, f"Give a value from {least:,} to {most:,}.")
 
 
 def _copy_default_switches(candidate: Candidate) -> None:

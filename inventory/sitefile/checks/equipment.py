@@ -9,9 +9,8 @@ from inventory.sitefile.ratings import CIRCUIT_FIELDS, USUALLY_LINE_TO_NEUTRAL, 
 def check_equipment(candidate: Candidate) -> None:
     for index, site in candidate.each("site", "altitude_m"):
         if site["altitude_m"] > sizes.MAX_ALTITUDE_M:
-            candidate.report(
-                "site", index, "altitude_m", "It is too high.", f"Give at most {sizes.MAX_ALTITUDE_M:,} m."
-            )
+            message = "It is too high."
+            candidate.report("site", index, "altitude_m", message, f"Give at most {sizes.MAX_ALTITUDE_M:,} m.")
     for index, node in candidate.each("power_nodes"):
         if _check_circuit(candidate, index, node):
             _check_failover(candidate, index, node)

@@ -99,10 +99,8 @@ def _ways(candidate: Candidate, mount: Mount) -> Iterator[tuple[list[str], list[
 def _report_clash(candidate: Candidate, mount: Mount, other: Mount) -> None:
     unit = f"U{mount.low:g} of rack '{mount.record['rack']}'"
     if mount.table == other.table:
-        message, remedy = (
-            f"'{other.record.get('name', '')}' also takes {unit}.",
-            "Move one of the two, or set half_width on both.",
-        )
+        message = f"'{other.record.get('name', '')}' also takes {unit}."
+        remedy = "Move one of the two, or set half_width on both."
     else:
         mount, other = (mount, other) if mount.table == "devices" else (other, mount)
         message = f"{unit} is reserved by '{other.record.get('name', '')}'."

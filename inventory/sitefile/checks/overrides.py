@@ -11,9 +11,8 @@ def check_overrides(candidate: Candidate) -> None:
         _check_place(candidate, index, override)
         _check_value(candidate, index, override)
         if subject_of(override) in seen:
-            candidate.report(
-                "overrides", index, "limit", "Another override sets the same figure.", "Remove one of them."
-            )
+            message = "Another override sets the same figure."
+            candidate.report("overrides", index, "limit", message, "Remove one of them.")
         seen.add(subject_of(override))
 
 
@@ -25,12 +24,7 @@ def _check_place(candidate: Candidate, index: int, override: Record) -> None:
         elif field in override and field not in (*limit.needs, *limit.takes):
             candidate.report("overrides", index, field, f"The limit {name} does not use it.", "Leave it out.")
     hall, row = override.get("hall", ""), override.get("row")
-    if (
-        row
-        and hall in candidate.named("halls")
-        and (hall, row) not in candidate.spans.rows
-        and not candidate.doubts_row(hall, row)
-    ):
+    if row and candidate.lacks_row(hall, row):
         candidate.report("overrides", index, "row", f"Hall '{hall}' has no positions in this row.", "Correct the row.")
 
 

@@ -33,12 +33,10 @@ def span_at(candidate: Candidate, table: str, index: int) -> Record | None:
 
 def _row_exists(candidate: Candidate, table: str, index: int, field: str) -> bool:
     record = candidate.tables[table][index]
-    if (record["hall"], record[field]) in candidate.spans.rows:
-        return True
-    if record["hall"] in candidate.named("halls") and not candidate.doubts_row(record["hall"], record[field]):
+    if candidate.lacks_row(record["hall"], record[field]):
         message = f"Hall '{record['hall']}' has no positions in a row '{record[field]}'."
         candidate.report(table, index, field, message, "Correct the row's name, or add its positions to positions.")
-    return False
+    return (record["hall"], record[field]) in candidate.spans.rows
 
 
 def _check_spans(candidate: Candidate, table: str) -> None:
@@ -75,9 +73,8 @@ def _check_overlaps(candidate: Candidate) -> None:
             extent = span_of(span)
             if extent[0] <= furthest[1]:
                 message = f"It overlaps the run {furthest[0]}..{furthest[1]} of the same row."
-                candidate.report(
-                    "positions", index_of[id(span)], "first", message, "Put each position in one run only."
-                )
+                remedy = "Put each position in one run only."
+                candidate.report("positions", index_of[id(span)], "first", message, remedy)
             furthest = max(furthest, extent, key=lambda each: each[1])
 
 
@@ -113,9 +110,8 @@ def _check_reservation(candidate: Candidate, index: int, held: Record) -> None:
     if all(candidate.lacks("reservations", index, field) for field in ("hall", "power_node", "cooling_zone")):
         remedy = "Give a hall, a power_node or a cooling_zone."
         candidate.report("reservations", index, "hall", "The reservation applies to nothing.", remedy)
-    if not (
-        "hall" in held and "row" in held and _row_exists(candidate, "reservations", index, "row") and "first" in held
-    ):
+    has_row = {"hall", "row"} <= held.keys() and _row_exists(candidate, "reservations", index, "row")
+    if not (has_row and "first" in held):
         return
     for field in () if candidate.doubts_row(held["hall"], held["row"]) else ("first", "last"):
         if field in held and not candidate.spans.find(held["hall"], held["row"], held[field]):

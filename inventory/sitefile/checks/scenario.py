@@ -79,9 +79,8 @@ def _check_comparable(candidate: Candidate) -> None:
     for index, build in builds:
         if "gpu_tflops" not in profiles[build["server_profile"]]:
             message = f"'{build['server_profile']}' has no gpu_tflops, so its throughput cannot be compared."
-            candidate.report(
-                "builds", index, "server_profile", message, "Give the profile one, or change the objective."
-            )
+            remedy = "Give the profile one, or change the objective."
+            candidate.report("builds", index, "server_profile", message, remedy)
 
 
 def _check_pin(candidate: Candidate, index: int, pin: Record) -> None:
