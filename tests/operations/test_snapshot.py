@@ -4,7 +4,7 @@ from tests.inventory.sites import full
 EXPORT_AROUND_A_WRITE = """
 import json
 from concurrent.futures import ThreadPoolExecutor
-from planner import importing
+from planner.sites import importing
 
 site = importing.apply({document!r}).site
 scenario, load_site = importing.default_scenario(site), importing.load_site
