@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from inventory.files import asking
+from inventory.lists.free_floor import is_no_place_for_servers
 from inventory.netbox import marks
 from inventory.netbox.hardware import RackTypes, load_rating_kg
 from inventory.netbox.items import Item
@@ -27,6 +28,7 @@ class Cabinets:
 
     def choose(self, racks: Iterable[Item]) -> set[Item]:
         builder, contents = self._builder, self._scope.contents
+        racks = (rack for rack in racks if not is_no_place_for_servers(rack.name))
         unused = [rack for rack in racks if self._loads.is_unused(rack) and self._free_units(rack)[1] >= 1]
         if not unused:
             return set()
@@ -39,10 +41,14 @@ class Cabinets:
             label, help = "Racks with only PDUs or patching are empty", f"They are {asking.listed(fitted)}."
             if not builder.ask_yes("fitted_racks", label, True, help, topic=asking.FLOOR):
                 free = [rack for rack in free if not contents[rack]]
+            elif not builder.is_answered("fitted_racks"):
+                builder.warn("Racks with only PDUs or patching were taken to be free for new servers", fitted)
         return set(free)
 
     def describe(self, rack: Item, span: Record) -> None:
         first, span["cabinet_u"] = self._free_units(rack)
+        if self._scope.contents[rack]:
+            self._builder.assume_unless_answered("fitted_racks", span, "cabinet", "it holds only PDUs or patching")
         if self._height(rack) is None:
             assume(span, "cabinet_u", f"the files do not give its height, and {USUAL_U}U is usual")
         if first != 1:

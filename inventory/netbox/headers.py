@@ -187,12 +187,16 @@ def list_headed(headers: Sequence[str], file_name: str) -> str | None:
     return kind if has_own_header or is_keyed or PRODUCT.search(file_name) or all(named) else None
 
 
+def list_named(file_name: str) -> str | None:
+    stem = _fold(re.sub(r"\d+[a-z]?(?![a-z])|netbox|nautobot|export", "", PurePosixPath(file_name.casefold()).stem))
+    return next((kind for kind in NEEDED if _fold(kind) in (stem, f"{stem}s")), None)
+
+
 def list_suggested(headers: Sequence[str], file_name: str) -> str | None:
     """For a file that came with NetBox's: the list that its name or its headers point to, if it has what that needs."""
     if kind := list_headed([LOOSE_FIELDS.get(_fold(header[:100]), header) for header in headers], "netbox"):
         return kind
-    stem = _fold(re.sub(r"\d+[a-z]?(?![a-z])|netbox|nautobot|export", "", PurePosixPath(file_name.casefold()).stem))
-    kind = next((kind for kind in NEEDED if _fold(kind) in (stem, f"{stem}s")), "devices")
+    kind = list_named(file_name) or "devices"
     needed = {*NEEDED[kind].split(), *["device_type"] * (kind == "devices")}
     return kind if columns_of(kind, headers).keys() >= needed else None
 

@@ -40,9 +40,9 @@ def choose_list(builder: NetBoxBuilder, title: str, rows: Sequence[list[str]]) -
     help = "Choose a list, and you are asked what its columns hold."
     about = {"topic": FILES, "subject": title, "heading": "It holds", "labels": labels}
     may_matter = any(custom.looks_like_a_figure(name) or name.strip().casefold() == "rack" for name in rows[at])
-    kind = builder.ask_choice(
-        key, f"{title} holds", choices, likely or ("" if may_matter else LEAVE_OUT), help, **about
-    )
+    may_matter |= headers.list_named(title) not in (None, "sites", "locations")
+    default = likely or ("" if may_matter else LEAVE_OUT)
+    kind = builder.ask_choice(key, f"{title} holds", choices, default, help, **about)
     if not kind:
         builder.warn(f"{title} may hold racks or load, and is left out until you say which list it is.")
     return Header(kind or LEAVE_OUT, at, is_known=not builder.is_answered(key))

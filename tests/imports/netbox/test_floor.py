@@ -43,6 +43,10 @@ def test_a_cabinet_with_only_pdus_or_patching_is_offered_less_their_units():
     reading = read(**changed)
     assert [(run["cabinet"], run["cabinet_u"]) for run in site_of(reading)["positions"]] == [("A01", 42), ("A02", 40)]
     assert gpus(reading) == 32
+    for answers, is_guess in (({}, True), ({"fitted_racks": "yes"}, False)):
+        other = read(answers, **changed)
+        assert ("cabinet" in assumed_of(site_of(other)["positions"][0])) is is_guess
+        assert any("taken to be free" in warning for warning in other.warnings) is is_guess
     assert len(site_of(read({"fitted_racks": "no"}, **changed))["racks"]) == 2
     assert len(site_of(read(ports=ports("a,,4000"), **changed))["racks"]) == 1
 
@@ -99,3 +103,13 @@ def test_a_cabinet_s_own_cooling_holds():
     assert (cabinet("Hybrid,15.00")["max_kw"], cabinet("Hybrid,")["liquid_zone"]) == (15, "Hall 1 liquid")
     assert "liquid_zone" not in cabinet("Air only,")
     assert cabinet("Liquid only,")["blocked"]
+
+
+def test_a_rack_that_stands_for_a_wall_is_not_offered():
+    site = site_of(read(racks=RACKS.replace("A02", "ER1-Wall Jacks"), feeds=None))
+    assert not any("cabinet" in span for span in site["positions"])
+
+
+def test_racks_in_a_language_that_is_not_read_are_left_out_with_a_warning():
+    reading = read(racks="Nome,Local,Altura\nA01,Oslo,42\n")
+    assert any(warning.startswith("racks.csv may hold racks") for warning in reading.warnings)
