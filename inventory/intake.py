@@ -53,7 +53,7 @@ def read_site(files: Sequence[SourceFile], options: Options) -> Reading:
 
 
 def _keep_warnings(reading: Reading, options: Options) -> None:
-    """They stay on the site. Files that update only a part of it do not settle the earlier ones."""
+    """Stores the warnings as the site's caveats. An update of only a part of the site keeps the earlier ones."""
     reading.warnings = list(dict.fromkeys(map(_as_caveat, reading.warnings)))
     document = reading.document
     if not isinstance(document, dict) or not (reading.warnings or (reading.is_whole and options.updating)):

@@ -1,6 +1,6 @@
 """The one way in which a reader asks for what the files do not say."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -157,7 +157,7 @@ def answers_in(stored: Mapping[str, Any] | None, field: str) -> dict[str, str]:
 
 
 def check_answers(reading: Reading, answers: Answers) -> None:
-    """An answer that fits no question is a slip, and what it meant to say would be missing from the site."""
+    """An answer that fits no question is a mistake, and what it meant to say would be missing from the site."""
     known = {question.key for question in reading.questions} | reading.accepted
     sheets = tuple(f"{sheet.title}:" for sheet in reading.sheets)
     for key, value in answers.items():
@@ -168,6 +168,11 @@ def check_answers(reading: Reading, answers: Answers) -> None:
             reading.problems.append(InputProblem(message=message, remedy=did_you_mean(key, keys) + remedy, value=value))
 
 
-def listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - NAMES_LISTED:,} more" if len(names) > NAMES_LISTED else ""
-    return ", ".join(names[:NAMES_LISTED]) + more
+def listed(names: Iterable[object]) -> str:
+    texts = list(map(str, names))
+    more = f" and {len(texts) - NAMES_LISTED:,} more" if len(texts) > NAMES_LISTED else ""
+    return ", ".join(texts[:NAMES_LISTED]) + more
+
+
+def counted(count: int, word: str) -> str:
+    return f"{count:,} {word}{'s' * (count != 1)}"

@@ -62,7 +62,7 @@ def _text_and_delimiter(file: SourceFile, encoding: str) -> tuple[str, str]:
 
 
 def _fit(sample: str, delimiter: str) -> tuple[int, int, int]:
-    """The right delimiter lays bare known headers, and cuts most rows into the same number of cells."""
+    """With the right delimiter, known headers appear and it cuts most rows into the same number of cells."""
     rows = list(islice(csv.reader(io.StringIO(sample, newline=""), delimiter=delimiter), SAMPLE_ROWS))
     headers, first = max(
         ((sum(map(is_known_header, row[:100])), -index) for index, row in enumerate(rows)), default=(0, 0)
@@ -75,7 +75,7 @@ def _fit(sample: str, delimiter: str) -> tuple[int, int, int]:
 
 
 def _numbered_rows(file: SourceFile, text: str, delimiter: str, budget: Budget) -> Iterator[tuple[int, list[str]]]:
-    # Counting is far quicker than reading. Empty rows and cells get room of their own.
+    # Counting is far quicker than reading. Empty rows and cells are allowed on top of the limits.
     lines = max(text.count("\n"), text.count("\r"))
     Budget().spend(file.name, lines - SHEET_ROWS, text.count(delimiter))
     if '" ' in text:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from inventory.files.asking import counted
 from inventory.files.entries import Sheet
 from inventory.files.everyday import GONE, IDLE
 from inventory.files.headers import Column
@@ -82,14 +83,14 @@ class Meanings:
             if default and _key(column, text) not in self.choices:
                 stated = f", stating {doubt.kw:,.1f} kW" if doubt.kw else ""
                 fate = "left out" if default == DROP else "counted as load"
-                asker.warn(f"what is '{shown(text)}' is {fate} ({_rows(doubt.rows)}{stated}).")
+                asker.warn(f"what is '{shown(text)}' is {fate} ({counted(doubt.rows, 'row')}{stated}).")
 
 
 def ask_meaning(
     asker: SheetAsker, column: Column, text: str, rows: int, kw: float | None = None, default: str = ""
 ) -> None:
     field, key = column.field, _key(column, text)
-    label, help = f"'{shown(text)}' under '{shown(column.header)}' means", f"It is in {_rows(rows)}."
+    label, help = f"'{shown(text)}' under '{shown(column.header)}' means", f"It is in {counted(rows, 'row')}."
     if field is None or field.kind not in (Kind.CHOICE, Kind.BOOL):
         help += f" Type what it stands for, {BLANK} for an empty cell, or '{DROP}' to leave out those rows."
         asker.ask(key, label, default, help, topic=VALUES, stake_kw=kw)
@@ -100,7 +101,3 @@ def ask_meaning(
 
 def _key(column: Column, text: str) -> str:
     return f"{column.letter}:is:{value_key(text)}"
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"

@@ -13,7 +13,7 @@ ALL, FIRST = "keep all", "keep the first"
 
 
 def name_the_unnamed(sheet: Sheet) -> None:
-    """Under our own header, a missing name is a slip."""
+    """Not under the header `name`: there, a missing name is a mistake to report."""
     if sheet.header_of("name") == "name":
         return
     for entry in sheet.entries:
@@ -24,7 +24,7 @@ def name_the_unnamed(sheet: Sheet) -> None:
 
 
 def tell_apart(sheets: list[Sheet], asker: Asker) -> None:
-    """A chassis keeps its name, as its children could mean either."""
+    """A chassis is not renamed, as the devices inside name it as their parent."""
     groups: dict[str, list[tuple[Sheet, Entry]]] = {}
     for sheet in sheets:
         for entry in sheet.entries:

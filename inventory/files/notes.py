@@ -1,8 +1,9 @@
 """Everything that a sheet held and the site does not, so that nothing is left out unseen."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 
+from inventory.files.asking import counted, listed
 from inventory.files.entries import Sheet
 from inventory.files.grid import column_letter, text_of
 from inventory.files.headers import Column, Layout
@@ -10,14 +11,6 @@ from inventory.files.model import LeftOut
 from inventory.files.vocabulary import OTHER_WORDS, likely_field
 from inventory.sitefile.fields import Kind
 from inventory.sitefile.problems import did_you_mean, shown
-
-MOST_LISTED = 12
-
-
-def listed(items: Iterable[object]) -> str:
-    texts = [str(item) for item in items]
-    more = len(texts) - MOST_LISTED
-    return ", ".join(texts[:MOST_LISTED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _rows(numbers: list[int]) -> str:
@@ -36,7 +29,7 @@ def describe_unknown(layout: Layout) -> str:
     """What an unrecognised sheet looks like."""
     headers = listed(dict.fromkeys(shown(column.header) for column in layout.columns if column.header))
     number, count = layout.grid.rows[layout.header][0], len(layout.grid.rows) - layout.start
-    return f"Its header seems to be row {number} ({headers}), above {count:,} more row{'s' * (count != 1)}."
+    return f"Its header seems to be row {number} ({headers}), above {counted(count, 'more row')}."
 
 
 def left_out_of(sheet: Sheet) -> Iterator[LeftOut]:
@@ -59,7 +52,7 @@ def warnings_on(sheet: Sheet) -> Iterator[str]:
 
 
 def notes_on(sheet: Sheet, asked: set[int]) -> Iterator[str]:
-    """The columns that are `asked` about are no routine matter."""
+    """Columns that are `asked` about get a question and no note."""
     title, layout, table, grid = sheet.title, sheet.layout, sheet.table, sheet.layout.grid
     if above := [number for number, _ in grid.rows[: layout.header]]:
         yield f"{title}: {_rows(above)} left out (above the header)."

@@ -20,7 +20,7 @@ LAYOUT = re.compile(r"\[(?![hms]+\])[^\]]*\]|[_*].|general", re.IGNORECASE)
 
 
 def presenter(number: int, code: str | None, epoch: datetime) -> Presenter | None:
-    """How to read a number with this format, or None if the format is only looks."""
+    """How to read a number with this format, or None if the format changes only its appearance."""
     code = (code or BUILT_IN.get(number, ""))[:255].split(";")[0]
     literal = "".join(quoted or escaped for quoted, escaped in LITERAL.findall(code)).strip()
     pattern = LAYOUT.sub("", LITERAL.sub("", code)).strip().lower()

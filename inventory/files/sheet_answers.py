@@ -53,7 +53,7 @@ class SheetAsker:
 
 
 def under_titles(answers: Answers, grids: Mapping[str, Grid], reading: Reading) -> dict[str, str]:
-    """A sheet answers to its name with or without its workbook's, where that names only one."""
+    """An answer's key may give a sheet's name with or without its workbook's, if only one sheet fits."""
     titles: dict[str, set[str]] = {}
     for title, grid in grids.items():
         for alias in (grid.sheet, f"{grid.file}/{grid.sheet}") if grid.sheet else ():
@@ -78,7 +78,7 @@ def asker_for(title: str, grid: Grid, answers: Answers, options: Options, readin
     label = f"{title}: use the mapping that you last made for these headers?"
     about = ", ".join(f"{key} = {value}" for key, value in offer.items())
     if not Asker(reading, answers).ask_yes(prefix + REMEMBERED, label, True, about, topic="Remembered mappings"):
-        # A preview hands the offer back as answers.
+        # The preview sends the remembered choices back as answers, so drop those.
         own = {key: value for key, value in given.items() if offer.get(key) != value}
         return SheetAsker(title, mark, reading, own | {REMEMBERED: NO})
     reading.notes.append(f"{title}: read with the mapping that you last made for these headers.")

@@ -31,7 +31,7 @@ def split(grid: Grid, at: list[range] | None) -> list[Grid]:
     if at is None:
         starts = list(_starts(grid))
     else:
-        starts = [index for index, (number, _) in enumerate(grid.rows) if any(number == extent[0] for extent in at)]
+        starts = [index for index, (number, _) in enumerate(grid.rows) if any(number == each[0] for each in at)]
     stacked = [grid.rows[start:end] for start, end in pairwise(sorted({0, *starts, len(grid.rows)}))]
     blocks = [block for rows in stacked for block in (_side_by_side(rows) if at is None else [rows])]
     if len(blocks) == 1:
@@ -121,7 +121,7 @@ def _starts(grid: Grid) -> Iterator[int]:
 
 
 def _holds_table(rows: list[Row]) -> bool:
-    """And not just titles, or a few lines such as `Date, 1 May`."""
+    """False for titles, and for a few lines such as `Date, 1 May`."""
     return any(
         (_is_header(cells) and len(_texts(below)) > 1)
         or (sum(bool(WORDS.fullmatch(text)) for text in _texts(cells)) > 2 and len(_texts(below)) > 2)
@@ -153,7 +153,7 @@ def _names_records(header: list[str]) -> bool:
 
 
 def _columns(rows: list[Row], left: int, right: int) -> list[Row]:
-    """They keep their letters."""
+    """Padded on the left, so that the columns keep their letters."""
     blank: list[Cell] = [""] * left
     return [(number, blank + cells[left:right]) for number, cells in rows if _texts(cells[left:right])]
 

@@ -264,7 +264,7 @@ def _report(source: _Source, needs_mapping: bool) -> SheetReport:
 
 
 def _explain_unknown(source: _Source, alone: bool, reading: Reading) -> None:
-    """Beside real tables, an unknown sheet is someone's notes. With a name close to a table's, it is a slip."""
+    """Beside real tables, an unknown sheet is someone's notes. With a name close to a table's, it is a typing error."""
     grid, asker = source.layout.grid, source.asker
     hint = did_you_mean(grid.name, SHEET_TABLES)
     message = f"This is not one of a site's tables. {describe_unknown(source.layout)}"

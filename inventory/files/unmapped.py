@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from inventory.files.asking import listed
 from inventory.files.entries import LOADS
 from inventory.files.escaping import TOTAL
 from inventory.files.grid import text_of
@@ -16,7 +17,7 @@ from inventory.files.sheet_answers import COLUMNS, SheetAsker
 from inventory.files.units import Unit, find_unit
 from inventory.files.vocabulary import BRACKETED, OWN_NAME, SHEET_TABLES, is_peak_or_limit, likely_field, words
 from inventory.sitefile.fields import NUMERIC_KINDS, Table
-from inventory.sitefile.problems import InputProblem, did_you_mean, shown
+from inventory.sitefile.problems import InputProblem, shown
 from inventory.sitefile.sizes import MAX_NUMBER
 
 POWER, WEIGHT, COUNT, LIMIT, CURRENT = "power", "a weight", "a quantity", "a limit", "a current"
@@ -63,10 +64,11 @@ def ask_about_columns(layout: Layout, table: Table, asker: SheetAsker, load_is_e
         reading.left_out.append(LeftOut(f"{asker.title}: {name}", why, kw=kw))
         if answered:
             continue
-        unused = [each for each in table.fields if each.kind in NUMERIC_KINDS]
-        options = {each.name: f"{each.label} ({each.unit})" if each.unit else each.label for each in unused}
-        hint = did_you_mean(likely_field(table, column.header), options)
-        help = f"It looks like {looks_like}: {', '.join(samples(layout, column))}. {hint}".strip()
+        figures = [each for each in table.fields if each.kind in NUMERIC_KINDS]
+        options = {each.name: f"{each.label} ({each.unit})" if each.unit else each.label for each in figures}
+        likely = options.get(likely_field(table, column.header))
+        help = f"It looks like {looks_like}: {', '.join(samples(layout, column))}."
+        help += f" It may be: {likely}." * bool(likely)
         asker.choose(
             column.letter, f"{name} holds", options | {LEAVE_OUT: "Leave it out"}, "", help, topic=COLUMNS, stake_kw=kw
         )
@@ -75,17 +77,17 @@ def ask_about_columns(layout: Layout, table: Table, asker: SheetAsker, load_is_e
             reading.problems.append(_undecided(layout, column, looks_like, asker.key(column.letter)))
         else:
             asker.warn(f"{name} looks like {looks_like}, and was not read{_stating(kw)}.")
-    return {figures.column.index for figures in found}
+    return {each.column.index for each in found}
 
 
 def _undecided(layout: Layout, column: Column, looks_like: str, key: str) -> InputProblem:
     load = "power_watts" if layout.table is DEVICE_LIST else "power_kw"
     doubt = "may be the load or a limit" if looks_like == LIMIT else f"looks like {looks_like}"
     message = f"'{shown(column.header)}' {doubt}, and the plan depends on what it means."
-    answers = QUANTITY.name if looks_like == COUNT else f"{load} if it is the load"
+    answers = f"how many ({QUANTITY.name})" if looks_like == COUNT else f"the load ({load})"
     if layout.table is RACK_LIST and looks_like != COUNT:
-        answers += ", max_kw if it is the most that a rack may draw"
-    remedy = f"Say what it holds (answer key {key}): {answers}, or {LEAVE_OUT} to leave it out."
+        answers += " or the most that a rack may draw (max_kw)"
+    remedy = f"Say whether it holds {answers}, or leave it out ({LEAVE_OUT}). The answer key is {key}."
     grid, row = layout.grid, layout.grid.rows[layout.header][0]
     return InputProblem(file=grid.file, sheet=grid.sheet, row=row, column=column.letter, message=message, remedy=remedy)
 
@@ -99,14 +101,11 @@ def account_for_sheet(layout: Layout, asker: SheetAsker, must_ask: bool) -> None
     if answered or not (found or must_ask):
         return
     options = {name: name.replace("_", " ").capitalize() for name in SHEET_TABLES} | {LEAVE_OUT: "Leave it out"}
-    headers = listed_headers([each.column for each in found] or layout.columns)
+    columns = [each.column for each in found] or layout.columns
+    headers = listed(f"'{shown(column.header)}'" for column in columns if column.header) or "no headers"
     asker.choose("table", "this sheet holds", options, "", f"It has {headers}.", topic=COLUMNS, stake_kw=kw)
     if not must_ask:
         asker.warn(f"the sheet was not read, though it has {headers}{_stating(kw)}.")
-
-
-def listed_headers(columns: list[Column]) -> str:
-    return ", ".join(f"'{shown(column.header)}'" for column in columns[:6] if column.header) or "no headers"
 
 
 def _stating(kw: float | None) -> str:

@@ -112,7 +112,7 @@ class SiteWorkbook:
             source = (
                 f"={field.reference}!${letter}$2:${letter}${max(len(self.tables[field.reference].records), 999) + 1}"
             )
-            # Only an offer: the name may be the catalogue's, or not yet entered.
+            # The drop-down allows other values: the name may be the catalogue's, or not yet entered.
             return {"validate": "list", "source": source, "show_error": False}
         return None
 
@@ -133,6 +133,6 @@ def _write(sheet: Any, row: int, column: int, value: Value) -> None:
         message = f"A cell holds at most {LONGEST_CELL:,} characters, and this one needs {len(value):,}."
         refuse(None, message, "Export as JSON or CSV.", sheet=sheet.name, row=row + 1, column=xl_col_to_name(column))
     elif value.startswith("<r>") and value.endswith("</r>"):
-        sheet.write_rich_string(row, column, value[0], value[1], value[2:])  # Whole, XlsxWriter takes it for markup.
+        sheet.write_rich_string(row, column, value[0], value[1], value[2:])  # In one piece, it would be read as XML.
     else:
         sheet.write_string(row, column, value)

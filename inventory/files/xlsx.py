@@ -49,7 +49,7 @@ def read_workbook(file: SourceFile, budget: Budget, on_progress: OnProgress) -> 
 
 
 def elements(stream: IO[bytes]) -> Iterator[Any]:
-    """Each as it ends. The parser that refuses entities is slow, so it reads only the start, where they would be."""
+    """The parser that refuses XML entities is slow, so it reads only the start, where they would be declared."""
     next(iterparse(stream, events=("start",)))
     stream.seek(0)
     return (node for _, node in ElementTree.iterparse(stream))
@@ -100,7 +100,7 @@ class _Workbook:
         return strings
 
     def _presenters(self) -> list[Presenter | None]:
-        """By style."""
+        """How to read the numbers of each cell style."""
         book = self.reader.wb
         apply_stylesheet(self.archive, book)
         codes = dict(enumerate(book._number_formats, BUILTIN_FORMATS_MAX_SIZE))

@@ -12,7 +12,7 @@ from inventory.sitefile.provenance import assumed_of
 from inventory.sitefile.sizes import MAX_NAME_LENGTH
 
 ANSWERS, HALLS = "x_list_answers", "x_list_halls"  # on the site; the halls are those whose floor a list gave
-# The figure that a question put on a record. While the two agree, nobody has edited it, and it may be asked again.
+# A copy of the figure that an answer put on a record. While the figure equals it, nobody has edited it.
 ASKED = "x_asked"
 CONTENTS = ("racks", "devices", "device_types", "rack_types", "reserved_units")
 
@@ -169,7 +169,3 @@ def forget(record: Record, field: str) -> None:
     record[field] = None
     if record.get("assumed"):
         record["assumed"] = [note for note in record["assumed"] if not note.startswith(f"{field}=")] or None
-
-
-def counted(count: int, word: str) -> str:
-    return f"{count:,} {word}{'s' * (count != 1)}"

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection
 
 from inventory.files import asking
-from inventory.files.asking import listed
-from inventory.lists.builder import ListBuilder, counted, forget
+from inventory.files.asking import counted, listed
+from inventory.lists.builder import ListBuilder, forget
 from inventory.lists.free_floor import is_no_place_for_servers
 from inventory.lists.hardware import is_passive
 from inventory.lists.names import Place
@@ -34,7 +34,7 @@ def offer_cabinets(builder: ListBuilder, halls: Collection[str]) -> dict[Place, 
         if (cabinet := _as_cabinet(builder, builder.whole("racks", rack), contents))
     }
     counts = Counter(places)
-    free = {place: each for place, each in free.items() if counts[place] == 1}  # Validation is to see racks that clash.
+    free = {place: each for place, each in free.items() if counts[place] == 1}  # Validation reports racks that clash.
     builder.asker.accept("free_racks")
     if not free:
         return {}

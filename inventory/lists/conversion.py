@@ -48,7 +48,7 @@ def complete(reading: Reading, options: Options) -> None:
         if reading.is_whole and is_partial:
             # The topology is asked for at every import, so its warning is given anew if it still holds.
             reading.warnings += [text for text in builder.stored.get("caveats", ()) if text != NO_POWER_TREE]
-    # The racks that a device list names are all of its site's, unless the site has them from elsewhere.
+    # Where the list gives the floor, the racks that it names are all the racks, so others may be deleted.
     reading.derived = (builder.document.keys() & TABLES.keys()) - builder.given - ({"racks"} if halls else set())
 
 

@@ -5,7 +5,8 @@ from statistics import fmean
 from typing import NamedTuple
 
 from inventory.files import asking
-from inventory.lists.builder import ASKED, ListBuilder, counted, forget, is_asked
+from inventory.files.asking import counted
+from inventory.lists.builder import ASKED, ListBuilder, forget, is_asked
 from inventory.lists.device_kinds import peak_watts, profile_like, servers_in
 from inventory.lists.hardware import is_passive, is_ups
 from inventory.sitefile.devices import Contents

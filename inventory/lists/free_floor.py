@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from inventory.files import asking
-from inventory.files.asking import Asker, listed
+from inventory.files.asking import Asker, counted, listed
 from inventory.files.model import LeftOut
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import numbers_of
@@ -61,7 +61,7 @@ def ask_is_hall(asker: Asker, name: str, room: Room, default: bool) -> bool:
     about = {"topic": asking.HALLS, "subject": name, "heading": "Data hall", "stake_kw": room.kw}
     if asker.ask_yes(f"data_hall:{name}", f"{name} is a data hall", default, help, **about):
         return True
-    what = f"{room.racks:,} rack{'s' * (room.racks != 1)} in {name}"
+    what = f"{counted(room.racks, 'rack')} in {name}"
     asker.reading.left_out.append(LeftOut(what, "It is not a data hall.", room.rows, room.kw, name))
     asker.accept(*(f"{key}:{name}" for key in ("row_length", "power_kw", "cooling_kw", "liquid_kw")))
     return False

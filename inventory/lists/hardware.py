@@ -26,7 +26,7 @@ def is_ups(device: Record) -> bool:
 
 
 def define_types(builder: ListBuilder) -> None:
-    """Beside a floor and a table of types, a name that the table lacks is a slip, which validation reports."""
+    """Where the floor and a table of types are given, a type that the table lacks is left for validation."""
     contents = builder.contents("device_types", "rack_types")
     if not (builder.has_floor and contents["device_types"]):
         _define_device_types(builder, {kind.get("name") for kind in contents["device_types"]})

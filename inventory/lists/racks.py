@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from inventory.files import asking
-from inventory.files.asking import listed
-from inventory.lists.builder import ListBuilder, counted, unique
+from inventory.files.asking import counted, listed
+from inventory.lists.builder import ListBuilder, unique
 from inventory.lists.names import Place, natural, parts_of, places_of
 from inventory.sitefile.fields import Record
 from inventory.sitefile.positions import SpanIndex
@@ -94,7 +94,7 @@ def gather_racks(builder: ListBuilder) -> None:
 
 
 def _homes(builder: ListBuilder) -> list[tuple[Record, Record]]:
-    """Each device with its rack. Beside a floor and its racks, a rack that nothing lists or places is a slip."""
+    """Each device with its rack. Where the floor and racks are given, an unknown rack is left for validation."""
     named = defaultdict(list)
     for rack in builder.records("racks"):
         named[rack.get("name")].append(rack)
@@ -230,7 +230,7 @@ def set_aside_feeds(builder: ListBuilder, halls: list[str]) -> None:
 
 
 def sound_spans(spans: Iterable[Record]) -> list[Record]:
-    """Validation refuses the others."""
+    """The spans that have a hall, a row and whole numbers. Validation refuses the others."""
     spans = list(spans)
     for span in spans:
         if span.get("last", 0) is None:

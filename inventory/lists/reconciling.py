@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict
 
-from inventory.files.asking import FLOOR
+from inventory.files.asking import FLOOR, counted
 from inventory.files.model import LeftOut, Reading
-from inventory.lists.builder import counted
 from inventory.lists.free_floor import NO_FLOOR
 from inventory.lists.loads import Load, loads_by_hall
 from inventory.sitefile.fields import Document, Record

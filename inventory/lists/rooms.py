@@ -39,7 +39,7 @@ def settle_rooms(builder: ListBuilder) -> list[str]:
 
 
 def _is_new(builder: ListBuilder, hall: str) -> bool:
-    """Beside a described floor, an unknown hall may be a slip. It is refused until the user says what it is."""
+    """Where the floor is given, an unknown hall may be a typing error. It is refused until answered."""
     key = f"data_hall:{hall}"
     if not builder.asker.is_answered(key):
         help = "The site has no floor there. With yes it is made from the list, and with no its racks are left out."

@@ -39,7 +39,7 @@ class Report:
 
 @dataclass(frozen=True, kw_only=True)
 class Import:
-    """With no `site`, the files make a new one. `user` lends their saved column mappings."""
+    """With no `site`, the files make a new one. The `user`'s saved column mappings are offered."""
 
     files: Sequence[SourceFile]
     options: Options = field(default_factory=Options)

@@ -113,6 +113,8 @@ def _table(topic: str, asked: list[Asked]) -> dict[str, Any]:
         subjects[each.question.subject].append(each)
     shared = {heading: next(iter(texts)) for heading, texts in helps.items() if len(texts) == 1}
     rows = [row for subject, own in subjects.items() for row in _rows(subject, own, list(helps), shared)]
+    if topic == HALLS:  # Data halls come before the other rooms, which have only the one question.
+        rows.sort(key=lambda row: sum(map(bool, row["cells"])) == 1)
     return {
         "headings": list(helps),
         "helps": [(heading, text) for heading, text in shared.items() if text],

@@ -33,7 +33,7 @@ State = Upload.State
 # Smaller uploads are read at once, so that they never wait behind a solve.
 LARGE_BYTES = 500_000
 KEPT_FOR = timedelta(days=7)
-# By then a message is overdue, and a small upload has lost the web server that was reading it.
+# After this long, the task's message is lost, or the web server that was reading a small upload has stopped.
 OVERDUE = timedelta(seconds=10)
 SMALL_ONES_END_BY = timedelta(minutes=2)
 NOT_REMEMBERED = ("all:", "remembered", "skip_rows", "split_at")
@@ -71,7 +71,7 @@ def _dispatch(upload: Upload) -> None:
 
 
 def recover() -> None:
-    """Every worker looks. What was under way is not tried again by itself: it may be what stopped the last one."""
+    """Any worker may call this. Interrupted work is not retried, as it may be what stopped the worker."""
     now, busy = timezone.now(), Upload.objects.filter(state__in=(State.QUEUED, State.WORKING))
     small = busy.filter(is_large=False, requested__lt=now - SMALL_ONES_END_BY)
     for lost in (presence.abandoned(busy.filter(is_large=True, state=State.WORKING)), small):

@@ -23,7 +23,7 @@ def sketch(document: Document) -> Record | None:
     rows = SpanIndex(document.get("positions", ())).rows
     halls, room, drawn = defaultdict(list), MOST_CELLS, 0
     for hall, row in sorted(rows, key=lambda place: (natural(place[0]), natural(place[1]))):
-        room -= sum(len(numbers_of(run)) for run in rows[hall, row])
+        room -= sum(len(numbers_of(span)) for span in rows[hall, row])
         if room < 0:
             break
         halls[hall].append({"name": row, "cells": list(_cells(rows[hall, row], racks))})
@@ -37,14 +37,14 @@ def sketch(document: Document) -> Record | None:
     return picture if halls else None
 
 
-def _cells(runs: list[Record], racks: dict[tuple[str, str, int], str]) -> Iterator[tuple[str, int | str, str]]:
+def _cells(spans: list[Record], racks: dict[tuple[str, str, int], str]) -> Iterator[tuple[str, int | str, str]]:
     """Each cell's kind, its number and what stands there."""
-    following = runs[0]["first"]
-    for run in runs:
-        gap = range(following, run["first"])
+    following = spans[0]["first"]
+    for span in spans:
+        gap = range(following, span["first"])
         yield from (("gap", number, KINDS["gap"]) for number in (gap if len(gap) <= WIDEST_GAP else ["…"]))
-        kind = "blocked" if run.get("blocked") else "cabinet" if "cabinet" in run else "free"
-        for number in numbers_of(run):
-            name = racks.get((run["hall"], run["row"], number))
-            yield ("rack", number, name) if name else (kind, number, run.get("cabinet") or KINDS[kind])
-        following = numbers_of(run).stop
+        kind = "blocked" if span.get("blocked") else "cabinet" if "cabinet" in span else "free"
+        for number in numbers_of(span):
+            name = racks.get((span["hall"], span["row"], number))
+            yield ("rack", number, name) if name else (kind, number, span.get("cabinet") or KINDS[kind])
+        following = numbers_of(span).stop

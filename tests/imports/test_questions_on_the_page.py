@@ -11,3 +11,9 @@ def test_a_column_a_unit_and_values_are_answered_and_imported(web):
     answers = {"liste.csv:E:unit": "kW", "liste.csv:E:is:offen": "300 W", "liste.csv:D:is:Spare": "leave out"}
     press(web, press(web, page, "refresh", answers), "import")
     assert dict(Site.objects.get().devices.values_list("name", "power_watts")) == {"a": 500, "c": 300}
+
+
+def test_data_halls_are_not_hidden_behind_the_other_rooms(web):
+    text = "Rack,Room,Power (kW)\nA1,West,4\n" + "".join(f"X{n},Office {n},1\n" for n in range(9))
+    (halls,) = (topic for topic in upload(web, "list.csv", text).context["form"].topics if topic["name"] == "Halls")
+    assert halls["table"]["rows"][0]["subject"] == "West"

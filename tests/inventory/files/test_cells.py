@@ -127,4 +127,4 @@ def test_a_power_factor_may_be_a_column_or_an_answer():
 
 def test_a_header_with_an_unknown_unit_is_asked_about_with_a_hint():
     questions = sheets({"halls.csv": "name,Power budget (hp)\nH,100\n"}).questions
-    assert {each.key: each for each in questions}["halls.csv:B"].help.endswith("Did you mean 'power_kw'?")
+    assert {each.key: each for each in questions}["halls.csv:B"].help.endswith("It may be: Power budget (kW).")

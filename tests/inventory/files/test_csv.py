@@ -199,3 +199,9 @@ def test_an_empty_file_is_a_failed_export(data):
 def test_short_or_untidy_text_keeps_its_letters(encoding, name):
     answers = {"encoding": "windows-1252"} if "%" in name else {}
     assert records("pods", f'name\n"{name}"\n'.encode(encoding), **answers) == [{"name": name}]
+
+
+def test_a_short_file_in_another_code_page_raises_the_question():
+    contents = {"halls.csv": "name,power_kw\n机房,90\n".encode("gbk")}
+    assert "garbled" in next(question.help for question in read(contents).questions if question.key == "encoding")
+    assert load(contents, encoding="gbk")["halls"][0]["name"] == "机房"
