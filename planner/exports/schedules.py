@@ -1,5 +1,7 @@
 """Load against limit, as the plan's check found it: normally, and in each limit's worst failure."""
 
+from collections.abc import Mapping
+
 from optimizer.site.kinds import SHARED_KINDS
 from optimizer.site.words import listed
 from planner.exports.table import AMOUNT, SHARE, Table, numbers, text
@@ -55,7 +57,7 @@ def other_limits(layout: Layout) -> Table:
     return Table(columns, rows)
 
 
-def _in_tree_order(layout: Layout, kinds: tuple[str, str], tree: dict[str, Record]) -> list[Record]:
+def _in_tree_order(layout: Layout, kinds: tuple[str, str], tree: Mapping[str, Record]) -> list[Record]:
     """Hall budgets first, then each node followed by all that is below it."""
     children: dict[str | None, list[str]] = {}
     for name, record in tree.items():
@@ -78,7 +80,7 @@ def _is_hall_budget(limit: Record) -> bool:
     return SHARED_KINDS[limit["kind"]].table == "halls"
 
 
-def _name_and_parent(limit: Record, tree: dict[str, Record]) -> tuple[str, str | None]:
+def _name_and_parent(limit: Record, tree: Mapping[str, Record]) -> tuple[str, str | None]:
     return (_label(limit), None) if _is_hall_budget(limit) else (limit["name"], tree[limit["name"]].get("parent"))
 
 

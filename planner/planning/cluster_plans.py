@@ -13,7 +13,7 @@ from planner.planning.naming import name_new_racks
 
 def rack_names(document: Record, plan: Record) -> RackNames:
     """As in the workbook, in NetBox and once approved."""
-    return name_new_racks(document, plan)
+    return dict(name_new_racks(document, plan).items())
 
 
 def planned_cluster(document: Document, plan: Document) -> PlannedCluster:

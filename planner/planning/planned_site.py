@@ -39,12 +39,17 @@ class Build:
 
 @dataclass(frozen=True, slots=True)
 class Rack:
-    name: str
+    layout: "Layout"
     status: Status
     placed: PlacedRack
     span: Record  # The record of its position.
     record: Record  # The plan's record of a new rack, the inventory's of any other.
     build: Build | None = None
+
+    @property
+    def name(self) -> str:
+        """Worked out when it is asked for, since naming one new rack means naming them all."""
+        return self.layout.new_names[self.place] if self.is_new else self.record["name"]
 
     @property
     def place(self) -> Place:
@@ -95,7 +100,7 @@ class Rack:
         return elevation(self.frame, self.build.profile, self.servers) if self.build else []
 
 
-def by_name(document: Record, table: str) -> dict[str, Record]:
+def by_name(document: Record, table: str) -> dict[str, Document]:
     return {record["name"]: record for record in document.get(table, ())}
 
 
@@ -136,9 +141,9 @@ class Layout:
         source, span = placed.source, self.spans[placed.place]
         if isinstance(source, ExistingRack):
             status = Status.MOVED if placed.is_moved else Status.EXISTING
-            return Rack(source.name, status, placed, span, self._records[source.name])
-        name, build = self.new_names[placed.place], self._builds.get(source.build or "")
-        return Rack(name, Status.NEW if build else Status.SUPPORT, placed, span, self._records[placed.place], build)
+            return Rack(self, status, placed, span, self._records[source.name])
+        build = self._builds.get(source.build or "")
+        return Rack(self, Status.NEW if build else Status.SUPPORT, placed, span, self._records[placed.place], build)
 
     @cached_property
     def new_racks(self) -> list[Rack]:

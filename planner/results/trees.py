@@ -31,13 +31,19 @@ class Diagram:
         detail = self.subject.detail
         self.tree: Tree = detail.trees[self.kind]
         self.shown = detail.serving(self.kind, self.hall) if self.hall else set(self.tree.records)
-        self.limits = {
-            name: detail.limits[LimitKey(self.kind, name)] for name in self.tree.records if name in self.shown
-        }
+        self.limits = {name: self.limit_of(name) for name in self.tree.records if name in self.shown}
         self.fullest_below: dict[str, float] = {}
         for name, limit in self.limits.items():
             for above in self.tree.paths[name][1:]:
                 self.fullest_below[above] = max(self.fullest_below.get(above, 0), limit["used"])
+
+    def limit_of(self, name: str) -> Record:
+        """Its limit in kW, with any `others` that it has, such as a flow. `used` is that of the fullest."""
+        limits = self.subject.detail.limits
+        kinds = (kind for kind in SHARED_KINDS.values() if kind.table == TREES[self.kind] and kind.name != self.kind)
+        others = {kind.title: limits[key] for kind in kinds if (key := LimitKey(kind.name, name)) in limits}
+        own = limits[LimitKey(self.kind, name)]
+        return own | {"others": others, "used": max(each["used"] for each in (own, *others.values()))}
 
     def children(self, name: str | None) -> list[str]:
         return [child for child in self.tree.children.get(name, ()) if child in self.shown]
@@ -62,13 +68,10 @@ class Diagram:
 
     def member(self, name: str, levels: int) -> Record:
         children = len(self.children(name))
-        others = (kind for kind in SHARED_KINDS.values() if kind.table == TREES[self.kind] and kind.name != self.kind)
-        limits = ((kind.title, self.subject.detail.limits.get(LimitKey(kind.name, name))) for kind in others)
         return {
             "name": name,
             "common": self.tree.records[name].get("common", False),
             "limit": self.limits[name],
-            "other_limits": [(title, limit) for title, limit in limits if limit],
             "children": children,
             "fullest_below": self.fullest_below.get(name),
             "branch": self.branch(name, levels) if levels and children else None,

@@ -35,7 +35,8 @@ def test_coolant_flow_shows_everywhere_and_outlasts_approval(web, user, work):
     url = run.get_absolute_url()
     assert run.gpus == 16
     assert "Coolant flow" in web.get(url + "limits/").context["kinds"].values()
-    assert "Coolant flow: 50 of 50 L/min" in words(web.get(url + "cooling/"))
+    tree = words(web.get(url + "cooling/"))
+    assert "Coolant flow: 50 of 50 L/min" in tree and "The fullest is Plant, at 100.0%" in tree
     panel = words(web.get(url + "position/", {"hall": "North", "row": "A", "number": 4}))
     assert "Coolant flow of Plant 50 of 50 L/min" in panel
     assert "Liquid cooling left 0.0 kW Set by the coolant flow of zone Plant" in panel

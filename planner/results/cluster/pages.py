@@ -146,7 +146,7 @@ def _settings(plan: Document, section: str) -> Iterator[tuple[Field, Any, bool, 
 def _racks_on_the_floor(request: HttpRequest, context: Context, section: str) -> Context:
     racks = parts.load(context["run"], "cluster-racks")[section]
     styles = {name: f"mark-{index}" for index, name in enumerate(RACK_TITLES)}
-    marks = {
+    marks: dict[tuple[str, str, int], Mark] = {
         place_of(rack): Mark(
             styles[rack["support"]], f"{', '.join(rack['devices']) or 'spare'}; {rack['power_kw']:.1f} kW"
         )

@@ -106,7 +106,7 @@ def test_the_report_gives_supply_pins_and_orders_by_their_labels(web, run_of):
         "orders": [{"name": "big", "build": "b", "racks": 4, "servers": 1, "scope": "row"}],
     }
     run = run_of(raw)
-    rewrite(run, "overview", lambda plan: plan | {"orders": [plan["orders"][0] | {"reason": "It needs 40 kW."}]})
+    rewrite(run, "overview", lambda plan: plan | {"orders": [plan["orders"][0] | {"sentence": "It needs 40 kW."}]})
     text = text_of(web, f"/runs/{run.pk}/report/")
     for fact in (
         "Objective The most GPUs",
