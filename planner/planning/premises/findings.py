@@ -146,7 +146,9 @@ def other_figures(evidence: Evidence, found: list[Guess]) -> Iterator[Premise]:
     others = [guess for guess in found if guess.topic is Topic.OTHER]
     counts = Counter((guess.table, guess.field) for guess in others)
     parts = [
-        f"the {TABLES[table].by_name[field].label.lower()} of {_records(table, count)}"
+        f"that {counted(count, 'cabinet')} {_verb(count, 'is', 'are')} empty"
+        if field == "cabinet"
+        else f"the {TABLES[table].by_name[field].label.lower()} of {_records(table, count)}"
         for (table, field), count in counts.items()
     ]
     wired = {id(guess.record) for guess in others if guess.table == "positions" and guess.field in WIRING}

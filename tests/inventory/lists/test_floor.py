@@ -172,6 +172,7 @@ def test_a_plan_in_cabinets_that_only_look_empty_says_so_in_its_headline(answer,
     answers = {"power_kw:H": "100", "cooling_kw:H": "100", "free_racks": answer}
     plan = api.plan_site(site_of("Rack,Room,Power (kW),Power limit (kW)\nA1,H,0,30\n", answers), time_limit=5)
     assert (plan["gpus"], "only look empty" in plan["headline"]) == (16, is_qualified)
+    assert any("that 1 cabinet is empty" in each for each in plan["assumptions"]) == is_qualified
 
 
 def test_a_rack_s_heading_may_have_a_remark_between_it_and_its_table():
