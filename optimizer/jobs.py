@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,24 +15,28 @@ from optimizer.placing.ledger import Ledger
 from optimizer.placing.occupancy import Occupancy
 from optimizer.report.document import describe, explanations
 from optimizer.report.orders import order_records
+from optimizer.report.periods import against_periods_in_turn
 from optimizer.report.verdict import ENDINGS, unsettled_orders, verdict
 from optimizer.search.clock import Clock
 from optimizer.search.highs import SOLVER
 from optimizer.search.settings import Settings
+from optimizer.site import dates
 from optimizer.site.hardware import Record
 from optimizer.site.problem import Plan, Problem
 from optimizer.site.reading import read_plan, read_problem
+from optimizer.site.timeline import worth_of_plan
 from optimizer.solving.crew import ALONE, Crew
 from optimizer.solving.running import OnProgress, Progress, ShouldStop, supervise
 from optimizer.solving.solve import Solver
 from optimizer.studies import advice, caps, target
-from optimizer.studies.study import Study, for_most_gpus
+from optimizer.studies.study import Study, at_last_start, for_most_gpus
 
 __all__ = [
     "Progress",
     "Unplannable",
     "advise",
     "do_step",
+    "in_period",
     "model_file",
     "plan_site",
     "reach_target",
@@ -86,11 +91,14 @@ def plan_problem(
         if unsettled := unsettled_orders(problem, outcome):
             ending = ENDINGS[found["ended"]]
             plan["orders"] = order_records(problem, outcome.plan, outcome.occupancy.ledger, unsettled, ending)
+        if outcome.in_turn and not find_faults(problem, outcome.in_turn.plan):
+            in_turn, settled = outcome.in_turn
+            plan["in_turn"] = against_periods_in_turn(problem, outcome.plan, in_turn, settled=settled)
         if found["status"] == "optimal" and not outcome.repeatable:
             plan["notes"].append(
                 "Another run may give another layout that is as good: this one ended before it settled."
             )
-        if not plan["gpus"] and plan["next_server"]:
+        if not plan["gpus"] and plan["next_server"] and problem.scenario.objective != "orders":
             plan["headline"] += " " + plan["next_server"][0]["sentence"]
     return Plan() if outcome.shortfalls else outcome.plan, plan
 
@@ -108,7 +116,9 @@ def model_file(document: Record, ending: str) -> bytes:
 
 def survey_site(document: Record) -> Document:
     """Today's loads and headroom, in the shape of a plan with no new racks."""
-    margins = {key: value for key, value in (document.get("scenario") or {}).items() if key.endswith("_margin")}
+    margins = {
+        key: value for key, value in (document.get("scenario") or {}).items() if key.endswith("_margin") or key == "on"
+    }
     problem = problem_of({**document, "scenario": margins})
     found = {"status": "feasible", "gpus": 0, "headline": "The site as it stands today.", **UNPROVEN}
     return describe(document, problem, Plan(), found, None)
@@ -126,8 +136,29 @@ def review_problem(document: Record, problem: Problem, plan: Plan) -> Document:
     gpus = sum(map(problem.scenario.gpus_of, plan.racks))
     headline = f"{gpus:,} new GPUs. " + ("This draft breaks a rule." if faults else "The plan keeps every rule.")
     found = {"status": "feasible", "gpus": gpus, "headline": headline, **UNPROVEN}
+    if problem.has_periods:
+        by_gpus = replace(problem, scenario=replace(problem.scenario, objective="gpus"))
+        found |= {"gpu_days": round(worth_of_plan(by_gpus, plan)), "gpu_days_bound": None}
     occupancy = Occupancy.of(Ledger(problem), plan) if all(fault.rule in DEMANDS for fault in faults) else None
     return describe(document, problem, plan, found, occupancy) | {"faults": [fault.sentence for fault in faults]}
+
+
+def in_period(document: Record, plan: Record, name: str | None) -> tuple[Document, Document]:
+    """The site at the start of a period, with no dates left, and as much of the plan as stands by then.
+
+    The plan's upgrades are in the site's ratings. `review_plan` works out the figures of the pair.
+    """
+    periods = (document.get("scenario") or {}).get("periods", ())
+    day = next((period["start"] for period in periods if period["name"] == name), dates.last_start(document))
+    past = {None, *(period["name"] for period in periods if period["start"] <= day)}
+    site = dates.site_on(document, day, (each for each in plan.get("upgrades", ()) if each.get("period") in past))
+    if day < dates.last_start(document):  # What the scenario demands is due at the end.
+        builds = [build | {"at_least": 0} for build in site["scenario"]["builds"]]
+        site["scenario"] |= {"builds": builds, "pins": [], "orders": []}
+    kept = [rack for rack in plan["racks"] if rack.get("period") in past]
+    dropped = ("period",) if site["scenario"].get("orders") else ("period", "order")
+    racks = [{key: value for key, value in rack.items() if key not in dropped} for rack in kept]
+    return site, {"racks": racks, "moves": plan.get("moves", [])}
 
 
 def advise(
@@ -142,7 +173,7 @@ def advise(
     """The few upgrades that buy the most GPUs, each with a checked plan."""
     if plan["status"] not in ("optimal", "feasible"):
         raise Unplannable("Upgrade advice starts from a plan, and this run has none. Ask what a target would take.")
-    study, document = Study(Clock.running_for(time_limit), crew), for_most_gpus(document, plan)
+    study, (document, plan) = Study(Clock.running_for(time_limit), crew), for_most_gpus(document, plan)
     work = partial(advice.advise, study, document, plannable(document), read_plan(plan), _most_gpus(plan))
     return supervise(work, study.clock, study.look, on_progress, should_stop)
 
@@ -157,7 +188,7 @@ def reach_target(
     should_stop: ShouldStop = None,
 ) -> Document:
     """The smallest set of upgrades found with which so many new GPUs fit."""
-    study, document = Study(Clock.running_for(time_limit)), for_most_gpus(document, plan)
+    study, (document, plan) = Study(Clock.running_for(time_limit)), for_most_gpus(document, plan)
     work = partial(target.reach_target, study, document, plannable(document), read_plan(plan), gpus, _most_gpus(plan))
     return supervise(work, study.clock, study.look, on_progress, should_stop)
 
@@ -177,7 +208,7 @@ def sweep_caps(
 ) -> Document:
     """GPUs and total throughput at each GPU power cap."""
     study = Study(Clock.running_for(time_limit), crew)
-    points = caps.points(document)
+    points, document = caps.points(document), at_last_start(document, ())
     if len(points) < 2:
         raise Unplannable("No build's server profile has a cap curve. Give one a cap_curve to compare power caps.")
     work = partial(caps.sweep, study, document, points, plannable)
@@ -197,7 +228,7 @@ def do_step(step: Record, *, should_stop: ShouldStop = None) -> Record:
 def plannable(document: Record) -> Problem:
     problem = problem_of(document)
     scenario = problem.scenario
-    if not scenario.builds:
+    if not (scenario.builds or scenario.orders):
         raise Unplannable("The scenario has no builds. Add one: a server profile in a rack type.")
     for fill in scenario.fills if scenario.objective == "throughput" else ():
         if math.isnan(fill.throughput):

@@ -17,6 +17,7 @@ MEASURED_ROWS = 200
 CELL_HINTS = {
     Kind.LIST: "Separate several with |.",
     Kind.CURVE: "Such as 600:0.966|700:1.",
+    Kind.DATE: "Such as 2027-04-01.",
     Kind.SHARE: "Such as 0.05 or 5%.",
 }
 REQUIRED = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F3A5F"}

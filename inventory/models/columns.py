@@ -68,10 +68,10 @@ def _allowed_values(field: Field) -> Q:
     """A check passes on NULL, so absent numbers need no clause of their own."""
     if field.kind in NUMERIC_KINDS:
         most = {Kind.SHARE: 1, Kind.HALVES: sizes.MAX_HEIGHT_U}.get(field.kind, sizes.MAX_NUMBER)
-        within = Q((f"{field.name}__range", (0, most)))
+        within = Q((f"{field.name}__range", (0, sizes.MAX_MONEY if field.money else most)))
         return within & Q((f"{field.name}__gt", 0)) if field.positive else within
     if field.kind is Kind.CHOICE:
         return Q((f"{field.name}__in", field.choices if field.required else (*field.choices, "")))
-    if field.kind is Kind.NAME and field.always_required and not field.reference:
+    if field.kind in (Kind.NAME, Kind.DATE) and field.always_required and not field.reference:
         return ~Q((field.name, ""))
     return Q()

@@ -11,6 +11,8 @@ from inventory.models.columns import amount, count, flag, items, line, meta_of, 
 class Hall(Described):
     power_kw = amount()
     cooling_kw = amount()
+    stretch_positions = count()
+    stretch_air_kw = amount()
     x_m = amount()
     y_m = amount()
     rack_width_m = amount()
@@ -45,7 +47,9 @@ class PositionRun(Stored):
     pod = reference("Pod", "positions")
     max_kw = amount()
     max_kg = amount()
+    max_air_kw = amount()
     blocked = flag()
+    ready_on = line()
     x_m = amount()
     y_m = amount()
     width_m = amount()

@@ -20,6 +20,7 @@ class ServerProfile(Described):
     cap_curve = items()
     nvlink_gpus = count()
     coolant_curve = items()
+    price = amount()
     sources = items()
 
     Meta = meta_of("server_profiles")
@@ -35,6 +36,10 @@ class RackType(Described):
     max_payload_kg = amount()
     width_m = amount()
     depth_m = amount()
+    width_positions = count()
+    door_share = amount()
+    liquid_to_air = flag()
+    price = amount()
     sources = items()
 
     Meta = meta_of("rack_types")

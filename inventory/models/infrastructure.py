@@ -2,13 +2,14 @@
 
 from django.db.models import F, Q
 
-from inventory.models.base import Described
+from inventory.models.base import Described, SiteRecord
 from inventory.models.columns import amount, count, flag, items, line, meta_of, reference
 
 
 class PowerNode(Described):
     capacity_kw = amount()
     parent = reference("self", "children")
+    alternate = reference("self", "alternate_for")
     failover_kw = amount()
     common = flag()
     volts = amount()
@@ -49,3 +50,14 @@ class Pod(Described):
     max_gpus = count()
 
     Meta = meta_of("pods")
+
+
+class CapacityChange(SiteRecord):
+    date = line(required=True)
+    limit = line(required=True)
+    hall = reference("Hall", "capacity_changes")
+    power_node = reference("PowerNode", "capacity_changes")
+    cooling_zone = reference("CoolingZone", "capacity_changes")
+    value = amount(required=True)
+
+    Meta = meta_of("capacity_changes")

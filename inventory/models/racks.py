@@ -14,6 +14,10 @@ class Rack(Described):
     row = line(required=True)
     number = count(required=True)
     power_kw = amount()
+    measured_kw = amount()
+    width_positions = count()
+    start_on = line()
+    retire_on = line()
     weight_kg = amount()
     liquid_share = amount()
     gpus = count()
@@ -35,7 +39,10 @@ class Rack(Described):
     gpu_cap_watts = amount()
     assumed = items()
 
-    Meta = meta_of("racks", models.UniqueConstraint(name="racks_position", fields=("hall", "row", "number")))
+    # Racks may hold one position at different times.
+    Meta = meta_of(
+        "racks", models.UniqueConstraint(name="racks_position", fields=("hall", "row", "number", "start_on"))
+    )
 
 
 class RackFeed(Link):

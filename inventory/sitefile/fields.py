@@ -25,6 +25,7 @@ class Kind(StrEnum):
     NUMBER = "number"
     HALVES = "halves"  # rack units, in steps of 0.5
     SHARE = "share"  # 0..1
+    DATE = "date"  # as text: 2027-04-01
     LIST = "list"  # of text; in a cell: a|b
     CURVE = "curve"  # of [watts, relative throughput]; in a cell: 600:0.966|700:1
 
@@ -51,7 +52,9 @@ class Field:
     choices: tuple[str, ...] = ()
     reference: str = ""
     positive: bool = False
+    money: bool = False  # in the site's currency, whose amounts may be larger than any other
     since: int = 1  # the format that a file with this field needs
+    later_choices: tuple[str, ...] = ()  # those of its choices that need format 2
 
     @property
     def always_required(self) -> bool:
@@ -67,6 +70,7 @@ class Table:
     help: str
     fields: tuple[Field, ...]
     key: tuple[str, ...] = ("name",)
+    since: int = 1
 
     @cached_property
     def by_name(self) -> dict[str, Field]:

@@ -20,6 +20,7 @@ _HALL, _NODE, _ZONE, _SOME = ("hall",), ("power_node",), ("cooling_zone",), ("ro
 LIMITS = {
     "hall_power_kw": Limit("halls", "power_kw", "kW", "the power budget of hall {hall}", _HALL),
     "hall_cooling_kw": Limit("halls", "cooling_kw", "kW", "the cooling budget of hall {hall}", _HALL),
+    "hall_stretch_air_kw": Limit("halls", "stretch_air_kw", "kW", "the air of neighbours in hall {hall}", _HALL),
     "node_capacity_kw": Limit("power_nodes", "capacity_kw", "kW", "the capacity of power node {power_node}", _NODE),
     "node_failover_kw": Limit("power_nodes", "failover_kw", "kW", "the failover capacity of {power_node}", _NODE),
     "zone_capacity_kw": Limit("cooling_zones", "capacity_kw", "kW", "the capacity of zone {cooling_zone}", _ZONE),
@@ -29,7 +30,17 @@ LIMITS = {
     "row_max_kg": Limit("rows", "max_kg", "kg", "the weight limit of row {row} of hall {hall}", ("hall", "row")),
     "position_max_kw": Limit("positions", "max_kw", "kW", "the power limit of positions in hall {hall}", _HALL, _SOME),
     "position_max_kg": Limit("positions", "max_kg", "kg", "the weight limit of positions in hall {hall}", _HALL, _SOME),
+    "position_max_air_kw": Limit(
+        "positions", "max_air_kw", "kW", "the air limit of positions in hall {hall}", _HALL, _SOME
+    ),
 }
+LATER_LIMITS = ("hall_stretch_air_kw", "zone_capacity_lpm", "position_max_air_kw")  # since format 2
+# Those that a capacity change or an upgrade may name.
+DATED_LIMITS = tuple(
+    name
+    for name, limit in LIMITS.items()
+    if limit.needs in (_HALL, _NODE, _ZONE) and "_air_" not in name and not limit.takes
+)
 PLACE_FIELDS = ("hall", "row", "power_node", "cooling_zone", "pod", "replaces")
 OPENING = "What if:"
 

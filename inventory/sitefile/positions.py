@@ -30,7 +30,7 @@ def spans_of(numbers: Iterable[int]) -> Iterator[Span]:
 def extent_of(record: Record) -> Span | None:
     """The positions that a rack, a pin or a reservation names by number, if any."""
     if "number" in record:
-        return record["number"], record["number"]
+        return record["number"], record["number"] + record.get("width_positions", 1) - 1
     return span_of(record) if "first" in record else None
 
 
@@ -95,3 +95,9 @@ class SpanIndex:
 
 def _first(span: Record) -> int:
     return span["first"]
+
+
+def stand_together(rack: Record, other: Record) -> bool:
+    """Whether there is a day on which both racks stand."""
+    last_start = max(rack.get("start_on", ""), other.get("start_on", ""))
+    return last_start < min(rack.get("retire_on", "never"), other.get("retire_on", "never"))

@@ -12,7 +12,7 @@ from inventory.sitefile.positions import limits_weight, numbers_of, with_span
 from inventory.sitefile.problems import Findings, InputProblem, problem_at
 from inventory.sitefile.provenance import assumed_of
 from inventory.sitefile.ratings import decimal, node_capacity_kw, zone_capacity_kw
-from inventory.sitefile.schema import DEVICES, RACKS
+from inventory.sitefile.schema import DEVICES, RACKS, SCENARIO
 from inventory.sitefile.values import whole_if_can
 
 
@@ -25,7 +25,7 @@ def resolve(document: Document) -> Document:
     tables = {
         "power_nodes": [node | {"capacity_kw": node_capacity_kw(node)} for node in document.get("power_nodes", ())],
         "cooling_zones": [zone | {"capacity_kw": zone_capacity_kw(zone)} for zone in document.get("cooling_zones", ())],
-        "racks": [_resolved_rack(document, contents, rack) for rack in document.get("racks", ())],
+        "racks": [_on_basis(document, _resolved_rack(document, contents, rack)) for rack in document.get("racks", ())],
         "positions": _block_obstructed(document) if "obstacles" in document else [],
     }
     return with_overrides(document | {name: records for name, records in tables.items() if records})
@@ -82,6 +82,17 @@ def _resolved_rack(document: Document, contents: Contents, rack: Record) -> Reco
     if feeds_needed > 1:
         derived["feeds_needed"] = feeds_needed
     return rack | {name: value for name, value in derived.items() if name not in rack}
+
+
+def _on_basis(document: Document, rack: Record) -> Record:
+    """On the measured basis `power_kw` becomes what the rack counts as, and `stated_kw` keeps its own figure."""
+    scenario = document.get("scenario", {})
+    if scenario.get("existing_load") != "measured" or "measured_kw" not in rack:
+        return rack
+    measured = decimal(rack["measured_kw"])
+    padded = min(decimal(rack["power_kw"]), measured * decimal(SCENARIO.value(scenario, "measured_factor")))
+    unguessed = {name: value for name, value in rack.items() if name != "assumed_kw"}
+    return unguessed | {"power_kw": _number(max(measured, padded)), "stated_kw": rack["power_kw"]}
 
 
 def _heat(contents: Contents, rack: Record, default_watts: float) -> Record:

@@ -35,6 +35,21 @@ RACK_AIRFLOW = Field("airflow_cfm", Kind.NUMBER, "Airflow",
                      "Air that the rack draws at sea level. If absent, 157 CFM for each kW of heat to air.", "CFM")
 COOLANT = Field("coolant_lpm", Kind.NUMBER, "Coolant flow",
                 "The whole rack's. If absent, 1.5 L/min for each kW of heat to liquid.", "L/min", since=2)
+WIDTH = Field("width_positions", Kind.COUNT, "Positions wide",
+              "How many neighbouring positions it takes, sidecars included.", default=1, positive=True, since=2)
+LINEUP = Field("lineup", Kind.NAME, "Lineup", "A lineup of the scenario, in place of one rack.", since=2)
+# The record whose limit a capacity change or an upgrade speaks of.
+LIMIT_AND_PLACE = (
+    Field("limit", Kind.CHOICE, "Limit", "Which figure.", required=True, choices=overrides.DATED_LIMITS),
+    Field("hall", Kind.NAME, "Hall", "For a hall's limit.", reference="halls"),
+    Field("power_node", Kind.NAME, "Power node", "For a node's limit.", reference="power_nodes"),
+    Field("cooling_zone", Kind.NAME, "Cooling zone", "For a zone's limit.", reference="cooling_zones"),
+)
+
+
+def price_of(what: str) -> Field:
+    return Field("price", Kind.NUMBER, "Price", f"Of one {what}, in the site's currency.", money=True, since=2)
+
 
 SITE = Table("site", "site", "The top level of a site file.", (
     Field("format", Kind.COUNT, "Format", "The version of the file format.", default=FORMAT, positive=True),
@@ -47,6 +62,7 @@ SITE = Table("site", "site", "The top level of a site file.", (
           "Planned for each device whose draw is unknown. Without it, such a device stops planning.", "W"),
     Field("default_device_kg", Kind.NUMBER, "Default device weight",
           "Planned for each device whose weight is unknown.", "kg"),
+    Field("currency", Kind.NAME, "Currency", "Of every price and budget, such as USD or EUR.", default="USD", since=2),
     Field("caveats", Kind.LIST, "Caveats", "Warnings from its import, which every result repeats."),
     EXTERNAL_ID,
 ), key=("site",))
@@ -55,6 +71,10 @@ HALLS = Table("halls", "hall", "Rooms with their whole-hall budgets and floor di
     NAME,
     Field("power_kw", Kind.NUMBER, "Power budget", "IT power for the whole hall.", "kW"),
     Field("cooling_kw", Kind.NUMBER, "Cooling budget", "Heat to air for the whole hall.", "kW"),
+    Field("stretch_positions", Kind.COUNT, "Neighbours that share air",
+          "How many consecutive positions of a row share `stretch_air_kw`.", positive=True, since=2),
+    Field("stretch_air_kw", Kind.NUMBER, "Air of neighbours",
+          "The most heat to air from any so many neighbours, so that a dense rack borrows from them.", "kW", since=2),
     Field("x_m", Kind.NUMBER, "X", "The hall's north-west corner, east of the site's origin.", "m"),
     Field("y_m", Kind.NUMBER, "Y", "The hall's north-west corner, south of the site's origin.", "m"),
     Field("rack_width_m", Kind.NUMBER, "Position width", "The width of one position.", "m", default=0.6,
@@ -89,6 +109,9 @@ POWER_NODES = Table("power_nodes", "power node", "The power tree: substation, UP
           "Usable, after derating. If a circuit is given too, the lower of the two counts.", "kW",
           required=True, unless="amps"),
     Field("parent", Kind.NAME, "Parent", "The node that supplies it.", reference="power_nodes"),
+    Field("alternate", Kind.NAME, "Alternate",
+          "For a transfer switch: the node that supplies it when its parent is down.",
+          reference="power_nodes", since=2),
     Field("failover_kw", Kind.NUMBER, "Failover capacity",
           "Its rating while another node is down, for hours. At least the capacity, which is its default.",
           "kW"),
@@ -146,7 +169,9 @@ POSITIONS = Table("positions", "run of positions", "Runs of rack positions that 
     Field("pod", Kind.NAME, "Pod", "The network domain.", reference="pods"),
     Field("max_kw", Kind.NUMBER, "Power limit", "For each position.", "kW"),
     Field("max_kg", Kind.NUMBER, "Weight limit", "For each position, cabinet included.", "kg"),
+    Field("max_air_kw", Kind.NUMBER, "Air limit", "Heat to air from each position.", "kW", since=2),
     Field("blocked", Kind.BOOL, "Blocked", "No rack may stand here.", default=False),
+    Field("ready_on", Kind.DATE, "Ready on", "No new rack may stand here before this date.", since=2),
     Field("x_m", Kind.NUMBER, "X", "The first position's north-west corner, east of the hall's corner.", "m"),
     Field("y_m", Kind.NUMBER, "Y", "The first position's north-west corner, south of the hall's corner.", "m"),
     Field("width_m", Kind.NUMBER, "Width", "The width of each position, if not the hall's.", "m", positive=True),
@@ -192,6 +217,7 @@ SERVER_PROFILES = Table("server_profiles", "server profile", "The GPU servers th
           positive=True),
     Field("coolant_curve", Kind.CURVE, "Coolant curve",
           "Pairs of supply °C and L/min for one server. It may not stand on warmer coolant than the last.", since=2),
+    price_of("server"),
     DESCRIPTION,
     SOURCES,
     EXTERNAL_ID,
@@ -210,6 +236,13 @@ RACK_TYPES = Table("rack_types", "rack type", "Cabinets, with the switches and p
     Field("max_payload_kg", Kind.NUMBER, "Payload rating", "The weight of servers or devices that it may hold.", "kg"),
     Field("width_m", Kind.NUMBER, "Width", "Outer width.", "m", positive=True),
     Field("depth_m", Kind.NUMBER, "Depth", "Outer depth.", "m", positive=True),
+    WIDTH,
+    Field("door_share", Kind.SHARE, "Rear door's share",
+          "The share of its heat to air that a rear door takes to liquid.",
+          default=0, since=2),
+    Field("liquid_to_air", Kind.BOOL, "Liquid to air",
+          "Sidecars return all liquid heat to the room, so it needs no liquid zone.", default=False, since=2),
+    price_of("empty rack"),
     DESCRIPTION,
     SOURCES,
     EXTERNAL_ID,
@@ -229,13 +262,18 @@ RACKS = Table("racks", "rack", "What stands on the floor today. Figures come fro
     ROW,
     NUMBER,
     Field("power_kw", Kind.NUMBER, "Power", "The peak to plan for.", "kW", required=True, unless="devices"),
+    Field("measured_kw", Kind.NUMBER, "Measured power", "The highest 15-minute demand that was metered.", "kW",
+          since=2),
     Field("weight_kg", Kind.NUMBER, "Weight", "Cabinet and contents.", "kg"),
+    WIDTH,
     LIQUID_SHARE,
     Field("gpus", Kind.COUNT, "GPUs", "GPUs in the rack.", default=0),
     Field("movable", Kind.BOOL, "Movable", "A plan may move it.", default=False),
     Field("feeds", Kind.LIST, "Feeds", "Its own power nodes, in place of its position's.", reference="power_nodes"),
     RACK_AIRFLOW,
     COOLANT,
+    Field("start_on", Kind.DATE, "Starts on", "It stands from this date.", since=2),
+    Field("retire_on", Kind.DATE, "Retires on", "It is gone on this date.", since=2),
     STATUS,
     ROLE,
     Field("rack_type", Kind.NAME, "Rack type", "Gives its height, cabinet weight and payload rating.",
@@ -322,6 +360,14 @@ RESERVATIONS = Table("reservations", "reservation", "Positions, power or weight 
     EXTERNAL_ID,
 ))
 
+CAPACITY_CHANGES = Table("capacity_changes", "capacity change", "Budgets and ratings that rise or fall on a date.", (
+    NAME,
+    Field("date", Kind.DATE, "Date", "From this date the limit has the value.", required=True),
+    *LIMIT_AND_PLACE,
+    Field("value", Kind.NUMBER, "Value", "In the limit's unit, before the scenario's margins.", required=True),
+    EXTERNAL_ID,
+), since=2)
+
 SCENARIO = Table("scenario", "scenario", "The question to plan.", (
     Field("name", Kind.NAME, "Name", "Unique within the site.", default="Scenario"),
     Field("redundancy", Kind.BOOL, "Redundancy", "No single power failure may darken a new or moved rack.",
@@ -337,10 +383,22 @@ SCENARIO = Table("scenario", "scenario", "The question to plan.", (
           "An empty cabinet that is too low or too weak may be replaced. The plan lists each one.", default=False,
           since=2),
     Field("objective", Kind.CHOICE, "Objective",
-          "Most GPUs, most training throughput, most GPU racks, or `target_gpus` in the least space.",
-          default="gpus", choices=("gpus", "throughput", "racks", "target")),
-    Field("target_gpus", Kind.COUNT, "Target GPUs", "Required by, and only for, the objective `target`.",
+          "Most GPUs, most training throughput, most GPU racks, `target_gpus` in the least space, the orders and "
+          "nothing else, or `target_gpus` or the periods' demand at the least cost.",
+          default="gpus", choices=("gpus", "throughput", "racks", "target", "orders", "cost"),
+          later_choices=("orders", "cost")),
+    Field("target_gpus", Kind.COUNT, "Target GPUs", "For the objective `target`, or for `cost` without periods.",
           positive=True),
+    Field("throttle_on_failure", Kind.BOOL, "GPUs may slow down in a failure",
+          "A new GPU rack then needs only one live feed. Its whole draw is still planned for.", default=False, since=2),
+    Field("existing_load", Kind.CHOICE, "Existing racks count", "At what they state, or at what was measured.",
+          default="stated", choices=("stated", "measured"), since=2),
+    Field("measured_factor", Kind.NUMBER, "Factor on measured load",
+          "A measured rack counts as so many times its measurement, and as no more than it states.", default=1.25,
+          positive=True, since=2),
+    Field("on", Kind.DATE, "Installed on", "The day of a plan without periods. If absent, before every date.", since=2),
+    Field("end", Kind.DATE, "End", "The day after the last period.", since=2),
+    Field("budget", Kind.NUMBER, "Budget", "All that the plan may spend, in the site's currency.", money=True, since=2),
     Field("draw", Kind.CHOICE, "Draw", "Plan new servers at their peak or at their `typical_watts`.", default="peak",
           choices=("peak", "typical")),
     Field("choose_caps", Kind.BOOL, "Choose power caps",
@@ -369,16 +427,29 @@ BUILDS = Table("builds", "build", "A server profile in a rack type. Plans choose
 SUPPORT = Table("support", "support rule", "Network, storage or management racks that new GPUs need.", (
     NAME,
     Field("power_kw", Kind.NUMBER, "Power", "One support rack.", "kW", required=True),
-    Field("per_gpus", Kind.COUNT, "Per GPUs", "One rack for each started number of new GPUs.", required=True,
+    Field("per_gpus", Kind.COUNT, "Per GPUs",
+          "One rack for each started number of new GPUs. Without it, only lineups, orders and pins place such racks.",
           positive=True),
-    Field("scope", Kind.CHOICE, "Scope", "Where GPUs are counted and the racks must stand.", required=True,
+    Field("scope", Kind.CHOICE, "Scope", "Where GPUs are counted and the racks must stand. Goes with `per_gpus`.",
           choices=("pod", "hall", "site")),
     Field("weight_kg", Kind.NUMBER, "Weight", "One support rack.", "kg"),
     LIQUID_SHARE,
     RACK_AIRFLOW,
     COOLANT,
+    WIDTH,
+    price_of("support rack"),
     EXTERNAL_ID,
 ))
+
+LINEUP_SLOTS = Table("lineup_slots", "lineup slot", "Racks that stand side by side, whole or not at all.", (
+    Field("lineup", Kind.NAME, "Lineup", "The lineup's name.", required=True),
+    Field("slot", Kind.COUNT, "Slot", "Its racks stand in the order of their slots, or the reverse.", required=True),
+    Field("build", Kind.NAME, "Build", "For GPU racks. Such a build stands only in lineups.", required=True,
+          unless="support", reference="builds"),
+    Field("servers", Kind.COUNT, "Servers", "In each GPU rack.", positive=True),
+    Field("support", Kind.NAME, "Support", "For support racks.", reference="support"),
+    Field("count", Kind.COUNT, "Racks", "How many such racks.", default=1, positive=True),
+), key=("lineup", "slot"), since=2)
 
 PROFILE_SUPPLY = Table("profile_supply", "profile supply", "Servers on hand, shared by all builds of a profile.", (
     Field("server_profile", Kind.NAME, "Server profile", "The profile.", required=True, reference="server_profiles"),
@@ -389,25 +460,31 @@ PINS = Table("pins", "pin", "New racks that every plan must hold.", (
     HALL,
     ROW,
     NUMBER,
-    Field("build", Kind.NAME, "Build", "For a GPU rack. Needs `servers`.", required=True, unless="support",
-          reference="builds"),
+    Field("build", Kind.NAME, "Build", "For a GPU rack. Needs `servers`.", reference="builds"),
     Field("servers", Kind.COUNT, "Servers", "Servers in the GPU rack.", positive=True),
     Field("support", Kind.NAME, "Support", "For a support rack.", reference="support"),
+    LINEUP,
+    Field("reversed", Kind.BOOL, "Reversed", "The lineup's last slot stands on this position.", default=False, since=2),
 ), key=("hall", "row", "number"))
 
 ORDERS = Table("orders", "order", "Racks that go all or nothing into one row, pod or hall.", (
     NAME,
-    Field("build", Kind.NAME, "Build", "What the racks are.", required=True, reference="builds"),
-    Field("racks", Kind.COUNT, "Racks", "How many racks.", required=True, positive=True),
-    Field("servers", Kind.COUNT, "Servers", "In each rack.", required=True, positive=True),
-    Field("scope", Kind.CHOICE, "Scope", "What the racks must share.", required=True, choices=("row", "pod", "hall")),
+    Field("build", Kind.NAME, "Build", "For GPU racks. Needs `servers`.", reference="builds"),
+    Field("racks", Kind.COUNT, "Racks", "How many racks, or how many copies of the lineup.", required=True,
+          positive=True),
+    Field("servers", Kind.COUNT, "Servers", "In each GPU rack.", positive=True),
+    Field("support", Kind.NAME, "Support", "For racks of any other kind.", reference="support", since=2),
+    LINEUP,
+    Field("scope", Kind.CHOICE, "Scope", "What the racks must share. `adjacent` is side by side in one row.",
+          required=True, choices=("row", "pod", "hall", "adjacent"), later_choices=("adjacent",)),
     Field("priority", Kind.COUNT, "Priority", "Lower goes first.", default=1),
     EXTERNAL_ID,
 ))
 
 OVERRIDES = Table("overrides", "override", "What-if budgets and ratings, planned with in place of the inventory's.", (
     NAME,
-    Field("limit", Kind.CHOICE, "Limit", "The figure to replace.", required=True, choices=tuple(overrides.LIMITS)),
+    Field("limit", Kind.CHOICE, "Limit", "The figure to replace.", required=True, choices=tuple(overrides.LIMITS),
+          later_choices=overrides.LATER_LIMITS),
     Field("value", Kind.NUMBER, "Value", "In the limit's unit, before the scenario's margins.", required=True),
     Field("hall", Kind.NAME, "Hall", "For a limit of a hall, a row or positions.", reference="halls"),
     Field("row", Kind.NAME, "Row", "For a row's limit, or for the positions of one row alone."),
@@ -417,12 +494,37 @@ OVERRIDES = Table("overrides", "override", "What-if budgets and ratings, planned
     Field("replaces", Kind.NUMBER, "Replaces", "Only the positions with this limit, after the overrides before it."),
 ))
 
+PERIODS = Table("periods", "period", "The steps of a roadmap. Each lasts until the next starts.", (
+    NAME,
+    Field("start", Kind.DATE, "Start", "Its racks and upgrades arrive on this day.", required=True),
+    Field("demand_gpus", Kind.COUNT, "Demand", "The new GPUs that are wanted in service, in all.", "GPUs"),
+    Field("budget", Kind.NUMBER, "Budget", "Money that is granted on its start. What is left carries over.",
+          money=True),
+), since=2)
+
+DELIVERIES = Table("deliveries", "delivery", "Servers that arrive. A build with any delivery has only those.", (
+    Field("build", Kind.NAME, "Build", "The build.", required=True, reference="builds"),
+    Field("date", Kind.DATE, "Date", "They may be installed from this day.", required=True),
+    Field("servers", Kind.COUNT, "Servers", "How many arrive.", required=True),
+), key=("build", "date"), since=2)
+
+UPGRADES = Table("upgrades", "upgrade", "What a plan may buy to raise a limit.", (
+    NAME,
+    *LIMIT_AND_PLACE,
+    Field("adds", Kind.NUMBER, "Adds", "In the limit's unit. A node's failover rating rises with its capacity.",
+          required=True, positive=True),
+    Field("price", Kind.NUMBER, "Price", "Of one, in the site's currency.", required=True, money=True),
+    Field("most", Kind.COUNT, "Most", "How many times it may be bought.", default=1),
+    Field("ready_on", Kind.DATE, "Ready on", "It may be bought from this date."),
+), since=2)
+
 TABLES: dict[str, Table] = {table.name: table for table in (
     HALLS, ROWS, POWER_NODES, COOLING_ZONES, PODS, POSITIONS, OBSTACLES, SERVER_PROFILES, RACK_TYPES, RACKS,
-    RESERVED_UNITS, DEVICE_TYPES, DEVICES, RESERVATIONS, SWITCH_MODELS,
+    RESERVED_UNITS, DEVICE_TYPES, DEVICES, RESERVATIONS, SWITCH_MODELS, CAPACITY_CHANGES,
 )}
 SCENARIO_TABLES: dict[str, Table] = {table.name: table for table in (
-    BUILDS, SUPPORT, PROFILE_SUPPLY, PINS, ORDERS, OVERRIDES, *cluster_schema.LISTS,
+    BUILDS, SUPPORT, PROFILE_SUPPLY, PINS, ORDERS, OVERRIDES, *cluster_schema.LISTS, LINEUP_SLOTS, PERIODS, DELIVERIES,
+    UPGRADES,
 )}
 SCENARIO_SECTIONS: dict[str, Table] = {table.name: table for table in cluster_schema.SECTIONS}
 ALL_TABLES = TABLES | SCENARIO_TABLES
@@ -438,8 +540,15 @@ def format_of(document: Document) -> int:
     """The oldest format that has every field in use."""
     holders = [(SITE, [document]), (SCENARIO, [document.get("scenario", {})])]
     holders += [(table, records_of(document, name)) for name, table in ALL_TABLES.items()]
-    return max(
-        (field.since for table, records in holders for field in table.fields
-         if field.since > FORMAT and any(field.name in record for record in records)),
-        default=FORMAT,
+    later = any(_needs_later_format(table, records) for table, records in holders if records)
+    return NEWEST_FORMAT if later else FORMAT
+
+
+def _needs_later_format(table: Table, records: list[Record]) -> bool:
+    if table.since > FORMAT or (table is SUPPORT and any("per_gpus" not in record for record in records)):
+        return True
+    return any(
+        field.name in record and (field.since > FORMAT or record[field.name] in field.later_choices)
+        for field in table.fields if field.since > FORMAT or field.later_choices
+        for record in records
     )

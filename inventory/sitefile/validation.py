@@ -7,6 +7,7 @@ from typing import Any
 from inventory.sitefile import sizes
 from inventory.sitefile.candidate import Candidate
 from inventory.sitefile.checks.cluster import check_cluster, check_switch_models
+from inventory.sitefile.checks.dates import check_dates, check_roadmap
 from inventory.sitefile.checks.equipment import check_equipment, check_weights
 from inventory.sitefile.checks.mounting import check_mounting
 from inventory.sitefile.checks.names import check_names
@@ -85,6 +86,7 @@ def _check_site(candidate: Candidate, raw: Document) -> None:
     check_equipment(candidate)
     check_mounting(candidate)
     check_switch_models(candidate)
+    check_dates(candidate)
 
 
 def _check_scenario(candidate: Candidate, raw: Any) -> Record:
@@ -102,6 +104,7 @@ def _check_scenario(candidate: Candidate, raw: Any) -> Record:
     check_scenario(candidate)
     check_overrides(candidate)
     check_cluster(candidate)
+    check_roadmap(candidate)
     sections = {name: records[0] for name, records in _filled(candidate, SCENARIO_SECTIONS).items()}
     return candidate.tables["scenario"][0] | _filled(candidate, SCENARIO_TABLES) | sections
 

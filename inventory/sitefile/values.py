@@ -4,6 +4,8 @@ import itertools
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import date
 from typing import Any
 
 from inventory.sitefile import sizes
@@ -101,8 +103,8 @@ def _number(field: Field, value: Any) -> int | float:
         raise BadValue("It is not a finite number.", "Give a number. For no limit, leave the field out.")
     if value < 0:
         raise BadValue("It is negative.", "Give a number above 0." if field.positive else "Give 0 or more.")
-    if value > sizes.MAX_NUMBER:
-        raise BadValue("It is too large.", f"Give at most {sizes.MAX_NUMBER:,}. For no limit, leave the field out.")
+    if value > (most := sizes.MAX_MONEY if field.money else sizes.MAX_NUMBER):
+        raise BadValue("It is too large.", f"Give at most {most:,}. For no limit, leave the field out.")
     if field.positive and not value:
         raise BadValue("It is 0.", "Give a number above 0" + ("." if field.required else ", or leave the field out."))
     return whole_if_can(value)
@@ -134,6 +136,13 @@ def _share(field: Field, value: Any) -> int | float:
     if number > 1:
         raise BadValue("A share is at most 1.", "Give a number from 0 to 1, such as 0.8 for 80%.")
     return number
+
+
+def _date(field: Field, value: Any) -> str:
+    with suppress(ValueError):
+        if isinstance(value, str) and date.fromisoformat(value).isoformat() == value:
+            return value
+    raise BadValue("It is not a date.", "Write the year, month and day, such as 2027-04-01.")
 
 
 def _items(value: Any, example: str, most: int) -> list[Any]:
@@ -179,6 +188,7 @@ _CLEANERS: dict[Kind, Callable[[Field, Any], Any]] = {
     Kind.NUMBER: _number,
     Kind.HALVES: _halves,
     Kind.SHARE: _share,
+    Kind.DATE: _date,
     Kind.LIST: _list,
     Kind.CURVE: _curve,
 }

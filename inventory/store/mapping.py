@@ -17,7 +17,7 @@ from inventory.store.edits import Entry
 Ids = Mapping[str, Mapping[str, int]]
 T = TypeVar("T")
 
-TEXT_KINDS = frozenset({Kind.NAME, Kind.TEXT, Kind.CHOICE})
+TEXT_KINDS = frozenset({Kind.NAME, Kind.TEXT, Kind.CHOICE, Kind.DATE})
 BATCH = 900  # below the oldest SQLite's limit on the variables of one statement
 
 

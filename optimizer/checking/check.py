@@ -3,13 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from optimizer.site import words
 from optimizer.site.amounts import Amount
-from optimizer.site.fit import misfit
+from optimizer.site.fit import misfit, over_limit
 from optimizer.site.planned import loads_today, planned_site
 from optimizer.site.problem import LimitKey, NewRack, Place, Plan, Problem
+from optimizer.site.timeline import by_period
 
 
 class Fault(NamedTuple):
@@ -26,8 +28,15 @@ def find_faults(problem: Problem, plan: Plan) -> list[Fault]:
     faults = list(unknown_names(problem, plan))
     if faults:
         return faults
-    checks = _space, _positions, _shared_limits, _pods, _support, _supply, _moves, _orders, _demands
-    return [Fault(rule, words.sentence(text)) for check in checks for rule, text in check(problem, plan)]
+    found = []
+    for then, so_far in by_period(problem, plan):
+        checks = EVERY_PERIOD + (AT_THE_END if so_far is plan else ())
+        lead = f"in {then.period.name}, " if then.has_periods else ""
+        found += [(rule, text, lead) for check in checks for rule, text in check(then, so_far)]
+    first: dict[tuple[str, str], str] = {}
+    for rule, text, lead in found:
+        first.setdefault((rule, text), lead)
+    return [Fault(rule, words.sentence(lead + text)) for (rule, text), lead in first.items()]
 
 
 def unknown_names(problem: Problem, plan: Plan) -> Iterator[Fault]:
@@ -50,22 +59,32 @@ def unknown_names(problem: Problem, plan: Plan) -> Iterator[Fault]:
     for move in plan.moves:
         if move.rack not in problem.racks:
             yield Fault("names", f"The site has no rack {move.rack} to move.")
+    periods = {then.period.name for then in problem.each_period}
+    for period in {each.period for each in plan.racks} - periods:
+        yield Fault("names", f"The scenario has no period {period}." if period else "A rack is in no period.")
+    for name, times, period in plan.upgrades:
+        if name not in scenario.upgrades or period not in periods or type(times) is not int or times < 1:
+            yield Fault("names", f"The plan buys upgrade {name} in a way that the scenario does not offer.")
 
 
 def _space(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
-    moved = {move.rack for move in plan.moves}
-    taken = {rack.place for rack in problem.racks.values() if rack.name not in moved}
-    for place in [*(move.place for move in plan.moves), *(rack.place for rack in plan.racks)]:
-        position = problem.positions[place]
-        if place in taken:
-            yield "space", f"two racks stand at {place}"
-        elif position.blocked:
-            yield "space", f"position {place} is blocked"
-        elif place in problem.reserved_places:
-            yield "space", f"position {place} is held by reservation {problem.reserved_places[place]}"
-        elif not problem.in_scope(position.hookup):
-            yield "space", f"position {place} is outside the chosen halls and pods"
-        taken.add(place)
+    moved, taken = {move.rack for move in plan.moves}, set()
+    for placed in sorted(planned_site(problem, plan).arriving, key=lambda rack: rack.is_new):
+        for place in placed.places:
+            position, today = problem.positions.get(place), problem.rack_at.get(place)
+            if position is None:
+                yield "space", f"the rack at {placed.place} is {placed.needs.width} positions wide, and {place} is none"
+            elif place in taken or (today and today.name not in moved):
+                yield "space", f"two racks stand at {place}"
+            elif position.blocked:
+                yield "space", f"position {place} is blocked"
+            elif place in problem.reserved_places:
+                yield "space", f"position {place} is held by reservation {problem.reserved_places[place]}"
+            elif place in problem.unavailable:
+                yield "space", f"position {place} {problem.unavailable[place]}"
+            elif not problem.in_scope(position.hookup):
+                yield "space", f"position {place} is outside the chosen halls and pods"
+            taken.add(place)
     for rack in plan.racks:
         fill = problem.scenario.fill_of(rack)
         if fill and not fill.min_servers <= rack.servers <= fill.max_servers:
@@ -78,6 +97,9 @@ def _positions(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
     for rack in planned_site(problem, plan).arriving:
         if found := judged(problem.positions[rack.place], rack.needs):
             yield "position", f"at {rack.place}, {found.reason}"
+        for place in rack.places[1:]:
+            if place in problem.positions and (found := over_limit(problem.positions[place], rack.needs, first=False)):
+                yield "position", f"at {place}, {found.reason}"
 
 
 class Case(NamedTuple):
@@ -96,7 +118,8 @@ class Case(NamedTuple):
 
 
 def broken_limits(problem: Problem, plan: Plan) -> list[Case]:
-    today, site = loads_today(problem), planned_site(problem, plan)
+    site = planned_site(problem, plan)
+    problem, today = site.problem, loads_today(site.problem)
     cases = (
         Case(key, problem.rating(key), today.on(key), site.loads.on(key), site.added.on(key))
         for key in dict.fromkeys([*today.over, *site.loads.over])
@@ -104,7 +127,7 @@ def broken_limits(problem: Problem, plan: Plan) -> list[Case]:
     return [case for case in cases if case.is_broken]
 
 
-def worst_of_each(broken: Iterable[Case]) -> Iterator[tuple[str, str]]:
+def worst_of_each(problem: Problem, broken: Iterable[Case]) -> Iterator[tuple[str, str]]:
     """One fault for each limit, in its worst case. On a tie, normal operation is told."""
     reported = set()
     for key, rating, today, after, added in sorted(
@@ -112,16 +135,17 @@ def worst_of_each(broken: Iterable[Case]) -> Iterator[tuple[str, str]]:
     ):
         if key.normal not in reported:
             reported.add(key.normal)
-            where = words.condition(key)
+            where = words.condition(key := problem.dated(key))
             if today > rating:
-                text = f"is over its limit today{where}, yet takes {words.quantity(added, key)} more"
+                when = "already" if key.on else "today"
+                text = f"is over its limit {when}{where}, yet takes {words.quantity(added, key)} more"
             else:
                 text = f"is {words.quantity(after - rating, key)} over its {words.quantity(rating, key)}{where}"
             yield key.kind, f"{words.label(key)} {text}"
 
 
 def _shared_limits(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
-    return worst_of_each(broken_limits(problem, plan))
+    return worst_of_each(problem, broken_limits(problem, plan))
 
 
 def gpus_within(problem: Problem, plan: Plan, scope: str) -> Counter[tuple[str, ...]]:
@@ -190,6 +214,27 @@ def _supply(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
             yield "supply", f"the plan uses {used:,} {profile} servers of a supply of {supply:,}"
 
 
+def _purchases(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
+    bought, budget = Counter[str](), problem.ratings.get(LimitKey("budget", ""), 0)
+    for name, times, _ in plan.upgrades:
+        bought[name] += times
+    for name, times in bought.items():
+        upgrade = problem.scenario.upgrades[name]
+        if times > upgrade.most:
+            yield "upgrades", f"upgrade {name} is bought {times:,} times, and may be {upgrade.most:,}"
+        if upgrade.ready_on > problem.period.start:
+            yield "upgrades", f"upgrade {name} is not ready until {upgrade.ready_on}"
+    if budget < 0:
+        yield "budget", f"the upgrades alone cost {words.number(-budget)} more than the budget"
+
+
+def _demand(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
+    """Which GPUs would be the idle ones decides the throughput, so under that objective there may be none."""
+    most = problem.period.demand_gpus if problem.scenario.objective == "throughput" else None
+    if most is not None and (gpus := sum(map(problem.scenario.gpus_of, plan.racks))) > most:
+        yield "demand", f"{gpus:,} GPUs stand, and the demand is {most:,}"
+
+
 def _moves(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
     if len(plan.moves) > problem.scenario.max_moves:
         yield "moves", f"the plan has {words.counted(len(plan.moves), 'move')}; {problem.scenario.max_moves} allowed"
@@ -200,28 +245,63 @@ def _moves(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
             yield "moves", f"rack {rack.name} may not move"
         if times[rack.name] > 1:
             yield "moves", f"rack {rack.name} moves twice"
-        if move.place in problem.rack_at:
+        if any(place in problem.rack_at for place in move.place.onward(rack.width)):
             yield "moves", f"rack {rack.name} moves to {move.place}, which is taken today"
         if rack.gpus and problem.positions[move.place].hookup.pod != rack.hookup.pod:
             yield "moves", f"rack {rack.name} holds GPUs and leaves its pod"
 
 
+def _side_by_side(problem: Problem, racks: list[NewRack]) -> bool:
+    """Whether racks that are sorted by place stand in one row with no gap."""
+    return all(
+        rack.place._replace(number=rack.place.number + problem.scenario.slot_of(rack).width) == following.place
+        for rack, following in pairwise(racks)
+    )
+
+
+def _lineups(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
+    scenario, copies = problem.scenario, defaultdict[tuple[str, int | None], list[NewRack]](list)
+    for rack in plan.racks:
+        if rack.lineup is not None:
+            copies[rack.lineup, rack.lineup_number].append(rack)
+        elif rack.build and scenario.builds[rack.build].in_lineups:
+            yield "lineups", f"the rack at {rack.place} stands alone, and build {rack.build} stands only in lineups"
+    for (name, _), racks in copies.items():
+        racks.sort(key=lambda rack: rack.place)
+        slots, which = tuple(map(scenario.slot_of, racks)), f"lineup {name} at {racks[0].place}"
+        if scenario.lineups.get(name) not in (slots, slots[::-1]):
+            yield "lineups", f"{which} is not whole and in order"
+        elif not _side_by_side(problem, racks):
+            yield "lineups", f"{which} has a gap"
+        elif len({problem.positions[rack.place].hookup.pod for rack in racks}) > 1:
+            yield "lineups", f"{which} is split between pods"
+        elif len({rack.period for rack in racks}) > 1:
+            yield "lineups", f"{which} is split between periods"
+
+
 def _orders(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
-    racks_of: dict[str, list[NewRack]] = defaultdict(list)
+    scenario, racks_of = problem.scenario, defaultdict[str, list[NewRack]](list)
     for rack in plan.racks:
         if rack.order is not None:
             racks_of[rack.order].append(rack)
-    orders = {order.name: order for order in problem.scenario.orders}
+    orders = {order.name: order for order in scenario.orders}
     for name, racks in racks_of.items():
         order = orders.get(name)
         if order is None:
             yield "orders", f"the scenario has no order {name}"
             continue
+        racks.sort(key=lambda rack: rack.place)
         areas = {problem.positions[rack.place].hookup.within(order.scope) for rack in racks}
-        if len(racks) != order.racks or len(areas) > 1:
-            yield "orders", f"order {name} needs {words.counted(order.racks, 'rack')} in one {order.scope}, or none"
-        if any((rack.build, rack.servers) != (order.build, order.servers) for rack in racks):
-            yield "orders", f"each rack of order {name} needs {order.servers} servers of build {order.build}"
+        if (
+            len(racks) != order.racks
+            or len(areas) > 1
+            or None in areas
+            or (order.adjacent and not _side_by_side(problem, racks))
+        ):
+            where = "side by side" if order.adjacent else f"in one {order.scope}"
+            yield "orders", f"order {name} needs {words.counted(order.racks, 'rack')} {where}, or none"
+        if any(scenario.slot_of(rack) not in order.slots or rack.lineup != order.lineup for rack in racks):
+            yield "orders", f"each rack of order {name} needs {words.ordered(order)}"
 
 
 def _demands(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
@@ -234,12 +314,13 @@ def _demands(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
     for pin in scenario.pins:
         if not is_pinned_rack(racks.get(pin.place), pin):
             yield "pins", f"the pinned {pin.build or pin.support} rack at {pin.place} is missing"
-    if scenario.target_gpus is not None and (gpus := sum(map(scenario.gpus_of, plan.racks))) != scenario.target_gpus:
-        miss = "short of" if gpus < scenario.target_gpus else "over"
-        yield (
-            "target",
-            f"the plan is {abs(scenario.target_gpus - gpus):,} GPUs {miss} the target of {scenario.target_gpus:,}",
-        )
+    if (target := scenario.target_gpus) is not None:
+        over = sum(map(scenario.gpus_of, plan.racks)) - target
+        if over < 0 or (over and scenario.objective == "target"):
+            yield (
+                "target",
+                f"the plan is {abs(over):,} GPUs {'over' if over > 0 else 'short of'} the target of {target:,}",
+            )
 
 
 def is_pinned_rack(rack: NewRack | None, pin: NewRack) -> bool:
@@ -248,5 +329,9 @@ def is_pinned_rack(rack: NewRack | None, pin: NewRack) -> bool:
     return rack is not None and (rack.build, rack.servers, rack.support, rack.order) == wanted
 
 
-# For optimizer.checking.recheck, by what each must see: the racks concerned, each pod's totals, or the racks of orders.
-RACK_RULES, TOTAL_RULES, ORDER_RULES = (_space, _positions, _moves), (_pods, _support, _supply, _demands), (_orders,)
+EVERY_PERIOD = _space, _positions, _shared_limits, _pods, _support, _supply, _purchases, _demand, _moves
+AT_THE_END = _lineups, _orders, _demands
+# For `recheck`, by what each must see: the racks concerned, each pod's totals, or the racks of lineups and orders.
+RACK_RULES = _space, _positions, _moves
+TOTAL_RULES = _pods, _support, _supply, _demands
+ORDER_RULES = _lineups, _orders

@@ -14,6 +14,7 @@ from optimizer.site.amounts import Load
 from optimizer.site.loads import Loads
 from optimizer.site.planned import PlannedSite, demands_of
 from optimizer.site.problem import Hookup, LimitKey, Move, NewRack, Place, Plan, Problem
+from optimizer.site.timeline import upgraded
 
 # What stands on each position that was changed. None where a new rack was taken away.
 Changes = Mapping[Place, NewRack | None]
@@ -22,6 +23,7 @@ Changes = Mapping[Place, NewRack | None]
 class Recheck:
     def __init__(self, problem: Problem, plan: Plan) -> None:
         """`plan` must have passed the full check."""
+        problem = upgraded(problem, plan.upgrades)
         self.problem = problem = replace(problem, scenario=replace(problem.scenario, pins=()))
         self.plan = plan
         self.racks = {rack.place: rack for rack in plan.racks}
@@ -35,17 +37,22 @@ class Recheck:
             node: max(loads.on(LimitKey("power", node, None, f)) for loads in (self._today, self._after) for f in each)
             for node, each in self._failures.items()
         }
-        self._ordered = [rack for rack in plan.racks if rack.order is not None]
+        self._ordered = [rack for rack in plan.racks if rack.order is not None or rack.lineup is not None]
+        self._widest = max([problem.scenario.widest, *(rack.width for rack in problem.racks.values())])
         self._stand_ins: dict[tuple[object, ...], NewRack] = {}
         self._totals = self._add_up(plan.racks, self._stand_ins)
 
     def changed_plan(self, changes: Changes, moves: tuple[Move, ...]) -> Plan:
         racks = filter(None, {**self.racks, **changes}.values())
-        return Plan(tuple(sorted(racks, key=lambda rack: self.problem.floor_order[rack.place])), moves)
+        return Plan(
+            tuple(sorted(racks, key=lambda rack: self.problem.floor_order[rack.place])), moves, self.plan.upgrades
+        )
 
     def faults(self, changes: Changes, moves: tuple[Move, ...]) -> list[Fault]:
         """The rules that the plan breaks with these changes, and with `moves` in place of its own."""
         problem = self.problem
+        if problem.earlier:  # A change reaches every later period, so nothing is saved by looking at it alone.
+            return check.find_faults(problem, self.changed_plan(changes, moves))
         gone = Plan(tuple(self.racks[place] for place in changes if place in self.racks), self.plan.moves)
         come = Plan(tuple(filter(None, changes.values())), moves)
         if unknown := list(check.unknown_names(problem, come)):
@@ -61,9 +68,12 @@ class Recheck:
         return [Fault(rule, words.sentence(text)) for rule, text in found]
 
     def _with_neighbours(self, changes: Changes, come: Plan) -> Plan:
-        """With the unchanged racks that a move runs into, or that stand where one is called off."""
-        places = [move.place for move in come.moves] + [self.problem.racks[m.rack].place for m in self.plan.moves]
-        others = (self.racks[place] for place in dict.fromkeys(places) if place in self.racks and place not in changes)
+        """With the unchanged racks that an arrival may run into, or that stand where a move is called off."""
+        places = [rack.place for rack in come.racks] + [move.place for move in come.moves]
+        places += [self.problem.racks[move.rack].place for move in self.plan.moves]
+        steps = range(1 - self._widest, self._widest)
+        near = dict.fromkeys(place._replace(number=place.number + step) for place in places for step in steps)
+        others = (self.racks[place] for place in near if place in self.racks and place not in changes)
         return Plan((*come.racks, *others), come.moves)
 
     def _add_up(self, racks: Iterable[NewRack], stand_ins: dict[tuple[object, ...], NewRack]) -> Counter:
@@ -106,7 +116,7 @@ class Recheck:
             )
             for key in self._cases(more)
         )
-        return check.worst_of_each(case for case in cases if case.is_broken)
+        return check.worst_of_each(problem, (case for case in cases if case.is_broken))
 
     def _at_origins(self, plan: Plan) -> Iterator[tuple[Hookup, Load]]:
         racks = (self.problem.racks[name] for name in dict.fromkeys(move.rack for move in plan.moves))

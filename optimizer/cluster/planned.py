@@ -18,7 +18,7 @@ from optimizer.cluster.support import support_rules, with_rules
 from optimizer.cluster.training import compute_days
 from optimizer.site.hardware import Record
 from optimizer.site.problem import Plan
-from optimizer.site.reading import read_support
+from optimizer.site.scenario_reading import read_support
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,20 +8,23 @@ import numpy as np
 import pulp
 
 from optimizer.model import rules
-from optimizer.model.choices import Choice, Program, Terms, add_new_racks, add_pins, gpus_of, greatest
+from optimizer.model.choices import Choice, Program, Terms, add_new_racks, add_pins, add_purchases, gpus_of, greatest
 from optimizer.model.goals import goals, objective
 from optimizer.model.limits import LimitRows
 from optimizer.model.moves import add_moves, read_moves
 from optimizer.model.slots import slots_of
-from optimizer.placing.ledger import Group, Ledger
-from optimizer.placing.occupancy import Item, Occupancy
+from optimizer.placing.groups import Group
+from optimizer.placing.ledger import Ledger
+from optimizer.placing.occupancy import Occupancy
 from optimizer.placing.tidy import fill_racks, fullest_first
 from optimizer.search.clock import Clock
 from optimizer.search.digits import BASE, Remainder, digits_of
 from optimizer.search.matrix import Matrix, Vector
 from optimizer.site.problem import Fill
 
-Tally = Counter[tuple[Group, Fill]]
+Tally = Counter[tuple[Group, Fill, int]]  # by period too
+# The kinds of choice that count one item each.
+ITEMS = ("support", "order", "pin", "strip")
 
 
 class Model:
@@ -43,6 +46,8 @@ class Model:
         add_pins(program)
         program.rule = "moves"
         self.movers = add_moves(program, start, most_arrivals)
+        program.rule = "upgrades"
+        add_purchases(program)
         clock.check()
         limit_rows(program).add_all()
         for rule in rules.RULES:
@@ -81,7 +86,7 @@ class Model:
             slots=slots_of(program, self.column),
             switches=program.switches,
             arrivals=[choice.variable for choice in program.choices if choice.kind == "arrive"],
-            lumps=[choice.variable for choice in program.choices if _is_lump(choice)],
+            lumps=[*(choice.variable for choice in program.choices if _is_lump(choice)), *program.purchases.values()],
             ghosts=program.ghosts,
             remainders=[
                 Remainder(row, {self.column[variable]: amount for variable, amount in cut_off.items()}, room, unit)
@@ -100,21 +105,23 @@ class Model:
         items, racks, servers = occupancy.items, Tally(), Tally()
         for item, count in items.items():
             if item.fill and item.order is None:
-                racks[item.group, item.fill] += count
-                servers[item.group, item.fill] += item.servers * count
+                racks[item.group, item.fill, item.period] += count
+                servers[item.group, item.fill, item.period] += item.servers * count
         steps = self.program.steps.items()
         values = {on: int(occupancy.support[step.rule, step.area] >= step.racks) for on, step in steps}
         for choice in self.program.choices:
             group, fill = choice.group, choice.fill
             if choice.kind in ("racks", "servers") and group and fill:
-                left_out = racks[group, fill] * group.most[fill] - servers[group, fill]
-                values[choice.variable] = racks[group, fill] if choice.kind == "racks" else left_out
-            elif choice.kind in ("support", "order", "pin"):
-                values[choice.variable] = items[_item(choice)]
+                count = racks[group, fill, choice.period]
+                left_out = count * group.most[fill] - servers[group, fill, choice.period]
+                values[choice.variable] = count if choice.kind == "racks" else left_out
+            elif choice.kind in ITEMS:
+                values[choice.variable] = items[choice.item]
+        values |= {variable: occupancy.purchases[bought] for bought, variable in self.program.purchases.items()}
         places = {move.rack: move.place for move in occupancy.moves}
         for kind in self.movers if places else ():
             for name in places.keys() & kind.leaving.keys():
-                arrive = kind.arriving[self.ledger.group_at[places[name]]].variable
+                arrive = (kind.arriving.get(places[name]) or kind.arriving[self.ledger.group_at[places[name]]]).variable
                 values[kind.leaving[name].variable], values[arrive] = 1, values.get(arrive, 0) + 1
         return self.vector(values)
 
@@ -124,23 +131,21 @@ class Model:
         occupancy, racks, servers = Occupancy(self.ledger, read_moves(self.movers, counts)), Tally(), Tally()
         for choice, count in counts.items():
             if choice.kind in ("racks", "servers") and choice.group and choice.fill:
-                racks[choice.group, choice.fill] += choice.positions * count
-                servers[choice.group, choice.fill] += choice.servers * count
-            elif choice.kind in ("support", "order", "pin"):
-                occupancy.add(_item(choice), count)
-        for (group, fill), total in servers.items():
-            for item, count in fullest_first(occupancy, group, fill, racks[group, fill], total).items():
+                racks[choice.group, choice.fill, choice.period] += choice.positions * count
+                servers[choice.group, choice.fill, choice.period] += choice.servers * count
+            elif choice.kind in ITEMS:
+                occupancy.add(choice.item, count)
+        for kind, total in servers.items():
+            for item, count in fullest_first(occupancy, *kind, racks[kind], total).items():
                 occupancy.add(item, count)
+        for (upgrade, period), variable in self.program.purchases.items():
+            occupancy.buy(upgrade, period, int(values[self.column[variable]]))
         return occupancy
 
 
 def _is_lump(choice: Choice) -> bool:
-    return choice.kind == "arrive" or (choice.kind == "racks" and choice.fill is not None and choice.fill.is_lumpy)
-
-
-def _item(choice: Choice) -> Item:
-    assert choice.group is not None
-    return Item(choice.group, choice.fill, choice.servers, choice.support, choice.order.name if choice.order else None)
+    only_full = choice.kind == "racks" and choice.fill is not None and choice.fill.is_lumpy
+    return choice.strip is not None or choice.kind == "arrive" or only_full
 
 
 def _numbered(keys: list[object]) -> list[int]:

@@ -3,7 +3,10 @@
 import math
 from collections import defaultdict
 
-from optimizer.model.choices import Choice, Program, Terms
+import pulp
+
+from optimizer.model.choices import Choice, Program, Terms, greatest
+from optimizer.placing.ledger import NO_LIMIT
 from optimizer.site.amounts import PARTS, Amount
 from optimizer.site.kinds import SHARED_KINDS
 from optimizer.site.problem import Hookup
@@ -18,35 +21,62 @@ Pressure = tuple[tuple[int, int, int], ...]
 class LimitRows:
     def __init__(self, program: Program) -> None:
         self.program, self.ledger = program, program.ledger
+        # A choice counts once among those with its hookup anywhere, and once more if its number matters.
         by_hookup: dict[Hookup, list[Choice]] = defaultdict(list)
         for choice in program.choices:
-            by_hookup[choice.hookup].append(choice)
+            by_hookup[choice.hookup.anywhere].append(choice)
+            if choice.hookup.number is not None:
+                by_hookup[choice.hookup].append(choice)
         self.choices = list(by_hookup.values())
         self._most = [_most_load(choices) for choices in self.choices]
-        self._one_part = [
-            [
-                [(choice.variable, choice.load[field] // PARTS) for choice in choices if choice.load[field]]
-                for field in range(len(choices[0].load))
-            ]
-            for choices in self.choices
-        ]
+        self._one_part: dict[tuple[int, int, int], list[tuple[pulp.LpVariable, Amount]]] = {}
         pressing: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
         for index, hookup in enumerate(by_hookup):
-            for limit, field, parts in self.ledger.terms(hookup):
+            terms = self.ledger.terms_anywhere if hookup.number is None else self.ledger.terms_by_number
+            for limit, field, parts in terms(hookup):
                 pressing[limit].append((index, field, parts))
-        self.binding = self.select({limit: tuple(terms) for limit, terms in pressing.items()})
+        self.pressing = {limit: tuple(terms) for limit, terms in pressing.items()}
+        self.gains: dict[int, list[tuple[int, pulp.LpVariable, Amount]]] = defaultdict(list)
+        for (upgrade, period), variable in program.purchases.items():
+            for limit, gain in self.ledger.gains[upgrade].items():
+                self.gains[limit].append((period, variable, gain))
+        self.period = program.periods[-1]  # whose rows are being added
 
     def add_all(self) -> None:
-        """Kind by kind, each row named after its kind, or `failover` if it holds while a node is down."""
-        names = [*SHARED_KINDS]
+        """Kind by kind, each row named after its kind, or `failover` if it holds while a node is down.
+
+        Racks stay, so a limit needs a row for an earlier period only if it has less room then than ever after.
+        """
+        names, later = [*SHARED_KINDS], None
         names.insert(names.index("power") + 1, "failover")
-        rows = [("failover" if (key := self.ledger.keys[row[0]]).failed else key.kind, row) for row in self.binding]
-        for name, row in sorted(rows, key=lambda named: names.index(named[0])):
-            self.program.rule = name
-            self.add(*row)
+        for period in reversed(self.program.periods):
+            self.period, rooms = period, self.ledger.rooms[period]
+            tighter = {
+                limit: pressure
+                for limit, pressure in self.pressing.items()
+                if later is None or limit in self.gains or rooms[limit] < later[limit]
+            }
+            later = rooms if later is None else list(map(min, rooms, later))
+            keys = self.ledger.keys
+            rows = [("failover" if keys[row[0]].failed else keys[row[0]].kind, row) for row in self.select(tighter)]
+            for name, row in sorted(rows, key=lambda named: names.index(named[0])):
+                self.program.rule = name
+                self.add(*row)
 
     def add(self, limit: int, pressure: Pressure, room: Amount) -> None:
-        add_limit(self.program, self.terms(pressure), room)
+        program, terms = self.program, self.terms(pressure)
+        bought = {variable: -gain for period, variable, gain in self.gains.get(limit, ()) if period <= self.period}
+        if room >= 0:
+            add_limit(program, terms | bought, room)
+            return
+        # It is overloaded, and takes new load only once upgrades have mended that.
+        arriving = {variable: 1 for variable, amount in terms.items() if amount > 0}
+        if bought:
+            mended = program.add_variable("mended", 1)
+            arriving[mended] = -greatest(arriving)
+            add_limit(program, bought | {mended: -room}, 0)
+            add_limit(program, terms | bought | {mended: -room}, 0)
+        program.at_most(arriving, 0)
 
     def can_exceed(self, pressure: Pressure, room: Amount) -> bool:
         return sum(self._most[index][field] * parts for index, field, parts in pressure) > room
@@ -54,30 +84,39 @@ class LimitRows:
     def select(self, pressing: dict[int, Pressure]) -> list[tuple[int, Pressure, Amount]]:
         """Of limits that the same racks press on in the same proportions, only the tightest counts.
 
-        An overloaded limit gets no row: nothing that presses on it has a variable.
+        A limit that is overloaded for good gets no row: nothing that presses on it has a variable.
         """
         tightest: dict[Pressure, tuple[Amount, int]] = {}
+        apart = []
         for limit, terms in pressing.items():
-            room = self.ledger.room[limit]
-            if room >= 0 and self.can_exceed(terms, room):
+            room = self.ledger.rooms[self.period][limit]
+            if limit in self.ledger.overloaded or room == NO_LIMIT:
+                continue
+            if room < 0 or limit in self.gains:
+                apart.append((limit, terms, room))
+            elif self.can_exceed(terms, room):
                 common = math.gcd(*(parts for _, _, parts in terms))
                 pressure = tuple((index, field, parts // common) for index, field, parts in terms)
                 tightest[pressure] = min((room // common, limit), tightest.get(pressure, (room, limit)))
-        return [(limit, pressure, room) for pressure, (room, limit) in tightest.items()]
+        return [(limit, pressure, room) for pressure, (room, limit) in tightest.items()] + apart
 
     def terms(self, pressure: Pressure) -> Terms:
         terms: Terms = {}
         for index, field, parts in pressure:
-            for variable, amount in self._one_part[index][field]:
+            if (case := (index, field, self.period)) not in self._one_part:
+                loaded = (each for each in self.choices[index] if each.load[field] and each.period <= self.period)
+                self._one_part[case] = [(choice.variable, choice.load[field] // PARTS) for choice in loaded]
+            for variable, amount in self._one_part[case]:
                 terms[variable] = terms.get(variable, 0) + amount * parts
         return terms
 
 
 def _most_load(choices: list[Choice]) -> list[Amount]:
     """One part of the most that a hookup's positions can add, in each field of Load."""
-    groups = {choice.group for choice in choices if choice.group and choice.positions > 0}
-    positions = sum(len(group.empty) + len(group.movers) for group in groups)
-    return [max(0, *amounts) // PARTS * positions for amounts in zip(*(choice.load for choice in choices), strict=True)]
+    groups = {choice.group for choice in choices if choice.group and choice.positions >= 0}
+    positions = sum(group.size for group in groups)
+    loads = {choice.load for choice in choices}
+    return [max(0, *amounts) // PARTS * positions for amounts in zip(*loads, strict=True)]
 
 
 def add_limit(program: Program, terms: Terms, room: Amount, raises: Terms | None = None) -> None:

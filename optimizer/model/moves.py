@@ -10,11 +10,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from optimizer.model.choices import Choice, Program
-from optimizer.placing.ledger import Group
+from optimizer.placing.groups import Group
 from optimizer.placing.occupancy import Occupancy
+from optimizer.placing.strips import Pattern
 from optimizer.site.amounts import Load
 from optimizer.site.fit import misfit
-from optimizer.site.problem import ExistingRack, Move, Needs
+from optimizer.site.problem import ExistingRack, Move, Needs, Place
 
 GHOST_CLASSES = 3
 SAMPLED_DESTINATIONS = 24
@@ -26,15 +27,16 @@ class Movers:
 
     racks: list[ExistingRack]
     leaving: dict[str, Choice] = field(default_factory=dict)
-    arriving: dict[Group, Choice] = field(default_factory=dict)
+    arriving: dict[Group | Place, Choice] = field(default_factory=dict)  # by place if they are wide
 
 
 def add_moves(program: Program, start: Occupancy, most_arrivals: int) -> list[Movers]:
     ledger = program.ledger
-    vacant = [group for group in ledger.groups if group.empty and not group.pinned]
-    complete = len(_kinds(ledger.movers, by_hall=False)) * len(vacant) <= most_arrivals
+    vacant = [group for group in ledger.groups if group.empty and not (group.pinned or group.ready)]
+    narrow = [rack for rack in ledger.movers if rack.width == 1]
+    complete = len(_kinds(narrow, by_hall=False)) * len(vacant) <= most_arrivals
     # With shortlists, a kind keeps to its hall, so that the halls can still be solved apart.
-    kinds = _kinds(ledger.movers, by_hall=not complete)
+    kinds = _kinds(narrow, by_hall=not complete)
     shortlists = None if complete else _Shortlists(start, vacant, max(1, most_arrivals // len(kinds)))
     for kind in kinds:
         _add_kind(program, kind, shortlists.of(kind) if shortlists else vacant)
@@ -42,13 +44,20 @@ def add_moves(program: Program, start: Occupancy, most_arrivals: int) -> list[Mo
         by_power = sorted(kinds, key=lambda kind: kind.racks[0].load.power)
         share = by_power[index * len(kinds) // GHOST_CLASSES : (index + 1) * len(kinds) // GHOST_CLASSES]
         _conserve_racks(program, share, [] if complete else vacant)
-    return kinds
+    wide = _kinds([rack for rack in ledger.movers if rack.width > 1], by_hall=False)
+    for kind in wide:
+        _add_kind(program, kind, [])
+        for strip in ledger.strips.of(Pattern((kind.racks[0],))):
+            if program.most_strips(strip) and not any(group.ready for group in strip.positions):
+                kind.arriving[strip.start] = program.add_strip("arrive", strip, 1)
+    _conserve_racks(program, wide, [])
+    return kinds + wide
 
 
 def _kinds(racks: list[ExistingRack], *, by_hall: bool) -> list[Movers]:
     alike: dict[tuple[object, ...], list[ExistingRack]] = defaultdict(list)
     for rack in racks:
-        alike[rack.load, rack.gpus and rack.hookup.pod, by_hall and rack.hookup.hall].append(rack)
+        alike[rack.needs, rack.gpus and rack.hookup.pod, by_hall and rack.hookup.hall].append(rack)
     return [Movers(each) for each in alike.values()]
 
 
@@ -56,8 +65,12 @@ def _add_kind(program: Program, kind: Movers, destinations: list[Group]) -> None
     problem, first = program.ledger.problem, kind.racks[0]
     for rack in kind.racks:
         home = program.ledger.group_at.get(rack.place)
-        leave = Choice(program.add_variable("leave", 1, home), "leave", home, rack.hookup, rack.load.times(-1), -1)
-        kind.leaving[rack.name] = program.adopt(leave)
+        variable = program.add_variable("leave", 1, home)
+        kind.leaving[rack.name] = program.adopt(Choice(variable, "leave", home, rack.hookup, rack.load.times(-1), -1))
+        program.leaving |= dict.fromkeys(rack.place.onward(rack.width), variable)
+        for place in rack.place.onward(rack.width)[1:]:
+            if group := program.ledger.group_at.get(place):
+                program.adopt(Choice(variable, "part", group, group.hookup, rack.load.times(0), -1))
     for group in destinations:
         same_pod = not first.gpus or group.hookup.pod == first.hookup.pod
         if same_pod and not misfit(problem, group.position, first.needs) and program.takes(group, first.load):
@@ -118,6 +131,9 @@ def read_moves(kinds: list[Movers], counts: Mapping[Choice, float]) -> tuple[Mov
         leaving = sorted(kind.leaving, key=lambda name: -counts.get(kind.leaving[name], 0))
         groups = [group for group, choice in kind.arriving.items() for _ in range(int(counts.get(choice, 0)))]
         for name, group in zip(leaving, groups, strict=False):
+            if isinstance(group, Place):
+                moves.append(Move(name, group))
+                continue
             taken[group] += 1
             if taken[group] <= len(group.empty):
                 moves.append(Move(name, group.empty[-taken[group]]))

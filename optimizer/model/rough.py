@@ -1,28 +1,71 @@
 """Whole racks near a fractional solution, for first fit to mend. The plan itself may break limits."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator
 
-from optimizer.model.assembly import Model
+from optimizer.model.assembly import ITEMS, Model
 from optimizer.model.choices import Choice
 from optimizer.model.moves import read_moves
-from optimizer.placing.ledger import Group
+from optimizer.placing.groups import Group
+from optimizer.placing.scheduling import Wishes, wishes_of
 from optimizer.search.matrix import Vector
-from optimizer.site.problem import Fill, NewRack, Place, Plan
+from optimizer.site.problem import Fill, NewRack, Place, Plan, Purchase, Upgrade
 
 TOLERANCE = 1e-3
+LEAST_WORTH_BUYING = 0.1  # of an upgrade
 
 
 def rough_plan(model: Model, x: Vector) -> Plan:
     values = {choice: float(x[model.column[choice.variable]]) for choice in model.program.choices}
     moving = {choice: round(value) if choice.kind == "arrive" else value for choice, value in values.items()}
     used = {choice: value for choice, value in values.items() if value > TOLERANCE}
-    return Plan((*_support_racks(used), *_gpu_racks(used)), read_moves(model.movers, moving))
+    return Plan(
+        (*_strip_racks(model, used), *_ordered_racks(used), *_support_racks(used), *_gpu_racks(used)),
+        read_moves(model.movers, moving),
+        tuple(_purchases(model, x)),
+    )
+
+
+def rough_wishes(model: Model, x: Vector) -> Wishes:
+    """When the solution would have its racks arrive."""
+    values = ((choice, float(x[model.column[choice.variable]])) for choice in model.program.choices)
+    new = (*ITEMS, "racks", "servers")
+    amounts = ((choice.item, value) for choice, value in values if value > TOLERANCE and choice.kind in new)
+    return wishes_of(amounts, len(model.program.periods))
+
+
+def _purchases(model: Model, x: Vector) -> Iterator[Purchase]:
+    wanted, bought = defaultdict[Upgrade, float](float), defaultdict[Upgrade, int](int)
+    for (upgrade, period), variable in model.program.purchases.items():
+        wanted[upgrade] += x[model.column[variable]]
+        if (more := math.ceil(wanted[upgrade] - LEAST_WORTH_BUYING) - bought[upgrade]) > 0:
+            bought[upgrade] += more
+            yield Purchase(upgrade.name, more, model.ledger.periods[period].period.name)
 
 
 def _somewhere_in(group: Group) -> Place:
-    return group.empty[0] if group.empty else group.movers[0].place
+    return group.empty[0] if group.empty else next(iter(group.movers))
+
+
+def _strip_racks(model: Model, values: dict[Choice, float]) -> Iterator[NewRack]:
+    """Whole strips first, then the fractions from the largest down."""
+    copies = [
+        (min(1, value - copy), choice.strip)
+        for choice, value in values.items()
+        if choice.strip and choice.kind in ("strip", "order")
+        for copy in range(round(value) if choice.order else math.ceil(value - TOLERANCE))
+    ]
+    lineups, numbers = model.program.scenario.lineups, itertools.count(1)
+    for _, strip in sorted(copies, key=lambda copy: -copy[0]):
+        yield from strip.racks_from(strip.start, len(lineups.get(strip.pattern.lineup or "", ())), numbers)
+
+
+def _ordered_racks(values: dict[Choice, float]) -> Iterator[NewRack]:
+    for choice, value in values.items():
+        if choice.order and choice.group and not choice.strip:
+            yield from [choice.order.slots[0].at(_somewhere_in(choice.group), choice.order.name)] * round(value)
 
 
 def _support_racks(values: dict[Choice, float]) -> Iterator[NewRack]:

@@ -5,9 +5,10 @@ from itertools import pairwise
 
 import pulp
 
-from optimizer.model.choices import Choice, Program, Step, Terms, gpus_of, greatest
+from optimizer.model.choices import Choice, Program, Step, Terms, gpus_of, greatest, summed
 from optimizer.model.limits import whole_numbers
-from optimizer.placing.ledger import Area, Group
+from optimizer.placing.groups import Group
+from optimizer.placing.ledger import Area
 from optimizer.site.problem import Support
 
 
@@ -15,9 +16,35 @@ def space(program: Program) -> None:
     """One rack on a position. A moved rack takes only a position that is empty today."""
     for group in program.ledger.groups:
         choices = program.in_group[group]
-        program.at_most({choice.variable: choice.positions for choice in choices if choice.positions}, len(group.empty))
-        if group.movers and (arriving := [choice for choice in choices if choice.kind in ("arrive", "ghost")]):
-            program.at_most({choice.variable: 1 for choice in arriving}, len(group.empty))
+        program.at_most(summed(choices, lambda choice: choice.positions), len(group.empty))
+        if group.movers and (arriving := _arriving(choices)) and not program.ledger.strips.empty_today:
+            program.at_most(arriving, len(group.empty))
+
+
+def _arriving(choices: list[Choice]) -> Terms:
+    return {choice.variable: 1 for choice in choices if choice.kind in ("arrive", "ghost") and not choice.strip}
+
+
+def neighbours(program: Program) -> None:
+    """The strips in a segment fit its length, and one at most crosses each seam."""
+    strips, taking = program.ledger.strips, defaultdict[int, Terms](dict)
+    for choice in program.choices:
+        if choice.strip:
+            for space, positions in choice.strip.spaces.items():
+                taking[space][choice.variable] = positions
+    for group, space in strips.empty_today.items():
+        taking[space] |= _arriving(program.in_group[group])
+    for place, leave in program.leaving.items():
+        if (segment := strips.segment_at.get(place)) and taking[segment.space]:
+            taking[segment.space][leave] = -1
+    for space, terms in taking.items():
+        if greatest(terms) > (room := strips.room[space]):
+            program.at_most(terms, room)
+            # Whole strips fill a segment less well than fractions do. These rows cut off no plan, and say so.
+            for width in sorted({pattern.width for pattern in strips.patterns} | {room // 2 + 1}):
+                rounded = {variable: positions // width for variable, positions in terms.items() if positions >= width}
+                if room > width and room % width and greatest(rounded) > room // width:
+                    program.at_most(rounded, room // width)
 
 
 def uniform_pods(program: Program) -> None:
@@ -38,7 +65,7 @@ def one_cap_per_build(program: Program) -> None:
     for build in program.scenario.builds.values():
         switches = [program.add_variable("cap", 1) for _ in build.fills] if len(build.fills) > 1 else []
         for fill, switch in zip(build.fills, switches, strict=False):
-            racks = {choice.variable: 1 for choice in program.choices if choice.fill is fill and choice.positions}
+            racks = {choice.variable: 1 for choice in program.choices if choice.fill is fill and choice.racks}
             program.at_most(racks | {switch: -greatest(racks)}, 0)
         _one_of(program, switches)
 
@@ -54,17 +81,17 @@ def add_switch(program: Program, name: str, choices: list[Choice]) -> pulp.LpVar
     switch = program.add_variable(name, 1)
     racks_in: dict[Group, Terms] = defaultdict(dict)
     for choice in choices:
-        if choice.group and choice.positions > 0:
+        if choice.group and choice.racks:
             racks_in[choice.group][choice.variable] = 1
     for group, racks in racks_in.items():
-        program.at_most(racks | {switch: -min(greatest(racks), len(group.empty) + len(group.movers))}, 0)
+        program.at_most(racks | {switch: -min(greatest(racks), group.size)}, 0)
     return switch
 
 
 def whole_blocks(program: Program) -> None:
     """Each pod grows in steps of `block_gpus`."""
     block = program.scenario.block_gpus
-    for _, choices in program.areas("pod"):
+    for _, choices in program.areas_in_each_period("pod") if block > 1 else ():
         gpus = gpus_of(choices)
         if any(count % block for count in gpus.values()):
             program.exactly(gpus | {program.add_variable("blocks", greatest(gpus) // block): -block}, 0)
@@ -73,19 +100,27 @@ def whole_blocks(program: Program) -> None:
 def support_racks(program: Program) -> None:
     """Each pod, hall or the site holds the support racks that its new GPUs need."""
     for rule in program.scenario.support.values():
-        for area, choices in program.areas(rule.scope):
-            gpus, racks = gpus_of(choices), [choice.variable for choice in choices if choice.support is rule]
-            if gpus and rule.per_gpus and rule.scope == "site":
-                program.at_most(*whole_numbers(gpus | dict.fromkeys(racks, -min(rule.per_gpus, greatest(gpus))), 0))
+        if not rule.is_rule:
+            continue
+        for area, choices in program.areas_in_each_period(rule.scope):
+            own = [choice for choice in choices if choice.support is rule]
+            gpus, racks = gpus_of(choices), summed(own, lambda choice: choice.racks)
+            each = min(rule.per_gpus, greatest(gpus))
+            if gpus and rule.per_gpus and (rule.scope == "site" or len(program.periods) > 1):
+                program.at_most(*whole_numbers(_less(gpus, racks, each), 0))
             elif gpus and rule.per_gpus:
                 # A variable for the total lets the solver branch on it, which proves bounds far sooner.
-                total = program.add_variable("support_total", greatest(dict.fromkeys(racks, 1)))
-                program.at_most(*whole_numbers(gpus | {total: -min(rule.per_gpus, greatest(gpus))}, 0))
-                program.at_most(dict.fromkeys(racks, -1) | {total: 1}, 0)  # Presolve would remove an equation.
-                for choice in choices:
-                    choice.total = total if choice.support is rule else choice.total
+                total = program.add_variable("support_total", greatest(racks))
+                program.at_most(*whole_numbers(gpus | {total: -each}, 0))
+                program.at_most(_less({total: 1}, racks), 0)  # Presolve would remove an equation.
+                for choice in own:
+                    choice.total = total
             elif gpus:
-                _stepped_support(program, rule, area, gpus, dict.fromkeys(racks, -1))
+                _stepped_support(program, rule, area, gpus, _less({}, racks))
+
+
+def _less(terms: Terms, others: Terms, times: int = 1) -> Terms:
+    return terms | {variable: terms.get(variable, 0) - times * factor for variable, factor in others.items()}
 
 
 def _stepped_support(program: Program, rule: Support, area: Area, gpus: Terms, racks: Terms) -> None:
@@ -93,7 +128,8 @@ def _stepped_support(program: Program, rule: Support, area: Area, gpus: Terms, r
     for (gpus_before, racks_before), (gpus_after, racks_after) in pairwise([(0, 0), *rule.steps]):
         if gpus_before < most:
             steps.append(program.add_variable("step", 1))
-            program.steps[steps[-1]] = Step(rule, area, gpus_before, racks_after)
+            if len(program.periods) == 1:
+                program.steps[steps[-1]] = Step(rule, area, gpus_before, racks_after)
             gpus[steps[-1]], racks[steps[-1]] = gpus_before - min(gpus_after, most), racks_after - racks_before
     for lower, higher in pairwise(steps):
         program.at_most({higher: 1, lower: -1}, 0)
@@ -107,7 +143,8 @@ def supply(program: Program) -> None:
     servers: dict[str, Terms] = defaultdict(dict)
     for choice in program.choices:
         if choice.fill:
-            servers[choice.fill.build][choice.variable] = choice.servers
+            terms = servers[choice.fill.build]
+            terms[choice.variable] = terms.get(choice.variable, 0) + choice.servers
     for name, build in scenario.builds.items():
         if build.supply is not None and build.supply < greatest(servers[name]):
             program.at_most(*whole_numbers(servers[name], build.supply))
@@ -118,8 +155,19 @@ def supply(program: Program) -> None:
                 {variable: -count for variable, count in servers[name].items()} | {missing: -1}, -build.at_least
             )
     for profile, most in scenario.profile_supply.items():
-        builds = [name for name, build in scenario.builds.items() if build.profile == profile]
-        program.at_most({variable: count for name in builds for variable, count in servers[name].items()}, most)
+        used = (choice for choice in program.choices if choice.fill and choice.fill.profile == profile)
+        program.at_most(summed(used, lambda choice: choice.servers), most)
+
+
+def deliveries(program: Program) -> None:
+    """By each earlier period, no more servers stand than have been delivered."""
+    periods = program.ledger.periods
+    for name in program.scenario.builds if len(periods) > 1 else ():
+        own = [choice for choice in program.choices if choice.fill and choice.fill.build == name]
+        for period, (then, later) in enumerate(pairwise(each.scenario.builds[name].supply for each in periods)):
+            if then and then != later:
+                servers = summed((choice for choice in own if choice.period <= period), lambda choice: choice.servers)
+                program.at_most(*whole_numbers(servers, then))
 
 
 def move_limit(program: Program) -> None:
@@ -133,29 +181,37 @@ def whole_orders(program: Program) -> None:
     """All racks of an order stand in one row, pod or hall, or none is placed."""
     for order in program.scenario.orders:
         placed = program.placed[order] = {}
-        for _, choices in program.areas(order.scope):
-            racks = {choice.variable: 1 for choice in choices if choice.order is order}
-            if racks:
+        for choices in program.ordered[order]:
+            racks, wanted = {choice.variable: 1 for choice in choices}, 1 if order.adjacent else order.copies
+            if greatest(racks) >= wanted:
                 here = program.add_variable("order_here", 1)
-                program.exactly(racks | {here: -order.racks}, 0)
+                program.exactly(racks | {here: -wanted}, 0)
                 placed[here] = 1
+            elif racks:
+                program.at_most(racks, 0)
         program.at_most(placed, 1)
 
 
 def exact_target(program: Program) -> None:
+    """The cheapest way to a target may pass it."""
     target = program.scenario.target_gpus
     if target is not None:
         missing = program.add_variable("missing_gpus", target)
         program.shortfall[missing] = 1
-        program.exactly(gpus_of(program.choices) | {missing: 1}, target)
+        if program.scenario.objective == "cost":
+            program.at_most(_less({missing: -1}, gpus_of(program.choices)), -target)
+        else:
+            program.exactly(gpus_of(program.choices) | {missing: 1}, target)
 
 
 RULES = (
     space,
+    neighbours,
     uniform_pods,
     whole_blocks,
     support_racks,
     supply,
+    deliveries,
     move_limit,
     one_cap_per_build,
     whole_orders,

@@ -1,22 +1,30 @@
 """A quick valid plan with no solver: each build into every position that takes it, support racks as they fall due."""
 
 import math
+from collections import Counter
 
 from optimizer.checking.check import DEMANDS, find_faults
-from optimizer.placing.ledger import Area, Group, Ledger
+from optimizer.placing.groups import Group
+from optimizer.placing.ledger import Area, Ledger
 from optimizer.placing.occupancy import Item, Occupancy
+from optimizer.placing.strips import Pattern
 from optimizer.placing.tidy import drop_spare_support
-from optimizer.site.problem import Fill, Order, Plan, Support
+from optimizer.site.problem import Fill, Order, Plan, Slot, Support
 
 
-def first_fit(ledger: Ledger, previous: Plan | None = None, *, spare_support: bool = False) -> Occupancy:
-    """Keeps what still fits of a previous plan. Pins, `at_least` and a target may be left unmet."""
+def first_fit(
+    ledger: Ledger, previous: Plan | None = None, *, spare_support: bool = False, standing: Counter[Item] | None = None
+) -> Occupancy:
+    """Keeps what still fits of a previous plan. Pins, `at_least` and a target may be left unmet.
+
+    It knows one period alone, the ledger's. `standing` holds the racks of the periods before.
+    """
     for keep_pins in (True, False):
-        occupancy = _Filler(ledger, previous or Plan()).fill(keep_pins)
+        occupancy = _Filler(ledger, previous or Plan(), standing or Counter()).fill(keep_pins)
         if not spare_support:
             drop_spare_support(occupancy)
         # Pinned racks cannot be trimmed to whole blocks, so only they can leave the floor invalid.
-        if not ledger.problem.scenario.pins or _valid(ledger, occupancy.plan()):
+        if not any(gpus % occupancy.scenario.block_gpus for gpus in occupancy.gpus["pod"].values()):
             break
     return occupancy
 
@@ -26,33 +34,79 @@ def _valid(ledger: Ledger, plan: Plan) -> bool:
 
 
 class _Filler:
-    def __init__(self, ledger: Ledger, previous: Plan) -> None:
+    def __init__(self, ledger: Ledger, previous: Plan, standing: Counter[Item]) -> None:
         self.ledger, self.scenario, self.previous = ledger, ledger.problem.scenario, previous
-        moves = previous.moves if previous.moves and self._may_repeat_moves() else ()
+        moves = previous.moves if previous.moves and (standing or self._may_repeat_moves()) else ()
         self.occupancy = Occupancy(ledger, moves)
-        self.log: list[Item] = []
+        for item, count in standing.items():
+            self.occupancy.add(item, count)
+        self.standing, self.log = standing, list[Item]()
+        # The most GPUs that may stand, and as many as there is any use for.
+        target, demand = self.scenario.target_gpus, ledger.problem.period.demand_gpus
+        most = {"target": target, "throughput": demand}.get(self.scenario.objective)
+        self.most_gpus = math.inf if most is None else most
+        self.enough_gpus = min((gpus for gpus in (target, demand) if gpus is not None), default=math.inf)
+        self.homes: dict[tuple[Support, Area], list[Item]] = {}
         self.full_until: dict[tuple[Support, Area], int] = {}  # groups before this one have no room for the rule
 
     def fill(self, keep_pins: bool) -> Occupancy:
+        self._repeat_purchases()
         if keep_pins:
             self._place_pins()
         self._repeat_previous()
         for order in self.scenario.orders:
             self._place_order(order)
-        builds = sorted(self.scenario.builds.values(), key=lambda build: -_gpus_per_kw(build.fills[0]))
-        for build in builds:
-            if build.at_least:
-                self._place_everywhere(build.fills[0], build.at_least)
-        for fill in (fill for build in builds for fill in build.fills):
-            self._place_everywhere(fill, math.inf)
-        for groups in self.ledger.areas("pod").values() if self.scenario.block_gpus > 1 else ():
-            self._trim_to_blocks(groups)
+        if self.scenario.objective != "orders":
+            self._fill_up()
+        if self.scenario.block_gpus > 1:
+            for groups in self.ledger.areas("pod").values():
+                self._trim_to_blocks(groups)
         return self.occupancy
 
+    def _fill_up(self) -> None:
+        builds = sorted(self.scenario.builds.values(), key=lambda build: -_gpus_per_kw(build.fills[0]))
+        strips = [Item.of(s) for s in self.ledger.strips.offered if s.pattern.gpus and s.pattern.order is None]
+        for build in builds:
+            if build.at_least:
+                fill = build.fills[0]
+                for item in strips:
+                    wanted = any(slot.fill is fill for _, _, slot, _ in item.racks)
+                    while wanted and self.occupancy.servers[fill] < build.at_least and self._place(item):
+                        pass
+                self._place_everywhere(fill, build.at_least)
+        # Strips go first: single racks fit in between them, but not the other way round.
+        for item in strips:
+            while self.occupancy.total_gpus < self.enough_gpus and self._place(item):
+                pass
+        for fill in (fill for build in builds for fill in build.fills):
+            missing = self.enough_gpus - self.occupancy.total_gpus
+            self._place_everywhere(fill, self.occupancy.servers[fill] + missing / fill.gpus)
+
+    def _repeat_purchases(self) -> None:
+        occupancy, ledger = self.occupancy, self.ledger
+        budget = next((limit for limit, key in enumerate(ledger.keys) if key.kind == "budget"), None)
+        for upgrade, period, times in occupancy.purchases_of(self.previous):
+            for _ in range(times if upgrade.ready_on <= ledger.periods[period].period.start else 0):
+                bought = [(each, at, count) for (each, at), count in occupancy.purchases.items()]
+                spent = [
+                    upgrade.price + sum(u.price * n for u, at, n in bought if at <= by)
+                    for by in range(len(ledger.rooms))
+                ]
+                affordable = budget is None or (
+                    upgrade.price <= occupancy.room[budget]
+                    and all(
+                        cost <= room[budget] for cost, room in zip(spent[period:], ledger.rooms[period:], strict=True)
+                    )
+                )
+                if affordable and sum(count for each, _, count in bought if each is upgrade) < upgrade.most:
+                    occupancy.buy(upgrade, period)
+
     def _may_repeat_moves(self) -> bool:
-        groups = [self.ledger.group_at.get(move.place) for move in self.previous.moves]
-        return all(group and not group.pinned for group in groups) and _valid(
-            self.ledger, Plan((), self.previous.moves)
+        plan, problem = Plan((), self.previous.moves), self.ledger.periods[-1]
+        return _valid(self.ledger, plan) and not any(
+            self.ledger.group_at[place].pinned
+            for move in plan.moves
+            for place in move.place.onward(problem.racks[move.rack].width)
         )
 
     def _place_pins(self) -> None:
@@ -60,17 +114,24 @@ class _Filler:
             self._place(item)
 
     def _repeat_previous(self) -> None:
-        """Large racks that come only full go first, lest a support rack take their room. Support goes next."""
+        """Strips and racks that come only full go first, lest a support rack take their room. Support goes next."""
+        items = [item for item in self.occupancy.items_of(self.previous) if not _touches_pin(item)]
+        for order in self.scenario.orders:
+            ordered, mark = [item for item in items if item.order == order.name], len(self.log)
+            if sum(racks for item in ordered for *_, racks in item.racks) != order.racks or not all(
+                map(self._place, ordered)
+            ):
+                self._undo(mark)
         items = [
-            item for item in self.occupancy.items_of(self.previous) if not item.group.pinned and item.order is None
+            item for item in items if item.order is None and (self.scenario.objective != "orders" or not item.gpus)
         ]
-        mark, lumps = len(self.log), [item for item in items if item.fill and item.fill.is_lumpy]
-        placed = [item for item in lumps if self._put(item)]
+        mark = len(self.log)
+        placed = [item for item in items if _is_lump(item) and self._put(item)]
         for item in items:
             if item.support:
                 self._put(item)
         if all(self._place_support(rule, item.group) for item in placed for rule in self.scenario.support.values()):
-            items = [item for item in items if item.fill and not item.fill.is_lumpy]
+            items = [item for item in items if item.fill and not _is_lump(item)]
         else:
             self._undo(mark)
             self.full_until.clear()
@@ -78,17 +139,18 @@ class _Filler:
             if item.fill:
                 self._place_fullest(item.group, item.fill, item.servers)
             else:
-                self._put(item)
+                self._place(item)
 
     def _place_order(self, order: Order) -> None:
-        fill = self.scenario.builds[order.build].fills[0]
-        for groups in self.ledger.areas(order.scope).values():
+        if any(item.order == order.name for item in (*self.standing, *self.log)):
+            return
+        wanted = 1 if order.adjacent else order.copies
+        for items in ways_to_order(self.ledger, order).values():
             mark, placed = len(self.log), 0
-            for group in groups:
-                item = Item(group, fill, order.servers, order=order.name)
-                while placed < order.racks and not group.pinned and self._place(item):
+            for item in items:
+                while placed < wanted and self._place(item):
                     placed += 1
-            if placed == order.racks:
+            if placed == wanted:
                 return
             self._undo(mark)
 
@@ -97,7 +159,7 @@ class _Filler:
             servers = 0 if group.pinned else group.most.get(fill, 0)
             while servers and self.occupancy.free[group.index] and self.occupancy.servers[fill] < until_servers:
                 wanted = max(fill.min_servers, min(servers, until_servers - self.occupancy.servers[fill]))
-                servers = self._place_fullest(group, fill, int(wanted))
+                servers = self._place_fullest(group, fill, math.ceil(wanted))
 
     def _groups_to_fill(self) -> list[Group]:
         """Toward a target, pods and halls that are in use come first."""
@@ -128,25 +190,32 @@ class _Filler:
         mark = len(self.log)
         if not self._put(item):
             return False
-        if item.fill and not all(self._place_support(rule, item.group) for rule in self.scenario.support.values()):
+        rules = self.scenario.support.values() if item.gpus else ()
+        if not all(self._place_support(rule, group) for rule in rules for group, _, slot, _ in item.racks if slot.fill):
             self._undo(mark)
             return False
         return True
 
     def _put(self, item: Item) -> bool:
-        if fits := self._allowed(item) and self.occupancy.has_room(item):
+        if fits := self.occupancy.has_space(item) and self._allowed(item) and self.occupancy.has_room(item):
             self.occupancy.add(item)
             self.log.append(item)
         return fits
 
     def _allowed(self, item: Item) -> bool:
-        occupancy, fill, target = self.occupancy, item.fill, self.scenario.target_gpus
-        if fill is None:
-            return item.support in item.group.support
+        occupancy = self.occupancy
+        if occupancy.total_gpus + item.gpus > self.most_gpus:
+            return False
+        if item.strip:
+            return not any(occupancy.refusals(item))
+        if item.fill is None:
+            return item.support in item.group.support or (
+                item.order is not None and self.ledger.takes(item.group, item.slot)
+            )
         return (
-            fill.min_servers <= item.servers <= min(item.group.most.get(fill, 0), occupancy.supply_left(fill))
-            and not occupancy.other_profile(item.group, fill)
-            and (target is None or occupancy.total_gpus + item.gpus <= target)
+            self.ledger.takes(item.group, item.slot)
+            and item.servers <= occupancy.supply_left(item.fill)
+            and not occupancy.other_profile(item.group, item.fill)
         )
 
     def _place_support(self, rule: Support, near: Group) -> bool:
@@ -154,14 +223,18 @@ class _Filler:
         due = self.occupancy.support_due(rule, area)
         if due is None:
             return False
-        groups, at = self.ledger.areas(rule.scope)[area], self.full_until.get((rule, area), 0)
-        while due > 0 and at < len(groups):
-            if not groups[at].pinned and self._place(Item(groups[at], support=rule)):
+        if due <= 0:
+            return True
+        if (rule, area) not in self.homes:
+            self.homes[rule, area] = support_homes(self.ledger, rule, area)
+        homes, at = self.homes[rule, area], self.full_until.get((rule, area), 0)
+        while due > 0 and at < len(homes):
+            if self._put(homes[at]):
                 due -= 1
             else:
                 at += 1
         # After a failure the racks are taken back, so the last group may have room again.
-        self.full_until[rule, area] = min(at, len(groups) - 1)
+        self.full_until[rule, area] = max(0, min(at, len(homes) - 1))
         return due <= 0
 
     def _undo(self, mark: int) -> None:
@@ -172,8 +245,12 @@ class _Filler:
         occupancy, pod, inside = self.occupancy, groups[0].hookup.within("pod"), set(groups)
         if not occupancy.gpus["pod"][pod] % self.scenario.block_gpus:
             return
-        racks = [item for item in occupancy.items if item.group in inside and item.fill and not item.group.pinned]
-        racks = [item for item in racks for _ in range(occupancy.items[item])]
+        racks = [
+            item
+            for item in occupancy.items
+            if item.gpus and not inside.isdisjoint(g for g, *_ in item.racks) and not item.group.pinned
+        ]
+        racks = [item for item in racks for _ in range(occupancy.items[item] - self.standing[item])]
         racks.sort(key=lambda item: item.order is None)
         while racks and occupancy.gpus["pod"][pod] % self.scenario.block_gpus:
             item = racks.pop()
@@ -191,8 +268,43 @@ class _Filler:
         for item in items:
             self.occupancy.add(item, -self.occupancy.items[item])
         pods = self.ledger.areas("pod")
-        for pod in dict.fromkeys(item.group.hookup.within("pod") or () for item in items):
+        for pod in dict.fromkeys(
+            at.within("pod") or () for item in items for _, at, slot, _ in item.racks if slot.fill
+        ):
             self._trim_to_blocks(pods[pod])
+
+
+def ways_to_order(ledger: Ledger, order: Order) -> dict[Area, list[Item]]:
+    """For each row, pod or hall: where one rack or lineup of the order may stand, or all if they are adjacent."""
+    if order.is_loose:
+        groups = (group for group in ledger.groups if not group.pinned and ledger.takes(group, order.slots[0]))
+        items = [Item(group, *order.slots[0], order.name) for group in groups]
+    else:
+        items = [Item.of(strip) for strip in ledger.strips.offered if strip.pattern.order == order.name]
+    ways: dict[Area, list[Item]] = {}
+    for item in items:
+        areas = {hookup.within(order.scope) for _, hookup, _, _ in item.racks}
+        if order.adjacent and item.strip:
+            areas = {item.strip.start[:2]}
+        if len(areas) == 1 and (area := areas.pop()) is not None:
+            ways.setdefault(area, []).append(item)
+    return ways
+
+
+def support_homes(ledger: Ledger, rule: Support, area: Area) -> list[Item]:
+    if rule.width == 1:
+        groups = ledger.areas(rule.scope)[area]
+        return [Item(group, support=rule) for group in groups if rule in group.support and not group.pinned]
+    strips = (strip for strip in ledger.strips.offered if strip.pattern == Pattern((Slot(support=rule),)))
+    return [Item.of(strip) for strip in strips if strip.group.hookup.within(rule.scope) == area]
+
+
+def _is_lump(item: Item) -> bool:
+    return item.strip is not None or (item.fill is not None and item.fill.is_lumpy)
+
+
+def _touches_pin(item: Item) -> bool:
+    return any(group.pinned for group in (item.strip.positions if item.strip else (item.group,)))
 
 
 def _gpus_per_kw(fill: Fill) -> float:

@@ -1,57 +1,85 @@
 """The site as the search sees it: groups of interchangeable positions, and the limits that can bind."""
 
+import copy
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Mapping
 
-from optimizer.site.amounts import PARTS, POWER, Amount, Load
+from optimizer.placing.groups import Group
+from optimizer.placing.strips import Strips
+from optimizer.site.amounts import ONE, PARTS, Amount, Load
 from optimizer.site.fit import misfit, most_servers
-from optimizer.site.loads import normal_terms
+from optimizer.site.loads import Loads, normal_terms, terms_by_number
 from optimizer.site.planned import loads_today
-from optimizer.site.problem import ExistingRack, Fill, Hookup, LimitKey, Place, Position, Problem, Support
+from optimizer.site.problem import (
+    ExistingRack,
+    Fill,
+    Hookup,
+    LimitKey,
+    Place,
+    Position,
+    Problem,
+    Slot,
+    Support,
+    Upgrade,
+)
 
 # The index of a limit, the field of Load that presses on it, and how many of PARTS arrive there.
 Term = tuple[int, int, int]
 Feeds = tuple[str, ...]
 Area = tuple[str, ...]
-
-
-@dataclass(eq=False)
-class Group:
-    """Positions that differ in nothing that a rule can see, so the model counts racks on them."""
-
-    index: int
-    position: Position
-    empty: list[Place] = field(default_factory=list)
-    movers: list[ExistingRack] = field(default_factory=list)  # racks that would free their position here
-    most: dict[Fill, int] = field(default_factory=dict)  # the most servers in a rack, for each fill that fits
-    support: list[Support] = field(default_factory=list)  # the support racks that fit
-    pinned: bool = False
-
-    @property
-    def hookup(self) -> Hookup:
-        return self.position.hookup
+# The room of a limit that a capacity change first sets in a later period.
+NO_LIMIT = ONE * 10**18
 
 
 class Ledger:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.movers = _movers(problem)
-        hookups = dict.fromkeys(position.hookup for position in problem.positions.values())
+        hookups = dict.fromkeys(position.hookup.anywhere for position in problem.positions.values())
         feed_sets = dict.fromkeys([*(hookup.feeds for hookup in hookups), *(rack.hookup.feeds for rack in self.movers)])
-        self._failures = _failures_that_matter(problem, feed_sets)
+        self.periods, self.period = problem.each_period, len(problem.earlier)
+        todays = [loads_today(then) for then in self.periods]
+        self._failures = _failures_that_matter(problem, todays, feed_sets)
         cases = (LimitKey("power", node, None, failed) for node, each in self._failures.items() for failed in each)
         self.keys = [*problem.ratings, *cases]
         self._index = {key: index for index, key in enumerate(self.keys)}
-        today = loads_today(problem)
-        # What each limit has left today. Below zero it is overloaded, and takes no new load.
-        self.room: list[Amount] = [problem.rating(key) - today.on(key) for key in self.keys]
-        self.overloaded = frozenset(limit for limit, room in enumerate(self.room) if room < 0)
+        # What each limit has left in each period. Below zero it is overloaded, and takes no new load.
+        self.rooms = [
+            [then.rating(key) - today.on(key) if key.failed or key in then.ratings else NO_LIMIT for key in self.keys]
+            for then, today in zip(self.periods, todays, strict=True)
+        ]
+        self.room: list[Amount] = self.rooms[-1]
+        self.gains = {upgrade: self._gains_of(upgrade) for upgrade in problem.scenario.upgrades.values()}
+        raisable = {limit for gains in self.gains.values() for limit in gains}
+        self.overloaded = frozenset(limit for limit, room in enumerate(self.room) if room < 0) - raisable
+        self.item_needs: dict[object, Collection[tuple[int, Amount]]] = {}  # shared by its occupancies
         self._terms: dict[Hookup, list[Term]] = {}
         self.groups: list[Group] = []
         self.group_at: dict[Place, Group] = {}
+        self._fitting: dict[tuple[Position, bool], tuple[dict[Fill, int], list[Support]]] = {}
+        self._needs: dict[tuple[Hookup, Load], dict[int, Amount]] = {}
         self._merge_positions()
+        self.strips = Strips(problem, self.group_at)
         self._areas: dict[str, dict[Area, list[Group]]] = {}
+
+    def _gains_of(self, upgrade: Upgrade) -> dict[int, Amount]:
+        gains = {self._index[key]: amount for key, amount in upgrade.ratings.items() if key in self._index}
+        for node, amount in upgrade.failover.items():
+            cases = (LimitKey("power", node, None, failed) for failed in self._failures.get(node, ()))
+            gains |= {self._index[case]: amount for case in cases}
+        return gains
+
+    def in_period(self, period: int, purchases: Mapping[tuple[Upgrade, int], int]) -> "Ledger":
+        """For racks that arrive in this period and stay. Its room includes the purchases, by upgrade and period."""
+        rooms = [list(room) for room in self.rooms[period:]]
+        for (upgrade, bought_in), times in purchases.items():
+            for room in rooms[max(0, bought_in - period) :]:
+                for limit, gain in self.gains[upgrade].items():
+                    room[limit] += gain * times
+        then = copy.copy(self)
+        then.problem, then.period, then.room = self.periods[period], period, list(map(min, zip(*rooms, strict=True)))
+        then.overloaded = frozenset(limit for limit, room in enumerate(then.room) if room < 0)
+        return then
 
     def areas(self, scope: str) -> dict[Area, list[Group]]:
         """The groups of each row, pod or hall, or of the site."""
@@ -63,43 +91,60 @@ class Ledger:
         return self._areas[scope]
 
     def terms(self, hookup: Hookup) -> list[Term]:
+        return self.terms_anywhere(hookup.anywhere) + self.terms_by_number(hookup)
+
+    def terms_anywhere(self, hookup: Hookup) -> list[Term]:
         if hookup not in self._terms:
             terms = [(self._index[key], field, parts) for key, field, parts in normal_terms(self.problem, hookup)]
             spread = self.problem.power.spread(hookup.feeds)
-            for node, parts in spread.normal.items():
+            for node, parts in spread.nodes.items():
                 for failed in self._failures.get(node, ()):
                     if share := parts + spread.shifts.get((node, failed), 0):
-                        terms.append((self._index[LimitKey("power", node, None, failed)], POWER, share))
+                        key = LimitKey("power", node, None, failed)
+                        terms.append((self._index[key], self.problem.power_field(node), share))
             self._terms[hookup] = terms
         return self._terms[hookup]
 
-    def needs(self, hookup: Hookup, load: Load) -> dict[int, Amount]:
+    def terms_by_number(self, hookup: Hookup) -> list[Term]:
+        if hookup.number is not None and hookup not in self._terms:
+            terms = terms_by_number(self.problem, hookup)
+            self._terms[hookup] = [(self._index[key], field, parts) for key, field, parts in terms]
+        return [] if hookup.number is None else self._terms[hookup]
+
+    def needs(self, hookup: Hookup, load: Load) -> Mapping[int, Amount]:
         """What a load on a hookup takes from each limit that it touches."""
-        needs: dict[int, Amount] = {}
-        one_part = [amount // PARTS for amount in load]
-        for limit, load_field, parts in self.terms(hookup):
-            if one_part[load_field]:
-                needs[limit] = needs.get(limit, 0) + one_part[load_field] * parts
-        return needs
+        case = hookup.anywhere, load
+        if case not in self._needs:
+            self._needs[case] = _amounts(self.terms_anywhere(case[0]), load)
+        return self._needs[case] if hookup.number is None else self._needs[case] | self.needs_by_number(hookup, load)
+
+    def needs_by_number(self, hookup: Hookup, load: Load) -> dict[int, Amount]:
+        return _amounts(self.terms_by_number(hookup), load)
 
     def _merge_positions(self) -> None:
         problem = self.problem
         pinned = {pin.place for pin in problem.scenario.pins}
-        movers = {rack.place: rack for rack in self.movers}
-        rows_matter = any(order.scope == "row" for order in problem.scenario.orders)
-        groups: dict[tuple[Position, Place | None], Group] = {}
+        movers = {place: rack for rack in self.movers for place in rack.place.onward(rack.width)}
+        rows_matter = any(order.scope == "row" and not order.adjacent for order in problem.scenario.orders)
+        ready = {
+            place: period + 1
+            for period, then in enumerate(self.periods)
+            for place in (*then.unavailable, *(then.rack_at.keys() - movers.keys()))
+        }
+        groups: dict[tuple[Position, Place | None, int], Group] = {}
         last, merged = None, None
         for place, position in problem.positions.items():
             if position is not last:
                 last, merged = position, self._mergeable(position, rows_matter)
-            if merged is None or place in problem.reserved_places or (place in problem.rack_at and place not in movers):
+            if merged is None or place in problem.reserved_places or ready.get(place, 0) > self.period:
                 continue
-            identity = merged, place if place in pinned else None
+            identity = merged, place if place in pinned else None, ready.get(place, 0)
             if identity not in groups:
                 groups[identity] = self._new_group(merged, pinned=place in pinned)
+                groups[identity].ready = identity[-1]
             group = self.group_at[place] = groups[identity]
             if place in movers:
-                group.movers.append(movers[place])
+                group.movers[place] = movers[place]
             else:
                 group.empty.append(place)
 
@@ -108,22 +153,49 @@ class Ledger:
         hookup = position.hookup
         if position.blocked or not self.problem.in_scope(hookup):
             return None
+        if hookup.number is not None:
+            return position
         if rows_matter or LimitKey("row_weight", hookup.row or "", hookup.hall) in self.problem.ratings:
             return position
         return position._replace(hookup=hookup._replace(row=None))
 
     def _new_group(self, position: Position, *, pinned: bool) -> Group:
-        problem, group = self.problem, Group(len(self.groups), position, pinned=pinned)
-        for fill in problem.scenario.fills:
-            if most := most_servers(problem, position, fill):
-                group.most[fill] = most
-        for rule in problem.scenario.support.values():
-            # Outside every pod it would serve no pod, but a pin may still ask for it.
-            serves = pinned or position.hookup.within(rule.scope) is not None
-            if serves and not misfit(problem, position, rule.needs):
-                group.support.append(rule)
-        self.groups.append(group)
-        return group
+        case = position._replace(hookup=position.hookup.anywhere), pinned
+        if case not in self._fitting:
+            self._fitting[case] = self._what_fits(*case)
+        most, support = self._fitting[case]
+        self.groups.append(Group(len(self.groups), position, most=dict(most), support=support, pinned=pinned))
+        return self.groups[-1]
+
+    def _what_fits(self, position: Position, pinned: bool) -> tuple[dict[Fill, int], list[Support]]:
+        problem, scenario = self.problem, self.problem.scenario
+        fills = (fill for fill in scenario.fills if fill.width == 1 and not scenario.builds[fill.build].in_lineups)
+        # A rack that would serve no area stands only where a pin asks for it.
+        rules = (
+            rule
+            for rule in scenario.support.values()
+            if rule.width == 1 and (pinned or (rule.is_rule and position.hookup.within(rule.scope) is not None))
+        )
+        return (
+            {fill: most for fill in fills if (most := most_servers(problem, position, fill))},
+            [rule for rule in rules if not misfit(problem, position, rule.needs)],
+        )
+
+    def takes(self, group: Group, slot: Slot) -> bool:
+        """Whether a rack that is one position wide may stand alone in the group."""
+        if slot.fill:
+            return slot.fill.min_servers <= slot.servers <= group.most.get(slot.fill, 0)
+        return slot.support in group.support or (
+            slot.width == 1 and not misfit(self.problem, group.position, slot.needs)
+        )
+
+
+def _amounts(terms: list[Term], load: Load) -> dict[int, Amount]:
+    needs: dict[int, Amount] = {}
+    for limit, field, parts in terms:
+        if load[field]:
+            needs[limit] = needs.get(limit, 0) + load[field] // PARTS * parts
+    return needs
 
 
 def _movers(problem: Problem) -> list[ExistingRack]:
@@ -132,7 +204,7 @@ def _movers(problem: Problem) -> list[ExistingRack]:
     return [rack for rack in problem.racks.values() if rack.movable and problem.in_scope(rack.hookup)]
 
 
-def _failures_that_matter(problem: Problem, feed_sets: Iterable[Feeds]) -> dict[str, list[str]]:
+def _failures_that_matter(problem: Problem, todays: list[Loads], feed_sets: Iterable[Feeds]) -> dict[str, list[str]]:
     """For each node, the failures that no other failure covers.
 
     A failure is covered when another one puts at least as much of every rack on the node: losing a busway is covered by
@@ -142,29 +214,28 @@ def _failures_that_matter(problem: Problem, feed_sets: Iterable[Feeds]) -> dict[
     for feeds in feed_sets:
         for case, parts in problem.power.spread(feeds).shifts.items():
             shifts[case][feeds] = parts
-    today = loads_today(problem).shifts
-    for case in today:
+    for case in (case for today in todays for case in today.shifts):
         shifts.setdefault(case, {})
     drops = {case: [feeds for feeds, parts in each.items() if parts < 0] for case, each in shifts.items()}
-    fixed = _fixed_shifts(problem)
+    fixed = [_fixed_shifts(problem, today) for today in todays]
 
     def covers(wide: tuple[str, str], narrow: tuple[str, str]) -> bool:
-        if wide not in shifts or fixed.get(wide, 0) < fixed.get(narrow, 0):
+        if wide not in shifts or any(then.get(wide, 0) < then.get(narrow, 0) for then in fixed):
             return False
         return all(shifts[wide].get(f, 0) >= shifts[narrow].get(f, 0) for f in (*shifts[narrow], *drops[wide]))
 
     failures: dict[str, list[str]] = defaultdict(list)
     for (node, failed), each in shifts.items():
-        loads_it = fixed.get((node, failed), 0) > 0 or any(parts > 0 for parts in each.values())
+        loads_it = any(then.get((node, failed), 0) > 0 for then in fixed) or any(parts > 0 for parts in each.values())
         if loads_it and not any(covers((node, above), (node, failed)) for above in problem.power.paths[failed][1:]):
             failures[node].append(failed)
     return failures
 
 
-def _fixed_shifts(problem: Problem) -> Mapping[tuple[str, str], Amount]:
+def _fixed_shifts(problem: Problem, today: Loads) -> Mapping[tuple[str, str], Amount]:
     """How each failure shifts the load that no plan can move."""
-    shifts = dict(loads_today(problem).shifts)
+    shifts = dict(today.shifts)
     for rack in _movers(problem):
         for case, parts in problem.power.spread(rack.hookup.feeds).shifts.items():
-            shifts[case] -= rack.load.power // PARTS * parts
+            shifts[case] -= rack.load[problem.power_field(case[0])] // PARTS * parts
     return shifts

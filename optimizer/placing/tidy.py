@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 
-from optimizer.placing.ledger import Group
+from optimizer.placing.groups import Group
 from optimizer.placing.occupancy import Item, Occupancy
 from optimizer.site.amounts import ONE, ceil_div
 from optimizer.site.planned import PlannedSite
@@ -11,11 +11,13 @@ from optimizer.site.problem import Fill, Hookup, Move, Plan
 
 
 def drop_spare_support(occupancy: Occupancy) -> None:
-    for item in reversed([item for item in occupancy.items if item.support and not item.group.pinned]):
-        rule = item.support
-        due = occupancy.support_due(rule, item.group.hookup.within(rule.scope)) if rule else None
-        if due and due < 0:
-            occupancy.add(item, -min(-due, occupancy.items[item]))
+    for item in reversed([item for item in occupancy.items if not (item.gpus or item.order or item.group.pinned)]):
+        spare = occupancy.items[item]
+        for _, hookup, slot, racks in item.racks:
+            due = occupancy.support_due(slot.support, hookup.within(slot.support.scope)) if slot.support else None
+            spare = min(spare, -(due or 0) // racks)
+        if spare > 0:
+            occupancy.add(item, -spare)
 
 
 def take_back_moves(occupancy: Occupancy) -> None:
@@ -29,8 +31,13 @@ def _take_back(occupancy: Occupancy, move: Move) -> bool:
     home, away = ledger.group_at.get(rack.place), ledger.group_at[move.place]
     limits = ledger.needs(rack.hookup, rack.load).keys() - ledger.overloaded
 
+    places = rack.place.onward(rack.width)
+    homes = [ledger.group_at[place].index for place in places if place in ledger.group_at]
+    spaces = [ledger.strips.segment_at[place].space for place in places if place in ledger.strips.segment_at]
+
     def fits() -> bool:
-        return all(occupancy.room[limit] >= 0 for limit in limits) and not (home and occupancy.free[home.index] < 0)
+        rooms = (occupancy.room, limits), (occupancy.free, homes), (occupancy.spaces, spaces)
+        return all(room[index] >= 0 for room, indices in rooms for index in indices)
 
     occupancy.take_back(move)
     if fits():
@@ -54,7 +61,7 @@ def _may_stand_in(occupancy: Occupancy, item: Item, group: Group) -> bool:
     scopes |= {"pod"} if scenario.uniform_pods or scenario.block_gpus > 1 else set()
     scopes |= {"pod", "hall"} if scenario.target_gpus else set()
     stays = all(group.hookup.within(scope) == item.group.hookup.within(scope) for scope in scopes)
-    return stays and not (group.pinned or item.group.pinned) and _takes(group, item)
+    return stays and not (item.strip or group.pinned or item.group.pinned) and _takes(group, item)
 
 
 def _takes(group: Group, item: Item) -> bool:
@@ -63,16 +70,16 @@ def _takes(group: Group, item: Item) -> bool:
 
 def fill_racks(occupancy: Occupancy) -> None:
     """Within each group, moves servers from the emptiest racks to the fullest."""
-    alike: dict[tuple[Group, Fill], list[Item]] = {}
+    alike: dict[tuple[Group, Fill, int], list[Item]] = {}
     for item in occupancy.items:
         if item.fill and _loose(item):
-            alike.setdefault((item.group, item.fill), []).append(item)
-    for (group, fill), items in alike.items():
+            alike.setdefault((item.group, item.fill, item.period), []).append(item)
+    for (group, fill, period), items in alike.items():
         racks, servers = (
             sum(occupancy.items[item] for item in items),
             sum(i.servers * occupancy.items[i] for i in items),
         )
-        wanted = fullest_first(occupancy, group, fill, racks, servers)
+        wanted = fullest_first(occupancy, group, fill, period, racks, servers)
         if wanted != {item: occupancy.items[item] for item in items}:
             for item in items:
                 occupancy.add(item, -occupancy.items[item])
@@ -80,7 +87,9 @@ def fill_racks(occupancy: Occupancy) -> None:
                 occupancy.add(item, count)
 
 
-def fullest_first(occupancy: Occupancy, group: Group, fill: Fill, racks: int, servers: int) -> dict[Item, int]:
+def fullest_first(
+    occupancy: Occupancy, group: Group, fill: Fill, period: int, racks: int, servers: int
+) -> dict[Item, int]:
     """These servers in as many full racks as can be, and in the fewest racks unless racks are the objective."""
     fewest, most = fill.min_servers, group.most[fill]
     if occupancy.scenario.objective != "racks":
@@ -89,7 +98,7 @@ def fullest_first(occupancy: Occupancy, group: Group, fill: Fill, racks: int, se
     counts = Counter({most: full})
     counts[fewest + rest] += full < racks
     counts[fewest] += max(0, racks - full - 1)
-    return {Item(group, fill, servers): count for servers, count in counts.items() if count}
+    return {Item(group, fill, servers, period=period): count for servers, count in counts.items() if count}
 
 
 def balance(occupancy: Occupancy, out_of_time: Callable[[], bool]) -> None:
@@ -110,7 +119,8 @@ def balance(occupancy: Occupancy, out_of_time: Callable[[], bool]) -> None:
     for feeds, power in by_feeds.items():
         kw[problem.power.sources(feeds)] += power
     for item, count in occupancy.items.items():
-        kw[pair_of[item.group]] += item.load.power * count
+        for group, _, slot, racks in item.racks:
+            kw[pair_of[group]] += slot.needs.load.power * racks * count
     near: dict[Hookup, list[Group]] = {}
     for group in ledger.groups:
         if not group.pinned:
@@ -142,7 +152,7 @@ def balance(occupancy: Occupancy, out_of_time: Callable[[], bool]) -> None:
 
 
 def _loose(item: Item) -> bool:
-    return item.order is None and not item.group.pinned
+    return item.order is None and not (item.group.pinned or item.strip)
 
 
 def _district(group: Group) -> Hookup:

@@ -11,7 +11,9 @@ _TABLE_ORDER = ("halls", "power_nodes", "cooling_zones", "positions", "rows", "p
 
 def not_given(document: Record) -> list[str]:
     sentences = []
-    for kind in sorted(KINDS.values(), key=lambda kind: _TABLE_ORDER.index(kind.table)):
+    for kind in sorted(
+        (kind for kind in KINDS.values() if kind.plural), key=lambda kind: _TABLE_ORDER.index(kind.table)
+    ):
         if kind.missed_beside and not any(kind.missed_beside in span for span in document.get("positions", ())):
             continue
         records = document.get(kind.table, ())

@@ -3,11 +3,12 @@
 from typing import Any
 
 from optimizer.placing.occupancy import Occupancy
-from optimizer.report import caveats, estimates, explain, figures, limits
+from optimizer.report import caveats, estimates, explain, figures, limits, periods
 from optimizer.report.orders import order_records
 from optimizer.report.reasons import Reasons
 from optimizer.site.hardware import Record
 from optimizer.site.problem import Plan, Problem
+from optimizer.site.timeline import upgraded
 
 FORMAT = 1
 
@@ -16,10 +17,12 @@ def describe(
     document: Record, problem: Problem, plan: Plan, verdict: Record, occupancy: Occupancy | None
 ) -> dict[str, Any]:
     """Without a floor, the explanations are left empty."""
+    over_time = _over_time(problem, plan, occupancy)
+    problem = upgraded(problem, plan.upgrades)
     racks = figures.rack_records(problem, plan)
     halls = figures.hall_records(problem, plan, racks)
     return {
-        "format": FORMAT,
+        "format": max(FORMAT, document.get("format", FORMAT)),
         "site": problem.name,
         **verdict,
         "draw": problem.scenario.draw,
@@ -31,12 +34,21 @@ def describe(
         "overloads": limits.overloads(problem),
         "orders": order_records(problem, plan, occupancy.ledger if occupancy else None),
         **explanations(occupancy, plan),
+        **over_time,
         "halls": halls,
         "racks": racks,
         "moves": figures.move_records(problem, plan),
         "replaced_cabinets": figures.replaced_cabinets(problem, plan),
         "limits": limits.limit_records(problem, plan),
     }
+
+
+def _over_time(problem: Problem, plan: Plan, occupancy: Occupancy | None) -> dict[str, Any]:
+    found: dict[str, Any] = {"upgrades": figures.purchase_records(problem, plan)} if problem.scenario.upgrades else {}
+    if problem.has_periods:
+        found["periods"] = periods.period_records(problem, plan, occupancy)
+        found["runs_out"] = periods.runs_out(found["periods"])
+    return found
 
 
 def explanations(occupancy: Occupancy | None, plan: Plan) -> dict[str, Any]:

@@ -49,7 +49,7 @@ def power_failure(site: PlannedSite, node: str) -> Drill:
         if node in before:
             lost += 0 if after else load.power
             for each in {**before, **after}:
-                change[each] += load.power // PARTS * (after.get(each, 0) - before.get(each, 0))
+                change[each] += load[problem.power_field(each)] // PARTS * (after.get(each, 0) - before.get(each, 0))
     shifts = []
     for name, amount in change.items():
         if amount and power.route(name, node):

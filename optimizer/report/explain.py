@@ -19,11 +19,16 @@ _CAUSES = {kind.name: kind.cause for kind in KINDS.values()} | {
     "blocks": "whole blocks",
     "uniform_pods": "uniform pods",
     "target": "the target",
+    "demand": "the demand being met",
     "redundancy": "too few feeds",
     "no_feed": "missing feeds",
     "no_air_zone": "missing air zones",
     "no_liquid_zone": "missing liquid cooling",
     "cabinet": "cabinets that are too low or too weak",
+    "warm_coolant": "coolant that is too warm",
+    "neighbours": "too few free neighbours",
+    "orders_only": "placing only the orders",
+    "space": "a lack of free positions",
     "no_pod": "being in no pod",
     "rack_type": "the rack type",
     "out_of_scope": "not being planned",
@@ -36,7 +41,7 @@ def next_server(reasons: Reasons) -> list[Record]:
     """What stops the next server, with the cause that holds the most positions first."""
     occupancy, stops = reasons.occupancy, dict[tuple[str | None, str, str], Record]()
     for group in occupancy.ledger.groups:
-        if reason := reasons.next_server(group):
+        if group.ready <= occupancy.ledger.period and (reason := reasons.next_server(group)):
             partial = sum(
                 occupancy.items[i]
                 for i in reasons.items.get(group, ())
@@ -55,7 +60,7 @@ def next_server(reasons: Reasons) -> list[Record]:
     for hall in _planned_halls(occupancy.ledger.problem):
         if not shown[hall]:
             text = f"{words.named('hall', hall)} has no free position"
-            if any(item.fill and item.group.hookup.hall == hall for item in occupancy.items):
+            if any(item.gpus and item.group.hookup.hall == hall for item in occupancy.items):
                 text += ", and each new rack is as full as it may be"
             found.append({"hall": hall, "positions": 0, "kind": "space", "sentence": words.sentence(text)})
     return found
@@ -68,7 +73,7 @@ def _planned_halls(problem: Problem) -> list[str]:
 
 def empty_positions(reasons: Reasons, plan: Plan) -> list[Record]:
     """Runs of neighbours that are empty for one reason."""
-    problem, taken = reasons.problem, planned_site(reasons.problem, plan).racks
+    problem, taken = reasons.problem, planned_site(reasons.problem, plan).rack_at
     spans: list[Record] = []
     last = None
     for place in problem.positions:
@@ -92,6 +97,8 @@ def _why_empty(reasons: Reasons, place: Place) -> Reason:
         return Reason("blocked", "", "the position is blocked")
     if place in problem.reserved_places:
         return Reason("reserved", "", f"reservation {problem.reserved_places[place]} holds the position")
+    if place in problem.unavailable:
+        return Reason("reserved", "", f"the position {problem.unavailable[place]}")
     return Reason("out_of_scope", "", "the position is outside the chosen halls and pods")
 
 
@@ -114,8 +121,13 @@ def stranded(reasons: Reasons, empty: list[Record]) -> list[Record]:
     ]
 
 
+def cause_of(kind: str) -> str:
+    """Follows "held back by"."""
+    return _CAUSES.get(kind, kind.replace("_", " "))
+
+
 def _cause(kinds: Counter[str]) -> str:
     if not kinds:
         return "Space ran out first: no usable position is empty."
-    parts = [f"{_CAUSES.get(kind, kind.replace('_', ' '))} ({count:,})" for kind, count in kinds.most_common(4)]
+    parts = [f"{cause_of(kind)} ({count:,})" for kind, count in kinds.most_common(4)]
     return f"Empty positions are held back by {words.listed(parts)}."

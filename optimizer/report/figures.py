@@ -24,6 +24,13 @@ def rack_records(problem: Problem, plan: Plan) -> list[Record]:
         if kind not in known:
             known[kind] = _contents(problem, rack)
         records.append(place_record(rack.place) | known[kind])
+        if rack.period is not None:
+            records[-1]["period"] = rack.period
+        if rack.lineup:
+            records[-1] |= {"lineup": rack.lineup, "lineup_number": rack.lineup_number}
+        if records[-1]["liquid_kw"]:
+            flow = problem.scenario.load_of(rack)[problem.coolant_field(problem.positions[rack.place].hookup)]
+            records[-1]["coolant_lpm"] = as_float(flow)
         if rack.place in pins and is_pinned_rack(rack, pins[rack.place]):
             records[-1]["pinned"] = True
         if _why_replaced(problem, rack):
@@ -51,12 +58,14 @@ def replaced_cabinets(problem: Problem, plan: Plan) -> list[Record]:
 def _contents(problem: Problem, rack: NewRack) -> Record:
     scenario = problem.scenario
     load, fill = scenario.load_of(rack), scenario.fill_of(rack)
-    record: Record = {"support": rack.support}
+    record: Record = {"support": rack.support, "order": rack.order}
     if fill:
         record = {"build": rack.build, "servers": rack.servers, "gpus": scenario.gpus_of(rack)}
         record |= {"gpu_cap_watts": fill.gpu_cap_watts, "order": rack.order}
     weighed = fill.frame.weight if fill else load.weight
     record |= {"power_kw": as_float(load.power), "liquid_kw": as_float(load.liquid)}
+    record["peak_kw"] = as_float(load.peak) if load.peak != load.power else None
+    record["width_positions"] = width if (width := scenario.slot_of(rack).width) > 1 else None
     record["weight_kg"] = as_float(load.weight) if weighed else None
     return {key: value for key, value in record.items() if value is not None}
 
@@ -68,11 +77,26 @@ def move_records(problem: Problem, plan: Plan) -> list[Record]:
     ]
 
 
+def purchase_records(problem: Problem, plan: Plan) -> list[Record]:
+    return [
+        {"name": name, "count": times, "period": period, "price": as_float(problem.scenario.upgrades[name].price)}
+        for name, times, period in plan.upgrades
+    ]
+
+
+def cost_of(problem: Problem, plan: Plan) -> float:
+    """Of the racks and the upgrades. It leaves out what has no price, unless the scenario is `priced`."""
+    scenario = problem.scenario
+    racks = sum(slot.needs.load.price * count for slot, count in Counter(map(scenario.slot_of, plan.racks)).items())
+    return as_float(racks + sum(scenario.upgrades[name].price * times for name, times, _ in plan.upgrades))
+
+
 def hall_records(problem: Problem, plan: Plan, racks: list[Record]) -> list[Record]:
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     for hall, count in Counter(place.hall for place in problem.positions).items():
         totals[hall]["positions"] = count
     for rack in planned_site(problem, plan).racks.values():
+        totals[rack.place.hall]["taken"] += rack.needs.width
         if not rack.is_new:
             totals[rack.place.hall]["existing_racks"] += 1
             totals[rack.place.hall]["existing_kw"] += rack.load.power
@@ -86,7 +110,7 @@ def hall_records(problem: Problem, plan: Plan, racks: list[Record]) -> list[Reco
 
 def _hall_record(hall: str, total: Counter[str]) -> Record:
     racks = {key: total[key] for key in ("gpu_racks", "support_racks", "existing_racks")}
-    space = {"positions": total["positions"], "empty_positions": total["positions"] - sum(racks.values())}
+    space = {"positions": total["positions"], "empty_positions": total["positions"] - total["taken"]}
     power = {"new_kw": round(total["new_kw"], 6), "existing_kw": as_float(total["existing_kw"])}
     return {"hall": hall, "gpus": total["gpus"], **racks, **space, **power}
 

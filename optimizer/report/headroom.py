@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from optimizer.site import words
-from optimizer.site.amounts import AIR, AIRFLOW, COOLANT, LIQUID, PARTS, POWER, Amount, as_float
+from optimizer.site.amounts import AIR, AIRFLOW, COOLANT, LIQUID, PARTS, PEAK, POWER, Amount, as_float
 from optimizer.site.hardware import ESTIMATED_CFM_PER_KW, ESTIMATED_LPM_PER_KW
 from optimizer.site.loads import normal_terms
 from optimizer.site.planned import PlannedSite
@@ -55,13 +55,14 @@ class Headroom:
         return self._room(hookup, LIQUID) if hookup.liquid_zone else Room(None, "the position has no liquid cooling")
 
     def _hookup(self, place: Place) -> Hookup:
-        return (self.site.racks.get(place) or self.problem.positions[place]).hookup
+        return (self.site.rack_at.get(place) or self.problem.positions[place]).hookup
 
     def _room_at(self, place: Place, field: int) -> Room:
-        room, rack = self._room(self._hookup(place), field), self.site.racks.get(place)
+        room, rack = self._room(self._hookup(place), field), self.site.rack_at.get(place)
         for kind, most in self.problem.positions[place].limits:
-            own = as_float(most - (rack.load[field] if rack else 0))
-            if kind.pressed_by == field and (room.kw is None or own <= room.kw):
+            used = rack.load[kind.pressed_by] // (rack.needs.width if kind.spreads else 1) if rack else 0
+            own = as_float(most - used)
+            if _basis(kind.pressed_by) == field and (room.kw is None or own <= room.kw):
                 room = Room(own, f"the position's {kind.label}")
         return room
 
@@ -80,7 +81,7 @@ class Headroom:
 
     def _shares(self, hookup: Hookup, field: int) -> Iterator[Share]:
         for key, pressed_by, parts in normal_terms(self.problem, hookup):
-            if pressed_by == field:
+            if _basis(pressed_by) == field:
                 yield key, parts
             elif (field, pressed_by) == (AIR, AIRFLOW):
                 yield key, int(parts * self._cfm_per_kw)
@@ -92,10 +93,18 @@ class Headroom:
     def _shares_in_failures(self, hookup: Hookup) -> Iterator[Share]:
         """A node may be at its fullest when a node fails that this position does not even hang on."""
         spread = self.problem.power.spread(hookup.feeds)
-        others = ((node, failed) for node in spread.normal for failed in self._failures.get(node, ()))
+        others = ((node, failed) for node in spread.nodes for failed in self._failures.get(node, ()))
         # Among equals the higher node is named: the UPS rather than its busway.
         for node, failed in sorted({*spread.shifts, *others}, key=self._height_of_failure):
-            yield LimitKey("power", node, None, failed), spread.normal[node] + spread.shifts.get((node, failed), 0)
+            yield (
+                LimitKey("power", node, None, failed),
+                spread.normal.get(node, 0) + spread.shifts.get((node, failed), 0),
+            )
 
     def _height_of_failure(self, case: tuple[str, str]) -> tuple[int, tuple[str, str]]:
         return len(self.problem.power.paths[case[1]]), case
+
+
+def _basis(field: int) -> int:
+    """A further kW counts alike on every basis."""
+    return POWER if field == PEAK else field

@@ -15,7 +15,14 @@ def limit_records(problem: Problem, plan: Plan) -> list[Record]:
     """The fullest first."""
     today, after = loads_today(problem), planned_site(problem, plan).loads
     worst, records = after.worst_failures(), []
+    # Of a row's stretches, which overlap, only the fullest is told.
+    fullest = {
+        max((LimitKey("stretch", each.name, hall) for each in stretches), key=after.on)
+        for (hall, _), stretches in problem.stretches.items()
+    }
     for key, rating in problem.ratings.items():
+        if key.kind == "stretch" and key not in fullest:
+            continue
         load, failure = after.on(key), None
         used = _share(load, rating)
         if key.kind == "power" and key.name in worst:
@@ -24,6 +31,8 @@ def limit_records(problem: Problem, plan: Plan) -> list[Record]:
             used = max(used, _share(after.on(case), problem.rating(case)))
         names = {"kind": key.kind, "name": key.name, "hall": key.hall, "label": words.label(key)}
         figures = {"today": as_float(today.on(key)), **_fill_level(load, rating), "used": used}
+        if day := problem.offsets.days.get(key):
+            figures |= {"kept": as_float(problem.offsets.normal[key]), "kept_for": day}
         records.append({**names, "unit": words.unit(key), **figures, "failure": failure})
     return sorted(records, key=lambda record: -record["used"])
 
@@ -43,9 +52,7 @@ def overloads(problem: Problem) -> list[str]:
     for key in today.over:
         if key.failed in (None, worst.get(key.name)):
             load, rating = (words.quantity(amount, key) for amount in (today.on(key), problem.rating(key)))
-            text = (
-                f"{words.label(key)} is overloaded today{words.condition(key)}, with {load} against a limit of {rating}"
-            )
+            text = f"{words.overloaded(problem.dated(key))}, with {load} against a limit of {rating}"
             sentences.setdefault(key.normal, words.sentence(f"{text}, and takes no new load"))
     return list(sentences.values())
 

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
-from optimizer.placing.ledger import Area, Group, Ledger
+from optimizer.placing.first_fit import support_homes, ways_to_order
+from optimizer.placing.ledger import Area, Ledger
 from optimizer.placing.occupancy import Item, Occupancy
-from optimizer.report.reasons import unfit
 from optimizer.site import words
 from optimizer.site.fit import misfit
-from optimizer.site.problem import Order, Plan, Problem
+from optimizer.site.problem import ExistingRack, Fill, Order, Plan, Problem
 
 # Of the areas with enough positions, so many of the roomiest are looked at.
 AREAS_TRIED = 40
@@ -26,9 +26,8 @@ def order_records(
         if order.name in places:
             area = problem.positions[places[order.name]].hookup.within(order.scope) or ()
             racks = words.counted(order.racks, "rack")
-            records.append(
-                record | {"sentence": f"Order {order.name} has its {racks} in {words.area(order.scope, area)}."}
-            )
+            where = ("side by side in " if order.adjacent else "in ") + words.area(order.scope, area)
+            records.append(record | {"sentence": f"Order {order.name} has its {racks} {where}."})
         else:
             reason = _reason(ledger, plan, order, ending if order.name in unsettled else "") if ledger else ""
             records.append(
@@ -60,78 +59,93 @@ def _reason(ledger: Ledger, plan: Plan, order: Order, ending: str) -> str:
 
 def _obstacle(occupancy: Occupancy, order: Order, moves: int) -> str | None:
     """What is in the way where the order comes nearest to fitting, if so many racks could simply be taken away."""
-    fill, servers = occupancy.scenario.builds[order.build].fills[0], order.racks * order.servers
-    if (left := occupancy.supply_left(fill)) < servers:
-        return f"the supply of build {order.build} has {words.counted(int(left), 'server')}, and it needs {servers:,}"
-    if not fill.min_servers <= order.servers <= fill.max_servers:
-        return f"a rack of {order.build} holds {fill.min_servers} to {fill.max_servers} servers, not {order.servers}"
-    usable = {
-        area: [group for group in groups if not group.pinned and group.most.get(fill, 0) >= order.servers]
-        for area, groups in occupancy.ledger.areas(order.scope).items()
-    }
-    gone = {move.rack for move in occupancy.moves}
-    leaving = {
-        area: heapq.nlargest(
-            moves, (rack for group in groups for rack in group.movers if rack.name not in gone), key=lambda r: r.load
-        )
-        for area, groups in usable.items()
-    }
-    free = Counter(
-        {area: sum(occupancy.free[g.index] for g in groups) + len(leaving[area]) for area, groups in usable.items()}
-    )
-    roomy = [area for area, count in free.most_common(AREAS_TRIED) if count >= order.racks]
-    if not roomy:
-        return _too_few_positions(occupancy, order, max(free.values(), default=0))
-    found = []
-    for area in roomy:
-        for rack in leaving[area]:
+    ledger, servers = occupancy.ledger, Counter[Fill]()
+    for fill, count, _ in order.slots:
+        if fill:
+            servers[fill] += count * order.copies
+            if not fill.min_servers <= count <= fill.max_servers:
+                return f"a rack of {fill.build} holds {fill.min_servers} to {fill.max_servers} servers, not {count}"
+    for fill, count in servers.items():
+        if (left := occupancy.supply_left(fill)) < count:
+            return f"the supply of build {fill.build} has {words.counted(int(left), 'server')}, and it needs {count:,}"
+    gone, found, most = {move.rack for move in occupancy.moves}, [], 0
+    ways = sorted(ways_to_order(ledger, order).items(), key=lambda way: -len(way[1]))
+    for area, items in ways:
+        leaving = _in_the_way(items, gone, moves)
+        for rack in leaving:
             occupancy.lift(rack)
-        found.append(_overload(occupancy, order, area, usable[area]))
-        for rack in leaving[area]:
+        most = max(most, places := _places_for(occupancy, items, order))
+        if places == (1 if order.adjacent else order.copies):
+            found.append(_overload(occupancy, order, area, items))
+        for rack in leaving:
             occupancy.lift(rack, -1)
-    return min(found, key=lambda each: each[0])[1]
+        if len(found) == AREAS_TRIED:
+            break
+    return min(found, key=lambda each: each[0])[1] if found else _too_few_positions(occupancy, order, most)
+
+
+def _in_the_way(items: list[Item], gone: set[str], moves: int) -> list[ExistingRack]:
+    groups = {group for item in items for group in (item.strip.positions if item.strip else (item.group,))}
+    racks = {rack.name: rack for group in groups for rack in group.movers.values() if rack.name not in gone}
+    return heapq.nlargest(moves, racks.values(), key=lambda rack: (rack.load.power, rack.name))
+
+
+def _places_for(occupancy: Occupancy, items: list[Item], order: Order) -> int:
+    """How many of the order's racks or lineups find positions, whatever the shared limits."""
+    placed = list[Item]()
+    for item in items:
+        while len(placed) < (1 if order.adjacent else order.copies) and occupancy.has_space(item):
+            occupancy.add(item)
+            placed.append(item)
+    for item in placed:
+        occupancy.add(item, -1)
+    return len(placed)
 
 
 def _too_few_positions(occupancy: Occupancy, order: Order, most: int) -> str:
-    problem, fill = occupancy.ledger.problem, occupancy.scenario.builds[order.build].fills[0]
-    text = (
-        f"it needs {words.counted(order.racks, 'position')} in one {order.scope}, and none has more than {most:,} free"
-    )
-    unfit_for: Counter[str] = Counter()
+    problem, width = occupancy.ledger.problem, sum(slot.width for slot in order.slots)
+    if order.adjacent:
+        text = f"it needs {words.counted(width * order.copies, 'position')} side by side, and no row has so many free"
+    elif order.is_loose:
+        each = words.counted(order.racks, "position")
+        text = f"it needs {each} in one {order.scope}, and none has more than {most:,} free"
+    else:
+        each = f"{words.counted(order.copies, 'place')} of {width} positions side by side"
+        text = f"it needs {each} in one {order.scope}, and none has more than {most:,} free"
+    unfit_for, slot = Counter[str](), max(order.slots, key=lambda slot: slot.needs.load.power)
     for group in occupancy.ledger.groups:
-        if occupancy.free[group.index] and group.most.get(fill, 0) < order.servers:
-            found = misfit(problem, group.position, fill.needs(order.servers))
-            unfit_for[found.reason if found else unfit(problem, group.position, fill).text] += occupancy.free[
-                group.index
-            ]
+        if (free := occupancy.free[group.index]) and (found := misfit(problem, group.position, slot.needs)):
+            unfit_for[found.reason] += free
+        elif free and slot.fill and group.hookup.pod is None:
+            unfit_for["the position is in no pod"] += free
     for reason, count in unfit_for.most_common(1):
         text += f" that take such a rack. On {count:,} more, {reason}"
     return text
 
 
-def _overload(occupancy: Occupancy, order: Order, area: Area, groups: list[Group]) -> tuple[float, str | None]:
+def _overload(occupancy: Occupancy, order: Order, area: Area, items: list[Item]) -> tuple[float, str | None]:
     """Puts the racks, and the support that they need, wherever they overload least, and takes them back."""
     scenario, before, placed = occupancy.scenario, list(occupancy.room), list[Item]()
-    fill = scenario.builds[order.build].fills[0]
 
     def strain(item: Item) -> float:
         used = ((before[limit] - occupancy.room[limit] + need, before[limit]) for limit, need in occupancy.needs(item))
         return max((load / max(room, 1) for load, room in used), default=0)
 
     def put(options: list[Item]) -> bool:
-        if item := min((each for each in options if occupancy.free[each.group.index] > 0), key=strain, default=None):
+        if item := min((each for each in options if occupancy.has_space(each)), key=strain, default=None):
             occupancy.add(item)
             placed.append(item)
         return item is not None
 
-    for _ in range(order.racks):
-        put([Item(group, fill, order.servers, order=order.name) for group in groups])
-    missing = None
+    missing, wanted = None, 1 if order.adjacent else order.copies
+    if not all(put(items) for _ in range(wanted)):
+        missing = f"its racks do not all find positions in {words.area(order.scope, area)}"
+    hookups = [hookup for item in placed for _, hookup, slot, _ in item.racks if slot.fill]
     for rule in scenario.support.values():
-        for served in dict.fromkeys(item.group.hookup.within(rule.scope) or () for item in placed[: order.racks]):
-            homes = [g for g in occupancy.ledger.areas(rule.scope)[served] if rule in g.support and not g.pinned]
+        for served in dict.fromkeys(hookup.within(rule.scope) or () for hookup in hookups):
+            homes = support_homes(occupancy.ledger, rule, served)
             due = occupancy.support_due(rule, served)
-            if due is None or not all(put([Item(group, support=rule) for group in homes]) for _ in range(due)):
+            if due is None or not all(put(homes) for _ in range(due)):
                 missing = (
                     f"{words.area(rule.scope, served)} has no position left for the {rule.name} racks that it needs"
                 )
@@ -142,7 +156,10 @@ def _overload(occupancy: Occupancy, order: Order, area: Area, groups: list[Group
     if not short:
         return float(bool(missing)), missing
     worst = max(short, key=lambda limit: (needs[limit] - max(0, before[limit])) / needs[limit])
-    key, what = occupancy.ledger.keys[worst], "these racks" + (" and their support" if placed[order.racks :] else "")
+    key, what = (
+        occupancy.ledger.problem.dated(occupancy.ledger.keys[worst]),
+        "these racks" + (" and their support" if placed[wanted:] else ""),
+    )
     room = f"{words.label(key)} has {words.quantity(max(0, before[worst]), key)} left{words.condition(key)}"
     need = f"{what} need {words.quantity(needs[worst], key)}"
     text = f"it comes nearest in {words.area(order.scope, area)}, where {room}, and {need}"

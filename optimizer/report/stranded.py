@@ -11,7 +11,7 @@ from optimizer.placing.occupancy import Occupancy
 from optimizer.search.clock import Clock
 from optimizer.search.highs import Relaxation
 from optimizer.search.matrix import Part
-from optimizer.site.amounts import AIR, LIQUID, ONE, PARTS, POWER
+from optimizer.site.amounts import AIR, LIQUID, ONE, PARTS, PEAK, POWER
 from optimizer.site.problem import Hookup
 
 SECONDS_FOR_A_HALL = 1.0
@@ -43,7 +43,7 @@ def spare_liquid_kw(occupancy: Occupancy) -> dict[str, float | None]:
 
 
 def _hookups(occupancy: Occupancy) -> list[Hookup]:
-    return list(dict.fromkeys(p.hookup for p in occupancy.ledger.problem.positions.values() if not p.blocked))
+    return list(dict.fromkeys(p.hookup.anywhere for p in occupancy.ledger.problem.positions.values() if not p.blocked))
 
 
 def _spare(occupancy: Occupancy, outlets: list[tuple[Hookup, int]]) -> dict[str, float | None]:
@@ -51,7 +51,7 @@ def _spare(occupancy: Occupancy, outlets: list[tuple[Hookup, int]]) -> dict[str,
     for hookup, field in outlets:
         shares: dict[int, float] = {}
         for limit, pressed_by, parts in occupancy.ledger.terms(hookup):
-            if pressed_by == field:
+            if (POWER if pressed_by == PEAK else pressed_by) == field:
                 shares[limit] = shares.get(limit, 0) + parts / PARTS
         by_hall.setdefault(hookup.hall or "", []).append(shares)
     return {hall: _most_load(occupancy, outlets) for hall, outlets in by_hall.items()}

@@ -1,9 +1,12 @@
 """How good the plan is proven to be, in figures and in one sentence."""
 
+from dataclasses import replace
 from typing import Any
 
+from optimizer.report.figures import cost_of
 from optimizer.site import words
 from optimizer.site.problem import Problem
+from optimizer.site.timeline import worth_of_plan
 from optimizer.solving.solve import Outcome
 from optimizer.solving.stages import Reached
 
@@ -23,14 +26,17 @@ def verdict(problem: Problem, outcome: Outcome, *, stopped: bool) -> Record:
     if outcome.shortfalls:
         return _no_plan(outcome, stopped=stopped)
     reached = outcome.goal("gpus")
-    bound = scenario.target_gpus or (int(reached.bound) if reached and reached.bound is not None else None)
+    bound = int(reached.bound) if reached and reached.bound is not None else None
+    bound = scenario.target_gpus if scenario.objective == "target" else bound
     objective = _objective(problem, outcome)
     gap = gap_of(objective["value"], objective["bound"])
     main_goals = [
         goal for goal in outcome.goals if not goal.tie_break and goal.name not in ("fewest halls", "fewest racks")
     ]
     settled = objective["proven"] and all(goal.proven for goal in main_goals)
-    optimal = bound == gpus and settled
+    if scenario.objective == "cost" and not problem.has_periods:
+        bound = gpus if settled else None  # It is proven cheapest with these GPUs, and no more were sought.
+    optimal = settled and (bound == gpus or problem.has_periods)
     ended = "proven" if optimal else _ending(outcome, stopped=stopped)
     if not optimal and gap is not None and scenario.stop_gap and gap <= scenario.stop_gap:
         ended = "gap"
@@ -43,15 +49,25 @@ def verdict(problem: Problem, outcome: Outcome, *, stopped: bool) -> Record:
         missing = f"Order {left_out[0]} is" if len(left_out) == 1 else f"{len(left_out):,} orders are"
         unsure = f" {ENDINGS[ended]} before that was settled." if unsettled_orders(problem, outcome) else ""
         headline = f"{missing} not placed.{unsure} {headline}"
+    elif scenario.objective == "orders":
+        headline = f"Every order is placed. {headline}"
     return {
         "status": status,
         "gpus": gpus,
         "bound": bound,
         "gap": gap,
-        "headline": headline,
+        "headline": headline.strip(),
         "ended": ended,
         "objective": objective,
-    }
+    } | (_gpu_days(problem, outcome, optimal=optimal) if problem.has_periods else {})
+
+
+def _gpu_days(problem: Problem, outcome: Outcome, *, optimal: bool) -> Record:
+    """Under another objective, `gpu_days_bound` holds among the plans that are as good at that."""
+    by_gpus = replace(problem, scenario=replace(problem.scenario, objective="gpus"))
+    value, reached = round(worth_of_plan(by_gpus, outcome.plan)), outcome.goal("gpu_days")
+    bound = round(reached.bound) if reached and reached.bound is not None else value if optimal else None
+    return {"gpu_days": value, "gpu_days_bound": bound}
 
 
 def unsettled_orders(problem: Problem, outcome: Outcome) -> list[str]:
@@ -96,21 +112,36 @@ def _no_plan(outcome: Outcome, *, stopped: bool) -> Record:
 
 
 def _objective(problem: Problem, outcome: Outcome) -> Record:
-    name, occupancy = problem.scenario.objective, outcome.occupancy
+    name, occupancy = str(problem.scenario.objective), outcome.occupancy
     if name == "target":
         pods = outcome.goal("fewest pods")
         used = len(+occupancy.gpus["pod"])
         reached = Reached(name, used, -pods.bound if pods and pods.bound is not None else None)
         return _record(reached, "pods", proven=reached.bound == used)
+    if name == "cost":
+        cost, found = cost_of(problem, outcome.plan), outcome.goal("cost")
+        least = None if found is None or found.bound is None else max(0, cost - (found.bound - found.value))
+        return _record(Reached(name, cost, least), "in money", proven=bool(found and found.proven))
+    if problem.has_periods:
+        name = "gpu_days" if name == "gpus" else name
+        worth, found = worth_of_plan(problem, outcome.plan), outcome.goal(name)
+        most = None if found is None or found.bound is None else found.bound
+        if found and most is not None and name == "throughput":
+            most = worth + (most - found.value)
+        unit = "GPU-days" if name == "gpu_days" else f"{problem.scenario.throughput_unit} × days"
+        return _record(Reached(name, worth, most), unit, proven=most is not None and most <= worth)
     value = {
         "gpus": occupancy.total_gpus,
-        "racks": sum(count for item, count in occupancy.items.items() if item.fill),
+        "orders": occupancy.total_gpus,
+        "racks": sum(rack.build is not None for rack in outcome.plan.racks),
         "throughput": sum(fill.throughput * servers for fill, servers in occupancy.servers.items() if servers),
     }[name]
-    found = outcome.goal(name) or Reached(name, value, None)
+    found = outcome.goal("gpus" if name == "orders" else name) or Reached(name, value, None)
     # The model rounds throughput, so its bound is carried over as a distance from the plan.
     bound = None if found.bound is None else value + (found.bound - found.value)
-    unit = {"gpus": "GPUs", "racks": "GPU racks", "throughput": problem.scenario.throughput_unit}[name]
+    unit = {"gpus": "GPUs", "orders": "GPUs", "racks": "GPU racks", "throughput": problem.scenario.throughput_unit}[
+        name
+    ]
     return _record(Reached(name, value, bound), unit, proven=found.proven)
 
 
@@ -124,9 +155,20 @@ def _record(reached: Reached, unit: str, *, proven: bool) -> Record:
 def _headline(gpus: int, objective: Record, gap: float | None, rival: str, ending: str) -> str:
     name, value, bound, unit = (objective[key] for key in ("name", "value", "bound", "unit"))
     new = words.counted(gpus, "new GPU")
+    if name == "orders":
+        return f"The orders that are placed hold {new}." if gpus else ""
     if name == "target":
         proof = f"No {rival} uses fewer." if objective["proven"] else "Fewer may be possible."
         return f"Exactly {new} fit in {words.counted(value, 'pod')}. {proof}"
+    if name == "cost":
+        proof = (
+            f"No {rival} with as many costs less."
+            if objective["proven"]
+            else f"{ending} before that was proven the least."
+        )
+        if bound and not objective["proven"]:
+            proof = f"No {rival} with as many costs less than {bound:,.0f}."
+        return f"{new} cost {value:,.0f}. {proof}"
     found = f"{new} fit" if name == "gpus" else f"{new} {'stand in' if name == 'racks' else 'give'} {value:,.0f} {unit}"
     if objective["proven"]:
         return f"{found}, and no {rival} has more." if gpus else "No new GPU fits."

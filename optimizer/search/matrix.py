@@ -187,6 +187,26 @@ class Matrix(Part):
         step = np.gcd.reduce(goal.astype(np.int64)) or 1
         return self.with_rows(sparse.csr_array(-goal[None, :] / step), np.array([-value / step]))
 
+    def narrowed(self, free: Indices, x: Vector) -> "Matrix":
+        """The model of the free columns, which must be sorted, while all others keep their values in x."""
+        part, _ = self.around(free, x, self.rows @ x)
+        part = part.without_slack_rows()
+
+        def among(columns: Indices) -> Indices:
+            return np.searchsorted(free, columns[np.isin(columns, free)])
+
+        slots = self.slots.chosen(np.flatnonzero(np.isin(self.slots.column, free)), free)
+        return replace(
+            self,
+            **{each.name: getattr(part, each.name) for each in fields(part)},
+            homes=self.homes[free],
+            slots=replace(slots, column=among(slots.column)),
+            switches=tuple(kept for each in self.switches if len(kept := among(each))),
+            arrivals=among(self.arrivals),
+            lumps=among(self.lumps),
+            ghosts=among(self.ghosts),
+        )
+
     def alone(self, free: Indices) -> Part:
         """The free columns, with every other at whichever bound helps each row most."""
         others = np.ones(len(self.most))

@@ -38,7 +38,8 @@ def as_float(amount: Amount) -> float:
     return round(amount / ONE, 6)
 
 
-POWER, AIR, LIQUID, WEIGHT, GPUS, AIRFLOW, COOLANT = range(7)
+# POWER is the draw on the scenario's basis, which may be typical or measured. PEAK is the draw at nameplate.
+POWER, AIR, LIQUID, WEIGHT, GPUS, AIRFLOW, PEAK, PRICE, COOLANT = range(9)
 
 
 class Load(tuple[Amount, ...]):
@@ -48,7 +49,7 @@ class Load(tuple[Amount, ...]):
     """
 
     __slots__ = ()
-    power, air, liquid, weight, gpus, airflow = (property(itemgetter(field)) for field in range(COOLANT))
+    power, air, liquid, weight, gpus, airflow, peak, price = (property(itemgetter(field)) for field in range(COOLANT))
 
     def plus(self, other: "Load", times: int = 1) -> "Load":
         return Load([mine + times * theirs for mine, theirs in zip_longest(self, other, fillvalue=0)])

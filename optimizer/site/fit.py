@@ -3,6 +3,7 @@
 import bisect
 from typing import NamedTuple
 
+from optimizer.site.amounts import ceil_div
 from optimizer.site.problem import Cabinet, Fill, Needs, Position, Problem
 from optimizer.site.words import counted, number
 
@@ -29,11 +30,18 @@ def misfit(problem: Problem, position: Position, needs: Needs) -> Misfit | None:
     if load.liquid and supply_c is not None and needs.warmest_c is not None and supply_c > needs.warmest_c:
         reason = f"the coolant is at {float(supply_c):g} °C and the servers take {float(needs.warmest_c):g} °C at most"
         return Misfit("warm_coolant", reason)
+    return over_limit(position, needs, first=True) or outgrows(position.cabinet, needs)
+
+
+def over_limit(position: Position, needs: Needs, *, first: bool) -> Misfit | None:
+    """A wide rack hooks up at its `first` position, and spreads its weight and its heat to air over all."""
     for kind, most in position.limits:
-        if (amount := load[kind.pressed_by]) > most:
+        amount = ceil_div(needs.load[kind.pressed_by], needs.width if kind.spreads else 1)
+        if (first or kind.spreads) and amount > most:
             takes = f"the position {kind.position_verb} {number(most)} {kind.unit}"
-            return Misfit(kind.name, f"{takes} and the rack would {kind.rack_verb} {number(amount)}")
-    return outgrows(position.cabinet, needs)
+            each = " on each of its positions" if kind.spreads and needs.width > 1 else ""
+            return Misfit(kind.name, f"{takes} and the rack would {kind.rack_verb} {number(amount)}{each}")
+    return None
 
 
 def outgrows(cabinet: Cabinet, needs: Needs) -> Misfit | None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any, TypeVar
 
-from optimizer.site.amounts import ONE, Load, as_load, exact
+from optimizer.site.amounts import Load, as_load, exact
 from optimizer.site.problem import Climate, Fill
 
 Record = Mapping[str, Any]
@@ -23,21 +23,31 @@ def thin_air_factor(altitude_m: float) -> Fraction:
     return exact(round((1 - 2.25577e-5 * altitude_m) ** -5.25588, 4))
 
 
-def make_load(power_kw: Fraction, record: Record, climate: Climate) -> Load:
-    """All power becomes heat."""
-    power = air = as_load(power_kw)
-    air_kw, liquid, airflow = power_kw, 0, 0
-    if record.get("liquid_share"):
-        liquid_kw = power_kw * exact(record["liquid_share"])
-        air_kw = power_kw - liquid_kw
-        air, liquid = as_load(air_kw), as_load(liquid_kw)
+def make_load(
+    power_kw: Fraction,
+    record: Record,
+    climate: Climate,
+    *,
+    peak_kw: Fraction | None = None,
+    frame: Record | None = None,
+) -> Load:
+    """All power becomes heat. The `frame` around it may turn liquid heat to air, or some of the rest to liquid."""
+    own_kw, door_share = power_kw * exact(record.get("liquid_share", 0)), exact((frame or {}).get("door_share", 0))
+    plates_kw = Fraction(0) if frame and frame.get("liquid_to_air") else own_kw
+    door_kw = (power_kw - plates_kw) * door_share
+    airflow, stated = Fraction(0), record.get("airflow_cfm")
     if climate.air_factor is not None:
-        stated = record.get("airflow_cfm")
-        airflow = as_load((air_kw * ESTIMATED_CFM_PER_KW if stated is None else exact(stated)) * climate.air_factor)
+        # Air that leaves a door cold needs no cooling, and sidecars need air of their own.
+        airflow = (power_kw - own_kw) * ESTIMATED_CFM_PER_KW if stated is None else exact(stated)
+        airflow = (airflow * (1 - door_share) + (own_kw - plates_kw) * ESTIMATED_CFM_PER_KW) * climate.air_factor
     # Validation demands every weight on a site that limits weight, so an absent one meets no limit.
-    weight = as_load(exact(record.get("weight_kg", 0)))
-    flows = (as_load(_coolant_lpm(record, power_kw - air_kw, supply_c)) for supply_c in climate.supplies_c)
-    return Load((power, air, liquid, weight, int(record.get("gpus", 0)) * ONE, airflow, *flows))
+    weight, gpus = exact(record.get("weight_kg", 0)), Fraction(record.get("gpus", 0))
+    heat = power_kw - plates_kw - door_kw, plates_kw + door_kw
+    flows = (_coolant_lpm(record, plates_kw, each) + door_kw * ESTIMATED_LPM_PER_KW for each in climate.supplies_c)
+    price = exact(record.get("price", 0))  # Likewise, a budget demands every price.
+    return Load(
+        map(as_load, (power_kw, *heat, weight, gpus, airflow, power_kw if peak_kw is None else peak_kw, price, *flows))
+    )
 
 
 def _coolant_lpm(record: Record, liquid_kw: Fraction, supply_c: Fraction | None) -> Fraction:
@@ -83,29 +93,37 @@ def cap_choices(profile: Record) -> list[float]:
     ]
 
 
-def make_fill(build: Record, profile: Record, frame: Record, cap: float | None, *, draw: str, climate: Climate) -> Fill:
-    watts, overhead_watts = server_watts(profile, cap, draw), exact(frame.get("overhead_watts", 0))
+def make_fill(
+    build: Record, profile: Record, frame: Record, cap: float | None, *, scenario: Record, climate: Climate
+) -> Fill:
+    watts, peak = server_watts(profile, cap, scenario.get("draw", "peak")), server_watts(profile, cap, "peak")
+    overhead_watts = exact(frame.get("overhead_watts", 0))
     most = [build.get("max_servers", math.inf)]
     most.append(_how_many(exact(frame["height_u"]) - exact(frame.get("overhead_u", 0)), exact(profile["height_u"])))
     if "max_kw" in frame:
-        most.append(_how_many(exact(frame["max_kw"]) * 1000 - overhead_watts, watts))
+        most.append(_how_many(exact(frame["max_kw"]) * 1000 - overhead_watts, peak))
     if "max_payload_kg" in frame:
         most.append(_how_many(exact(frame["max_payload_kg"]), exact(profile["weight_kg"])))
     if min(most) == math.inf:
         raise ValueError(f"Build {build['name']} has no ceiling on its servers. Give it max_servers.")
+    plated = profile.get("liquid_share") and not frame.get("liquid_to_air")
+    curve = profile.get("coolant_curve") if plated else None
     relative = relative_throughput(profile, cap)
+    own = {field: frame[field] for field in ("weight_kg", "price") if field in frame}
     return Fill(
         build=build["name"],
         profile=profile["name"],
         gpu_cap_watts=cap,
-        server=make_load(watts / 1000, profile, climate),
-        frame=make_load(overhead_watts / 1000, {"weight_kg": frame.get("weight_kg", 0)}, climate),
+        server=make_load(watts / 1000, profile, climate, peak_kw=peak / 1000, frame=frame),
+        frame=make_load(overhead_watts / 1000, own, climate, frame=frame),
         gpus=int(profile["gpus"]),
         throughput=math.nan if relative is None else profile["gpus"] * profile.get("gpu_tflops", 1) * relative,
         feeds_needed=int(profile.get("feeds_needed", 1)),
+        live_feeds=1 if scenario.get("throttle_on_failure") else int(profile.get("feeds_needed", 1)),
+        width=int(frame.get("width_positions", 1)),
         min_servers=max(1, int(build.get("min_servers", 1))),
         max_servers=int(min(most)),
-        warmest_c=max((exact(c) for c, _ in profile.get("coolant_curve", ())), default=None),
+        warmest_c=max(exact(c) for c, _ in curve) if curve else None,
         server_u=exact(profile["height_u"]),
         overhead_u=exact(frame.get("overhead_u", 0)),
     )

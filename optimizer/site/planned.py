@@ -7,6 +7,7 @@ from typing import NamedTuple
 from optimizer.site.amounts import ONE, Load
 from optimizer.site.loads import Loads
 from optimizer.site.problem import ExistingRack, Hookup, Needs, NewRack, Place, Plan, Problem
+from optimizer.site.timeline import upgraded
 
 
 class PlacedRack(NamedTuple):
@@ -25,6 +26,10 @@ class PlacedRack(NamedTuple):
         return self.needs.load.gpus // ONE
 
     @property
+    def places(self) -> list[Place]:
+        return self.place.onward(self.needs.width)
+
+    @property
     def is_new(self) -> bool:
         return isinstance(self.source, NewRack)
 
@@ -37,7 +42,7 @@ class PlannedSite:
     """The plan need not keep the rules, but all that it names must exist."""
 
     def __init__(self, problem: Problem, plan: Plan) -> None:
-        self.problem, self.plan = problem, plan
+        self.problem, self.plan = upgraded(problem, plan.upgrades), plan
 
     @cached_property
     def staying(self) -> list[PlacedRack]:
@@ -57,13 +62,18 @@ class PlannedSite:
         return {rack.place: rack for rack in racks}
 
     @cached_property
+    def rack_at(self) -> dict[Place, PlacedRack]:
+        """For each position that a rack takes."""
+        return {place: rack for rack in self.racks.values() for place in rack.places}
+
+    @cached_property
     def demands(self) -> list[tuple[Hookup, Load]]:
         """Every load with what it hangs on, reservations included."""
         return [*self.problem.reserved_loads, *demands_of((*self.staying, *self.arriving))]
 
     @cached_property
     def loads(self) -> Loads:
-        return Loads(self.problem, self.demands)
+        return Loads(self.problem, self.demands, self.problem.offsets)
 
     @cached_property
     def added(self) -> Loads:
@@ -77,12 +87,13 @@ class PlannedSite:
             if kind not in known:
                 fill = scenario.fill_of(rack)
                 known[kind] = scenario.needs_of(rack), fill.feeds_needed if fill else 1
-            yield PlacedRack(rack, rack.place, self.problem.positions[rack.place].hookup, *known[kind])
+            hookup = self.problem.positions[rack.place].hookup.taking(known[kind][0].width)
+            yield PlacedRack(rack, rack.place, hookup, *known[kind])
 
     def _moved_racks(self) -> Iterator[PlacedRack]:
         for move in self.plan.moves:
             rack, hookup = self.problem.racks[move.rack], self.problem.positions[move.place].hookup
-            yield PlacedRack(rack, move.place, hookup, rack.needs, rack.feeds_needed)
+            yield PlacedRack(rack, move.place, hookup.taking(rack.width), rack.needs, rack.feeds_needed)
 
 
 def demands_of(racks: Iterable[PlacedRack]) -> list[tuple[Hookup, Load]]:
@@ -97,4 +108,5 @@ def planned_site(problem: Problem, plan: Plan) -> PlannedSite:
 
 @lru_cache(maxsize=2)
 def loads_today(problem: Problem) -> Loads:
-    return PlannedSite(problem, Plan()).loads
+    """Before any plan."""
+    return PlannedSite(problem, Plan(upgrades=problem.bought)).loads

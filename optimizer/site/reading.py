@@ -1,15 +1,16 @@
 """Reads a validated site document into a Problem, and a plan document into a Plan."""
 
+import bisect
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
+from optimizer.site import words
 from optimizer.site.amounts import NO_LOAD, PARTS, WEIGHT, Amount, Load, as_limit, exact
-from optimizer.site.hardware import Record, cap_choices, make_fill, make_load, thin_air_factor
+from optimizer.site.hardware import Record, make_load, thin_air_factor
 from optimizer.site.kinds import POSITION_KINDS, SHARED_KINDS
 from optimizer.site.problem import (
     WHOLE_SITE,
-    Build,
     Cabinet,
     Climate,
     ExistingRack,
@@ -17,15 +18,19 @@ from optimizer.site.problem import (
     LimitKey,
     Move,
     NewRack,
-    Order,
     Place,
     Plan,
     Position,
     Problem,
+    Purchase,
     Scenario,
-    Support,
+    Stretch,
 )
+from optimizer.site.scenario_reading import place_of, read_scenario
+from optimizer.site.timeline import Ratings, over_time
 from optimizer.site.wiring import PowerTree, paths_to_root
+
+Stretches = Mapping[tuple[str, str], list[Stretch]]
 
 
 def read_problem(document: Record) -> Problem:
@@ -38,22 +43,33 @@ def read_problem(document: Record) -> Problem:
     }
     air_factor = thin_air_factor(document.get("altitude_m", 0)) if limits_airflow else None
     climate = Climate(air_factor, tuple(dict.fromkeys([None, *supply_c.values()])))
-    scenario = _read_scenario(document, climate)
+    scenario = read_scenario(document, climate)
     positions = _read_positions(document)
+    stretches = _read_stretches(document)
     reservations = document.get("reservations", ())
     covered = _covered_places(reservations, positions)
-    return Problem(
+
+    def read_ratings(source: Record) -> Ratings:
+        in_failure = {
+            node["name"]: _rating(node.get("failover_kw") or node["capacity_kw"], scenario.power_margin)
+            for node in source.get("power_nodes", ())
+        }
+        return dict(_read_ratings(source, scenario, stretches)), in_failure
+
+    ratings, failover = read_ratings(document)
+    site = Problem(
         name=document.get("site", ""),
         halls=tuple(hall["name"] for hall in document.get("halls", ())),
         positions=positions,
-        ratings=dict(_read_ratings(document, scenario)),
-        failover={
-            node["name"]: _rating(node.get("failover_kw") or node["capacity_kw"], scenario.power_margin)
-            for node in nodes
-        },
+        ratings=ratings,
+        failover=failover,
         power=PowerTree(
-            {node["name"]: node.get("parent") for node in nodes}, (node["name"] for node in nodes if node.get("common"))
+            {node["name"]: node.get("parent") for node in nodes},
+            (node["name"] for node in nodes if node.get("common")),
+            {node["name"]: node["alternate"] for node in nodes if "alternate" in node},
         ),
+        circuits=frozenset(node["name"] for node in nodes if "amps" in node),
+        stretches=stretches,
         zone_paths=zone_paths,
         supply_c=supply_c,
         climate=climate,
@@ -74,12 +90,14 @@ def read_problem(document: Record) -> Problem:
         },
         scenario=scenario,
     )
+    return over_time(document, site, read_ratings)
 
 
 def read_plan(document: Record) -> Plan:
     return Plan(
         tuple(map(_read_new_rack, document.get("racks", ()))),
-        tuple(Move(move["rack"], _place(move)) for move in document.get("moves", ())),
+        tuple(Move(move["rack"], place_of(move)) for move in document.get("moves", ())),
+        tuple(Purchase(each["name"], each["count"], each.get("period")) for each in document.get("upgrades", ())),
     )
 
 
@@ -89,21 +107,21 @@ def plan_record(plan: Plan) -> Record:
     return {
         "racks": [record | rack.place._asdict() for record, rack in zip(racks, plan.racks, strict=True)],
         "moves": [{"rack": move.rack, **move.place._asdict()} for move in plan.moves],
+        "upgrades": [{"name": name, "count": times, "period": period} for name, times, period in plan.upgrades],
     }
-
-
-def _place(record: Record) -> Place:
-    return Place(record["hall"], record["row"], record["number"])
 
 
 def _read_new_rack(record: Record) -> NewRack:
     return NewRack(
-        _place(record),
+        place_of(record),
         record.get("build"),
         record.get("servers") or 0,
         record.get("support"),
         record.get("gpu_cap_watts"),
         record.get("order"),
+        record.get("lineup"),
+        record.get("lineup_number"),
+        record.get("period"),
     )
 
 
@@ -111,18 +129,45 @@ def _rating(number: float, margin: Fraction | int = 0) -> Amount:
     return as_limit(exact(number) * (1 - margin) if margin else exact(number))
 
 
-def _read_ratings(document: Record, scenario: Scenario) -> Iterator[tuple[LimitKey, Amount]]:
+def _read_ratings(document: Record, scenario: Scenario, stretches: Stretches) -> Iterator[tuple[LimitKey, Amount]]:
+    in_hall: dict[str, list[str]] = {}
+    for (hall, _), each in stretches.items():
+        in_hall.setdefault(hall, []).extend(stretch.name for stretch in each)
     for kind in SHARED_KINDS.values():
-        for record in document.get(kind.table, ()):
+        for record in kind.records(document):
             if kind.field in record:
-                key = LimitKey(kind.name, record["name"], record.get("hall"))
-                yield key, _rating(record[kind.field], scenario.margin_of(kind))
+                rating, name = _rating(record[kind.field], scenario.margin_of(kind)), record["name"]
+                if kind.name == "stretch":
+                    yield from ((LimitKey(kind.name, stretch, name), rating) for stretch in in_hall.get(name, ()))
+                else:
+                    yield LimitKey(kind.name, name, record.get("hall")), rating
+
+
+def _read_stretches(document: Record) -> Stretches:
+    """Only those that start on a position and are no part of another: the rest can bind no sooner."""
+    lengths = {
+        hall["name"]: hall["stretch_positions"] for hall in document.get("halls", ()) if "stretch_air_kw" in hall
+    }
+    numbers: dict[tuple[str, str], list[int]] = {}
+    for span in document.get("positions", ()):
+        if span["hall"] in lengths:
+            numbers.setdefault((span["hall"], span["row"]), []).extend(place.number for place in _places(span))
+    stretches = {}
+    for (hall, row), each in numbers.items():
+        each.sort()
+        firsts: dict[int, int] = {}
+        for first in each:
+            firsts.setdefault(each[bisect.bisect_left(each, first + lengths[hall]) - 1], first)
+        where = words.named("row", row)
+        stretches[hall, row] = [Stretch(f"{first} to {last} of {where}", first, last) for last, first in firsts.items()]
+    return stretches
 
 
 def _read_positions(document: Record) -> dict[Place, Position]:
     spans = document.get("positions", ())
     hall_order = {hall["name"]: index for index, hall in enumerate(document.get("halls", ()))}
     row_order = {row: index for index, row in enumerate(dict.fromkeys((span["hall"], span["row"]) for span in spans))}
+    stretched = {hall["name"] for hall in document.get("halls", ()) if "stretch_air_kw" in hall}
     positions: dict[Place, Position] = {}
     for span in sorted(
         spans, key=lambda span: (hall_order[span["hall"]], row_order[span["hall"], span["row"]], span["first"])
@@ -135,7 +180,9 @@ def _read_positions(document: Record) -> dict[Place, Position]:
             span.get("blocked", False),
             Cabinet() if (document.get("scenario") or {}).get("replace_cabinets") else _cabinet(span),
         )
-        positions |= dict.fromkeys(_places(span), position)
+        for place in _places(span):
+            numbered = hall in stretched and position._replace(hookup=position.hookup._replace(number=place.number))
+            positions[place] = numbered or position
     return positions
 
 
@@ -153,13 +200,16 @@ def _cabinet(span: Record) -> Cabinet:
 
 
 def _read_rack(record: Record, positions: Mapping[Place, Position], climate: Climate) -> ExistingRack:
-    place = _place(record)
+    place = place_of(record)
     hookup = positions[place].hookup
     if record.get("feeds"):
         hookup = hookup._replace(feeds=tuple(sorted(record["feeds"])))
-    load = make_load(exact(record["power_kw"]), record, climate)
+    # On the measured basis, `stated_kw` is the rack's own figure and `power_kw` what it counts as.
+    power_kw, width = exact(record["power_kw"]), record.get("width_positions", 1)
+    load = make_load(power_kw, record, climate, peak_kw=exact(record.get("stated_kw", record["power_kw"])))
     traits = record.get("gpus", 0), record.get("movable", False), record.get("feeds_needed", 1)
-    return ExistingRack(record["name"], place, hookup, load, *traits)
+    days = record.get("start_on", ""), record.get("retire_on")
+    return ExistingRack(record["name"], place, hookup.taking(width), load, *traits, width, *days)
 
 
 def _covered_places(reservations: list[Record], positions: Mapping[Place, Position]) -> dict[str, list[Place]]:
@@ -196,63 +246,3 @@ def _reserved_loads(held: Record, over: list[Position], climate: Climate) -> Ite
         due = Load(amount // PARTS * counted // len(wired) * PARTS for amount in load)
         yield hookup, due.plus(given, -1)
         given = due
-
-
-def _read_scenario(document: Record, climate: Climate) -> Scenario:
-    record = document.get("scenario") or {}
-    orders = (
-        Order(order["name"], order["build"], order["racks"], order["servers"], order["scope"], order.get("priority", 1))
-        for order in record.get("orders", ())
-    )
-    return Scenario(
-        builds={build["name"]: _read_build(document, build, climate) for build in record.get("builds", ())},
-        support={rule["name"]: read_support(rule, climate) for rule in record.get("support", ())},
-        redundancy=record.get("redundancy", True),
-        power_margin=exact(record.get("power_margin", 0)),
-        cooling_margin=exact(record.get("cooling_margin", 0)),
-        uniform_pods=record.get("uniform_pods", False),
-        block_gpus=record.get("block_gpus", 1),
-        max_moves=record.get("max_moves", 0),
-        profile_supply={row["server_profile"]: row["servers"] for row in record.get("profile_supply", ())},
-        pins=tuple(map(_read_new_rack, record.get("pins", ()))),
-        orders=tuple(sorted(orders, key=lambda order: order.priority)),
-        only_halls=frozenset(record.get("only_halls", ())),
-        only_pods=frozenset(record.get("only_pods", ())),
-        objective=record.get("objective", "gpus"),
-        target_gpus=record.get("target_gpus") if record.get("objective") == "target" else None,
-        draw=record.get("draw", "peak"),
-        throughput_unit=_throughput_unit(document),
-        stop_gap=record.get("stop_gap", 0.0),
-        seed=record.get("seed", 0),
-    )
-
-
-def _throughput_unit(document: Record) -> str:
-    record = document.get("scenario") or {}
-    used = {build["server_profile"] for build in record.get("builds", ())}
-    unrated = [
-        row["name"] for row in document.get("server_profiles", ()) if row["name"] in used and "gpu_tflops" not in row
-    ]
-    if unrated and len(used) > 1 and record.get("objective") == "throughput":
-        raise ValueError(f"Throughput cannot be compared between profiles. Give {unrated[0]} its gpu_tflops.")
-    return "uncapped GPUs' worth" if unrated else "peak TFLOPS"
-
-
-def read_support(rule: Record, climate: Climate) -> Support:
-    load = make_load(exact(rule["power_kw"]), rule, climate)
-    steps = tuple((gpus, racks) for gpus, racks in rule.get("steps", ()))
-    return Support(rule["name"], load, rule["scope"], 0 if "steps" in rule else rule["per_gpus"], steps)
-
-
-def _read_build(document: Record, build: Record, climate: Climate) -> Build:
-    scenario = document["scenario"]
-    profile = next(row for row in document["server_profiles"] if row["name"] == build["server_profile"])
-    frame = next(row for row in document["rack_types"] if row["name"] == build["rack_type"])
-    caps = [build.get("gpu_cap_watts") or None]
-    # Pins and orders describe finished racks, so their builds keep the cap that they state.
-    fixed = any(row.get("build") == build["name"] for table in ("pins", "orders") for row in scenario.get(table, ()))
-    if scenario.get("choose_caps") and caps == [None] and not fixed:
-        caps += cap_choices(profile)[1:]
-    draw = scenario.get("draw", "peak")
-    fills = tuple(make_fill(build, profile, frame, cap, draw=draw, climate=climate) for cap in caps)
-    return Build(build["name"], profile["name"], fills, build.get("supply"), build.get("at_least", 0))

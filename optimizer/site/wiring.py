@@ -27,9 +27,15 @@ class Spread(NamedTuple):
     shifts: Mapping[tuple[str, str], int]  # (node, failed node) -> the change of its share
     feeds_left: Mapping[str, int]  # failed node -> the feeds that stay live
 
+    @property
+    def nodes(self) -> dict[str, int]:
+        """Each node that carries the rack normally or in some failure, with its normal share."""
+        return {**self.normal, **{node: 0 for node, _ in self.shifts if node not in self.normal}}
+
 
 class PowerTree:
-    def __init__(self, parents: Mapping[str, str | None], common: Iterable[str]) -> None:
+    def __init__(self, parents: Mapping[str, str | None], common: Iterable[str], alternates: Mapping[str, str]) -> None:
+        self.alternates = alternates
         self.paths = paths_to_root(parents)
         self.common = frozenset(common)
         self._spreads: dict[tuple[str, ...], Spread] = {}
@@ -44,7 +50,14 @@ class PowerTree:
 
     def route(self, feed: str, failed: str | None) -> tuple[str, ...] | None:
         """The nodes that carry a feed while one is down. None if the feed is dark."""
-        return None if failed in self.paths[feed] else self.paths[feed]
+        path = self.paths[feed]
+        if failed not in path:
+            return path
+        # Of the transfer switches below the failure, the highest one with a live alternate changes over.
+        for index in reversed(range(path.index(failed))):
+            if (alternate := self.alternates.get(path[index])) and (rest := self.route(alternate, failed)):
+                return path[: index + 1] + rest
+        return None
 
     def live_feeds(self, feeds: Iterable[str], failed: str | None) -> tuple[str, ...]:
         return tuple(feed for feed in feeds if self.route(feed, failed))
@@ -73,7 +86,7 @@ class PowerTree:
             if failed in self.common:
                 continue
             feeds_left[failed], shares = len(self.live_feeds(feeds, failed)), self.shares(feeds, failed)
-            for node, share in normal.items():
-                if (change := shares.get(node, 0) - share) and self.route(node, failed):
+            for node in {**normal, **shares}:
+                if (change := shares.get(node, 0) - normal.get(node, 0)) and self.route(node, failed):
                     shifts[node, failed] = change
         return Spread(normal, shifts, feeds_left)

@@ -2,7 +2,7 @@
 
 from optimizer.site.amounts import ONE, Amount
 from optimizer.site.kinds import SHARED_KINDS
-from optimizer.site.problem import WHOLE_SITE, LimitKey
+from optimizer.site.problem import WHOLE_SITE, LimitKey, Order
 
 
 def unit(key: LimitKey) -> str:
@@ -11,16 +11,18 @@ def unit(key: LimitKey) -> str:
 
 def label(key: LimitKey) -> str:
     kind = SHARED_KINDS[key.kind]
+    if key.kind == "stretch" and key.hall is None:
+        return f"the air that neighbours share in {named('hall', key.name)}"
     return kind.lead + named(kind.noun, key.name) + (f" of {named('hall', key.hall)}" if key.hall else "")
 
 
 def named(noun: str, name: str) -> str:
     """Says "hall A", but not "hall Hall 1"."""
-    return name if name.casefold().startswith(f"{noun} ") else f"{noun} {name}"
+    return name if name.casefold().startswith(f"{noun} ") else f"{noun} {name}".strip()
 
 
 def condition(key: LimitKey) -> str:
-    return f" if {key.failed} fails" if key.failed else ""
+    return (f" on {key.on}" if key.on else "") + (f" if {key.failed} fails" if key.failed else "")
 
 
 def number(amount: Amount) -> str:
@@ -32,7 +34,7 @@ def number(amount: Amount) -> str:
 
 
 def quantity(amount: Amount, key: LimitKey) -> str:
-    return f"{number(amount)} {unit(key)}"
+    return f"{number(amount)} {unit(key)}".strip()
 
 
 def counted(count: int, noun: str) -> str:
@@ -52,3 +54,15 @@ def sentence(text: str) -> str:
 
 def listed(parts: list[str]) -> str:
     return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+
+
+def ordered(order: Order) -> str:
+    """What each rack of an order holds."""
+    fill, servers, support = order.slots[0]
+    if order.lineup:
+        return f"its place in lineup {order.lineup}"
+    return f"{servers} servers of build {fill.build}" if fill else f"the equipment of {support and support.name}"
+
+
+def overloaded(key: LimitKey) -> str:
+    return f"{label(key)} is overloaded{'' if key.on else ' today'}{condition(key)}"

@@ -57,6 +57,9 @@ def _fill(whole: Ledger, pods: set[Area], clock: Clock, settings: Settings) -> t
     for group in ledger.groups:
         if group.hookup.within("pod") not in pods and not group.pinned:
             group.most.clear()
+    ledger.strips.offered = [
+        strip for strip in ledger.strips.offered if not strip.pattern.gpus or strip.group.hookup.within("pod") in pods
+    ]
     start = first_fit(ledger)
     try:
         stages = Stages(Model(ledger, start, settings.most_arrivals, clock=clock), start, settings)

@@ -4,28 +4,40 @@ import math
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from optimizer.checking.check import DEMANDS, find_faults
 from optimizer.model.assembly import Model
 from optimizer.placing.first_fit import first_fit
 from optimizer.placing.ledger import Ledger
 from optimizer.placing.occupancy import Occupancy
+from optimizer.placing.scheduling import postpone_purchases, scheduled, wishes_of
 from optimizer.placing.tidy import balance, drop_spare_support, fill_racks, take_back_moves
 from optimizer.search.clock import Clock, OutOfTime
 from optimizer.search.settings import Settings
 from optimizer.site.problem import Plan, Problem
+from optimizer.site.timeline import worth_over_time
+from optimizer.solving.chaining import first_fit_in_turn, solve_in_turn
 from optimizer.solving.packing import pack_tightly
 from optimizer.solving.stages import Reached, Stages
 
 # Time is kept back at the end in multiples of what first fit took, since all of it grows alike with site and machine.
 TIDYING_EFFORT = 0.7
 REPORTING_EFFORT = 1.3
+IN_TURN_SHARE = 0.2
 # A proven plan is sought again with so many seconds' worth of counted work, then with more, for so many real seconds.
 FIRST_RETRACING, MORE_RETRACING, LEAST_RETRACING_SECONDS = 3.0, 3, 60.0
 
 
 class BrokenPlan(RuntimeError):
     """The search made a plan that the check refuses. It is never shown."""
+
+
+class InTurn(NamedTuple):
+    """What planning one period at a time gave, and whether each period was proven near its own best."""
+
+    plan: Plan
+    settled: bool
 
 
 @dataclass(frozen=True)
@@ -37,6 +49,7 @@ class Outcome:
     shortfalls: list[str]  # what the scenario demands and the plan lacks
     out_of_time: bool
     repeatable: bool  # whether another run with the same seed that ends proven gives this very layout
+    in_turn: InTurn | None = None
 
     def goal(self, name: str) -> Reached | None:
         return next((goal for goal in self.goals if goal.name == name), None)
@@ -51,6 +64,7 @@ class Solver:
         self._start_gpus = 0
         self._stages: Stages | None = None
         self._out_of_time = self._repeatable = False
+        self._in_turn: InTurn | None = None
 
     def look(self) -> tuple[int, int | None, str]:
         """The GPUs of the best plan so far, the bound, and what is going on."""
@@ -60,28 +74,39 @@ class Solver:
 
     def run(self, previous: Plan | None = None, *, tidy: bool = True, enough_gpus: float = math.inf) -> Outcome:
         began, ledger = time.monotonic(), Ledger(self.problem)
-        occupancy = first_fit(ledger)
+        over_time = self.problem.has_periods
+        occupancy = first_fit_in_turn(ledger) if over_time else first_fit(ledger)
         first_fit_gpus = self._start_gpus = occupancy.total_gpus
         effort = time.monotonic() - began
         if previous and previous.racks:
-            occupancy = max(first_fit(ledger, previous), occupancy, key=_merit)
+            kept = first_fit(ledger, previous)
+            if over_time:
+                kept = scheduled(kept, wishes_of(((item, 1) for item in kept.items_of(previous)), len(ledger.periods)))
+            occupancy = max(kept, occupancy, key=_merit)
             self._start_gpus = occupancy.total_gpus
         until_report = self.clock.keeping(effort * REPORTING_EFFORT)
         occupancy = self._search(occupancy, until_report.keeping(effort * TIDYING_EFFORT), tidy, enough_gpus)
         self._phase = "Checking the plan"
-        drop_spare_support(occupancy)
-        take_back_moves(occupancy)
-        if tidy:
+        if over_time:
+            # The search may have left racks that come before their demand, or support before its racks.
+            occupancy = max(
+                scheduled(occupancy, wishes_of(occupancy.items.items(), len(ledger.periods))), occupancy, key=_thrift
+            )
+        else:
+            drop_spare_support(occupancy)
+            take_back_moves(occupancy)
+        if tidy and not over_time:
             balance(occupancy, lambda: until_report.over)
             take_back_moves(occupancy)
         fill_racks(occupancy)
+        postpone_purchases(occupancy)
         faults = find_faults(self.problem, plan := occupancy.plan())
         for fault in faults:
             if fault.rule not in DEMANDS:
                 raise BrokenPlan(fault.sentence)
         goals = self._stages.reached if self._stages else []
         shortfalls, repeatable = [fault.sentence for fault in faults], self._repeatable and not until_report.over
-        return Outcome(occupancy, plan, first_fit_gpus, goals, shortfalls, self._out_of_time, repeatable)
+        return Outcome(occupancy, plan, first_fit_gpus, goals, shortfalls, self._out_of_time, repeatable, self._in_turn)
 
     def _search(self, start: Occupancy, clock: Clock, tidy: bool, enough_gpus: float) -> Occupancy:
         self._phase, began = "Building the model", clock.now
@@ -91,12 +116,21 @@ class Solver:
             self._out_of_time = True
             return start
         self._stages, self._phase = stages, None
+        if tidy and self.problem.earlier:
+            self._start_from_periods_in_turn(stages, start, clock.share(IN_TURN_SHARE))
         main = clock.share(stages.main_share() if tidy else 1)
         stages.pursue_goals(main)
         self._out_of_time = main.over or any(goal.out_of_time and not goal.proven for goal in stages.reached)
         if tidy:
             stages = self._tidied(stages, start, clock, main, clock.now - began)
         return stages.model.decode(stages.x)
+
+    def _start_from_periods_in_turn(self, stages: Stages, start: Occupancy, clock: Clock) -> None:
+        self._phase = "Planning one period at a time, to compare"
+        found, settled = solve_in_turn(stages, clock)
+        self._in_turn, self._phase = InTurn(found.plan(), settled), None
+        if _merit(found) > _merit(start):
+            stages.x, stages.plain = stages.model.encode(found), False
 
     def _tidied(self, stages: Stages, start: Occupancy, clock: Clock, main: Clock, spent: float) -> Stages:
         """Threads and the clock decide which of the best plans is met. So a proven one is sought again without them."""
@@ -129,11 +163,31 @@ class Solver:
             return Stages(model, occupancy, self.settings, enough_gpus)
 
         stages, target = modelled(start), self.problem.scenario.target_gpus
-        packed = pack_tightly(stages, target, clock.share(0.6), self.settings) if target else None
+        packed = (
+            pack_tightly(stages, target, clock.share(0.6), self.settings)
+            if target and self.problem.scenario.objective == "target"
+            else None
+        )
         return modelled(packed) if packed else stages
 
 
-def _merit(occupancy: Occupancy) -> tuple[int, int, int]:
-    builds = occupancy.scenario.builds.values()
+def _merit(occupancy: Occupancy) -> tuple[float, ...]:
+    builds, periods = occupancy.scenario.builds.values(), [then.period for then in occupancy.ledger.periods]
     unmet = sum(max(0, build.at_least - sum(occupancy.servers[fill] for fill in build.fills)) for build in builds)
-    return sum(item.group.pinned for item in occupancy.items), -unmet, occupancy.total_gpus
+    pinned = sum(item.group.pinned for item in occupancy.items)
+    if not occupancy.ledger.problem.has_periods:
+        return pinned, -unmet, occupancy.total_gpus
+    ordered = sum(count for item, count in occupancy.items.items() if item.order)
+    racks = (
+        (slot, count * racks, item.period) for item, count in occupancy.items.items() for *_, slot, racks in item.racks
+    )
+    return pinned, -unmet, ordered, worth_over_time(occupancy.scenario, periods, racks)
+
+
+def _thrift(occupancy: Occupancy) -> tuple[float, ...]:
+    prices = [
+        (slot.needs.load.price * count * racks, item.period)
+        for item, count in occupancy.items.items()
+        for *_, slot, racks in item.racks
+    ]
+    return *_merit(occupancy), -sum(price for price, _ in prices), sum(price * period for price, period in prices)

@@ -9,11 +9,12 @@ import numpy as np
 from scipy import sparse
 
 from optimizer.model.assembly import Model
-from optimizer.model.goals import Goal
-from optimizer.model.rough import rough_plan
+from optimizer.model.goals import OBJECTIVES, Goal
+from optimizer.model.rough import rough_plan, rough_wishes
 from optimizer.placing.first_fit import first_fit
-from optimizer.placing.ledger import Group
+from optimizer.placing.groups import Group
 from optimizer.placing.occupancy import Occupancy
+from optimizer.placing.scheduling import scheduled
 from optimizer.search import highs
 from optimizer.search.clock import Clock
 from optimizer.search.matrix import Matrix, Vector
@@ -143,11 +144,11 @@ class Stages:
         """Says whether the next goal may follow."""
         vector, self.phase = self.model.vector(goal.terms), goal.phase
         self._tighten_gates(goal, clock.share(0.3))
-        if (x := self._with_ties(self.x, vector)) is None:
+        if (x := self.with_ties(self.x, vector)) is None:
             return False
         if goal.name == "gpus":
             self._climb_to(float(vector @ x))
-        stop_gap = self.scenario.stop_gap if goal.name in ("gpus", "throughput", "racks") else 0
+        stop_gap = self.scenario.stop_gap if goal.name in OBJECTIVES else 0
         state = self._state = State(self.matrix, vector, x, clock, stop_gap, enough)
         if goal.name == "gpus":
             self._gpus_state = state
@@ -160,9 +161,11 @@ class Stages:
 
     def _repair(self, goal: Vector, rough: Vector) -> Vector | None:
         mended = first_fit(self.model.ledger, rough_plan(self.model, rough), spare_support=True)
-        return self._with_ties(self.model.encode(mended), goal)
+        if self.model.ledger.problem.has_periods:
+            mended = scheduled(mended, rough_wishes(self.model, rough))
+        return self.with_ties(self.model.encode(mended), goal)
 
-    def _with_ties(self, x: Vector, goal: Vector) -> Vector | None:
+    def with_ties(self, x: Vector, goal: Vector) -> Vector | None:
         """Keeps the racks of x, and works out the columns that tie them together."""
         matrix, steps = self.matrix, self.model.vector(dict.fromkeys(self.model.program.steps, 1))
         ties = np.flatnonzero((matrix.homes < 0) & (steps == 0))

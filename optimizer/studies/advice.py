@@ -168,7 +168,7 @@ def _shared_and_tight(problem: Problem, plan: Plan) -> list[LimitKey]:
         for limit, need in occupancy.needs(item):
             if occupancy.room[limit] < 2 * need:
                 halls.setdefault(limit, set()).add(item.group.hookup.hall)
-    return [occupancy.ledger.keys[limit].normal for limit, pressing in halls.items() if len(pressing) > 1]
+    return [occupancy.ledger.keys[limit].owner for limit, pressing in halls.items() if len(pressing) > 1]
 
 
 def _limit_sets(focus: Focus, clock: Clock) -> list[Suggestion]:

@@ -100,10 +100,10 @@ def _limit_changes(document: Record, problem: Problem, plan: Plan) -> Iterator[C
     normal, in_failure = Counter[LimitKey](), Counter[LimitKey]()
     for case in broken_limits(problem, plan):
         needed = in_failure if case.key.failed else normal
-        needed[case.key.normal] = max(needed[case.key.normal], case.today, case.after)
+        needed[case.key.owner] = max(needed[case.key.owner], case.today, case.after)
     for kind in SHARED_KINDS.values():
         usable = (1 - problem.scenario.margin_of(kind)) * ONE
-        for record in document.get(kind.table, ()):
+        for record in kind.records(document):
             key = LimitKey(kind.name, record["name"], record.get("hall"))
             if not usable or not (normal[key] or in_failure[key]):
                 continue
@@ -118,9 +118,11 @@ def _limit_changes(document: Record, problem: Problem, plan: Plan) -> Iterator[C
 def _position_changes(problem: Problem, plan: Plan) -> Iterator[Change]:
     needed: dict[tuple[str, PositionKind, Amount], list[Amount]] = {}
     for rack in planned_site(problem, plan).arriving:
-        for kind, most in problem.positions[rack.place].limits:
-            if (amount := rack.load[kind.pressed_by]) > most:
-                needed.setdefault((rack.place.hall, kind, most), []).append(amount)
+        for place in rack.places:
+            for kind, most in problem.positions[place].limits:
+                amount = ceil_div(rack.load[kind.pressed_by], rack.needs.width if kind.spreads else 1)
+                if amount > most and (kind.spreads or place == rack.place):
+                    needed.setdefault((place.hall, kind, most), []).append(amount)
     for (hall, kind, most), amounts in needed.items():
         name = words.counted(len(amounts), "position")
         label = f"the {kind.label} of {name} in {words.named('hall', hall)}"

@@ -26,7 +26,7 @@ class _RaisableRows(LimitRows):
         return [(limit, pressure, room) for limit, pressure, room in rooms if self.can_exceed(pressure, max(0, room))]
 
     def add(self, limit: int, pressure: Pressure, room: int) -> None:
-        key = self.ledger.keys[limit].normal
+        key = self.ledger.keys[limit].owner
         if key not in self.switches:
             self.switches[key] = self.program.add_variable("raise", 1)
         today, raised = max(0, room), max(0, self.ledger.room[limit])

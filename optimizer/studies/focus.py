@@ -20,7 +20,13 @@ class Focus:
 
     def merged(self, plan: Plan) -> Plan:
         ordered = {rack.place: rack for rack in self.inside.racks if rack.order}
-        racks = (ordered.get(rack.place, rack) for rack in plan.racks)
+        orders = (
+            replace(rack, order=ordered[rack.place].order) if rack.place in ordered else rack for rack in plan.racks
+        )
+        last = max((rack.lineup_number or 0 for rack in self.held.racks), default=0)
+        racks = (
+            replace(rack, lineup_number=last + number) if (number := rack.lineup_number) else rack for rack in orders
+        )
         return Plan((*self.held.racks, *racks), (*self.held.moves, *plan.moves))
 
 
@@ -47,7 +53,8 @@ def focus_on(problem: Problem, plan: Plan, halls: frozenset[str]) -> Focus:
     scenario = problem.scenario
 
     def is_inside(rack: NewRack) -> bool:
-        return rack.place.hall in halls and not (rack.support and scenario.support[rack.support].scope == "site")
+        rule = None if rack.lineup else scenario.support.get(rack.support or "")
+        return rack.place.hall in halls and not (rule and rule.scope == "site")
 
     inside = Plan(tuple(filter(is_inside, plan.racks)))
     held = Plan(tuple(rack for rack in plan.racks if not is_inside(rack)), plan.moves)
@@ -76,7 +83,7 @@ def focus_on(problem: Problem, plan: Plan, halls: frozenset[str]) -> Focus:
         positions={place: position for place, position in problem.positions.items() if place.hall in halls},
         racks={},
         reserved_loads=tuple(total_by_hookup(rest.demands).items()),
-        reserved_places={**problem.reserved_places, **dict.fromkeys(rest.racks, "")},
+        reserved_places={**problem.reserved_places, **dict.fromkeys(rest.rack_at, "")},
         scenario=narrowed,
     )
     return Focus(_without_far_limits(part, problem), inside, held)
@@ -91,9 +98,11 @@ def _without_far_limits(part: Problem, whole: Problem) -> Problem:
 
 def _beyond(rule: Support, problem: Problem, held: Plan) -> Support:
     """A site-wide rule as steps that count from the GPUs and support racks that are held."""
-    if rule.scope != "site":
+    if rule.scope != "site" or not rule.is_rule:
         return rule
     gpus = sum(map(problem.scenario.gpus_of, held.racks))
     racks = sum(rack.support == rule.name for rack in held.racks)
     steps = rule.steps or tuple((count * rule.per_gpus, count) for count in range(racks, racks + MORE_SUPPORT_RACKS))
-    return replace(rule, per_gpus=0, steps=tuple((g - gpus, max(0, r - racks)) for g, r in steps if g > gpus))
+    return replace(
+        rule, per_gpus=0, steps=tuple((g - gpus, max(0, r - racks)) for g, r in steps if g > gpus) or ((0, 0),)
+    )

@@ -24,7 +24,9 @@ def with_limits_raised(problem: Problem, shares: Mapping[LimitKey, float]) -> Pr
         rack = max(sum(load[field] for field, _ in SHARED_KINDS[key.kind].pressed_by) for load in racks)
         return base + max(rack, int(max(base, rack) // PARTS * Fraction(share)) * PARTS)
 
-    for key, share in shares.items():
+    for key in problem.ratings:
+        if (share := shares.get(key, shares.get(key.owner))) is None:
+            continue
         ratings[key] = grown(key, ratings[key], share)
         if key.kind == "power":
             case = key._replace(failed=worst.get(key.name))

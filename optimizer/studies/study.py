@@ -1,9 +1,11 @@
 """What the studies share: one clock, one account of progress, and re-planning from a known plan."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from optimizer.search.clock import Clock
+from optimizer.site import dates
 from optimizer.site.hardware import Record
 from optimizer.site.problem import Plan, Problem
 from optimizer.solving.crew import ALONE, Crew
@@ -24,8 +26,27 @@ class Study:
         return Solver(problem, clock).run(start, tidy=False)
 
 
-def for_most_gpus(document: Record, plan: Record) -> dict[str, Any]:
-    """The scenario with the most GPUs as its objective, at the power caps that the plan chose."""
+def at_last_start(document: Record, bought: Sequence[Record]) -> Record:
+    """A study knows one day. It looks at the end of a roadmap, with these upgrades bought and no others on offer."""
+    scenario, day = document.get("scenario") or {}, dates.last_start(document)
+    if not (scenario.get("periods") or scenario.get("upgrades")):
+        return document
+    later = [change for change in document.get("capacity_changes", ()) if change["date"] > day]
+    for purchase in bought:
+        upgrade = next(each for each in scenario["upgrades"] if each["name"] == purchase["name"])
+        kind, name, _ = dates.limit_of(upgrade)
+        raised = [(kind, name, field) for field in dates.fields_raised(upgrade)]
+        more = upgrade["adds"] * purchase["count"]
+        later = [each | {"value": each["value"] + more * (dates.limit_of(each) in raised)} for each in later]
+    then = dates.ratings_on(document, day, bought) | {"scenario": dates.scenario_on(scenario, day, bought)}
+    return {**document, **then, "capacity_changes": later}
+
+
+def for_most_gpus(document: Record, plan: Record) -> tuple[dict[str, Any], Record]:
+    """The scenario with the most GPUs as its objective, at the power caps that the plan chose, and the plan in it."""
+    if (at_the_end := at_last_start(document, plan.get("upgrades", ()))) is not document:
+        racks = [rack | {"period": None} for rack in plan["racks"]]
+        document, plan = at_the_end, {**plan, "racks": racks, "upgrades": []}
     scenario = {**document["scenario"], "objective": "gpus", "choose_caps": False, "stop_gap": 0}
     scenario.pop("target_gpus", None)
     if document["scenario"].get("choose_caps"):
@@ -34,4 +55,4 @@ def for_most_gpus(document: Record, plan: Record) -> dict[str, Any]:
             {**build, "gpu_cap_watts": caps[build["name"]]} if build["name"] in caps else build
             for build in scenario["builds"]
         ]
-    return {**document, "scenario": scenario}
+    return {**document, "scenario": scenario}, plan

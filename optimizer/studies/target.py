@@ -172,7 +172,7 @@ def _shed_surplus(occupancy: Occupancy, target: int, raised: dict[LimitKey, floa
     scenario = occupancy.scenario
 
     def relief(item: Item) -> float:
-        shares = (raised.get(occupancy.ledger.keys[limit].normal) for limit, _ in occupancy.needs(item))
+        shares = (raised.get(occupancy.ledger.keys[limit].owner) for limit, _ in occupancy.needs(item))
         return sum(1 / share for share in shares if share)
 
     loose = [item for item in occupancy.items if item.fill and not item.order and not item.group.pinned]

@@ -14,6 +14,7 @@ from optimizer.cluster.plan_file import from_plan_file, to_plan_file
 PLACE = {"hall": str, "row": str, "number": int}
 RACK_SHAPES = (PLACE | {"build": str, "servers": int}, PLACE | {"support": str})
 MOVE_SHAPES = (PLACE | {"rack": str},)
+UPGRADE_SHAPES = ({"name": str, "count": int},)
 
 
 def plan_json(document: Document, plan: Document) -> bytes:
@@ -74,7 +75,7 @@ def read_plan(path: Path) -> Document:
 
 
 def placements(raw: Any, file: str | None = None) -> Document:
-    """The racks and moves of a plan from outside, and none of its claims. Raises InvalidSite if it is no plan."""
+    """The decisions of a plan from outside, and none of its claims. Raises InvalidSite if it is no plan."""
     remedy = "Give a plan as `hallplan plan` writes it."
     if not (isinstance(raw, dict) and "racks" in raw and "positions" not in raw):
         raise InvalidSite([InputProblem(file=file, message="This is not a plan.", remedy=remedy)])
@@ -83,14 +84,14 @@ def placements(raw: Any, file: str | None = None) -> Document:
         raise InvalidSite([InputProblem(file=file, message=message, remedy="If it is newer, upgrade Hallplan.")])
     raw = from_plan_file(raw)
     plan: Document = {}
-    for table, shapes in (("racks", RACK_SHAPES), ("moves", MOVE_SHAPES)):
+    for table, shapes in (("racks", RACK_SHAPES), ("moves", MOVE_SHAPES), ("upgrades", UPGRADE_SHAPES)):
         records = raw.get(table) or []
         plan[table] = [shaped(record, shapes) for record in (records if isinstance(records, list) else [records])]
         if None in plan[table]:
             message = f"It needs {' or '.join('(' + ', '.join(shape) + ')' for shape in shapes)}."
             place = {"file": file, "table": table, "index": plan[table].index(None)}
             raise InvalidSite([InputProblem(**place, message=message, remedy=remedy)])
-    return plan
+    return plan if plan["upgrades"] else {"racks": plan["racks"], "moves": plan["moves"]}
 
 
 def shaped(record: Any, shapes: tuple[dict[str, type], ...]) -> Document | None:
@@ -98,7 +99,8 @@ def shaped(record: Any, shapes: tuple[dict[str, type], ...]) -> Document | None:
     if not isinstance(record, dict):
         return None
     record = record | {name: int(n) for name, n in record.items() if isinstance(n, float) and n.is_integer()}
-    choices = {"gpu_cap_watts": (int, float), "order": (str,)}
+    choices = {"gpu_cap_watts": (int, float), "order": (str,), "period": (str,)}
+    choices |= {"lineup": (str,), "lineup_number": (int,)}
     for shape in shapes:
         if all(type(record.get(name)) is kind for name, kind in shape.items()):
             chosen = [name for name, kinds in choices.items() if type(record.get(name)) in kinds]

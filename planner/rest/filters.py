@@ -64,7 +64,7 @@ def _filters(name: str, field: Field) -> dict[str, Any]:
         number = WholeNumberFilter if field.kind is Kind.COUNT else filters.NumberFilter
         ranges = {f"{name}__{lookup}": number(name, lookup) for lookup in ("gte", "lte")}
         return {name: number(name), **ranges}
-    if field.kind is Kind.NAME:
+    if field.kind in (Kind.NAME, Kind.DATE):
         return {name: filters.CharFilter(name, strip=False)}
     if field.kind is Kind.BOOL:
         return {name: FlagFilter(field)}

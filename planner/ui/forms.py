@@ -27,6 +27,8 @@ CHOICE_LABELS = {
         "throughput": "Most training throughput",
         "racks": "Most GPU racks",
         "target": "Target GPUs in least space",
+        "orders": "The orders, and nothing else",
+        "cost": "Target or demand at least cost",
     },
     "draw": {"peak": "Peak", "typical": "Typical"},
 }
@@ -55,6 +57,12 @@ class PercentField(forms.DecimalField):
     def clean(self, value: Any) -> float | None:
         percent = super().clean(value)
         return None if percent is None else float(percent / 100)
+
+
+class DateField(forms.CharField):
+    """The browser shows it as its user writes dates, and sends it in ISO order."""
+
+    widget = forms.TextInput({"type": "date"})
 
 
 class ListField(forms.CharField):
@@ -116,6 +124,7 @@ def form_field(field: Field, names: Names) -> forms.Field:
     else:
         plain = {
             Kind.NAME: forms.CharField,
+            Kind.DATE: DateField,
             Kind.COUNT: forms.IntegerField,
             Kind.LIST: ListField,
             Kind.CURVE: CurveField,

@@ -23,6 +23,7 @@ KINDS = {
     Kind.NUMBER: "number",
     Kind.HALVES: "halves",
     Kind.SHARE: "0 to 1",
+    Kind.DATE: "date",
     Kind.LIST: "list",
     Kind.CURVE: "list of pairs",
 }

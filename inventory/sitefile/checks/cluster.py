@@ -2,12 +2,15 @@
 
 import copy
 
+from inventory.sitefile import sizes
 from inventory.sitefile.candidate import Candidate
 from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.cluster_schema import FABRIC, FAILURES, RESERVED_SUPPORT_NAMES, STORAGE
 
 # Table, field, and the range that it must keep to.
 RANGES = (
+    *((table, "width_positions", 1, sizes.MAX_WIDTH_POSITIONS) for table in ("rack_types", "racks", "support")),
+    ("scenario", "measured_factor", 1, 10),
     ("switch_models", "ports", 4, 4096),
     ("switch_models", "port_gbps", 25, 6400),
     ("fabric", "nic_gbps", 25, 6400),
@@ -23,15 +26,15 @@ RANGES = (
     ("jobs", "tokens_billions", 0.000001, 1_000_000_000),
     ("jobs", "mfu", 0.001, 1),
 )
-MOST_RECORDS = {"jobs": 500, "failure_modes": 500}
+MOST_RECORDS = {"jobs": 500, "failure_modes": 500, "periods": sizes.MAX_PERIODS}
 
 
 def check_switch_models(candidate: Candidate) -> None:
-    _check_ranges(candidate, {"switch_models"})
+    _check_ranges(candidate, {"switch_models", "rack_types", "racks"})
 
 
 def check_cluster(candidate: Candidate) -> None:
-    _check_ranges(candidate, {"fabric", "failures", "failure_modes", "jobs"})
+    _check_ranges(candidate, {"scenario", "support", "fabric", "failures", "failure_modes", "jobs"})
     for name, most in MOST_RECORDS.items():
         if len(candidate.tables[name]) > most:
             candidate.report(name, most, None, f"A scenario holds at most {most} of these.", "Merge or remove some.")

@@ -18,6 +18,14 @@ def check_equipment(candidate: Candidate) -> None:
         _check_units(candidate, index, zone)
     for index, profile in candidate.each("server_profiles", "gpus", "gpu_watts", "other_watts"):
         _check_profile(candidate, index, profile)
+    for index, _ in candidate.each("halls"):
+        candidate.require(
+            "halls", index, {"stretch_positions": "stretch_air_kw", "stretch_air_kw": "stretch_positions"}
+        )
+    for index, frame in candidate.each("rack_types", "door_share", "liquid_to_air"):
+        if frame["door_share"] and frame["liquid_to_air"]:
+            message = "A rear door takes heat to liquid, and sidecars return it to the air."
+            candidate.report("rack_types", index, "door_share", message, "Give door_share or liquid_to_air.")
     for index, rack in candidate.each("racks"):
         if rack.get("name") not in candidate.contents.mounted:
             _check_rack_without_devices(candidate, index)

@@ -12,14 +12,17 @@ from inventory.sitefile.problems import did_you_mean
 
 def check_names(candidate: Candidate, tables: Iterable[Table]) -> None:
     for table in tables:
-        if table.name != "positions":  # two spans with one key overlap, which has a better message
+        # Two spans with one key overlap, which has a better message, and two deliveries on one day add up.
+        if table.name not in ("positions", "deliveries"):
             _check_unique(candidate, table, table.key)
         if "external_id" in table.by_name:
             _check_unique(candidate, table, ("external_id",))
         for field in table.references:
             _check_reference(candidate, table, field)
-            if field.reference == table.name:
+            if field.name == "parent":
                 _check_tree(candidate, table)
+            if field.name == "alternate":
+                _check_alternates(candidate)
 
 
 def _check_unique(candidate: Candidate, table: Table, fields: tuple[str, ...]) -> None:
@@ -70,3 +73,17 @@ def _check_tree(candidate: Candidate, table: Table) -> None:
             if depth == sizes.MAX_TREE_DEPTH + 1 and name not in path:
                 message = f"The tree is more than {sizes.MAX_TREE_DEPTH} levels deep here."
                 candidate.report(table.name, index_of[below], "parent", message, "Merge some of its levels.")
+
+
+def _check_alternates(candidate: Candidate) -> None:
+    nodes, switches = candidate.named("power_nodes"), list(candidate.each("power_nodes", "name", "alternate"))
+    for index, node in switches:
+        candidate.require("power_nodes", index, {"alternate": "parent"})
+        reached, waiting = set[str](), [node["alternate"]]
+        while waiting:
+            if (name := waiting.pop()) in nodes and name not in reached:
+                reached.add(name)
+                waiting += [nodes[name][field] for field in ("parent", "alternate") if field in nodes[name]]
+        if node["name"] in reached:
+            message = "Its alternate takes its own power from this node."
+            candidate.report("power_nodes", index, "alternate", message, "Name a node on another path.")

@@ -5,7 +5,7 @@ from collections import Counter
 from inventory.sitefile import sizes
 from inventory.sitefile.candidate import Candidate
 from inventory.sitefile.fields import Record
-from inventory.sitefile.positions import span_of
+from inventory.sitefile.positions import span_of, stand_together
 
 
 def check_floor(candidate: Candidate) -> None:
@@ -88,12 +88,9 @@ def _check_rows(candidate: Candidate) -> None:
 
 
 def _check_racks(candidate: Candidate) -> None:
-    standing: dict[tuple[str, str, int], Record] = {}
+    standing: dict[tuple[str, str, int], list[Record]] = {}
     for index, rack in candidate.each("racks", "hall", "row", "number"):
-        other = standing.setdefault((rack["hall"], rack["row"], rack["number"]), rack)
-        if other is not rack:
-            message = f"Rack '{other.get('name', '')}' stands on the same position."
-            candidate.report("racks", index, "number", message, "Move or remove one of the two.")
+        _check_footprint(candidate, index, rack, standing)
         span = span_at(candidate, "racks", index)
         if span is None:
             continue
@@ -102,6 +99,23 @@ def _check_racks(candidate: Candidate) -> None:
         if "liquid_zone" not in span and "name" in rack and candidate.contents.has_liquid_heat(rack):
             message = "The rack has liquid heat, but its position has no liquid_zone."
             candidate.report("racks", index, "liquid_share", message, "Give its run of positions a liquid_zone.")
+
+
+def _check_footprint(
+    candidate: Candidate, index: int, rack: Record, standing: dict[tuple[str, str, int], list[Record]]
+) -> None:
+    hall, row, first = rack["hall"], rack["row"], rack["number"]
+    for number in range(first, first + min(rack.get("width_positions", 1), sizes.MAX_WIDTH_POSITIONS)):
+        others = standing.setdefault((hall, row, number), [])
+        if other := next((other for other in others if stand_together(rack, other)), None):
+            message = f"Rack '{other.get('name', '')}' stands on the same position."
+            candidate.report("racks", index, "number", message, "Move or remove one of the two.")
+            return
+        others.append(rack)
+        if number > first and candidate.spans.find(hall, row, first) and not candidate.spans.find(hall, row, number):
+            message = f"It would take position {number}, which row '{row}' lacks."
+            candidate.report("racks", index, "width_positions", message, "Correct its number or its width.")
+            return
 
 
 def _check_reservation(candidate: Candidate, index: int, held: Record) -> None:

@@ -1,5 +1,8 @@
 """The scenario's options agree with each other and with the site. Whether they can be met is the optimizer's matter."""
 
+from collections import Counter
+
+from inventory.sitefile import sizes
 from inventory.sitefile.candidate import Candidate
 from inventory.sitefile.checks.equipment import check_weights
 from inventory.sitefile.checks.positions import span_at
@@ -20,9 +23,14 @@ def check_scenario(candidate: Candidate) -> None:
     if scenario.get("objective") == "throughput":
         _check_comparable(candidate)
     for index, pin in candidate.each("pins", "hall", "row", "number"):
-        _check_pin(candidate, index, pin)
-    for table in ("pins", "orders"):
+        span_at(candidate, "pins", index)
+        candidate.require("pins", index, {"reversed": "lineup"} if pin.get("reversed") else {})
+    for table in ("pins", "orders", "lineup_slots"):
+        _check_kinds(candidate, table)
         _check_server_counts(candidate, table)
+    _check_lineups(candidate)
+    for index, _ in candidate.each("support"):
+        candidate.require("support", index, {"per_gpus": "scope", "scope": "per_gpus"})
     check_weights(candidate, "support")
 
 
@@ -30,9 +38,13 @@ def _check_objective(candidate: Candidate, scenario: Record) -> None:
     if "objective" not in scenario and not candidate.lacks("scenario", 0, "objective"):
         return
     objective = scenario.get("objective")
-    if objective == "target" and candidate.lacks("scenario", 0, "target_gpus"):
-        candidate.report("scenario", 0, "target_gpus", "The objective target needs it.", "Give the number of GPUs.")
-    if objective != "target" and "target_gpus" in scenario:
+    has_target = objective == "target" or (objective == "cost" and not candidate.tables["periods"])
+    if has_target and candidate.lacks("scenario", 0, "target_gpus"):
+        message = f"The objective {objective} needs it."
+        candidate.report("scenario", 0, "target_gpus", message, "Give the number of GPUs.")
+    if objective == "orders" and not candidate.tables["orders"]:
+        candidate.report("scenario", 0, "objective", "The scenario has no orders.", "Add one, or change the objective.")
+    if not has_target and "target_gpus" in scenario:
         remedy = "Set objective to target, or leave target_gpus out."
         candidate.report("scenario", 0, "target_gpus", "Only the objective target uses it.", remedy)
     if objective != "throughput" and scenario.get("choose_caps"):
@@ -83,11 +95,37 @@ def _check_comparable(candidate: Candidate) -> None:
             candidate.report("builds", index, "server_profile", message, remedy)
 
 
-def _check_pin(candidate: Candidate, index: int, pin: Record) -> None:
-    span_at(candidate, "pins", index)
-    candidate.require("pins", index, {"build": "servers", "servers": "build"})
-    if "build" in pin and "support" in pin:
-        candidate.report("pins", index, "support", "A pin is a GPU rack or a support rack.", "Give build or support.")
+def _check_kinds(candidate: Candidate, table: str) -> None:
+    """Each record names a build with its servers, a support rule or, unless it is part of one, a lineup."""
+    kinds = ("build", "support") if table == "lineup_slots" else ("build", "support", "lineup")
+    lineups = {slot.get("lineup") for slot in candidate.tables["lineup_slots"]}
+    alone = {slot.get("build") for slot in candidate.tables["lineup_slots"]} - {None} if "lineup" in kinds else ()
+    for index, record in candidate.each(table):
+        candidate.require(table, index, {"build": "servers", "servers": "build"})
+        given, remedy = [kind for kind in kinds if kind in record], f"Give {' or '.join(kinds)}."
+        if len(given) > 1:
+            candidate.report(table, index, given[1], f"It names a {given[0]} too.", remedy)
+        elif all(candidate.lacks(table, index, kind) for kind in kinds):
+            candidate.report(table, index, "build", "It is missing.", remedy)
+        elif given == ["lineup"] and record["lineup"] not in lineups:
+            hint = candidate.hint(record["lineup"], set(filter(None, lineups)))
+            candidate.report(table, index, "lineup", "There is no such lineup.", f"{hint}Add it to lineup_slots.")
+        elif record.get("build") in alone:
+            message = "A lineup names this build, so it stands only in lineups."
+            candidate.report(table, index, "build", message, "Name the lineup, or add a second build for single racks.")
+
+
+def _check_lineups(candidate: Candidate) -> None:
+    racks: Counter[str] = Counter()
+    for index, slot in candidate.each("lineup_slots", "lineup"):
+        racks[slot["lineup"]] += slot.get("count", 1)
+        if racks[slot["lineup"]] > sizes.MAX_LINEUP_RACKS:
+            message = f"The lineup has more than {sizes.MAX_LINEUP_RACKS} racks."
+            candidate.report("lineup_slots", index, "count", message, "Split it: a lineup stands in one row.")
+    for index, order in candidate.each("orders", "racks", "scope"):
+        if order["scope"] == "adjacent" and order["racks"] > sizes.MAX_LINEUP_RACKS:
+            message = f"At most {sizes.MAX_LINEUP_RACKS} stand side by side."
+            candidate.report("orders", index, "racks", message, "Split the order, or widen its scope.")
 
 
 def _check_server_counts(candidate: Candidate, table: str) -> None:

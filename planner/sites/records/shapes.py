@@ -107,6 +107,8 @@ def _field(field: Field) -> serializers.Field:
         case Kind.CHOICE:
             options["help_text"] += f" One of: {', '.join(field.choices)}."
             return serializers.CharField(**options)
+        case Kind.DATE:
+            return serializers.DateField(**options)
         case Kind.BOOL:
             return serializers.BooleanField(**options)
         case Kind.COUNT:

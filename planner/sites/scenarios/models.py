@@ -7,6 +7,12 @@ from inventory.models.base import Link, Named, Site, Stored
 from inventory.models.columns import amount, constraints_of, count, flag, line, reference
 from inventory.sitefile.schema import SCENARIO, SCENARIO_TABLES
 
+ONE_KIND = (
+    Q(build__isnull=False, support__isnull=True, lineup="")
+    | Q(build__isnull=True, support__isnull=False, lineup="")
+    | (Q(build__isnull=True, support__isnull=True) & ~Q(lineup=""))
+)
+
 
 class Scenario(models.Model):
     """`extra` holds the x_ fields and the cluster's settings. `revision` rises with every change to the scenario."""
@@ -24,6 +30,12 @@ class Scenario(models.Model):
     replace_cabinets = flag()
     objective = line()
     target_gpus = count()
+    throttle_on_failure = flag()
+    existing_load = line()
+    measured_factor = amount()
+    on = line()
+    end = line()
+    budget = amount()
     draw = line()
     choose_caps = flag()
     only_halls = models.ManyToManyField("inventory.Hall", through="ChosenHall", related_name="scenarios")
@@ -73,12 +85,14 @@ class Build(Named):
 class SupportRule(Named):
     scenario = models.ForeignKey(Scenario, models.CASCADE)
     power_kw = amount(required=True)
-    per_gpus = count(required=True)
-    scope = line(required=True)
+    per_gpus = count()
+    scope = line()
     weight_kg = amount()
     liquid_share = amount()
     airflow_cfm = amount()
     coolant_lpm = amount()
+    width_positions = count()
+    price = amount()
 
     class Meta:
         default_related_name = "support"
@@ -106,14 +120,12 @@ class Pin(Stored):
     build = reference("Build", "pins")
     servers = count()
     support = reference("SupportRule", "pins")
+    lineup = line()
+    reversed = flag()
 
     class Meta:
         default_related_name = "pins"
-        constraints = constraints_of(
-            SCENARIO_TABLES["pins"],
-            "scenario",
-            kind=Q(build__isnull=False, support__isnull=True) | Q(build__isnull=True, support__isnull=False),
-        )
+        constraints = constraints_of(SCENARIO_TABLES["pins"], "scenario", kind=ONE_KIND)
 
     def __str__(self) -> str:
         return f"{self.hall} / {self.row} / {self.number}"
@@ -121,15 +133,17 @@ class Pin(Stored):
 
 class Order(Named):
     scenario = models.ForeignKey(Scenario, models.CASCADE)
-    build = reference("Build", "orders", required=True)
+    build = reference("Build", "orders")
     racks = count(required=True)
-    servers = count(required=True)
+    servers = count()
+    support = reference("SupportRule", "orders")
+    lineup = line()
     scope = line(required=True)
     priority = count()
 
     class Meta:
         default_related_name = "orders"
-        constraints = constraints_of(SCENARIO_TABLES["orders"], "scenario")
+        constraints = constraints_of(SCENARIO_TABLES["orders"], "scenario", kind=ONE_KIND)
 
 
 MODELS: dict[str, type[Stored]] = {

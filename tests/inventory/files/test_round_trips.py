@@ -4,6 +4,7 @@ import csv
 import io
 import shutil
 import subprocess
+from datetime import date
 
 import openpyxl
 import pytest
@@ -60,6 +61,7 @@ VALUES = {
     Kind.HALVES: st.integers(0, 200).map(lambda halves: halves / 2),
     Kind.SHARE: st.floats(0, 1),
     Kind.LIST: st.lists(TEXTS, min_size=1, max_size=3),
+    Kind.DATE: st.dates(date(1990, 1, 1), date(2100, 1, 1)).map(date.isoformat),
     Kind.CURVE: st.lists(st.lists(NUMBERS, min_size=2, max_size=2), min_size=1, max_size=3),
 }
 
