@@ -65,7 +65,7 @@ class Recheck:
             *(fault for rule in check.TOTAL_RULES for fault in rule(problem, totals)),
             *(fault for rule in check.ORDER_RULES for fault in rule(problem, Plan(ordered))),
         ]
-        return [Fault(rule, words.sentence(text)) for rule, text in found]
+        return [Fault(rule, words.sentence(text)) for rule, text in dict.fromkeys(found)]
 
     def _with_neighbours(self, changes: Changes, come: Plan) -> Plan:
         """With the unchanged racks that an arrival may run into, or that stand where a move is called off."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from optimizer.cluster.settings import Fabric, Storage, Unbuildable
-from optimizer.site.amounts import ONE, POWER, WEIGHT, ceil_div, exact
+from optimizer.site.amounts import ONE, PEAK, WEIGHT, ceil_div, exact
 from optimizer.site.problem import Position, Problem
 
 # Twelve QM9700 switches with all their optics, and about what a rack of two eight-GPU servers draws.
@@ -67,7 +67,7 @@ def design_rack(
     kg: float,
 ) -> RackDesign:
     """As many devices as fit the rack's height and power, and some position of every pod."""
-    rack_kw = settings.rack_kw or min(DEFAULT_RACK_KW, _limit_met_everywhere(positions, POWER, watts / 1000))
+    rack_kw = settings.rack_kw or min(DEFAULT_RACK_KW, _limit_met_everywhere(positions, PEAK, watts / 1000))
     rack_kg = _limit_met_everywhere(positions, WEIGHT, settings.cabinet_kg + kg)
     if settings.rack_kw is None:
         rack_kw = max(rack_kw, watts / 1000)

@@ -27,6 +27,7 @@ def add_scenario_options(parser: argparse.ArgumentParser) -> None:
             Kind.COUNT: {"type": int, "metavar": "N"},
             Kind.SHARE: {"type": share, "metavar": "SHARE"},
             Kind.NUMBER: {"type": float, "metavar": "NUMBER"},
+            Kind.DATE: {"metavar": "YYYY-MM-DD"},
             Kind.LIST: {"type": cells, "action": "extend", "metavar": "NAME,..."},
         }
         group.add_argument(f"--{field.name.replace('_', '-')}", help=field.help.replace("%", "%%"), **how[field.kind])

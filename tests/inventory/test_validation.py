@@ -112,7 +112,7 @@ def test_whole_numbers_become_integers():
         ("scenario.builds.0.server_profile", "dgx-h10", "", "Did you mean 'dgx-h100'"),
         ("scenario.support.0.weight_kg", None, "", "weight limit"),
         ("scenario.pins.0.number", 99, "", "no position 99"),
-        ("scenario.pins.0.support", "net", "", "GPU rack or a support rack"),
+        ("scenario.pins.0.support", "net", "", "names a build too"),
         ("scenario.orders.0.servers", 5, "", "outside"),
     ],
 )

@@ -50,6 +50,14 @@ CASES = {
     "hall power, met exactly": ("hall_power", paper_site(hall={"power_kw": 102}, server={"other_watts": 4600}), 80),
     "hall power, missed by a hair": ("hall_power", paper_site(hall={"power_kw": 99.9999999999}), 72),
     "hall cooling": ("hall_cooling", paper_site(hall={"cooling_kw": 100}, scenario={"cooling_margin": 0.1}), 72),
+    "neighbours' air": ("stretch", paper_site(hall={"stretch_positions": 2, "stretch_air_kw": 50}), 80),
+    "position air": ("position_air", paper_site(run={"max_air_kw": 29}), 64),
+    "budget": ("budget", paper_site(server={"price": 100}, frame={"price": 10}, scenario={"budget": 1029}), 72),
+    "wide racks need neighbours": (
+        "neighbours",
+        paper_site(positions=[RUN | {"last": 3}, RUN | {"first": 5, "last": 7}], frame={"width_positions": 2}),
+        64,
+    ),
     "row weight": ("row_weight", paper_site(rows=[{"hall": "H", "name": "A", "max_kg": 1350}]), 72),
     "power": ("power", paper_site(run=PAIR, power_nodes=[node("a", 30, failover_kw=99), node("b", 99)]), 48),
     "failover": ("failover", paper_site(run=PAIR, power_nodes=[node("a", 60, failover_kw=70), node("b", 99)]), 56),
@@ -198,14 +206,15 @@ def test_every_rule_has_a_case():
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 def test_every_kind_of_limit_has_a_case_that_it_decides_and_that_the_check_guards(kind):
     _, site, gpus = next(case for case in CASES.values() if case[0] == kind.name)
-    lifted = [record | {kind.field: 10**6} if kind.field in record else record for record in site[kind.table]]
+    lifted = [record | {kind.field: 10**6} if kind.field in record else record for record in kind.records(site)]
+    lifted = lifted[0] if kind.table == "scenario" else lifted
     more = plan_site(site | {kind.table: lifted}, time_limit=30)
     assert more["gpus"] > gpus
     assert review_plan(site, more)["faults"]
 
 
 def test_every_kind_of_limit_has_a_what_if():
-    assert {(kind.table, kind.field) for kind in KINDS.values()} <= {
+    assert {(kind.table, kind.field) for kind in KINDS.values() if kind.table != "scenario"} <= {
         (each.table, each.field) for each in LIMITS.values()
     }
 

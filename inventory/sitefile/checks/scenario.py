@@ -102,7 +102,7 @@ def _check_kinds(candidate: Candidate, table: str) -> None:
     alone = {slot.get("build") for slot in candidate.tables["lineup_slots"]} - {None} if "lineup" in kinds else ()
     for index, record in candidate.each(table):
         candidate.require(table, index, {"build": "servers", "servers": "build"})
-        given, remedy = [kind for kind in kinds if kind in record], f"Give {' or '.join(kinds)}."
+        given, remedy = [kind for kind in kinds if kind in record], f"Give one of: {', '.join(kinds)}."
         if len(given) > 1:
             candidate.report(table, index, given[1], f"It names a {given[0]} too.", remedy)
         elif all(candidate.lacks(table, index, kind) for kind in kinds):

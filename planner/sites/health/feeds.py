@@ -18,7 +18,8 @@ class Wiring:
         nodes = site.get("power_nodes", ())
         self.site, self.spans = site, SpanIndex(site.get("positions", ()))
         parents = {node["name"]: node.get("parent") for node in nodes}
-        self.tree = PowerTree(parents, (node["name"] for node in nodes if node.get("common")))
+        alternates = {node["name"]: node["alternate"] for node in nodes if "alternate" in node}
+        self.tree = PowerTree(parents, (node["name"] for node in nodes if node.get("common")), alternates)
         self.racks = [(rack, *self._feeds_of(rack)) for rack in site.get("racks", ())]
 
     def _feeds_of(self, rack: Record) -> tuple[Feeds, tuple[str, str, str] | None]:
