@@ -21,13 +21,13 @@ class Topic(StrEnum):
 
 # The fields that make up a rating, with the kind of limit that it sets. The kinds are those of a plan's `limits`.
 RATINGS = {
-    "halls": {"power_kw": "hall_power", "cooling_kw": "hall_cooling"},
+    "halls": {"power_kw": "hall_power", "cooling_kw": "hall_cooling", "stretch_air_kw": "stretch"},
     "power_nodes": dict.fromkeys(
         ("capacity_kw", "failover_kw", "volts", "amps", "phases", "power_factor", "derating", "volts_basis"), "power"
     ),
     "cooling_zones": dict.fromkeys(("capacity_kw", "units", "unit_kw", "spare_units"), "cooling")
     | {"capacity_cfm": "airflow", "capacity_lpm": "coolant"},
-    "positions": {field: field for field in ("max_kw", "max_kg", "cabinet_u", "cabinet_max_kg")},
+    "positions": {field: field for field in ("max_kw", "max_kg", "max_air_kw", "cabinet_u", "cabinet_max_kg")},
 }
 DRAWS = {("racks", "power_kw"), ("device_types", "power_watts"), ("devices", "power_watts")}
 # For a device's field: the site's default, the rack's field, and resolution's key for the guessed part of that.

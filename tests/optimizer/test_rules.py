@@ -29,6 +29,11 @@ BOTH = [BUILD | {"supply": 10}, BUILD | {"name": "c", "server_profile": "t"}]
 WET = {"air_zone": "air", "liquid_zone": "cdu"}
 PLATED = {"liquid_share": 0.8, "coolant_curve": [[25, 8], [35, 12]]}
 CURVED = {"cap_curve": [[450, 0.7], [700, 1]]}
+TWO_DAYS = {
+    "periods": [{"name": "first", "start": "2027-01-01"}, {"name": "second", "start": "2027-01-02"}],
+    "end": "2027-01-03",
+    "deliveries": [{"build": "b", "date": day, "servers": n} for day, n in (("2027-01-01", 4), ("2027-01-02", 1))],
+}
 
 # The rule or kind of limit (None for others that decide which variables exist), the site, and its optimum.
 CASES = {
@@ -58,6 +63,8 @@ CASES = {
         paper_site(positions=[RUN | {"last": 3}, RUN | {"first": 5, "last": 7}], frame={"width_positions": 2}),
         64,
     ),
+    # Four servers serve both days, and the fifth only the second.
+    "deliveries": ("deliveries", paper_site(scenario=TWO_DAYS), 4 * 8 * 2 + 8),
     "row weight": ("row_weight", paper_site(rows=[{"hall": "H", "name": "A", "max_kg": 1350}]), 72),
     "power": ("power", paper_site(run=PAIR, power_nodes=[node("a", 30, failover_kw=99), node("b", 99)]), 48),
     "failover": ("failover", paper_site(run=PAIR, power_nodes=[node("a", 60, failover_kw=70), node("b", 99)]), 56),
@@ -196,7 +203,7 @@ def test_without_its_rows_the_model_goes_wrong_and_the_check_says_so(name, monke
         plan = plan_site(copy.deepcopy(site), time_limit=30)
     except (BrokenPlan, ValueError, KeyError):  # The last two: the racks do not even go onto the positions.
         return
-    assert plan["gpus"] != gpus
+    assert plan.get("gpu_days", plan["gpus"]) != gpus
 
 
 def test_every_rule_has_a_case():
@@ -229,7 +236,7 @@ def test_the_model_alone_gives_the_same_optimum(case):
     model = Model(ledger, Occupancy(ledger), 10**9)
     whole = model.standalone()
     whole.solve(pulp.HiGHS(msg=False, threads=1))
-    goal = next((goal for goal in model.goals if goal.name == "throughput"), Goal("gpus", model.gpus, 1))
+    goal = next((goal for goal in model.goals if goal.name in ("throughput", "gpu_days")), Goal("gpus", model.gpus, 1))
     best = plan_site(site, time_limit=30)["objective"]["value"] if goal.name == "throughput" else gpus
     assert pulp.LpAffineExpression(goal.terms).value() * goal.unit == pytest.approx(best)
 

@@ -15,7 +15,10 @@ from tests.results.test_pages import painted, words
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
 def test_a_kind_has_a_what_if_and_counts_as_a_rating(kind):
-    assert (kind.table, kind.field, kind.unit) in {limit[:3] for limit in LIMITS.values()}
+    """The scenario's own limits are simply changed."""
+    assert ((kind.table, kind.field, kind.unit) in {limit[:3] for limit in LIMITS.values()}) != (
+        kind.table == "scenario"
+    )
     if kind.name in SHARED_KINDS and kind.table in RATINGS:
         assert RATINGS[kind.table][kind.field] == kind.name
 
