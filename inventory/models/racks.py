@@ -37,6 +37,7 @@ class Rack(Described):
     server_profile = line()
     servers = count()
     gpu_cap_watts = amount()
+    held_for = line()
     assumed = items()
 
     # Racks may hold one position at different times.

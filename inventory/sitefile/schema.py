@@ -288,6 +288,7 @@ RACKS = Table("racks", "rack", "What stands on the floor today. Figures come fro
     Field("server_profile", Kind.NAME, "Server profile", "The servers with which it was planned."),
     Field("servers", Kind.COUNT, "Servers", "How many of them."),
     Field("gpu_cap_watts", Kind.NUMBER, "GPU power cap", "The cap at which they were planned.", "W", positive=True),
+    Field("held_for", Kind.NAME, "Held for", "The purpose of the hold that keeps this place. It counts as load."),
     DESCRIPTION,
     ASSUMED,
     EXTERNAL_ID,

@@ -17,6 +17,7 @@ class Kind(models.TextChoices):
     CAPS = "caps", "Power-cap sweep"
     FABRICS = "fabrics", "InfiniBand against RoCE"
     REPLAY = "replay", "Replay of the jobs"
+    REQUEST = "request", "Place racks"
 
 
 class State(models.TextChoices):
@@ -27,12 +28,14 @@ class State(models.TextChoices):
     CANCELLED = "cancelled"
 
 
+# The kinds that are no study of another run.
+OF_A_SITE = ("plan", "request")
 ACTIVE = (State.QUEUED, State.RUNNING)
 NO_FIGURES = {"gpus": None, "bound": None, "gap": None, "phase": ""}
 
 
 class Run(models.Model):
-    """A plan of a scenario, or a study of such a plan. What is large is kept in parts."""
+    """A plan of a scenario, a study of such a plan, or a request to place racks. What is large is kept in parts."""
 
     site = models.ForeignKey(Site, models.CASCADE, related_name="runs")
     scenario = models.ForeignKey(Scenario, models.SET_NULL, null=True, related_name="runs")
@@ -74,7 +77,8 @@ class Run(models.Model):
             models.CheckConstraint(name="run_has_time", condition=models.Q(time_limit__gt=0)),
             models.CheckConstraint(
                 name="only_studies_have_a_base",
-                condition=models.Q(kind="plan", base=None) | (~models.Q(kind="plan") & ~models.Q(base=None)),
+                condition=models.Q(kind__in=OF_A_SITE, base=None)
+                | (~models.Q(kind__in=OF_A_SITE) & ~models.Q(base=None)),
             ),
         ]
 

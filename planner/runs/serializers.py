@@ -37,6 +37,11 @@ class NewRunSerializer(serializers.Serializer):
     )
     options = ReplayOptions(required=False, allow_null=True, help_text="For the kind `replay`.")
 
+    def validate_kind(self, kind: str) -> str:
+        if kind == Kind.REQUEST:
+            raise serializers.ValidationError("Post a request to requests/.")
+        return kind
+
     def validate_time_limit(self, seconds: float | None) -> float:
         if seconds is not None and not 0 < seconds <= MOST_SECONDS:
             raise serializers.ValidationError(f"Give seconds above 0, up to {MOST_SECONDS:,}.")
