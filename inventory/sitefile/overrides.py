@@ -57,7 +57,33 @@ def label_of(override: Record) -> str:
 
 
 def what_ifs(resolved: Document) -> list[str]:
-    return [override["sentence"] for override in resolved.get("scenario", {}).get("overrides", ())]
+    """Empty unless the scenario plans with something other than the inventory."""
+    scenario = resolved.get("scenario", {})
+    return [*(override["sentence"] for override in scenario.get("overrides", ())), *retirement_sentences(scenario)]
+
+
+def retirement_sentences(scenario: Record) -> list[str]:
+    names = [retirement["rack"] for retirement in scenario.get("retirements", ())]
+    subject = f"rack {names[0]} is" if len(names) == 1 else f"racks {', '.join(names)} are"
+    return [f"{OPENING} {subject} retired."] if names else []
+
+
+def without_retired(document: Document) -> Document:
+    """Without the racks that the scenario retires, and what they hold."""
+    gone = {retirement["rack"] for retirement in document.get("scenario", {}).get("retirements", ())}
+    if not gone:
+        return document
+    devices = {device["name"]: device for device in document.get("devices", ())}
+
+    def rack_of(record: Record) -> str | None:
+        return rack_of(devices[record["parent"]]) if "parent" in record else record.get("rack")
+
+    inside = {
+        table: [record for record in document[table] if rack_of(record) not in gone]
+        for table in ("devices", "reserved_units")
+        if table in document
+    }
+    return document | inside | {"racks": [rack for rack in document["racks"] if rack["name"] not in gone]}
 
 
 def with_overrides(document: Document) -> Document:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.geometry import obstructed_places
-from inventory.sitefile.overrides import with_overrides
+from inventory.sitefile.overrides import with_overrides, without_retired
 from inventory.sitefile.positions import limits_weight, numbers_of, with_span
 from inventory.sitefile.problems import Findings, InputProblem, problem_at
 from inventory.sitefile.provenance import assumed_of
@@ -22,6 +22,7 @@ def resolve(document: Document) -> Document:
     findings = Findings()
     findings.extend(unknown_figures(document, contents))
     findings.raise_any()
+    document = without_retired(document)
     tables = {
         "power_nodes": [node | {"capacity_kw": node_capacity_kw(node)} for node in document.get("power_nodes", ())],
         "cooling_zones": [zone | {"capacity_kw": zone_capacity_kw(zone)} for zone in document.get("cooling_zones", ())],

@@ -495,6 +495,11 @@ OVERRIDES = Table("overrides", "override", "What-if budgets and ratings, planned
     Field("replaces", Kind.NUMBER, "Replaces", "Only the positions with this limit, after the overrides before it."),
 ))
 
+RETIREMENTS = Table("retirements", "retirement", "What-if: racks that are planned as gone, though they still stand.", (
+    Field("rack", Kind.NAME, "Rack", "Its positions and its load are free in this scenario.", required=True,
+          reference="racks"),
+), key=("rack",), since=2)
+
 PERIODS = Table("periods", "period", "The steps of a roadmap. Each lasts until the next starts.", (
     NAME,
     Field("start", Kind.DATE, "Start", "Its racks and upgrades arrive on this day.", required=True),
@@ -525,7 +530,7 @@ TABLES: dict[str, Table] = {table.name: table for table in (
 )}
 SCENARIO_TABLES: dict[str, Table] = {table.name: table for table in (
     BUILDS, SUPPORT, PROFILE_SUPPLY, PINS, ORDERS, OVERRIDES, *cluster_schema.LISTS, LINEUP_SLOTS, PERIODS, DELIVERIES,
-    UPGRADES,
+    UPGRADES, RETIREMENTS,
 )}
 SCENARIO_SECTIONS: dict[str, Table] = {table.name: table for table in cluster_schema.SECTIONS}
 ALL_TABLES = TABLES | SCENARIO_TABLES

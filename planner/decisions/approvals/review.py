@@ -36,7 +36,7 @@ def review(inventory: Document, asked: Record, plan: Document) -> Review:
     from optimizer.jobs import Unplannable
 
     # The plan holds the pinned racks itself.
-    scenario = {key: value for key, value in asked.items() if key not in ("overrides", "pins")}
+    scenario = {key: value for key, value in asked.items() if key not in ("overrides", "retirements", "pins")}
     try:
         document = questions.planning_document(validate(inventory | {"scenario": scenario}))
         reviewed = answering.review(document, plan)

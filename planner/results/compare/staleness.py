@@ -49,7 +49,8 @@ def _without_hand_edits(scenario: Document) -> Document:
 def _inventory_differs(run: Run, *version: object) -> bool:
     then = parts.load(run, "input")
     asked = scenario_as_asked(then)
-    rules = {table: asked[table] for table in ("builds", "overrides") if table in asked}
+    kept = "builds", "overrides", "retirements", "existing_load", "measured_factor"
+    rules = {key: asked[key] for key in kept if key in asked}
     try:
         now = resolve(validate(importing.export(run.site) | {"scenario": rules}))
     except InvalidSite:
