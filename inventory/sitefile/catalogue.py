@@ -4,11 +4,12 @@ Each figure is a pair of its value and its source. "via" marks a figure that was
 the source, and a note that starts with "estimate" one for which no published figure was found.
 """
 
+import copy
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from inventory.sitefile.fields import Record
-from inventory.sitefile.provenance import source_note, sources_of
+from inventory.sitefile.provenance import racking_note, source_note, sources_of
 
 Figure = tuple[Any, str]
 
@@ -22,6 +23,7 @@ NVIDIA_SHEETS = "NVIDIA's data sheets, via third-party notes"
 GB300_SHEETS = "vendors' GB300 NVL72 sheets, via third-party notes"
 AMD_SHEET = "AMD Instinct MI300X Platform data sheet"
 ORV3_SLIDES = "slides on the Meta Open Rack Frame V3 Specification"
+CATALINA = "press articles on Meta's Catalina"
 LIKE_DGX_H100 = "estimate: none is published, so this is the DGX H100's"
 NVL72_TRAY = "NVIDIA's NVL72 layout of 18 compute trays and 72 GPUs, via third-party notes"
 
@@ -43,16 +45,38 @@ DGX_HOPPER: dict[str, Figure] = {
     "airflow_cfm": (1105, f"at 80% fan speed; {H100_GUIDE}"),
     "feeds_needed": (2, f"four of six supplies, so two of three feeds; {DESIGN_GUIDE}"),
 }
+FOUR_DGX = racking_note(1, 4, DESIGN_GUIDE)
+WHOLE_NVL72 = racking_note(18, 18, NVL72_TRAY)
+# The whole rack takes 59, 71, 89, 119 and 177 L/min.
+TRAY_COOLANT = [[25, 3.277], [30, 3.944], [35, 4.944], [40, 6.611], [45, 9.833]]
+ORV3: dict[str, Figure] = {
+    "height_u": (44, ORV3_SLIDES),
+    "weight_kg": (250, "estimate: frame, power shelves and switch"),
+    "max_kw": (30, "press reports of the 2022 OCP summit"),
+    "overhead_watts": (2000, "estimate: the rack's switches with their optics"),
+    "overhead_u": (8, "estimate: switch, power shelves and batteries"),
+    "overhead_leaves": (1, f"one Minipack2 in each rack; {LLAMA_3}"),
+    "max_payload_kg": (1400, ORV3_SLIDES),
+    "width_m": (0.6, ORV3_SLIDES),
+    "depth_m": (1.068, "estimate"),
+}
+EIA_48U: dict[str, Figure] = {
+    "height_u": (48, DESIGN_GUIDE),
+    "weight_kg": (158, DESIGN_GUIDE),
+    "width_m": (0.6, DESIGN_GUIDE),
+    "depth_m": (1.2, DESIGN_GUIDE),
+}
+REAR_DOOR = (0.7, "estimate: a passive door; one with fans and cold water can take all of the heat")
 NVL72_FRAME: dict[str, Figure] = {
     "height_u": (48, "estimate"),
     "overhead_u": (30, "estimate: all but the 18 compute trays"),
 }
 
 
-def _entry(name: str, description: str, **figures: Figure) -> Record:
+def _entry(name: str, description: str, *notes: str, **figures: Figure) -> Record:
     values = {field: value for field, (value, _) in figures.items()}
     sources = [source_note(field, value, note) for field, (value, note) in figures.items()]
-    return {"name": name, **values, "description": description, "sources": sources}
+    return {"name": name, **values, "description": description, "sources": [*sources, *notes]}
 
 
 SERVER_PROFILES = (
@@ -70,6 +94,7 @@ SERVER_PROFILES = (
     _entry(
         "dgx-h100",
         "NVIDIA DGX H100. At full speed it needs two live feeds, so it survives a failure only on three.",
+        FOUR_DGX,
         typical_watts=(8400, "the highest draw in Single-Node Power Demand During AI Training, IEEE Access 13, 2025"),
         **DGX_HOPPER,
         **H100,
@@ -77,6 +102,7 @@ SERVER_PROFILES = (
     _entry(
         "dgx-h200",
         "NVIDIA DGX H200. At full speed it needs two live feeds, so it survives a failure only on three.",
+        FOUR_DGX,
         gpu_watts=(700, GPU_TABLES),
         gpu_tflops=(989, GPU_TABLES),
         hbm_gb=(141, GPU_TABLES),
@@ -100,6 +126,7 @@ SERVER_PROFILES = (
     _entry(
         "dgx-b200",
         "NVIDIA DGX B200. Its supplies are 5+1, so losing a feed that serves two or more of them slows it down.",
+        racking_note(1, 4, NVIDIA_SHEETS),
         gpus=(8, B200_GUIDE),
         gpu_watts=(1000, GPU_TABLES),
         other_watts=(6300, f"the 14.3 kW maximum less the GPUs; {B200_GUIDE}"),
@@ -113,6 +140,7 @@ SERVER_PROFILES = (
     _entry(
         "dgx-b300",
         "NVIDIA DGX B300, the AC model, with N+N supplies. Short peaks reach 19.7 kW.",
+        racking_note(1, 4, "NVIDIA DGX SuperPOD B300 reference architecture"),
         gpus=(8, NVIDIA_SHEETS),
         gpu_watts=(1000, f"one report says 1,100; {GPU_TABLES}"),
         other_watts=(6500, f"the 14.5 kW maximum less the GPUs; {NVIDIA_SHEETS}"),
@@ -136,6 +164,7 @@ SERVER_PROFILES = (
     _entry(
         "gb200-nvl72",
         "One of the 18 compute trays of an NVIDIA GB200 NVL72, with its share of the rack's NVLink switches.",
+        WHOLE_NVL72,
         gpus=(4, NVL72_TRAY),
         nvlink_gpus=(72, NVL72_TRAY),
         gpu_watts=(1200, GPU_TABLES),
@@ -145,12 +174,17 @@ SERVER_PROFILES = (
         liquid_share=(0.87, "estimate"),
         gpu_tflops=(2500, GPU_TABLES),
         hbm_gb=(186, GPU_TABLES),
-        min_gpu_watts=(1000, "estimate: the lowest cap with a known throughput"),
-        cap_curve=([[1000, 0.95], [1200, 1]], "about 5% lost at 1,000 W in arXiv 2605.24461, via third-party notes"),
+        min_gpu_watts=(960, "estimate: the lowest cap that an operator is reported to plan with, Meta's"),
+        cap_curve=(
+            [[960, 0.94], [1000, 0.95], [1200, 1]],
+            "estimate at 960 W, extended from about 5% lost at 1,000 W in arXiv 2605.24461, via third-party notes",
+        ),
+        coolant_curve=(TRAY_COOLANT, "estimate: the GB300 NVL72's, which gives as much heat to liquid"),
     ),
     _entry(
         "gb300-nvl72",
         "One of the 18 compute trays of an NVIDIA GB300 NVL72, with its share of the rack's NVLink switches.",
+        WHOLE_NVL72,
         gpus=(4, NVL72_TRAY),
         nvlink_gpus=(72, NVL72_TRAY),
         gpu_watts=(1400, GPU_TABLES),
@@ -160,30 +194,22 @@ SERVER_PROFILES = (
         liquid_share=(0.86, "116 of 135.3 kW, via third-party notes; other sheets say about 90%"),
         gpu_tflops=(2500, GPU_TABLES),
         hbm_gb=(288, "Meta, Inside Prometheus, via third-party notes"),
+        coolant_curve=(TRAY_COOLANT, f"an 18th of the rack's flow; {GB300_SHEETS}"),
     ),
 )
 
 RACK_TYPES = (
+    _entry("orv3", "Open Rack v3 with a rack switch and power shelves. Heights are in OU (48 mm).", **ORV3),
     _entry(
-        "orv3",
-        "Open Rack v3 with a rack switch and power shelves. Heights are in OU (48 mm).",
-        height_u=(44, ORV3_SLIDES),
-        weight_kg=(250, "estimate: frame, power shelves and switch"),
-        max_kw=(30, "press reports of the 2022 OCP summit"),
-        overhead_watts=(2000, "estimate: the rack's switches with their optics"),
-        overhead_u=(8, "estimate: switch, power shelves and batteries"),
-        overhead_leaves=(1, f"one Minipack2 in each rack; {LLAMA_3}"),
-        max_payload_kg=(1400, ORV3_SLIDES),
-        width_m=(0.6, ORV3_SLIDES),
-        depth_m=(1.068, "estimate"),
+        "orv3-door",
+        "Open Rack v3 with a rear-door heat exchanger, which needs a liquid loop and reaches into the hot aisle.",
+        **ORV3 | {"weight_kg": (340, "estimate: 90 kg more for the filled door"), "door_share": REAR_DOOR},
     ),
+    _entry("eia-48u", "A 48U 19-inch cabinet with no switch of its own, as in a DGX SuperPOD.", **EIA_48U),
     _entry(
-        "eia-48u",
-        "A 48U 19-inch cabinet with no switch of its own, as in a DGX SuperPOD.",
-        height_u=(48, DESIGN_GUIDE),
-        weight_kg=(158, DESIGN_GUIDE),
-        width_m=(0.6, DESIGN_GUIDE),
-        depth_m=(1.2, DESIGN_GUIDE),
+        "eia-48u-door",
+        "A 48U cabinet with a rear-door heat exchanger, which needs a liquid loop and reaches into the hot aisle.",
+        **EIA_48U | {"weight_kg": (248, "estimate: 90 kg more for the filled door"), "door_share": REAR_DOOR},
     ),
     _entry(
         "eia-42u",
@@ -208,6 +234,18 @@ RACK_TYPES = (
         width_m=(0.6, GB300_SHEETS),
         depth_m=(1.2, f"with its extension; {GB300_SHEETS}"),
         **NVL72_FRAME,
+    ),
+    _entry(
+        "catalina-air",
+        "Half of Meta's Catalina pod in an air-cooled hall: an IT rack of 36 GB200 and two liquid-to-air side racks.",
+        height_u=(44, "estimate, in OU: as for Open Rack v3"),
+        overhead_u=(35, "estimate: all but the room of nine trays of 4 GPUs"),
+        weight_kg=(2000, "estimate: 800 kg for the IT rack without its trays, and 600 kg for each side rack"),
+        overhead_watts=(6000, "estimate: the pumps and fans of two side racks"),
+        width_positions=(3, CATALINA),
+        liquid_to_air=(True, CATALINA),
+        width_m=(1.8, "estimate: three frames of 0.6 m"),
+        depth_m=(1.2, "estimate"),
     ),
 )
 
@@ -274,11 +312,47 @@ CATALOGUE: dict[str, dict[str, Record]] = {
     "switch_models": {record["name"]: record for record in SWITCH_MODELS},
 }
 
+_DISPLAY_NAMES = {
+    "grand-teton-h100": "Grand Teton H100",
+    "dgx-h100": "DGX H100",
+    "dgx-h200": "DGX H200",
+    "dgx-a100": "DGX A100",
+    "dgx-b200": "DGX B200",
+    "dgx-b300": "DGX B300",
+    "mi300x": "Supermicro MI300X",
+    "gb200-nvl72": "GB200 NVL72",
+    "gb300-nvl72": "GB300 NVL72",
+    "orv3": "Open Rack v3",
+    "orv3-door": "Open Rack v3 with rear door",
+    "eia-48u": "48U cabinet",
+    "eia-48u-door": "48U cabinet with rear door",
+    "eia-42u": "42U cabinet",
+    "gb200-nvl72-rack": "GB200 NVL72 rack",
+    "gb300-nvl72-rack": "GB300 NVL72 rack",
+    "catalina-air": "Catalina rack with side racks",
+    "qm9700": "Quantum-2 QM9700",
+    "q3400": "Quantum-X800 Q3400",
+    "minipack2": "Minipack2",
+    "sn5600": "Spectrum-4 SN5600",
+    "arista-7808": "Arista 7808",
+}
+
 _USUAL_RACKS: dict[str, Record] = {
     "grand-teton-h100": {"rack_type": "orv3", "max_servers": 2},
     "gb200-nvl72": {"rack_type": "gb200-nvl72-rack", "min_servers": 18, "max_servers": 18},
     "gb300-nvl72": {"rack_type": "gb300-nvl72-rack", "min_servers": 18, "max_servers": 18},
 }
+
+
+def display_name(name: str) -> str:
+    """What people call an entry, or a build that is named after one. Any other name is the user's own, and stays."""
+    return _DISPLAY_NAMES.get(name, name)
+
+
+def copy_for_site(entry: Record, zones: Iterable[Record]) -> Record:
+    """A coolant curve does nothing without a supply temperature, but it would make the site's file format 2."""
+    needs_curve = any("supply_c" in zone for zone in zones)
+    return copy.deepcopy({field: value for field, value in entry.items() if needs_curve or field != "coolant_curve"})
 
 
 def suggested_build(profile: str) -> Record:

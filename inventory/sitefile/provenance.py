@@ -12,6 +12,7 @@ from inventory.sitefile.values import whole_if_can
 # Stands in for a field's name where the guess is that the positions exist at all.
 FLOOR = "floor"
 _NOTE = re.compile(r"([a-z_]+)(?:=(.*?))? \((.*)\)", re.DOTALL)
+_RACKING = re.compile(r"racked ([1-9][0-9]{0,2}) to ([1-9][0-9]{0,2}) \((.*)\)", re.DOTALL)
 
 
 def source_note(field: str, value: Any, note: str) -> str:
@@ -21,6 +22,19 @@ def source_note(field: str, value: Any, note: str) -> str:
 def sources_of(record: Record) -> dict[str, str]:
     """The note for each figure that has one."""
     return _by_field(record, "sources")
+
+
+def racking_note(fewest: int, most: int, note: str) -> str:
+    return f"racked {fewest} to {most} ({note})"
+
+
+def racking_of(profile: Record) -> tuple[int, int, str] | None:
+    """The fewest and most servers that a profile's source puts in a rack, and that source.
+
+    It is a note and not a field, because it is no rule: it only fills the blanks of builds, and files stay format 1.
+    """
+    match = next(filter(None, map(_RACKING.fullmatch, profile.get("sources") or ())), None)
+    return (int(match[1]), int(match[2]), match[3]) if match else None
 
 
 def assumed_of(record: Record) -> dict[str, str]:

@@ -11,6 +11,7 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 
+from inventory.sitefile.catalogue import display_name
 from inventory.sitefile.fields import Field, Kind
 from planner.accounts.units.conversion import UNKNOWN, amount, current_system, quantity, rounded, shown, with_units
 from planner.accounts.units.fields import to_shown
@@ -22,6 +23,7 @@ register.filter(amount)
 register.filter(quantity)
 register.filter(with_units)
 register.filter(in_words)
+register.filter(display_name)
 
 
 @register.simple_tag(takes_context=True)
@@ -97,6 +99,8 @@ def spelled(value: Any, field: Field) -> str:
             return f"{value * 100:g}%" if value > 0.999 else f"{short(value * 100)}%"
         case Kind.LIST:
             return ", ".join(value)
+        case Kind.CURVE if field.name == "coolant_curve":
+            return ", ".join(f"{short(lpm)} L/min at {celsius:g} °C" for celsius, lpm in value)
         case Kind.CURVE:
             return ", ".join(f"{share:.0%} at {watts:g} W" for watts, share in value)
     if not isinstance(value, int | float):

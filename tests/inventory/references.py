@@ -7,9 +7,11 @@ import json
 from pathlib import Path
 
 from inventory.sitefile import sizes as limits
-from inventory.sitefile.catalogue import CATALOGUE, suggested_build
+from inventory.sitefile.catalogue import CATALOGUE, display_name, suggested_build
 from inventory.sitefile.fields import Kind
-from inventory.sitefile.provenance import sources_of
+from inventory.sitefile.lineups import LINEUPS
+from inventory.sitefile.prices import PRICES
+from inventory.sitefile.provenance import racking_of, sources_of
 from inventory.sitefile.schema import SCENARIO, SCENARIO_SECTIONS, SCENARIO_TABLES, SITE, TABLES
 
 DOCS = Path(__file__).resolve().parents[2] / "docs"
@@ -78,9 +80,18 @@ def catalogue():
     for table, entries in CATALOGUE.items():
         parts.append(f"## {TABLES[table].label.capitalize()}s\n")
         for name, record in entries.items():
-            parts += [f"### `{name}`\n", f"{record['description']}{usual_rack(table, name)}\n"]
+            parts += [f"### {display_name(name)} (`{name}`)\n", f"{record['description']}{usual_rack(table, name)}\n"]
             figures = [(f"`{field}`", record[field], note) for field, note in sources_of(record).items()]
+            if racking := racking_of(record):
+                figures.append(("Servers in a rack", f"{racking[0]} to {racking[1]}", racking[2]))
+            if price := PRICES.get(table, {}).get(name):
+                figures.append(("Default price", f"{price.amount:,} USD", price.source))
             parts.append(grid(["Field", "Value", "Source"], figures))
+    lineups = [
+        (each.title, each.gpus, each.positions, f"{each.power_kw:,.0f}", each.source, each.network_source or "none")
+        for each in LINEUPS.values()
+    ]
+    parts += ["## Lineups\n", grid(["Lineup", "GPUs", "Positions", "kW", "Source", "Network racks"], lineups)]
     return "\n".join(parts)
 
 

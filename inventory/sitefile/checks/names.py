@@ -1,11 +1,10 @@
 """Names are unique, every name that is used exists, and parents form trees."""
 
-import copy
 from collections.abc import Iterable
 
 from inventory.sitefile import sizes
 from inventory.sitefile.candidate import Candidate
-from inventory.sitefile.catalogue import CATALOGUE
+from inventory.sitefile.catalogue import CATALOGUE, copy_for_site
 from inventory.sitefile.fields import Field, Key, Kind, Table
 from inventory.sitefile.problems import did_you_mean
 
@@ -45,7 +44,7 @@ def _check_reference(candidate: Candidate, table: Table, field: Field) -> None:
             if name in known:
                 continue
             if name in built_in:
-                candidate.append(field.reference, copy.deepcopy(built_in[name]))
+                candidate.append(field.reference, copy_for_site(built_in[name], candidate.tables["cooling_zones"]))
                 continue
             hint = candidate.hint(name, known) or (did_you_mean(name, built_in) if built_in else "")
             message = f"There is no '{name[: sizes.MAX_NAME_LENGTH]}' in {field.reference}"

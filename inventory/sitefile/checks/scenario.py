@@ -7,6 +7,7 @@ from inventory.sitefile.candidate import Candidate
 from inventory.sitefile.checks.equipment import check_weights
 from inventory.sitefile.checks.positions import span_at
 from inventory.sitefile.fields import Record
+from inventory.sitefile.provenance import racking_of
 
 
 def check_scenario(candidate: Candidate) -> None:
@@ -18,6 +19,7 @@ def check_scenario(candidate: Candidate) -> None:
     for index, build in candidate.each("builds"):
         _check_server_range(candidate, index, build)
         if profile := candidate.named("server_profiles").get(build.get("server_profile", "")):
+            _rack_as_usual(candidate, build, profile)
             _check_cap(candidate, index, build, profile)
             _check_figures_known(candidate, index, build, profile)
     if scenario.get("objective") == "throughput":
@@ -56,6 +58,18 @@ def _check_server_range(candidate: Candidate, index: int, build: Record) -> None
     if "max_servers" in build and build.get("min_servers", 1) > build["max_servers"]:
         message = f"It is above max_servers, which is {build['max_servers']}."
         candidate.report("builds", index, "min_servers", message, "Lower it, or raise max_servers.")
+
+
+def _rack_as_usual(candidate: Candidate, build: Record, profile: Record) -> None:
+    """Fills a build's blank counts from its profile's note. Any count that the scenario states stays allowed."""
+    if not (usual := racking_of(profile)):
+        return
+    racks = (rack for table in ("pins", "orders", "lineup_slots") for _, rack in candidate.each(table, "servers"))
+    counts = [rack["servers"] for rack in racks if rack.get("build") == build.get("name")]
+    counts += [*usual[:2], *(build[field] for field in ("min_servers", "max_servers") if field in build)]
+    if min(counts) > 1:
+        build.setdefault("min_servers", min(counts))
+    build.setdefault("max_servers", max(counts))
 
 
 def _check_cap(candidate: Candidate, index: int, build: Record, profile: Record) -> None:
