@@ -44,6 +44,7 @@ def oversize(frame: Record, span: Record, hall: Record) -> Iterator[tuple[str, f
     """Each way in which a rack type is larger than a position: `wide` or `deep`, its size, and the position's."""
     for field, word in (("width_m", "wide"), ("depth_m", "deep")):
         room = span.get(field, HALLS.value(hall, f"rack_{field}"))
+        room = round(room * frame.get("width_positions", 1), 6) if word == "wide" else room
         if frame.get(field, 0) > room:
             yield word, frame[field], room
 

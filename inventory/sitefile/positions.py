@@ -97,6 +97,14 @@ def _first(span: Record) -> int:
     return span["first"]
 
 
+def stands_on(rack: Mapping[str, Any], day: str) -> bool:
+    return bool(rack.get("start_on", "") <= day < rack.get("retire_on", "never"))
+
+
+def numbers_under(rack: Mapping[str, Any]) -> range:
+    return range(rack["number"], rack["number"] + rack.get("width_positions", 1))
+
+
 def stand_together(rack: Record, other: Record) -> bool:
     """Whether there is a day on which both racks stand."""
     last_start = max(rack.get("start_on", ""), other.get("start_on", ""))

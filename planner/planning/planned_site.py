@@ -10,6 +10,7 @@ from inventory.sitefile.positions import numbers_of
 from inventory.sitefile.values import whole_if_can
 from optimizer.cluster.support import document_of
 from optimizer.site.amounts import Amount, as_float
+from optimizer.site.dates import last_start, site_on
 from optimizer.site.planned import PlacedRack, PlannedSite
 from optimizer.site.problem import ExistingRack, LimitKey, Place
 from optimizer.site.reading import read_plan, read_problem
@@ -56,6 +57,24 @@ class Rack:
         return self.placed.place
 
     @property
+    def width(self) -> int:
+        return self.placed.needs.width
+
+    @property
+    def places(self) -> list[Place]:
+        """All that it stands on. It hooks up at the first."""
+        return self.placed.places
+
+    @property
+    def lineup(self) -> str:
+        return lineup_of(self.record)
+
+    @property
+    def period(self) -> str | None:
+        """In which a new rack arrives."""
+        return self.record.get("period")
+
+    @property
     def is_new(self) -> bool:
         return self.placed.is_new
 
@@ -66,6 +85,20 @@ class Rack:
     @property
     def liquid_kw(self) -> float:
         return self._kw(self.placed.load.liquid)
+
+    @property
+    def air_kw(self) -> float:
+        return self._kw(self.placed.load.air)
+
+    @property
+    def peak_kw(self) -> float:
+        """At nameplate. `power_kw` is less where the scenario plans on typical or measured draw."""
+        return self._kw(self.placed.load.peak)
+
+    @property
+    def coolant_lpm(self) -> float:
+        """At the supply temperature of its position's zone."""
+        return as_float(self.placed.load[self.layout.site.problem.coolant_field(self.placed.hookup)])
 
     def _kw(self, amount: Amount) -> float:
         """The inventory writes a whole number without a decimal point, and so do its racks' lines in a CSV file."""
@@ -104,12 +137,21 @@ def by_name(document: Record, table: str) -> dict[str, Document]:
     return {record["name"]: record for record in document.get(table, ())}
 
 
+def lineup_of(rack: Record) -> str:
+    """The copy of a lineup that a plan's or the inventory's rack belongs to, such as "Unit #2". Empty if none."""
+    if not rack.get("lineup"):
+        return ""
+    return rack["lineup"] if rack.get("lineup_number") is None else f"{rack['lineup']} #{rack['lineup_number']}"
+
+
 def key_of(limit: Record) -> LimitKey:
     """Of a record in a plan's `limits`."""
     return LimitKey(limit["kind"], limit["name"], limit["hall"])
 
 
 class Layout:
+    """The site on `day`: the scenario's own, or its last period's start. `document` has the racks of all days."""
+
     def __init__(self, document: Record, plan: Record) -> None:
         if faults := plan.get("faults"):
             raise UncheckedPlan(f"This plan breaks a limit, so it cannot be exported. {faults[0]}")
@@ -117,10 +159,19 @@ class Layout:
         self.document: Document = dict(document_of(document, plan))
         self.plan = plan
         self.scenario: Record = self.document.get("scenario") or {}
+        self.day = last_start(self.document)
 
     @cached_property
     def site(self) -> PlannedSite:
         return PlannedSite(read_problem(self.document), read_plan(self.plan))
+
+    @cached_property
+    def site_that_day(self) -> PlannedSite:
+        """`site` counts the room that is kept for later days as load. This has only the load that is there."""
+        if not self.site.problem.offsets.days:
+            return self.site
+        then = site_on(self.document, self.day, self.plan.get("upgrades", ()))
+        return PlannedSite(read_problem(then), read_plan({**self.plan, "upgrades": ()}))
 
     @cached_property
     def spans(self) -> dict[tuple[str, str, int], Document]:
@@ -134,8 +185,22 @@ class Layout:
 
     @cached_property
     def racks(self) -> dict[Place, Rack]:
-        """In floor order."""
+        """In floor order, each by its first position."""
         return {place: self.described(placed) for place, placed in self.site.racks.items()}
+
+    @cached_property
+    def rack_at(self) -> dict[Place, Rack]:
+        """For each position that a rack takes."""
+        return {place: rack for rack in self.racks.values() for place in rack.places}
+
+    @cached_property
+    def lineups(self) -> dict[str, list[Rack]]:
+        """The racks of each new copy of a lineup."""
+        copies: dict[str, list[Rack]] = {}
+        for rack in self.new_racks:
+            if rack.lineup:
+                copies.setdefault(rack.lineup, []).append(rack)
+        return copies
 
     def described(self, placed: PlacedRack) -> Rack:
         source, span = placed.source, self.spans[placed.place]

@@ -20,12 +20,17 @@ class Tree:
         self.records = {record["name"]: record for record in records}
         self.paths = paths_to_root({record["name"]: record.get("parent") for record in records})
         self.children: dict[str | None, list[str]] = defaultdict(list)
+        self.switches_to: dict[str, list[str]] = {}
         for record in records:
             self.children[record.get("parent")].append(record["name"])
+            if "alternate" in record:
+                self.switches_to.setdefault(record["alternate"], []).append(record["name"])
 
     def above(self, names: set[str]) -> set[str]:
-        """The members named, with all their ancestors."""
-        return {member for name in names for member in self.paths[name]}
+        """The members named, with all their ancestors, and all that those may change over to."""
+        found = {member for name in names for member in self.paths[name]}
+        alternates = {self.records[member]["alternate"] for member in found if "alternate" in self.records[member]}
+        return found | self.above(alternates) if alternates else found
 
 
 class Detail(Layout):

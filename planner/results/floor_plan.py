@@ -1,10 +1,11 @@
 """A hall's floor plan, to scale. This works out the shapes; templates/results/parts/floor.html draws them."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
+from itertools import groupby
 from typing import NamedTuple
 
 from django.utils.safestring import SafeString
@@ -12,6 +13,7 @@ from django.utils.safestring import SafeString
 from inventory.sitefile.fields import Document
 from inventory.sitefile.geometry import OPPOSITE, Box, HallFloor, floor_plans
 from planner.accounts.units.conversion import shown
+from planner.planning.planned_site import lineup_of
 from planner.results.occupants import HallPlace, Occupant, Paint, occupants
 
 __all__ = ["HallPlace", "Paint", "draw"]
@@ -27,6 +29,7 @@ MARGIN_PX = 30
 WIDEST_HALF_AISLE_M = 1.2
 # As a share of the font's size.
 DIGIT_WIDTH = 0.68
+LINEUP_FONT_PX = 9
 
 
 class Shape(NamedTuple):
@@ -101,14 +104,21 @@ class Projection:
         return Shape(*(round(metres * scale, 1) for metres in box))
 
 
-def draw(piece: Document, builds: list[str], marks: Mapping[HallPlace, Paint] | None = None) -> Document:
-    """From a hall's slice of a plan or a survey. `marks` repaints positions."""
+def draw(
+    piece: Document, builds: list[str], marks: Mapping[HallPlace, Paint] | None = None, *, each_position: bool = False
+) -> Document:
+    """From a hall's slice of a plan or a survey. `marks` repaints positions.
+
+    A wide rack is one shape, painted as its first position, unless `each_position` must be there to select.
+    """
     [floor] = floor_plans(piece["document"]).values()
     project, found, marks = Projection(floor), occupants(piece, builds), marks or {}
     cells = [
         Cell(*place, project(box), marks.get(place) or found[place].contents, found[place])
-        for place, box in floor.positions.items()
+        for place, box in sorted(floor.positions.items(), key=in_row_order(floor))
     ]
+    if not each_position:
+        cells = list(whole_racks(cells))
     legend = Counter((cell.contents.style, cell.contents.legend) for cell in cells)
     outline = project(Box(0, 0, floor.width_m, floor.depth_m))
     view = Shape(-MARGIN_PX, -4, round(outline.width + 2 * MARGIN_PX), round(outline.height + 30))
@@ -121,6 +131,7 @@ def draw(piece: Document, builds: list[str], marks: Mapping[HallPlace, Paint] | 
         "view": view,
         "height": max(LEAST_HEIGHT_PX, min(view.height, HEIGHT_PX + 30)),
         "cells": cells,
+        "lineups": list(lineups(cells)),
         "font_size": font_size(cells),
         "aisles": [(style, project(box)) for style, box in aisles(floor)],
         "row_labels": [
@@ -131,6 +142,32 @@ def draw(piece: Document, builds: list[str], marks: Mapping[HallPlace, Paint] | 
         "legend": [(style, text, count) for (style, text), count in sorted(legend.items())],
         "pinned": sum(cell.pinned for cell in cells),
     }
+
+
+def in_row_order(floor: HallFloor) -> Callable[[tuple[HallPlace, Box]], tuple[int, int]]:
+    rows = {row: index for index, row in enumerate(dict.fromkeys(row for row, _ in floor.positions))}
+    return lambda item: (rows[item[0][0]], item[0][1])
+
+
+def around(shapes: Iterable[Shape]) -> Shape:
+    xs, ys = zip(*(point for x, y, width, height in shapes for point in ((x, y), (x + width, y + height))), strict=True)
+    return Shape(min(xs), min(ys), round(max(xs) - min(xs), 1), round(max(ys) - min(ys), 1))
+
+
+def whole_racks(cells: list[Cell]) -> Iterator[Cell]:
+    for _, group in groupby(cells, key=lambda cell: id(cell.occupant.rack or cell)):
+        first, *rest = group
+        yield first._replace(shape=around(cell.shape for cell in (first, *rest))) if rest else first
+
+
+def lineups(cells: list[Cell]) -> Iterator[Document]:
+    """An outline round each, with as much of its name as fits along it."""
+    for (_, name), group in groupby(cells, key=lambda cell: (cell.row, lineup_of(cell.occupant.rack or {}))):
+        if name:
+            shape = around(cell.shape for cell in group)
+            letters = max(4, int(max(shape.width, shape.height) / (LINEUP_FONT_PX * DIGIT_WIDTH)))
+            text = name if len(name) <= letters else f"{name[: letters - 4]}…{name[-3:]}"
+            yield {"name": name, "text": text, "shape": shape, "upright": shape.height > shape.width}
 
 
 def font_size(cells: list[Cell]) -> float:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import numbers_of
+from optimizer.site.amounts import as_float
 from optimizer.site.kinds import KINDS
-from optimizer.site.problem import Place
+from optimizer.site.problem import LimitKey, Place
 from planner.accounts.units.conversion import shown, with_units
 from planner.results.occupants import HallPlace, Occupant, Paint, occupants
 from planner.results.subjects import Subject
@@ -22,6 +23,7 @@ GROUP_COLOURS = 8
 # Why a position is empty: the plan's kind of reason, and its line of the legend.
 REASONS = {kind.name: kind.title for kind in KINDS.values()} | {
     "redundancy": "Too few feeds",
+    "warm_coolant": "Coolant too warm",
     "supply": "Supply of servers",
     "support": "Support racks",
     "blocks": "Whole blocks",
@@ -120,6 +122,32 @@ def headroom(way: str, hall: Hall) -> Marks:
     return marks
 
 
+def heat_to_air(hall: Hall) -> Marks:
+    """Of a wide rack, what each of its positions gives."""
+    site, name = hall.subject.detail.site, hall.piece["document"]["halls"][0]["name"]
+    racks = {place: site.rack_at[Place(name, *place)] for place in hall.racks}
+    amounts = {place: round(as_float(rack.load.air // rack.needs.width), 1) for place, rack in racks.items()}
+    return by_amount(amounts, "kW", lambda place: " to air" + " from each position" * (racks[place].needs.width > 1))
+
+
+def stretches(hall: Hall) -> Marks:
+    """Each position has the use of the fullest stretch that it is part of."""
+    site, name = hall.subject.detail.site, hall.piece["document"]["halls"][0]["name"]
+    rows = ((row, each) for (where, row), each in site.problem.stretches.items() if where == name)
+    keys = {LimitKey("stretch", stretch.name, name): (row, stretch) for row, each in rows for stretch in each}
+    marks = {}
+    for key in sorted(keys, key=site.loads.on):
+        (row, stretch), load, limit = keys[key], as_float(site.loads.on(key)), as_float(site.problem.ratings[key])
+        used = load / limit if limit else 1.0 + bool(load)
+        about = f"Positions {stretch.first} to {stretch.last} give {figure(load)} of {figure(limit)} kW to air"
+        step = min(int(used * STEPS), STEPS - 1)
+        legend = f"{step / STEPS:.0%} to {(step + 1) / STEPS:.0%}"
+        paint = Paint(f"step-{step}", legend, about, f"{math.floor(used * 100 + 1e-6)}")
+        paint = paint if used <= 1 else Paint("fault", "Over its limit", about, "!")
+        marks |= {(row, number): paint for number in range(stretch.first, stretch.last + 1)}
+    return marks
+
+
 def by_group(groups: Mapping[HallPlace, str], about: Mapping[HallPlace, str]) -> Marks:
     """Each group has a letter too, as there may be more groups than colours that all eyes tell apart."""
     order = {group: index for index, group in enumerate(dict.fromkeys(groups.values()))}
@@ -143,6 +171,7 @@ def why_empty(hall: Hall) -> Marks:
         for gap in hall.piece["plan"]["empty"]
         if gap["kind"] not in ("blocked", "reserved")
         for number in numbers_of(gap)
+        if hall.occupants[gap["row"], number].kind not in ("booked", "unready")
     }
     kinds = {place: REASONS.get(gap["kind"], gap["kind"].replace("_", " ").capitalize()) for place, gap in gaps.items()}
     taken = {place: Paint("muted-rack", "Has a rack", hall.occupants[place].contents.about) for place in hall.racks}
@@ -154,6 +183,10 @@ LAYERS = {
     "contents": Layer("Contents", "A number is a new rack's servers.", lambda hall: {}),
     "gpus": Layer("GPUs", "GPUs in each rack.", partial(rack_figures, "gpus", "GPUs", "No GPUs")),
     "kw": Layer("kW", "The draw of each rack.", partial(rack_figures, "power_kw", "kW", "Draw unknown")),
+    "heat": Layer("Heat to air", "The kW that each position gives to the room, after doors and sidecars.", heat_to_air),
+    "stretch": Layer(
+        "Stretches", "How full the air limit is that each position shares with its neighbours, in per cent.", stretches
+    ),
     "power": Layer(
         "Power headroom",
         f"The further kW that each position could draw, through any one failure. {SHARED}",
@@ -180,7 +213,12 @@ LAYERS = {
 def layers_for(piece: Document, *, has_loads: bool, is_plan: bool) -> dict[str, Layer]:
     """Those that have something to say about this hall."""
     spans = piece["document"]["positions"]
+    has_stretches = "stretch_air_kw" in piece["document"]["halls"][0]
+    # Without liquid or an air limit, heat to air only repeats the draw.
+    air_matters = has_stretches or any("liquid_zone" in span or "max_air_kw" in span for span in spans)
     needs = {
+        "heat": has_loads and air_matters,
+        "stretch": has_loads and has_stretches,
         "power": has_loads,
         "air": has_loads,
         "liquid": has_loads and any("liquid_zone" in span for span in spans),

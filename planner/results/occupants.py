@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.positions import holds_positions, numbers_of
+from inventory.sitefile.positions import holds_positions, numbers_of, numbers_under
 from planner.accounts.units.conversion import with_units
 from planner.planning.naming import place_of
+from planner.planning.planned_site import lineup_of
 
 HallPlace = tuple[str, int]  # row and number
 
@@ -23,7 +24,10 @@ class Paint(NamedTuple):
 
 
 class Occupant(NamedTuple):
-    """`kind` is new, support, existing or moved for a rack, and else vacant, vacated, reserved or blocked."""
+    """`kind` is new, support, existing or moved for a rack.
+
+    Otherwise it is vacant, vacated, reserved, booked, unready or blocked.
+    """
 
     kind: str
     contents: Paint
@@ -41,7 +45,21 @@ class Occupant(NamedTuple):
 def occupants(piece: Document, builds: list[str]) -> dict[HallPlace, Occupant]:
     """From a hall's slice. `builds` gives each build the same colour in every hall."""
     document, plan = piece["document"], piece["plan"]
-    return dict(bare_floor(document, plan)) | dict(racks(document, plan, builds))
+    found = dict(bare_floor(document, plan))
+    found |= {place: each for place, each in not_yet(piece) if found[place].kind != "blocked"}
+    return found | {place: each for place, each in racks(document, plan, builds) if place in found}
+
+
+def not_yet(piece: Document) -> Iterator[tuple[HallPlace, Occupant]]:
+    """The positions that a date keeps racks off. A slice that an earlier version stored has no dates."""
+    for span in piece["document"]["positions"]:
+        if span.get("ready_on", "") > piece.get("day", ""):
+            unready = Occupant("unready", Paint("unready", "Not ready yet", f"Not ready until {span['ready_on']}"))
+            yield from (((span["row"], number), unready) for number in numbers_of(span))
+    # Of several that follow each other on a position, the first to come is told.
+    for rack in sorted(piece.get("booked", ()), key=lambda rack: rack["start_on"], reverse=True):
+        about = f"Booked for {rack['name']} from {rack['start_on']}: {load_of(rack)}"
+        yield from under(rack, Occupant("booked", Paint("booked", "Booked for a later rack", about, "B")))
 
 
 def bare_floor(document: Document, plan: Document) -> Iterator[tuple[HallPlace, Occupant]]:
@@ -65,25 +83,26 @@ def racks(document: Document, plan: Document, builds: list[str]) -> Iterator[tup
         style, legend = (
             ("planned", "Planned rack") if rack.get("status") == "planned" else ("existing", "Existing rack")
         )
-        yield in_hall(rack), Occupant("existing", Paint(style, legend, f"{rack['name']}: {load_of(rack)}"), rack)
+        about = ", ".join([f"{rack['name']}: {load_of(rack)}", *notes_on(rack)])
+        yield from under(rack, Occupant("existing", Paint(style, legend, about), rack))
     for move in plan["moves"]:
         if move["from"]["hall"] == hall:
             about = f"{move['rack']} moves to {place_of(move)}"
-            yield in_hall(move["from"]), Occupant("vacated", Paint("vacated", "Emptied by a move", about))
+            yield from under(move | move["from"], Occupant("vacated", Paint("vacated", "Emptied by a move", about)))
     for move in plan["moves"]:
         if move["hall"] == hall:
             about = f"{move['rack']}, moved from {place_of(move['from'])}: {load_of(move)}"
             moved = Paint("moved", "Moved rack", about, "M")
-            yield in_hall(move), Occupant("moved", moved, move | {"name": move["rack"]})
+            yield from under(move, Occupant("moved", moved, move | {"name": move["rack"]}))
     for rack in plan["racks"]:
-        yield in_hall(rack), Occupant("support" if "support" in rack else "new", new_rack(rack, builds), rack)
+        yield from under(rack, Occupant("support" if "support" in rack else "new", new_rack(rack, builds), rack))
 
 
 def new_rack(rack: Record, builds: list[str]) -> Paint:
+    notes = "".join(f", {note}" for note in notes_on(rack))
     if "support" in rack:
-        return Paint("support", "New support rack", f"{rack['support']}: {load_of(rack)}", "S")
-    about = f"{rack['build']}: {rack['servers']} server{'s' * (rack['servers'] != 1)}, {load_of(rack)}"
-    about += "".join(f", {note}" for note in notes_on(rack))
+        return Paint("support", "New support rack", f"{rack['support']}: {load_of(rack)}{notes}", "S")
+    about = f"{rack['build']}: {rack['servers']} server{'s' * (rack['servers'] != 1)}, {load_of(rack)}{notes}"
     style = f"build-{builds.index(rack['build']) % BUILD_COLOURS}"
     return Paint(style, f"New: {rack['build']}", about, str(rack["servers"]))
 
@@ -91,6 +110,14 @@ def new_rack(rack: Record, builds: list[str]) -> Paint:
 def notes_on(rack: Record) -> Iterator[str]:
     if rack.get("gpu_cap_watts"):
         yield f"capped at {rack['gpu_cap_watts']:g} W"
+    if rack.get("width_positions", 1) > 1:
+        yield f"{rack['width_positions']} positions wide"
+    if lineup := lineup_of(rack):
+        yield f"in lineup {lineup}"
+    if rack.get("period"):
+        yield f"from {rack['period']}"
+    if rack.get("retire_on"):
+        yield f"retires on {rack['retire_on']}"
     if rack.get("order"):
         yield f"order {rack['order']}"
     if rack.get("pinned"):
@@ -103,8 +130,8 @@ def places_held(held: Record, spans: list[Record]) -> Iterator[HallPlace]:
             yield from ((span["row"], number) for number in numbers_of(span))
 
 
-def in_hall(record: Record) -> HallPlace:
-    return record["row"], record["number"]
+def under(rack: Record, occupant: Occupant) -> Iterator[tuple[HallPlace, Occupant]]:
+    return (((rack["row"], number), occupant) for number in numbers_under(rack))
 
 
 def load_of(rack: Record) -> str:

@@ -8,6 +8,7 @@ from django.shortcuts import render
 
 from inventory.sitefile.fields import Record
 from inventory.sitefile.guesses import guesses
+from optimizer.site.amounts import as_float
 from optimizer.site.kinds import POSITION_KINDS, SHARED_KINDS
 from optimizer.site.loads import normal_terms
 from optimizer.site.problem import LimitKey, Place
@@ -21,6 +22,8 @@ def position(request: HttpRequest, owner: str, pk: int) -> HttpResponse:
     subject = subject_for(request, owner, pk)
     place, occupant = occupant_at(request, subject)
     detail = subject.detail
+    if occupant.rack:
+        place = place._replace(number=occupant.rack["number"])
     span = detail.spans[place]
     placed = detail.site.racks.get(place) if detail.has_loads else None
     rack = detail.described(placed) if placed else None
@@ -34,7 +37,9 @@ def position(request: HttpRequest, owner: str, pk: int) -> HttpResponse:
         "position": span,
         "own_limits": [(kind, span[kind.field]) for kind in POSITION_KINDS.values() if kind.field in span],
         "rack": record,
-        "heat": rack and {"air": rack.power_kw - rack.liquid_kw, "liquid": rack.liquid_kw},
+        "loads": rack,
+        "air_each": rack and rack.air_kw / rack.width,
+        "supply_c": supply_c(detail, span),
         "elevation": elevation.of_new_rack(rack)
         if rack and rack.is_new
         else record and elevation.of_existing_rack(detail, dict(record)),
@@ -61,12 +66,18 @@ def occupant_at(request: HttpRequest, subject: Subject) -> tuple[Place, Occupant
         raise Http404("There is no such position.") from None
 
 
+def supply_c(detail: Detail, span: Record) -> float | None:
+    known = detail.site.problem.supply_c.get(span.get("liquid_zone")) if detail.has_loads else None
+    return None if known is None else float(known)
+
+
 def path(subject: Subject, kind: str, name: str) -> list[Record]:
     detail = subject.detail
     return [
         {
             "name": member,
             "limit": detail.limits.get(LimitKey(kind, member)),
+            "alternate": detail.trees[kind].records[member].get("alternate"),
             "drill": subject.url("drill", **{kind: member}),
         }
         for member in detail.trees[kind].paths[name]
@@ -75,9 +86,16 @@ def path(subject: Subject, kind: str, name: str) -> list[Record]:
 
 def other_limits(detail: Detail, place: Place) -> Iterator[Record]:
     """The limits on the position that the paths up the two trees do not show."""
-    problem = detail.site.problem
-    for key, _, _ in normal_terms(problem, problem.positions[place].hookup):
-        if key.kind not in TREES:
+    site = detail.site
+    hookup = (site.racks.get(place) or site.problem.positions[place]).hookup
+    keys = dict.fromkeys(key for key, _, _ in normal_terms(site.problem, hookup))
+    if stretches := [key for key in keys if key.kind == "stretch"]:
+        key = max(stretches, key=site.loads.on)
+        load, limit = as_float(site.loads.on(key)), as_float(site.problem.ratings[key])
+        figures = {"load": load, "limit": limit, "unit": "kW", "used": load / limit if limit else 1.0 + bool(load)}
+        yield {"name": f"Air of positions {key.name}", "limit": figures}
+    for key in keys:
+        if key.kind not in (*TREES, "stretch"):
             kind = SHARED_KINDS[key.kind]
             name = f"{kind.title} of {key.name}" if kind.table in TREES.values() else kind.title
             yield {"name": name, "limit": detail.limits[key]}

@@ -35,10 +35,10 @@ def scenario_facts(scenario: Document) -> Iterator[tuple[str, str]]:
         rest = in_brief(BUILDS, build, without=("server_profile", "rack_type"))
         yield f"Build {build['name']}", f"{build['server_profile']} in {build['rack_type']}" + f". {rest}" * bool(rest)
     for rule in scenario.get("support", ()):
-        each, scope = spelled(rule["power_kw"], SUPPORT.by_name["power_kw"]), rule["scope"]
+        each, scope = spelled(rule["power_kw"], SUPPORT.by_name["power_kw"]), rule.get("scope")
         per_gpus = rule.get("per_gpus")
         how_many = f" for each {per_gpus:,} GPUs in a {scope}" if per_gpus else f", as many as each {scope} needs"
-        yield f"Support {rule['name']}", each + how_many
+        yield f"Support {rule['name']}", each + (how_many if scope else ", only where a lineup, order or pin has it")
     for name, table in SCENARIO_TABLES.items():
         for record in scenario.get(name, ()) if name not in ("builds", "support", "pins", "overrides") else ():
             yield f"{table.label.capitalize()} {table.title_of(record)}", in_brief(table, record)
@@ -51,6 +51,8 @@ def scenario_facts(scenario: Document) -> Iterator[tuple[str, str]]:
 def _pins(pins: list[Record]) -> Iterator[tuple[str, str]]:
     for pin in pins[:PINS_SHOWN]:
         contents = f"Support rack {pin['support']}" if "support" in pin else ""
+        if "lineup" in pin:
+            contents = f"Lineup {pin['lineup']}" + ", turned round" * pin.get("reversed", False)
         yield f"Pin {PINS.title_of(pin)}", contents or f"{counted(pin['servers'], 'server')} of build {pin['build']}"
     if len(pins) > PINS_SHOWN:
         yield "More pins", f"{len(pins) - PINS_SHOWN:,}, which the workbook's list of racks marks"

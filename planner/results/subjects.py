@@ -28,7 +28,7 @@ class Subject:
 
     @classmethod
     def of_site(cls, site: Site) -> "Subject":
-        return cls("site", site.pk, (site.created, site.revision), partial(surveys.load, site))
+        return cls("site", site.pk, (site.created, site.revision, surveys.today()), partial(surveys.load, site))
 
     @classmethod
     def of_run(cls, run: Run) -> "Subject":

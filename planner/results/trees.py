@@ -9,6 +9,7 @@ from django.shortcuts import render
 from inventory.sitefile.fields import Record
 from optimizer.site.kinds import SHARED_KINDS
 from optimizer.site.problem import LimitKey
+from planner.planning.premises.findings import some
 from planner.results.detail import TREES, Tree
 from planner.results.frames import framed
 from planner.results.subjects import Subject
@@ -71,6 +72,8 @@ class Diagram:
         return {
             "name": name,
             "common": self.tree.records[name].get("common", False),
+            "alternate": self.tree.records[name].get("alternate"),
+            "catches": some(self.tree.switches_to.get(name, ())),
             "limit": self.limits[name],
             "children": children,
             "fullest_below": self.fullest_below.get(name),

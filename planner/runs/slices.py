@@ -4,6 +4,8 @@ from collections import defaultdict
 from typing import Any
 
 from inventory.sitefile.fields import Document
+from inventory.sitefile.positions import stands_on
+from optimizer.site.dates import last_start
 from optimizer.site.kinds import SHARED_KINDS
 from planner.planning.naming import name_new_racks, place_of
 from planner.planning.premises.statement import qualifier_of
@@ -13,6 +15,7 @@ LIMITS_IN_OVERVIEW = 10
 # Only a plan that assumptions decide has this part, so a list of runs can tell without loading any.
 QUALIFIER = "qualifier"
 HALL_TABLES = ("rows", "positions", "obstacles", "racks", "reservations")
+MOVED_FIGURES = ("power_kw", "weight_kg", "gpus", "width_positions")
 
 
 def slices(document: Document, plan: Document) -> dict[str, Any]:
@@ -29,12 +32,13 @@ def overview(document: Document, plan: Document) -> Document:
     """The plan without what grows with its racks."""
     budgets: dict[str, Document] = defaultdict(dict)
     for limit in plan["limits"]:
-        if SHARED_KINDS[limit["kind"]].table == "halls":
+        if SHARED_KINDS[limit["kind"]].table == "halls" and not limit["hall"]:
             budgets[limit["name"]][limit["kind"]] = limit
     return {key: value for key, value in plan.items() if key not in ("racks", "moves", "empty")} | {
         "halls": [hall | budgets[hall["hall"]] for hall in halls_with_today(document, plan)],
         "limits": plan["limits"][:LIMITS_IN_OVERVIEW],
         **cluster_overview(plan),
+        "day": last_start(document),
         "limit_count": len(plan["limits"]),
         "scenario": document.get("scenario", {}),
         "synthetic": document.get("synthetic", False),
@@ -66,15 +70,26 @@ def named_hall_slices(document: Document, plan: Document) -> dict[str, Document]
 
 
 def hall_slices(document: Document, plan: Document) -> dict[str, Document]:
-    """For each hall, a `document` and a `plan` in their usual shapes that hold that hall alone."""
+    """For each hall, a `document` and a `plan` in their usual shapes that hold that hall alone.
+
+    Its racks are those that stand on `day`, and `booked` has those that come later.
+    """
+    day = last_start(document)
     pieces: dict[str, Document] = {
         hall["name"]: {
             "document": {"halls": [hall]} | {table: [] for table in HALL_TABLES},
             "plan": {"racks": [], "moves": [], "empty": []},
+            "day": day,
+            "booked": [],
         }
         for hall in document.get("halls", ())
     }
-    for side, source, tables in (("document", document, HALL_TABLES), ("plan", plan, ("racks", "empty"))):
+    for rack in document.get("racks", ()):
+        if rack.get("start_on", "") > day:
+            pieces[rack["hall"]]["booked"].append(rack)
+    standing = [rack for rack in document.get("racks", ()) if stands_on(rack, day)]
+    then = document | {"racks": standing}
+    for side, source, tables in (("document", then, HALL_TABLES), ("plan", plan, ("racks", "empty"))):
         for table in tables:
             for record in source.get(table, ()):
                 if "hall" in record:
@@ -82,7 +97,7 @@ def hall_slices(document: Document, plan: Document) -> dict[str, Document]:
     racks = {rack["name"]: rack for rack in document.get("racks", ())}
     for move in plan.get("moves", ()):
         rack = racks[move["rack"]]
-        figures = {"gpus": 0} | {key: rack[key] for key in ("power_kw", "weight_kg", "gpus") if key in rack}
+        figures = {"gpus": 0} | {key: rack[key] for key in MOVED_FIGURES if key in rack}
         # A move belongs to both its halls, and the rack's own record is only in the first.
         for hall in {move["hall"], rack["hall"]}:
             pieces[hall]["plan"]["moves"].append(move | figures)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.validation import validate
+from optimizer.site.words import listed
 from planner.planning import answering, questions
 from planner.planning.naming import place_of
 from planner.ui.wording import in_words
@@ -20,6 +21,7 @@ class Review:
     faults: list[str]
     document: Document = field(default_factory=dict)
     plan: Document = field(default_factory=dict)
+    refusal: str = ""  # of a plan that no inventory would let through. It is the one fault too.
 
     @property
     def assumptions(self) -> list[str]:
@@ -31,10 +33,27 @@ class Review:
         return hashlib.sha256(json.dumps(self.assumptions).encode()).hexdigest()
 
 
+def why_not_whole(asked: Record, plan: Document) -> str:
+    """Why the plan cannot be approved in one go, whatever the inventory holds. Empty if it can."""
+    if asked.get("periods"):
+        return (
+            "This plan has periods, and cannot be approved whole. "
+            "Plan the first period alone, with its start as the scenario's day, and approve that."
+        )
+    if bought := [upgrade["name"] for upgrade in plan.get("upgrades", ())]:
+        return (
+            f"This plan buys {listed(list(dict.fromkeys(bought)))}, which approval does not enter in the inventory. "
+            "Enter what is bought as a capacity change, take it out of the scenario's upgrades, and plan again."
+        )
+    return ""
+
+
 def review(inventory: Document, asked: Record, plan: Document) -> Review:
     """`asked` is the run's scenario, with the supply that is left of it."""
     from optimizer.jobs import Unplannable
 
+    if refusal := why_not_whole(asked, plan):
+        return Review([refusal], refusal=refusal)
     # The plan holds the pinned racks itself.
     scenario = {key: value for key, value in asked.items() if key not in ("overrides", "retirements", "pins")}
     try:

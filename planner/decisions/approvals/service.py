@@ -65,6 +65,8 @@ def approve(user: Visitor, run: Run, *, acknowledged: str = "", separate: Collec
             raise Refused("This plan has already been approved.")
         changeset = Changeset(site)
         found = _review(run, changeset.inventory.document(), asked, answer)
+        if found.refusal:
+            raise Refused("The plan was not approved.", [found.refusal])
         if found.faults:
             raise Refused(refusal, found.faults)
         if found.assumptions and acknowledged != found.digest:

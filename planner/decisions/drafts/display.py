@@ -27,7 +27,7 @@ def hall_floor(run: Run, edited: EditedPlan, hall: str, refused_at: Place | None
         marks[refused_at.row, refused_at.number] = floor_plan.Paint(
             "fault", "Refused here", "The edit was refused", "!"
         )
-    return floor_plan.draw({"document": stored["document"], "plan": plan}, list(problem.scenario.builds), marks)
+    return floor_plan.draw(stored | {"plan": plan}, list(problem.scenario.builds), marks)
 
 
 def position_panel(edited: EditedPlan, place: Place) -> dict[str, Any] | None:

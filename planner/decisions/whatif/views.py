@@ -53,9 +53,8 @@ def _limits_today(request: HttpRequest, scenario: Scenario) -> dict[str, Any]:
     """Tightest first in the scenario's latest plan, which is where an override matters, or else today."""
     latest = scenario.runs.filter(kind=Kind.PLAN, state=State.DONE, site_revision=scenario.site.revision).first()
     used = {key_of(limit): limit["used"] for limit in parts.load(latest, "limits")} if latest else {}
-    limits = [
-        limit | {"used": used.get(key_of(limit), limit["used"])} for limit in surveys.load(scenario.site, "limits")
-    ]
+    offered = (limit for limit in surveys.load(scenario.site, "limits") if _override_of(limit))
+    limits = [limit | {"used": used.get(key_of(limit), limit["used"])} for limit in offered]
     context = limits_context(request, sorted(limits, key=lambda limit: -(limit["used"] or 0)))
     page = Paginator(context["page"].paginator.object_list, LIMITS_SHOWN).get_page(request.GET.get("page"))
     nodes = scenario.site.power_nodes.filter(name__in=[limit["name"] for limit in page if limit["kind"] == "power"])
@@ -64,9 +63,14 @@ def _limits_today(request: HttpRequest, scenario: Scenario) -> dict[str, Any]:
     return context | {"page": page, "latest": latest, "limits": rows}
 
 
-def _fields(limit: Record) -> Record:
+def _override_of(limit: Record) -> str:
+    """Empty for a limit that no override can replace."""
     kind = SHARED_KINDS[limit["kind"]]
-    name = LIMIT_OF[kind.table, kind.field]
+    return LIMIT_OF.get((kind.table, kind.field), "")
+
+
+def _fields(limit: Record) -> Record:
+    name = _override_of(limit)
     return {"limit": name} | place_named(name, limit["name"], limit["hall"])
 
 

@@ -15,7 +15,10 @@ from planner.ui.tags import spelled
 # The selected position numbers of each row.
 Places = Mapping[str, set[int]]
 
-SETTABLE = [POSITIONS.by_name[name] for name in ("feeds", "air_zone", "liquid_zone", "pod", "max_kw", "max_kg")]
+SETTABLE = [
+    POSITIONS.by_name[name]
+    for name in ("feeds", "air_zone", "liquid_zone", "pod", "max_kw", "max_air_kw", "max_kg", "ready_on")
+]
 EXISTENCE = Field(FLOOR, Kind.TEXT, "Floor", "Whether the positions are known to exist.")
 VALUES_SHOWN = 3
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from inventory.sitefile.fields import Record
 from inventory.sitefile.geometry import HallFloor, floor_plans
-from inventory.sitefile.positions import SpanIndex, numbers_of, spans_of
+from inventory.sitefile.positions import SpanIndex, numbers_of, numbers_under, spans_of
 from inventory.sitefile.problems import InputProblem, InvalidSite, problem_at
 from inventory.sitefile.provenance import FLOOR, assume, assumed_of
 from inventory.sitefile.schema import RESERVATIONS
@@ -164,7 +164,8 @@ def _floor(inventory: Edit, hall: str) -> HallFloor:
 
 
 def _without_racks(inventory: Edit, selection: Selection) -> Places:
-    racks = {(entry.record["row"], entry.record["number"]) for entry in _in_hall(inventory, "racks", selection.hall)}
+    records = (entry.record for entry in _in_hall(inventory, "racks", selection.hall))
+    racks = {(rack["row"], number) for rack in records for number in numbers_under(rack)}
     if not (free := by_row(each_of(selection.places) - racks)):
         raise _refusal("A rack stands on every selected position.", "Move or delete the racks first.")
     return free

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from inventory.models import Site
 from inventory.sitefile.fields import Document
-from inventory.sitefile.positions import numbers_of
+from inventory.sitefile.positions import numbers_of, numbers_under
 from inventory.sitefile.provenance import FLOOR, assumed_of
 from planner.accounts.access import Role
 from planner.editors.floor.forms import FloorForm, PlacesField
@@ -57,7 +57,7 @@ def editor(site: Site, wanted: str | None, task: str = "") -> dict[str, Any]:
     hall = wanted if wanted in names else names[0]
     piece = hall_slice(site, hall)
     form = FloorForm(site, piece["document"], initial={"hall": hall, "action": task})
-    drawn = floor_plan.draw(piece, [], assumed_marks(piece))
+    drawn = floor_plan.draw(piece, [], assumed_marks(piece), each_position=True)
     return {"site": site, "hall_names": names, "hall": hall, "floor": drawn, "form": form}
 
 
@@ -87,7 +87,9 @@ def rack_link(selection: Selection) -> tuple[str, str]:
     """The text and address of the form for the rack on the one selected position."""
     site, [(row, [number])] = selection.site, selection.places.items()
     back = reverse("edit-floor", args=[site.pk], query={"hall": selection.hall})
-    if rack := site.racks.filter(hall__name=selection.hall, row=storable(row), number=number).first():
-        return f"Edit rack {rack.name}", record_url(site.pk, "racks", rack.name, back=back)
+    piece = hall_slice(site, selection.hall)
+    for rack in (*piece["document"]["racks"], *piece["booked"]) if piece else ():
+        if rack["row"] == row and number in numbers_under(rack):
+            return f"Edit rack {rack['name']}", record_url(site.pk, "racks", rack["name"], back=back)
     place = {"hall": selection.hall, "row": row, "number": number, "next": back}
     return "Add an existing rack here", reverse("add-record", args=[site.pk, "racks"], query=place)

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from inventory.sitefile.fields import Document, Record
 from optimizer.site.amounts import as_float, ceil_div
+from optimizer.site.dates import first_day
 from optimizer.site.kinds import SHARED_KINDS
 from optimizer.site.loads import normal_terms
 from optimizer.site.problem import Hookup, LimitKey
@@ -36,11 +37,18 @@ class Evidence:
         return {self.layout.site.problem.positions[place_of(rack)].hookup for rack, _ in self.placed}
 
     def above(self, hookup: Hookup) -> set[LimitKey]:
-        return {key for key, _, _ in normal_terms(self.layout.site.problem, hookup)}
+        """Of a row's stretches, a plan tells only the fullest."""
+        return {key for key, _, _ in normal_terms(self.layout.site.problem, hookup) if key in self.limits}
 
     def above_rack(self, rack: Record) -> set[LimitKey]:
         """For an existing rack, once the plan is carried out."""
-        return self.above(self._hookups[rack["name"]])
+        if rack["name"] in self._hookups:
+            return self.above(self._hookups[rack["name"]])
+        if rack.get("retire_on", "never") <= first_day(self.document):
+            return set()
+        # It stands on other days of the plan.
+        hookup = self.layout.site.problem.positions[place_of(rack)].hookup
+        return self.above(hookup._replace(feeds=tuple(sorted(rack.get("feeds", hookup.feeds)))))
 
     @cached_property
     def _hookups(self) -> dict[str, Hookup]:
@@ -59,9 +67,8 @@ class Evidence:
         A small error in one of these changes the answer: if it is higher more fits, and if lower it is overloaded.
         """
         problem = self.layout.site.problem
-        free = {
-            each.hookup for place, each in problem.positions.items() if not (each.blocked or place in problem.rack_at)
-        }
+        taken = problem.rack_at.keys() | problem.unavailable.keys()
+        free = {each.hookup for place, each in problem.positions.items() if not (each.blocked or place in taken)}
         within_reach = set[LimitKey]().union(*map(self.above, {*filter(problem.in_scope, free), *self.used_hookups}))
         largest_kw = max((rack["power_kw"] for rack in self.plan["racks"]), default=math.inf)
         step_kw = self._step_kw()

@@ -9,7 +9,8 @@ from inventory.sitefile.guesses import Guess, Topic, free_spans
 from inventory.sitefile.notices import oversize, understated_kw
 from inventory.sitefile.schema import TABLES
 from optimizer.site.amounts import AIR, AIRFLOW, COOLANT, LIQUID, POWER, WEIGHT
-from optimizer.site.kinds import POSITION_KINDS, SHARED_KINDS
+from optimizer.site.dates import first_day
+from optimizer.site.kinds import POSITION_KINDS, SHARED_KINDS, PositionKind
 from optimizer.site.problem import LimitKey
 from optimizer.site.words import counted, listed
 from planner.planning.planned_site import by_name
@@ -134,12 +135,19 @@ def _binding_on_spans(evidence: Evidence, of_spans: list[Guess]) -> Iterator[Gue
     for guess in of_spans:
         racks, refusal = on_span.get(id(guess.record), ()), refused.get(id(guess.record), "")
         if kind := next((kind for kind in POSITION_KINDS.values() if kind.field == guess.field), None):
-            grown = (rack.get(kind.rack_field, 0) * (1 + 1 / rack.get("servers", 1)) for rack in racks)
+            grown = (_on_position(rack, kind) * (1 + 1 / rack.get("servers", 1)) for rack in racks)
             binds = refusal == kind.name or any(amount > guess.record[guess.field] for amount in grown)
         else:
             binds = bool(racks) or refusal == "cabinet"
         if binds:
             yield guess
+
+
+def _on_position(rack: Record, kind: PositionKind) -> float:
+    power = rack.get("power_kw", 0)
+    amounts = {"power_kw": rack.get("peak_kw", power), "air_kw": power - rack.get("liquid_kw", 0)}
+    amount: float = amounts.get(kind.rack_field, rack.get(kind.rack_field, 0))
+    return amount / rack.get("width_positions", 1) if kind.spreads else amount
 
 
 def other_figures(evidence: Evidence, found: list[Guess]) -> Iterator[Premise]:
@@ -186,11 +194,14 @@ def misfits(evidence: Evidence) -> Iterator[Premise]:
     for rack, span in evidence.placed:
         name = existing[rack["rack"]].get("rack_type") if "rack" in rack else types.get(rack.get("build"))
         if name in frames:
-            counts.update((name, *misfit) for misfit in oversize(frames[name], span, halls[rack["hall"]]))
+            own = existing[rack["rack"]] if "rack" in rack else rack
+            frame = frames[name] | {"width_positions": own.get("width_positions", 1)}
+            counts.update((name, *misfit) for misfit in oversize(frame, span, halls[rack["hall"]]))
     for (name, word, size, room), count in counts.items():
+        remedy = "give the rack type more positions (width_positions)" if word == "wide" else "choose another rack type"
         sentence = (
             f"A rack of type {name} is {size:g} m {word} and does not fit a position of {room:g} m, yet the plan puts "
-            f"{count:,} on such positions. Correct the positions' size, or choose another rack type."
+            f"{count:,} on such positions. Correct the positions' size, or {remedy}."
         )
         yield Premise("misfit", sentence, f"a rack {size:g} m {word} does not fit its {room:g} m position")
 
@@ -211,7 +222,7 @@ def uncounted_loads(evidence: Evidence) -> Iterator[Premise]:
         yield Premise(
             "understated", sentence, "existing racks state less than their devices draw" * (decides and placed)
         )
-    racks = document.get("racks", ())
+    racks = [rack for rack in document.get("racks", ()) if rack.get("retire_on", "never") > first_day(document)]
     unfed = [rack for rack in racks if "feeds" not in rack and "feeds" not in evidence.span_at(rack)]
     unzoned = [rack for rack in racks if "air_zone" not in evidence.span_at(rack)]
     for table, loose, lack in (("power_nodes", unfed, "feeds"), ("cooling_zones", unzoned, "an air zone")):

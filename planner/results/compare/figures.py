@@ -23,6 +23,7 @@ class Cell(NamedTuple):
 FIGURES = (
     Figure("New GPUs", ("gpus",)),
     Figure("Proven ceiling (GPUs)", ("bound",)),
+    Figure("GPU-days", ("gpu_days",)),
     Figure("Servers", ("summary", "servers")),
     Figure("GPU racks", ("summary", "gpu_racks")),
     Figure("Support racks", ("summary", "support_racks")),

@@ -45,7 +45,7 @@ def marks(found: dict[Place, Change], hall: str, first: str, other: str) -> dict
 
 def _placed(plan: Document) -> dict[Place, str]:
     moved = {place_of(move): f"{move['rack']}, moved here" for move in plan["moves"]}
-    return moved | {place_of(rack): _contents(rack) for rack in plan["racks"]}
+    return moved | {place_of(rack): _contents(rack) + _when_and_how(rack) for rack in plan["racks"]}
 
 
 def _contents(rack: Record) -> str:
@@ -53,6 +53,12 @@ def _contents(rack: Record) -> str:
         return f"support rack {rack['support']}"
     cap = f" at {rack['gpu_cap_watts']:g} W" if rack.get("gpu_cap_watts") else ""
     return f"{rack['build']}, {counted(rack['servers'], 'server')}{cap}, {rack['gpus']:,} GPUs"
+
+
+def _when_and_how(rack: Record) -> str:
+    """Which copy of a lineup it is makes no difference on the floor."""
+    notes = {"lineup": ", in lineup {}", "width_positions": ", {} positions wide", "period": ", from {}"}
+    return "".join(note.format(rack[key]) for key, note in notes.items() if rack.get(key))
 
 
 def _change(before: str | None, after: str | None) -> Change:

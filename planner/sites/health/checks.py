@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.notices import notices
+from optimizer.site.dates import first_day
 from planner.sites.health import guesses, loads, positions
 from planner.sites.health.feeds import Wiring
 from planner.sites.health.finding import Finding
@@ -58,7 +59,7 @@ CHECKS = {
 
 def examine(site: Document, resolved: Document | None, limits: list[Record]) -> dict[str, Any]:
     """`health` sums up, and `health/KIND` lists. `resolved` is None where loads cannot be worked out."""
-    wiring = Wiring(site)
+    wiring, resolved = Wiring(_without_retired(site)), resolved and _without_retired(resolved)
     unwired = "" if wiring.tree else "The site has no power nodes."
     unloaded = "" if resolved else "Loads cannot be worked out until the unknown figures below are given."
     searches: dict[str, tuple[str, Callable[[], Iterable[Finding]]]] = {
@@ -76,6 +77,12 @@ def examine(site: Document, resolved: Document | None, limits: list[Record]) -> 
         pieces[f"health/{kind}"] = found = [] if unchecked else [finding._asdict() for finding in search()]
         pieces["health"][kind] = {"count": len(found), "unchecked": unchecked, "first": found[:FIRST_SHOWN]}
     return pieces
+
+
+def _without_retired(site: Document) -> Document:
+    """Racks that are booked stay in, since what is wrong with them can still be put right."""
+    day = first_day(site)
+    return site | {"racks": [rack for rack in site.get("racks", ()) if rack.get("retire_on", "never") > day]}
 
 
 def _other_notices(site: Document) -> Iterator[Finding]:

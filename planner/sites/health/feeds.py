@@ -42,7 +42,9 @@ class Wiring:
                     "racks", rack["name"], "feeds", "It has no feed, so its load reaches no power node.", span
                 )
             elif len(feeds) == 1:
-                node, _ = self.worst_failure(feeds)
+                node, left = self.worst_failure(feeds)
+                if node and left:  # A transfer switch carries it through every failure.
+                    continue
                 outcome = f"It goes dark if {node} fails." if node else "That is an accepted common point."
                 yield Finding("racks", rack["name"], "feeds", f"Its only feed is {feeds[0]}. {outcome}", span)
 
