@@ -54,11 +54,13 @@ def power_failure(site: PlannedSite, node: str) -> Drill:
     for name, amount in change.items():
         if amount and power.route(name, node):
             was, limit = site.loads.on(LimitKey("power", name)), problem.failover[name]
-            now = was + amount
+            case = LimitKey("power", name, None, node)
+            now = was + amount + problem.relief(case.normal) - problem.relief(case)
             shifts.append(Shift(name, as_float(was), as_float(now), as_float(limit), overloaded=now > limit))
     reached = (rack for rack in site.racks.values() if node in power.spread(rack.hookup.feeds).normal)
     hits = [_power_hit(rack, power.live_feeds(rack.hookup.feeds, node)) for rack in reached]
-    return Drill(as_float(site.loads.on(LimitKey("power", node))), as_float(lost), hits, shifts)
+    carried = site.loads.on(LimitKey("power", node))
+    return Drill(as_float(carried), as_float(min(lost, carried)), hits, shifts)
 
 
 def cooling_failure(site: PlannedSite, zone: str) -> Drill:

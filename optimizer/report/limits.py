@@ -32,7 +32,7 @@ def limit_records(problem: Problem, plan: Plan) -> list[Record]:
         names = {"kind": key.kind, "name": key.name, "hall": key.hall, "label": words.label(key)}
         figures = {"today": as_float(today.on(key)), **_fill_level(load, rating), "used": used}
         if day := problem.offsets.days.get(key):
-            figures |= {"kept": as_float(problem.offsets.normal[key]), "kept_for": day}
+            figures |= {"kept": as_float(problem.offsets.normal[key] + problem.relief(key)), "kept_for": day}
         records.append({**names, "unit": words.unit(key), **figures, "failure": failure})
     return sorted(records, key=lambda record: -record["used"])
 

@@ -405,6 +405,7 @@ class Problem:
     earlier: tuple["Problem", ...] = ()
     unavailable: Mapping[Place, str] = field(default_factory=dict)  # why a date keeps racks off each
     offsets: Offsets = field(default_factory=Offsets)
+    reliefs: Mapping[LimitKey, Amount] = field(default_factory=dict)  # for racks that peak apart; part of `offsets`
     bought: tuple[Purchase, ...] = ()  # which its ratings include
 
     @property
@@ -422,6 +423,9 @@ class Problem:
 
     def rating(self, key: LimitKey) -> Amount:
         return self.failover[key.name] if key.failed else self.ratings[key]
+
+    def relief(self, key: LimitKey) -> Amount:
+        return self.reliefs.get(key, self.reliefs.get(key.normal, 0))
 
     def coolant_field(self, hookup: Hookup) -> int:
         """The field of Load that holds the flow on this hookup."""

@@ -3,6 +3,7 @@
 import bisect
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 
 from optimizer.site import words
@@ -18,6 +19,7 @@ from optimizer.site.problem import (
     LimitKey,
     Move,
     NewRack,
+    Offsets,
     Place,
     Plan,
     Position,
@@ -90,7 +92,19 @@ def read_problem(document: Record) -> Problem:
         },
         scenario=scenario,
     )
-    return over_time(document, site, read_ratings)
+    return over_time(document, _with_reliefs(site, document), read_ratings)
+
+
+def _with_reliefs(site: Problem, document: Record) -> Problem:
+    """Those that `coincidence.reliefs` found in meter readings."""
+    reliefs = {LimitKey(*key): _rating(amount) for *key, amount in document.get("coincidence", {}).get("reliefs", ())}
+    normal = {key: -relief for key, relief in reliefs.items() if not key.failed}
+    shifts = {
+        (key.name, key.failed): reliefs.get(key.normal, 0) - relief
+        for key, relief in reliefs.items()
+        if key.failed and key.failed not in site.power.common
+    }
+    return replace(site, reliefs=reliefs, offsets=Offsets(normal, shifts=shifts)) if reliefs else site
 
 
 def read_plan(document: Record) -> Plan:
