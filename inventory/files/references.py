@@ -16,7 +16,7 @@ from inventory.sitefile.schema import SCENARIO_TABLES
 
 NOBODY = (NOT_GIVEN | DASHES) - {"na"}  # NA is a usual name
 SEPARATORS = re.compile(r"\s*[,;\n]\s*|\s+(?:[+&/]|and)\s+")
-IN_CATALOGUE = ("server_profiles", "rack_types", "switch_models")
+IN_CATALOGUE = ("server_profiles", "rack_types", "switch_models", "rack_pdus")
 DERIVED = ("halls", "racks", "device_types", "positions")  # from a list that names them
 Tables = dict[str, list[Record]]
 

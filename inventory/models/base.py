@@ -14,6 +14,7 @@ class Site(models.Model):
     altitude_m = amount()
     default_device_watts = amount()
     default_device_kg = amount()
+    rack_volts = amount()
     currency = line()
     caveats = items()
     external_id = line()

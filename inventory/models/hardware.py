@@ -1,7 +1,7 @@
 """A site's own copies of the hardware that it uses."""
 
 from inventory.models.base import Described
-from inventory.models.columns import amount, count, flag, items, line, meta_of
+from inventory.models.columns import amount, count, flag, items, line, meta_of, reference
 
 
 class ServerProfile(Described):
@@ -20,10 +20,26 @@ class ServerProfile(Described):
     cap_curve = items()
     nvlink_gpus = count()
     coolant_curve = items()
+    power_supplies = count()
     price = amount()
     sources = items()
 
     Meta = meta_of("server_profiles")
+
+
+class RackPdu(Described):
+    amps = amount(required=True)
+    phases = count(required=True)
+    min_volts = amount(required=True)
+    max_volts = amount(required=True)
+    derating = amount(required=True)
+    plug = line()
+    shelf = flag()
+    power_factor = amount()
+    max_kw = amount()
+    sources = items()
+
+    Meta = meta_of("rack_pdus")
 
 
 class RackType(Described):
@@ -39,6 +55,8 @@ class RackType(Described):
     width_positions = count()
     door_share = amount()
     liquid_to_air = flag()
+    pdu = reference("RackPdu", "rack_types")
+    pdu_count = count()
     price = amount()
     sources = items()
 

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from inventory.sitefile.fields import Record
+from inventory.sitefile.pdu_catalogue import PDU_NAMES, RACK_PDUS
 from inventory.sitefile.provenance import racking_note, source_note, sources_of
 
 Figure = tuple[Any, str]
@@ -42,6 +43,7 @@ DGX_HOPPER: dict[str, Figure] = {
     "other_watts": (4600, f"the 10.2 kW maximum less the GPUs; {H100_GUIDE}"),
     "height_u": (8, H100_GUIDE),
     "weight_kg": (130.45, H100_GUIDE),
+    "power_supplies": (6, H100_GUIDE),
     "airflow_cfm": (1105, f"at 80% fan speed; {H100_GUIDE}"),
     "feeds_needed": (2, f"four of six supplies, so two of three feeds; {DESIGN_GUIDE}"),
 }
@@ -86,6 +88,7 @@ SERVER_PROFILES = (
         gpus=(8, LLAMA_3),
         other_watts=(4600, LIKE_DGX_H100),
         height_u=(8, "estimate, in OU"),
+        power_supplies=(0, "it draws from the 48 V busbar of an Open Rack v3"),
         weight_kg=(130, LIKE_DGX_H100),
         typical_watts=(8400, LIKE_DGX_H100),
         airflow_cfm=(1105, LIKE_DGX_H100),
@@ -121,6 +124,7 @@ SERVER_PROFILES = (
         weight_kg=(123.16, "NVIDIA's figure, via netbox-community/devicetype-library"),
         airflow_cfm=(840, f"at 80% fan speed; {NVIDIA_SHEETS}"),
         gpu_tflops=(312, GPU_TABLES),
+        power_supplies=(6, NVIDIA_SHEETS),
         hbm_gb=(80, GPU_TABLES),
     ),
     _entry(
@@ -132,6 +136,7 @@ SERVER_PROFILES = (
         other_watts=(6300, f"the 14.3 kW maximum less the GPUs; {B200_GUIDE}"),
         height_u=(10, B200_GUIDE),
         weight_kg=(142.4, B200_GUIDE),
+        power_supplies=(6, B200_GUIDE),
         airflow_cfm=(1550, NVIDIA_SHEETS),
         feeds_needed=(2, "estimate: as for the DGX H100; full speed on five of six supplies would take six feeds"),
         gpu_tflops=(2250, GPU_TABLES),
@@ -146,6 +151,7 @@ SERVER_PROFILES = (
         other_watts=(6500, f"the 14.5 kW maximum less the GPUs; {NVIDIA_SHEETS}"),
         height_u=(10, NVIDIA_SHEETS),
         weight_kg=(168, NVIDIA_SHEETS),
+        power_supplies=(12, NVIDIA_SHEETS),
         airflow_cfm=(1500, NVIDIA_SHEETS),
         gpu_tflops=(2250, GPU_TABLES),
         hbm_gb=(288, GPU_TABLES),
@@ -160,6 +166,7 @@ SERVER_PROFILES = (
         weight_kg=(130, LIKE_DGX_H100),
         gpu_tflops=(1307, AMD_SHEET),
         hbm_gb=(192, AMD_SHEET),
+        power_supplies=(6, "Supermicro's data sheet, via third-party notes"),
     ),
     _entry(
         "gb200-nvl72",
@@ -174,6 +181,7 @@ SERVER_PROFILES = (
         liquid_share=(0.87, "estimate"),
         gpu_tflops=(2500, GPU_TABLES),
         hbm_gb=(186, GPU_TABLES),
+        power_supplies=(0, NVL72_TRAY),
         min_gpu_watts=(960, "estimate: the lowest cap that an operator is reported to plan with, Meta's"),
         cap_curve=(
             [[960, 0.94], [1000, 0.95], [1200, 1]],
@@ -194,6 +202,7 @@ SERVER_PROFILES = (
         liquid_share=(0.86, "116 of 135.3 kW, via third-party notes; other sheets say about 90%"),
         gpu_tflops=(2500, GPU_TABLES),
         hbm_gb=(288, "Meta, Inside Prometheus, via third-party notes"),
+        power_supplies=(0, NVL72_TRAY),
         coolant_curve=(TRAY_COOLANT, f"an 18th of the rack's flow; {GB300_SHEETS}"),
     ),
 )
@@ -310,6 +319,7 @@ CATALOGUE: dict[str, dict[str, Record]] = {
     "server_profiles": {record["name"]: record for record in SERVER_PROFILES},
     "rack_types": {record["name"]: record for record in RACK_TYPES},
     "switch_models": {record["name"]: record for record in SWITCH_MODELS},
+    "rack_pdus": {record["name"]: record for record in RACK_PDUS},
 }
 
 _DISPLAY_NAMES = {
@@ -335,6 +345,7 @@ _DISPLAY_NAMES = {
     "minipack2": "Minipack2",
     "sn5600": "Spectrum-4 SN5600",
     "arista-7808": "Arista 7808",
+    **PDU_NAMES,
 }
 
 _USUAL_RACKS: dict[str, Record] = {

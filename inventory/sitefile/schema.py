@@ -62,6 +62,9 @@ SITE = Table("site", "site", "The top level of a site file.", (
           "Planned for each device whose draw is unknown. Without it, such a device stops planning.", "W"),
     Field("default_device_kg", Kind.NUMBER, "Default device weight",
           "Planned for each device whose weight is unknown.", "kg"),
+    Field("rack_volts", Kind.NUMBER, "Voltage at the racks",
+          "Three-phase, line to line, such as 415. It holds for each feed that gives no `volts` and `phases`.", "V",
+          positive=True),
     Field("currency", Kind.NAME, "Currency", "Of every price and budget, such as USD or EUR.", default="USD", since=2),
     Field("caveats", Kind.LIST, "Caveats", "Warnings from its import, which every result repeats."),
     EXTERNAL_ID,
@@ -119,7 +122,7 @@ POWER_NODES = Table("power_nodes", "power node", "The power tree: substation, UP
     Field("volts", Kind.NUMBER, "Voltage", "The circuit's voltage.", "V", positive=True),
     Field("amps", Kind.NUMBER, "Current",
           "The breaker's rating. Needs `volts`, `phases`, `power_factor` and `derating`.", "A", positive=True),
-    Field("phases", Kind.COUNT, "Phases", "1 (also for DC) or 3. Phases are taken to be balanced.", positive=True),
+    Field("phases", Kind.COUNT, "Phases", "1 (also for DC) or 3.", positive=True),
     Field("power_factor", Kind.SHARE, "Power factor", "kW for each kVA, such as 0.95.", positive=True),
     Field("derating", Kind.SHARE, "Derating",
           "The usable share of the breaker: 0.8 on most North American circuits, 1 on IEC circuits.", positive=True),
@@ -217,11 +220,32 @@ SERVER_PROFILES = Table("server_profiles", "server profile", "The GPU servers th
           positive=True),
     Field("coolant_curve", Kind.CURVE, "Coolant curve",
           "Pairs of supply °C and L/min for one server. It may not stand on warmer coolant than the last.", since=2),
+    Field("power_supplies", Kind.COUNT, "Power supplies",
+          "Single-phase supplies in one server, or 0 if it draws from the rack's busbar."),
     price_of("server"),
     DESCRIPTION,
     SOURCES,
     EXTERNAL_ID,
 ))
+
+RACK_PDUS = Table("rack_pdus", "rack PDU", "Rack PDUs and power shelves. Each has one cord.", (
+    NAME,
+    Field("amps", Kind.NUMBER, "Current", "The rating of its plug and breaker.", "A", required=True, positive=True),
+    Field("phases", Kind.COUNT, "Phases", "1 or 3.", required=True, positive=True),
+    Field("min_volts", Kind.NUMBER, "Lowest voltage", "Line to line, on three phases.", "V", required=True),
+    Field("max_volts", Kind.NUMBER, "Highest voltage", "Line to line, on three phases.", "V", required=True),
+    Field("derating", Kind.SHARE, "Derating",
+          "The usable share of `amps`: 0.8 on most North American circuits, 1 on IEC circuits.", required=True,
+          positive=True),
+    Field("plug", Kind.NAME, "Plug", "As the circuit schedule names it."),
+    Field("shelf", Kind.BOOL, "Power shelf", "It feeds a busbar, and loads its phases evenly.", default=False),
+    Field("power_factor", Kind.SHARE, "Power factor", "For a feed that gives none. If absent, 0.95.", positive=True),
+    Field("max_kw", Kind.NUMBER, "Power limit", "The most that it may draw, if less than its cord carries.", "kW",
+          positive=True),
+    DESCRIPTION,
+    SOURCES,
+    EXTERNAL_ID,
+), since=2)
 
 RACK_TYPES = Table("rack_types", "rack type", "Cabinets, with the switches and power shelves that each needs.", (
     NAME,
@@ -242,6 +266,11 @@ RACK_TYPES = Table("rack_types", "rack type", "Cabinets, with the switches and p
           default=0, since=2),
     Field("liquid_to_air", Kind.BOOL, "Liquid to air",
           "Sidecars return all liquid heat to the room, so it needs no liquid zone.", default=False, since=2),
+    Field("pdu", Kind.NAME, "Rack PDU",
+          "Its PDU or power shelf, whose cords and phases then limit a new rack. If absent, the workbook sizes one.",
+          reference="rack_pdus", since=2),
+    Field("pdu_count", Kind.COUNT, "Rack PDUs", "How many, shared equally among its feeds. If absent, one for each.",
+          positive=True, since=2),
     price_of("empty rack"),
     DESCRIPTION,
     SOURCES,
@@ -264,6 +293,9 @@ RACKS = Table("racks", "rack", "What stands on the floor today. Figures come fro
     Field("power_kw", Kind.NUMBER, "Power", "The peak to plan for.", "kW", required=True, unless="devices"),
     Field("measured_kw", Kind.NUMBER, "Measured power", "The highest 15-minute demand that was metered.", "kW",
           since=2),
+    *(Field(f"l{phase}_kw", Kind.NUMBER, f"Load on L{phase}",
+            "Over all its feeds. Give all three: they are raised in proportion to add up to its peak.", "kW", since=2)
+      for phase in (1, 2, 3)),
     Field("weight_kg", Kind.NUMBER, "Weight", "Cabinet and contents.", "kg"),
     WIDTH,
     LIQUID_SHARE,
@@ -526,7 +558,7 @@ UPGRADES = Table("upgrades", "upgrade", "What a plan may buy to raise a limit.",
 ), since=2)
 
 TABLES: dict[str, Table] = {table.name: table for table in (
-    HALLS, ROWS, POWER_NODES, COOLING_ZONES, PODS, POSITIONS, OBSTACLES, SERVER_PROFILES, RACK_TYPES, RACKS,
+    HALLS, ROWS, POWER_NODES, COOLING_ZONES, PODS, POSITIONS, OBSTACLES, SERVER_PROFILES, RACK_PDUS, RACK_TYPES, RACKS,
     RESERVED_UNITS, DEVICE_TYPES, DEVICES, RESERVATIONS, SWITCH_MODELS, CAPACITY_CHANGES,
 )}
 SCENARIO_TABLES: dict[str, Table] = {table.name: table for table in (

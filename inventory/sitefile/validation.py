@@ -6,6 +6,7 @@ from typing import Any
 
 from inventory.sitefile import sizes
 from inventory.sitefile.candidate import Candidate
+from inventory.sitefile.checks.circuits import check_circuits
 from inventory.sitefile.checks.cluster import check_cluster, check_switch_models
 from inventory.sitefile.checks.dates import check_dates, check_roadmap
 from inventory.sitefile.checks.equipment import check_equipment, check_weights
@@ -84,6 +85,7 @@ def _check_site(candidate: Candidate, raw: Document) -> None:
     check_names(candidate, TABLES.values())
     check_floor(candidate)
     check_equipment(candidate)
+    check_circuits(candidate)
     check_mounting(candidate)
     check_switch_models(candidate)
     check_dates(candidate)

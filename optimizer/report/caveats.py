@@ -3,6 +3,7 @@
 from optimizer.site import words
 from optimizer.site.hardware import ESTIMATED_CFM_PER_KW, Record, thin_air_factor
 from optimizer.site.kinds import KINDS
+from optimizer.site.phases import imbalance
 from optimizer.site.problem import Problem
 
 NAMED_RACKS = 5
@@ -51,6 +52,8 @@ def assumptions(document: Record, problem: Problem) -> list[str]:
         found.append(
             f"New and moved racks {survives} any one power failure. A rack's draw divides equally among its feeds."
         )
+    if imbalance(document, problem).normal:
+        found.append("A three-phase circuit's load includes the room that its fullest phase takes from the others.")
     if problem.power.common:
         common = sorted(problem.power.common)
         listed = ", ".join(common[:NAMED_RACKS]) + (" and others" if len(common) > NAMED_RACKS else "")

@@ -25,6 +25,8 @@ _CAUSES = {kind.name: kind.cause for kind in KINDS.values()} | {
     "no_air_zone": "missing air zones",
     "no_liquid_zone": "missing liquid cooling",
     "cabinet": "cabinets that are too low or too weak",
+    "cords": "the cords and phases of rack PDUs",
+    "voltage": "a voltage that is unknown, or that the rack PDU does not take",
     "warm_coolant": "coolant that is too warm",
     "neighbours": "too few free neighbours",
     "orders_only": "placing only the orders",

@@ -3,7 +3,8 @@
 import bisect
 from typing import NamedTuple
 
-from optimizer.site.amounts import ceil_div
+from optimizer.site.amounts import as_float, ceil_div
+from optimizer.site.cords import Draw, circuit_overload, cord_overload, shares_of
 from optimizer.site.problem import Cabinet, Fill, Needs, Position, Problem
 from optimizer.site.words import counted, number
 
@@ -30,7 +31,9 @@ def misfit(problem: Problem, position: Position, needs: Needs) -> Misfit | None:
     if load.liquid and supply_c is not None and needs.warmest_c is not None and supply_c > needs.warmest_c:
         reason = f"the coolant is at {float(supply_c):g} °C and the servers take {float(needs.warmest_c):g} °C at most"
         return Misfit("warm_coolant", reason)
-    return over_limit(position, needs, first=True) or outgrows(position.cabinet, needs)
+    return (
+        over_limit(position, needs, first=True) or outgrows(position.cabinet, needs) or _cords(problem, position, needs)
+    )
 
 
 def over_limit(position: Position, needs: Needs, *, first: bool) -> Misfit | None:
@@ -53,6 +56,24 @@ def outgrows(cabinet: Cabinet, needs: Needs) -> Misfit | None:
     if cabinet.max_weight is not None and weight > cabinet.max_weight:
         reason = f"the cabinet holds {number(cabinet.max_weight)} kg and its load would be {number(weight)} kg"
         return Misfit("cabinet", reason)
+    return None
+
+
+def _cords(problem: Problem, position: Position, needs: Needs) -> Misfit | None:
+    """Only a rack whose type names its PDU. For any other, the workbook finds PDUs that carry it."""
+    if needs.corded is None:
+        return None
+    cording, servers = needs.corded
+    pdu, draw = cording.pdu, Draw(as_float(needs.load.peak), servers, cording.server_kw, cording.supplies)
+    for share in shares_of(problem.power, position.hookup.feeds, needs.live_feeds):
+        mains, feed = problem.mains.get(share.feed), share.feed or "the site"
+        if mains is None:
+            return Misfit("voltage", f"{feed} has no voltage by which to judge {pdu.name}: give the site rack_volts")
+        if not pdu.takes(mains):
+            return Misfit("voltage", f"{feed} gives {mains}, which {pdu.name} does not take")
+        cords = cording.cords_on_one_of(share.feeds)
+        if reason := cord_overload(pdu, cords, draw, mains, share) or circuit_overload(draw, mains, share):
+            return Misfit("cords", reason)
     return None
 
 

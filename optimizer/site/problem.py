@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, cast
 
 from optimizer.site.amounts import COOLANT, PEAK, POWER, Amount, Load, ceil_div
+from optimizer.site.cords import Cording, Mains
 from optimizer.site.kinds import PositionKind, SharedKind
 from optimizer.site.wiring import PowerTree
 
@@ -112,6 +113,7 @@ class Needs(NamedTuple):
     contents: tuple[Fraction, Amount] | None = None  # height and weight, unless it brings its own cabinet
     warmest_c: Fraction | None = None  # the warmest coolant that it can use
     width: int = 1
+    corded: tuple[Cording, int] | None = None  # the PDUs that its type names, and its servers
 
 
 @dataclass(frozen=True)
@@ -154,6 +156,7 @@ class Fill:
     warmest_c: Fraction | None
     server_u: Fraction
     overhead_u: Fraction
+    cording: Cording | None = None
 
     @property
     def is_lumpy(self) -> bool:
@@ -165,7 +168,8 @@ class Fill:
 
     def needs(self, servers: int) -> Needs:
         contents = self.overhead_u + servers * self.server_u, servers * self.server.weight
-        return Needs(self.rack(servers), self.live_feeds, contents, self.warmest_c, self.width)
+        corded = (self.cording, servers) if self.cording else None
+        return Needs(self.rack(servers), self.live_feeds, contents, self.warmest_c, self.width, corded)
 
 
 @dataclass(frozen=True, eq=False)
@@ -406,6 +410,7 @@ class Problem:
     unavailable: Mapping[Place, str] = field(default_factory=dict)  # why a date keeps racks off each
     offsets: Offsets = field(default_factory=Offsets)
     reliefs: Mapping[LimitKey, Amount] = field(default_factory=dict)  # for racks that peak apart; part of `offsets`
+    mains: Mapping[str | None, Mains] = field(default_factory=dict)  # of each node whose voltage is known
     bought: tuple[Purchase, ...] = ()  # which its ratings include
 
     @property

@@ -10,6 +10,7 @@ from optimizer.site import words
 from optimizer.site.amounts import NO_LOAD, PARTS, WEIGHT, Amount, Load, as_limit, exact
 from optimizer.site.hardware import Record, make_load, thin_air_factor
 from optimizer.site.kinds import POSITION_KINDS, SHARED_KINDS
+from optimizer.site.phases import with_phases
 from optimizer.site.problem import (
     WHOLE_SITE,
     Cabinet,
@@ -92,7 +93,7 @@ def read_problem(document: Record) -> Problem:
         },
         scenario=scenario,
     )
-    return over_time(document, _with_reliefs(site, document), read_ratings)
+    return over_time(document, with_phases(_with_reliefs(site, document), document), read_ratings)
 
 
 def _with_reliefs(site: Problem, document: Record) -> Problem:

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from optimizer.site import dates
-from optimizer.site.amounts import as_limit, as_load, exact
+from optimizer.site.amounts import as_float, as_limit, as_load, exact
+from optimizer.site.cords import Pdu, cording_of
 from optimizer.site.hardware import Record, cap_choices, make_fill, make_load
 from optimizer.site.problem import Build, Climate, LimitKey, NewRack, Order, Place, Scenario, Slot, Support, Upgrade
 
@@ -127,5 +128,8 @@ def _read_build(document: Record, build: Record, climate: Climate) -> Build:
     if scenario.get("choose_caps") and caps == [None] and not named_by:
         caps += cap_choices(profile)[1:]
     fills = tuple(make_fill(build, profile, frame, cap, scenario=scenario, climate=climate) for cap in caps)
+    if "pdu" in frame:
+        pdu = Pdu.of(next(row for row in document["rack_pdus"] if row["name"] == frame["pdu"]))
+        fills = tuple(replace(f, cording=cording_of(frame, profile, pdu, as_float(f.server.peak))) for f in fills)
     limits = build.get("supply"), build.get("at_least", 0)
     return Build(build["name"], profile["name"], fills, *limits, in_lineups="lineup_slots" in named_by)

@@ -8,7 +8,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 
 from inventory.sitefile.schema import SITE, TABLES, Table
 
-TITLES = {"rows": "Row settings"}
+TITLES = {"rack_pdus": "Rack PDUs", "rows": "Row settings"}
 
 
 def title_of(table: Table) -> str:

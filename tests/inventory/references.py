@@ -78,7 +78,7 @@ def site_format():
 def catalogue():
     parts = []
     for table, entries in CATALOGUE.items():
-        parts.append(f"## {TABLES[table].label.capitalize()}s\n")
+        parts.append(f"## {TABLES[table].label[0].upper()}{TABLES[table].label[1:]}s\n")
         for name, record in entries.items():
             parts += [f"### {display_name(name)} (`{name}`)\n", f"{record['description']}{usual_rack(table, name)}\n"]
             figures = [(f"`{field}`", record[field], note) for field, note in sources_of(record).items()]

@@ -21,7 +21,7 @@ GROUPS = {
     "Space": ("halls", "positions", "rows", "obstacles", "reservations"),
     "Services": ("power_nodes", "cooling_zones", "pods"),
     "On the floor": ("racks", "devices", "reserved_units"),
-    "Hardware": ("server_profiles", "rack_types", "device_types"),
+    "Hardware": ("server_profiles", "rack_types", "rack_pdus", "device_types"),
 }
 
 

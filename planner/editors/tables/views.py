@@ -118,7 +118,7 @@ def edit_record(request: HttpRequest, pk: int, name: str, record_id: int) -> Htt
         messages.success(request, f"The {table.label} '{table.title_of(form.values())}' is saved.")
         return redirect(back)
     title, notes = table.title_of(record), sources_of(record)
-    heading = f"{table.label.capitalize()} {title}"
+    heading = f"{table.label[0].upper()}{table.label[1:]} {title}"
     sources = [(field.label, notes[field.name]) for field in table.fields if field.name in notes]
     details = {"record_id": record_id, "record_title": title, "users": users(site, table, record), "sources": sources}
     return page(request, "form", site, table, form=form, back=back, heading=heading, **details)

@@ -66,6 +66,7 @@ def _in_use(site: Document, scenario: Document) -> Document:
         "rack_types": {record.get("rack_type") for record in (*builds, *site.get("racks", ()))},
         "device_types": {device.get("device_type") for device in site.get("devices", ())},
     }
+    used["rack_pdus"] = {each.get("pdu") for each in site.get("rack_types", ()) if each["name"] in used["rack_types"]}
     if "fabric" not in scenario:
         used["switch_models"] = set()
     tables = {name: [each for each in site.get(name, ()) if each["name"] in used[name]] for name in used}
