@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
+from inventory.files import dates, money
 from inventory.files.escaping import ERROR_TEXT, extra_value, is_guarded, split_list, unguard
 from inventory.files.everyday import choice_meant
 from inventory.files.grid import Cell, Converted, Formatted, Unreadable, text_of
@@ -13,7 +14,7 @@ from inventory.files.headers import WIDTHS, Column
 from inventory.files.numbers import COMMA, POINT, Written, parse_written
 from inventory.files.units import MUST_BE_STATED, Unit, find_unit, own_unit, units_for
 from inventory.files.vocabulary import split_power_factor, words
-from inventory.sitefile.fields import NUMERIC_KINDS, Field, Kind, Table
+from inventory.sitefile.fields import CURVES, NUMERIC_KINDS, Field, Kind, Table
 from inventory.sitefile.problems import did_you_mean
 
 YES = frozenset("yes y true t x 1 on ja wahr oui vrai si sí verdadero sim да 是 ✓ ✔ ☑ ☒".split())  # noqa: SIM905
@@ -28,6 +29,7 @@ PHRASES = {
     "phases": (re.compile(r"(1|3|single|three)[- ]?(?:phase|ph|p|φ)"), {"single": "1", "three": "3", "dc": "1"}),
 }
 CONVERTED_DIGITS = 12
+DATE_ORDER = "date_order"  # the key of its question
 
 
 class BadCell(Exception):
@@ -56,7 +58,9 @@ class CellReader:
     column: Column
     field: Field
     marks: Marks
+    date_order: str = ""
     used_power_factor: bool = False
+    currencies: frozenset[str] = frozenset()  # the signs and codes that stood beside amounts
     placeholder: str = ""  # such as n/a, if one was read as a blank
 
     def read(self, cell: Cell, power_factor: float | None = None) -> Any:
@@ -71,6 +75,8 @@ class CellReader:
             raise BadCell(f"The cell holds the error {text}.", "Correct the formula, or type the value.")
         if self.field.kind in NUMERIC_KINDS:
             return self._checked(self._number(cell, text, power_factor))
+        if self.field.kind is Kind.DATE:
+            return self._date(text)
         if isinstance(cell, Converted):
             message = f"The spreadsheet holds this as a {cell.into}, so what was typed is lost."
             raise BadCell(message, "Format the column as Text, and type it again.")
@@ -89,6 +95,31 @@ class CellReader:
             case Kind.CURVE:
                 return [self._curve_point(item) for item in split_list(text)]
         return text
+
+    def _date(self, text: str) -> str | None:
+        if text.casefold() in NOT_GIVEN or text in DASHES:
+            self.placeholder = text
+            return None
+        try:
+            return dates.read_day(text, self.date_order).isoformat()
+        except dates.AmbiguousDate as error:
+            raise BadCell(str(error), "Say whether the day or the month comes first.", DATE_ORDER) from error
+        except ValueError as error:
+            hint = "Format the column as Date. Or else: " if text.isdecimal() and len(text) == 5 else ""
+            raise BadCell(str(error), hint + dates.EXAMPLES) from error
+
+    def _money(self, cell: Cell, text: str) -> float | None:
+        heading = money.split_header(self.column.header)[1]
+        if (typed := money.parse_money(text)) is None:
+            self._refuse_unless_blank(text)
+            return None
+        self.currencies |= {typed.currency, heading.currency} - {""}
+        scale = heading.scale if typed.scale == 1 else typed.scale
+        if not isinstance(cell, str):
+            return _plain(typed.written.readings[POINT] * scale)
+        # A program that writes 1.125 adds no sign, and would write 250.000 as 250.
+        is_grouped = typed.currency or (not self.marks.proven and ("," in text or text.endswith("0")))
+        return _plain((scale == 1 and is_grouped and typed.in_thousands) or self._settle(typed.written, text) * scale)
 
     def _choice(self, text: str) -> str | None:
         choice = choice_meant(self.field, text)
@@ -109,7 +140,7 @@ class CellReader:
     def _curve_point(self, item: str) -> list[float]:
         parts = [parse_written(part) for part in item.split(":")]
         if len(parts) != 2 or not all(part and not part.rest for part in parts):
-            raise BadCell("This is not a curve.", "Write watts:throughput pairs, such as 600:0.966|700:1.")
+            raise BadCell("This is not a curve.", f"Write pairs of {CURVES[self.field.name].pairs}.")
         return [_plain(self._settle(part, item)) for part in parts if part]
 
     def _number(self, cell: Cell, text: str, power_factor: float | None) -> float | None:
@@ -119,6 +150,8 @@ class CellReader:
                 raise BadCell(message, "Format the column as Number, and type it again.")
             if isinstance(cell, Converted) or text[-1].isdigit():
                 cell = cell.value
+        if self.field.money:
+            return self._money(cell, repr(cell) if isinstance(cell, float) else text)
         if isinstance(cell, float):
             return self._in_own_unit(Decimal(repr(cell)), "", power_factor)
         text = self._without_phrase(text)

@@ -51,6 +51,7 @@ class Sheet:
     problems: list[InputProblem] = field(default_factory=list)
     skipped: dict[tuple[str, str], Skipped] = field(default_factory=dict)  # by reason and hall
     placeholders: dict[str, str] = field(default_factory=dict)  # by the column's header
+    currencies: dict[str, str] = field(default_factory=dict)  # each sign or code, with its column's header
     asks: set[str] = field(default_factory=set)
     names_left_out: set[str] = field(default_factory=set)
     unknown_names: int = 0

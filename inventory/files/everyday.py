@@ -1,4 +1,4 @@
-"""The everyday words for a status and a face."""
+"""The everyday words for a status, a face and a limit."""
 
 from inventory.files.vocabulary import words
 from inventory.sitefile.fields import Field
@@ -19,6 +19,15 @@ SYNONYMS = {
             "plan, planning, reserved, ordered, on order, staged, staging, pending, future, proposed, provisioning, "
             "installing, to be installed, geplant, reserviert, prévu, planifié, planificado"
         ),
+    },
+    "limit": {
+        "hall_power_kw": _each("hall power, power budget, hall power budget, it power"),
+        "hall_cooling_kw": _each("hall cooling, cooling budget, hall cooling budget"),
+        "node_capacity_kw": _each("node capacity, power node capacity, ups capacity, power capacity"),
+        "node_failover_kw": _each("failover, failover capacity, failover rating, node failover capacity"),
+        "zone_capacity_kw": _each("zone capacity, cooling zone capacity, cooling capacity, cdu capacity"),
+        "zone_capacity_cfm": _each("airflow, zone airflow, airflow capacity"),
+        "zone_capacity_lpm": _each("flow, coolant flow, zone flow, flow capacity, zone coolant flow"),
     },
     "face": {
         "front": _each("f, front side, frontside, front facing, vorne, vorn, vorderseite, avant, frontal, frente"),

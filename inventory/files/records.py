@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from inventory.files.cells import BadCell, CellReader, Marks
+from inventory.files.dates import order_of
 from inventory.files.entries import LOADS, Entry, Fault, Sheet
 from inventory.files.grid import Cell, text_of
 from inventory.files.headers import Column
@@ -31,11 +32,14 @@ Said = list[tuple[Column, str, str | None]]  # a row's values that take an answe
 
 
 class RecordReader:
-    def __init__(self, sheet: Sheet, marks: Marks, power_factor: float | None, updating: bool) -> None:
+    def __init__(self, sheet: Sheet, marks: Marks, power_factor: float | None, updating: bool, date_order: str) -> None:
         layout, table = sheet.layout, sheet.table
         self.sheet, self.layout, self.grid, self.table = sheet, layout, layout.grid, table
         self.power_factor = power_factor
         self.readers = [(CellReader(table, column, field, marks), dict[str, Any]()) for column, field in layout.mapped]
+        for reader, _ in self.readers:
+            if reader.field.kind is Kind.DATE:
+                reader.date_order = order_of(layout.texts(reader.column), date_order)
         self.letters = {field.name: column.letter for column, field in reversed(layout.mapped)}
         self.constants = self._constants(updating)
         self.required = [field.name for field in table.required if field.always_required]
@@ -79,6 +83,7 @@ class RecordReader:
             previous = previous if remark == "a note" else number
         self._note_power_factor()
         self.meanings.ask()
+        sheet.currencies = {sign: each.column.header for each, _ in self.readers for sign in sorted(each.currencies)}
         sheet.placeholders = {each.column.header: each.placeholder for each, _ in self.readers if each.placeholder}
 
     def _constants(self, updating: bool) -> Record:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from inventory.files.archives import is_zip
 from inventory.files.asking import Asker
 from inventory.files.assembly import assemble
-from inventory.files.cells import Marks
+from inventory.files.cells import DATE_ORDER, Marks
+from inventory.files.dates import DATE_ORDERS
 from inventory.files.delimited import read_delimited
 from inventory.files.elevations import fold_units
 from inventory.files.entries import Sheet
@@ -14,6 +15,7 @@ from inventory.files.grid import Budget, Grid
 from inventory.files.headers import LEAVE_OUT, Layout, find_layout
 from inventory.files.listing import DEVICE_LIST, RACK_LIST
 from inventory.files.model import ColumnReport, OnProgress, Options, Question, Reading, SheetReport, SourceFile, refuse
+from inventory.files.money import currencies_meant, fits
 from inventory.files.mounting import DEVICE_POSITION, settle_positions, share_units
 from inventory.files.naming import SAME_NAMES, name_the_unnamed, tell_apart
 from inventory.files.notes import describe_unknown, left_out_of, notes_on, samples, warnings_on
@@ -28,6 +30,7 @@ from inventory.files.unmapped import account_for_sheet, ask_about_columns, withh
 from inventory.files.vocabulary import GUIDE_SHEET, SHEET_TABLES, table_named
 from inventory.sitefile.fields import NUMERIC_KINDS, Kind, Table
 from inventory.sitefile.problems import InputProblem, did_you_mean
+from inventory.sitefile.schema import SITE
 
 MAX_SHEETS = 500
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -35,6 +38,13 @@ LAYOUT_SHEETS = {"Summary", "Bill of materials", "Materials by hall"}
 MARKS = {"point": POINT, "comma": COMMA}
 DECIMAL = Question(
     "decimal", "Decimal mark", "", "With a point, 1,200 is twelve hundred. With a comma, it is 1.2.", "", (*MARKS,)
+)
+DATES = Question(
+    DATE_ORDER,
+    "Order of dates",
+    help="03/04/2027 is 3 April if the day comes first, and 4 March if the month does.",
+    choices=(*DATE_ORDERS,),
+    labels=(*DATE_ORDERS.values(),),
 )
 POWER_FACTOR = Question("power_factor", "Power factor", "", "Turns kVA into kW where the files state none.")
 NAME_THE_TABLE = "Name it after its table (such as halls, positions or racks), map its columns, or use the template."
@@ -53,26 +63,47 @@ class _Source:
 def read_spreadsheets(files: Sequence[SourceFile], options: Options) -> Reading:
     answers, budget = options.answers, Budget()
     reading = Reading(kind="workbook" if any(map(_is_workbook, files)) else "CSV files")
-    reading.accepted |= {"site", "encoding", DECIMAL.key, POWER_FACTOR.key, DEVICE_POSITION, SAME_NAMES}
+    reading.accepted |= {"site", "encoding", DECIMAL.key, DATES.key, POWER_FACTOR.key, DEVICE_POSITION, SAME_NAMES}
     sources = _sources(_grids(files, answers.get("encoding", ""), budget, options.on_progress), options, reading)
     sheets = [source.sheet for source in sources if source.sheet]
     factor = _power_factor(answers.get(POWER_FACTOR.key, ""), reading)
+    if (date_order := answers.get(DATES.key, "")) not in ("", *DATE_ORDERS):
+        refuse(None, f"'{date_order}' is not an order of dates.", f"Answer {' or '.join(DATE_ORDERS)}.")
     for done, source in enumerate(sources):
         options.on_progress("Reading rows", done / len(sources))
         if source.sheet:
             marks = _marks(source, sources, answers.get(DECIMAL.key, ""))
-            RecordReader(source.sheet, marks, factor, options.updating).read()
+            RecordReader(source.sheet, marks, factor, options.updating, date_order).read()
     asks = set(answers).union(*(sheet.asks for sheet in sheets))
-    reading.questions += [question for question in (DECIMAL, POWER_FACTOR) if question.key in asks]
+    reading.questions += [question for question in (DECIMAL, DATES, POWER_FACTOR) if question.key in asks]
     _settle(sheets, options, reading, budget)
     for source in sources:
         _account_for(source, sheets, options, reading)
     if sheets:
         assemble(sheets, reading, options)
+        _settle_currency(sheets, options, reading)
         if not (reading.origins or reading.problems or options.updating):
             message, remedy = "There are headers, but no records.", "Fill in a row for each record."
             reading.problems.append(InputProblem(file=files[0].name, message=message, remedy=remedy))
     return reading
+
+
+def _settle_currency(sheets: list[Sheet], options: Options, reading: Reading) -> None:
+    """Amounts are never converted. A new site that names no currency takes that of its amounts."""
+    usual, document = SITE.by_name["currency"].default, reading.document
+    currency = document.get("currency")
+    if not currency and options.updating and any(sheet.currencies for sheet in sheets):
+        currency = options.current().get("currency", usual)
+    for sheet in sheets:
+        for sign, header in sheet.currencies.items():
+            if not currency:
+                currency = currencies_meant(sign)[0]
+                document |= {} if currency == usual else {"currency": currency}
+                reading.notes.append(f"{sheet.title}: the site's currency is taken to be {currency}, from '{header}'.")
+            if not fits(sign, currency):
+                message = f"'{header}' has amounts in {sign}, and the site counts in {currency}."
+                grid, remedy = sheet.layout.grid, "Convert them, or change the site's currency."
+                reading.problems.append(InputProblem(file=grid.file, sheet=grid.sheet, message=message, remedy=remedy))
 
 
 def _settle(sheets: list[Sheet], options: Options, reading: Reading, budget: Budget) -> None:

@@ -53,6 +53,9 @@ UNITS: dict[str, Unit] = {
     **_unit("m3/h", "airflow", 1 / (FOOT**3 * 60), "m3/hr cmh"),
     **_unit("m3/s", "airflow", 60 / FOOT**3),
     **_unit("L/s", "airflow", Decimal("0.06") / FOOT**3),
+    **_unit("L/min", "coolant flow", 1, "lpm litres/min liters/min litres/minute liters/minute"),
+    **_unit("gpm", "coolant flow", "3.785411784", "gal/min usgpm"),
+    **_unit("°C", "temperature", 1, "degc celsius"),
     **_unit("U", "rack units", 1, "ru ou he rackunits"),
     **_unit("V", "voltage", 1, "volt volts vac vdc"),
     **_unit("kV", "voltage", 1_000),
@@ -71,7 +74,7 @@ UNITS: dict[str, Unit] = {
     **_unit("%", "share", "0.01", "percent pct percentage"),
 }
 # A bare number under "Power" may be watts or kilowatts. Under "Voltage" it is volts.
-MUST_BE_STATED = frozenset({"power", "weight", "length", "airflow", "time", "data rate"})
+MUST_BE_STATED = frozenset({"power", "weight", "length", "airflow", "coolant flow", "time", "data rate"})
 
 
 @lru_cache(maxsize=1_000)

@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from inventory.files.listing import LISTS
+from inventory.files.money import split_header
 from inventory.files.units import Unit, find_unit, own_unit, units_for
 from inventory.sitefile.fields import EXTRA_PREFIX, Field, Kind, Table
 from inventory.sitefile.schema import ALL_TABLES, SCENARIO, SCENARIO_SECTIONS, SITE
@@ -29,6 +30,11 @@ TABLE_WORDINGS = {
     "device_types": "device models",
     "devices": "equipment, assets",
     "support": "support racks",
+    "capacity_changes": "tranches, power tranches, capacity tranches",
+    "lineup_slots": "lineups",
+    "periods": "quarters, demand",
+    "deliveries": "delivery schedule, shipments",
+    "upgrades": "upgrade options, upgrades on offer",
 }
 LOAD = "power, load, draw, power draw, peak, peak power, peak load, peak draw, it load, it power"
 POWER = f"{LOAD}, max power"
@@ -70,6 +76,32 @@ FIELD_WORDINGS = {
     "rack_type": "type, cabinet type",
     "server_profile": "profile, server",
     "spare_units": "spares",
+    "price": "cost, unit price, unit cost, price each, list price, capex",
+    "date": "from, when, on, effective, effective date, effective from, available from, quarter",
+    "ready_on": "ready, ready date, ready from, available from, available on, earliest, earliest date",
+    "start_on": "start date, install date, installed on, installation date, in service date, go live",
+    "retire_on": "retire, retire on, retires, retirement, retirement date, retire date, decommission date",
+    "capacity_lpm": "flow, coolant flow, max flow, flow rate",
+    "coolant_lpm": "flow, flow rate",
+    "supply_c": "supply temp, supply temp c, supply temperature c, coolant temperature, water temperature",
+    "max_air_kw": "max air, max heat to air, air density",
+    "door_share": "rear door, rear door share",
+    "alternate": "alternate source, backup source, catcher, transfers to",
+    "power_node": "node, ups",
+    "cooling_zone": "zone, cdu",
+    "capacity_changes.name": "tranche",
+    "capacity_changes.value": "new value, new limit, new capacity, capacity, rating",
+    "lineup_slots.slot": "order, sequence, position",
+    "lineup_slots.count": HOW_MANY,
+    "periods.name": "quarter",
+    "periods.start": "starts, start date, starts on, from, date, begins",
+    "periods.demand_gpus": "gpus, gpu demand, gpus wanted, gpus needed, forecast",
+    "periods.budget": "capex, funding, capex budget",
+    "deliveries.build": "server, model, server model",
+    "deliveries.date": "when, on, arrives, arrival, arrival date, delivery date, delivered on, eta, quarter",
+    "deliveries.servers": f"{HOW_MANY}, quantity, number of servers",
+    "upgrades.adds": "added, added capacity, extra capacity, increase",
+    "upgrades.most": "at most, max, maximum, max count",
     "halls.name": "room, data hall, room name",
     "halls.power_kw": "it power, power capacity, it capacity, power limit, max power, it power budget",
     "halls.cooling_kw": "cooling capacity, cooling limit, max cooling",
@@ -117,7 +149,7 @@ LAST_WORDINGS = {
 }
 IDENTIFIERS = ("name", "id", "key", "code", "no", "number")  # after a place, as in `room_key`
 NAMED_BY_UNIT = ("power_kw", "capacity_kw", "power_watts", "weight_kg")  # by a header that is only "kW" or "lb"
-UNIT_SUFFIX = re.compile(r"_(kw|kg|watts|u|m|cfm|gb|tb|tflops|seconds|minutes|hours)$")
+UNIT_SUFFIX = re.compile(r"_(kw|kg|watts|u|m|cfm|lpm|gb|tb|tflops|seconds|minutes|hours)$")
 BRACKETED = re.compile(r"[(\[]([^()\[\]]*)[)\]]")
 REMARKS = frozenset({"", "required", "optional", "yes no", "y n", "true false", "count", "text", "peak", "usable"})
 POWER_FACTOR = re.compile(
@@ -258,6 +290,9 @@ def match_header(table: Table, header: str) -> Match | None:
         return Match(table.by_name[header], OWN_NAME, _named_unit(table.by_name[header]))
     if len(header) > LONGEST_HEADER or (header.startswith(EXTRA_PREFIX) and header.lower() not in table.by_name):
         return None
+    bare = split_header(header)[0] if any(field.money for field in table.fields) else header
+    if bare != header and (match := match_header(table, bare)) and match.field.money:
+        return match
     for wording, unit, power_factor, lists_only in _candidates(header):
         match = _best(table, wording, unit)
         if match and (match.field.kind is Kind.LIST or not lists_only):

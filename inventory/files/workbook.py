@@ -9,14 +9,13 @@ from xlsxwriter.utility import xl_col_to_name
 from inventory.files.flattening import FlatTable, Value
 from inventory.files.model import refuse
 from inventory.files.vocabulary import GUIDE_SHEET, SINGLE_RECORD
-from inventory.sitefile.fields import BOOKKEEPING, NUMERIC_KINDS, Field, Kind
+from inventory.sitefile.fields import BOOKKEEPING, CURVES, NUMERIC_KINDS, Field, Kind
 
 LAST_ROW = 1_048_575
 LONGEST_CELL = 32_767
 MEASURED_ROWS = 200
 CELL_HINTS = {
     Kind.LIST: "Separate several with |.",
-    Kind.CURVE: "Such as 600:0.966|700:1.",
     Kind.DATE: "Such as 2027-04-01.",
     Kind.SHARE: "Such as 0.05 or 5%.",
 }
@@ -38,7 +37,8 @@ STYLES: dict[str, dict[str, Any]] = {
 
 def hint(field: Field) -> str:
     default = _shown_default(field)
-    parts = (field.help.replace("`", ""), CELL_HINTS.get(field.kind), default and f"If empty: {default}.")
+    how = f"Write {CURVES[field.name].pairs}." if field.kind is Kind.CURVE else CELL_HINTS.get(field.kind)
+    parts = (field.help.replace("`", ""), how, default and f"If empty: {default}.")
     return " ".join(filter(None, parts))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 Record = dict[str, Any]
 Document = dict[str, Any]
@@ -27,10 +27,23 @@ class Kind(StrEnum):
     SHARE = "share"  # 0..1
     DATE = "date"  # as text: 2027-04-01
     LIST = "list"  # of text; in a cell: a|b
-    CURVE = "curve"  # of [watts, relative throughput]; in a cell: 600:0.966|700:1
+    CURVE = "curve"  # of pairs of numbers, as CURVES says; in a cell: 600:0.966|700:1
 
 
 NUMERIC_KINDS = frozenset({Kind.COUNT, Kind.NUMBER, Kind.HALVES, Kind.SHARE})
+
+
+class Curve(NamedTuple):
+    """How to speak of a curve's pairs, and the format of one."""
+
+    pairs: str
+    point: str
+
+
+CURVES = {
+    "cap_curve": Curve("watts and throughput, such as 600:0.966|700:1", "{1:.0%} at {0:g} W"),
+    "coolant_curve": Curve("°C and L/min, such as 25:3.3|45:9.8", "{1:g} L/min at {0:g} °C"),
+}
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from inventory.files.dates import DATE_ORDERS
 from inventory.files.model import SourceFile
 from inventory.sitefile.sizes import MAX_NUMBER
 from planner.exports.cluster_files import cluster_zip
 from planner.planning.incidents.fitting import MOST_BYTES, fit_incidents
-from planner.planning.incidents.times import DATE_ORDERS
 from planner.rest.errors import Conflict
 from planner.runs import parts
 from planner.runs.rest import Runs

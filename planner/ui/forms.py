@@ -7,8 +7,11 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, QueryDict
 
-from inventory.sitefile.fields import Field, Kind, Record, Table
+from inventory.files.money import typed_amount
+from inventory.sitefile.fields import CURVES, Field, Kind, Record, Table
 from inventory.sitefile.problems import InputProblem
+from inventory.sitefile.schema import SITE
+from inventory.sitefile.values import whole_if_can
 from planner.accounts.units.conversion import with_units
 from planner.accounts.units.fields import AmountField
 from planner.planning.questions import DEFAULT_SECONDS, MOST_SECONDS
@@ -17,6 +20,7 @@ from planner.ui.wording import in_per_cent, in_words, sentence_of
 # For each table that fields refer to, the names to choose from.
 Names = Mapping[str, Sequence[str]]
 
+DEFAULT_CURRENCY = SITE.by_name["currency"].default
 UNSHOWN = ("external_id", "sources")
 CHOICE_LABELS = {
     "kind": {"infiniband": "InfiniBand", "roce": "RoCE"},
@@ -29,6 +33,16 @@ CHOICE_LABELS = {
         "target": "Target GPUs in least space",
         "orders": "The orders, and nothing else",
         "cost": "Target or demand at least cost",
+    },
+    "existing_load": {"stated": "At what they state", "measured": "At what was measured"},
+    "limit": {
+        "hall_power_kw": "Hall power budget",
+        "hall_cooling_kw": "Hall cooling budget",
+        "node_capacity_kw": "Power node capacity",
+        "node_failover_kw": "Node failover capacity",
+        "zone_capacity_kw": "Cooling zone capacity",
+        "zone_capacity_cfm": "Zone airflow",
+        "zone_capacity_lpm": "Zone coolant flow",
     },
     "draw": {"peak": "Peak", "typical": "Typical"},
 }
@@ -65,6 +79,33 @@ class DateField(forms.CharField):
     widget = forms.TextInput({"type": "date"})
 
 
+class MoneyField(forms.CharField):
+    """Takes $1.2M or 1 200 000 €. With no `currency`, a sign is not checked."""
+
+    widget = forms.TextInput({"class": "figure"})
+
+    def __init__(self, *, currency: str, **options: Any) -> None:
+        super().__init__(**options)
+        self.currency = currency
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, int | float):
+            return value
+        text = f"{Decimal(str(value)).normalize():,f}"
+        # Three decimals would read back as thousands.
+        return f"{text}0" if len(text.partition(".")[2]) == 3 else text
+
+    def clean(self, value: Any) -> float | None:
+        if not (text := super().clean(value)):
+            return None
+        try:
+            return whole_if_can(float(typed_amount(text, self.currency)))
+        except OverflowError as error:
+            raise forms.ValidationError("This is far too large.") from error
+        except ValueError as error:
+            raise forms.ValidationError(str(error)) from error
+
+
 class ListField(forms.CharField):
     """`a|b`, as in a spreadsheet's cell."""
 
@@ -82,6 +123,10 @@ class ListField(forms.CharField):
 
 
 class CurveField(ListField):
+    def __init__(self, *, pairs: str, **options: Any) -> None:
+        super().__init__(**options)
+        self.pairs = pairs
+
     def spell(self, item: Any) -> str:
         return ":".join(map(str, item))
 
@@ -89,7 +134,7 @@ class CurveField(ListField):
         try:
             return [float(number) for number in text.split(":")]
         except ValueError as error:
-            raise forms.ValidationError("Write pairs of watts and throughput, such as 600:0.97|700:1.") from error
+            raise forms.ValidationError(f"Write pairs of {self.pairs}.") from error
 
 
 def help_of(field: Field) -> str:
@@ -98,8 +143,8 @@ def help_of(field: Field) -> str:
     return in_per_cent(text) if field.kind is Kind.SHARE else text
 
 
-def form_field(field: Field, names: Names) -> forms.Field:
-    unit = "%" if field.kind is Kind.SHARE else field.unit
+def form_field(field: Field, names: Names, currency: str = "") -> forms.Field:
+    unit = "%" if field.kind is Kind.SHARE else currency if field.money else field.unit
     options: dict[str, Any] = {
         "label": f"{field.label} ({unit})" if unit else field.label,
         "help_text": with_units(help_of(field)),
@@ -117,6 +162,10 @@ def form_field(field: Field, names: Names) -> forms.Field:
         )
     if field.kind is Kind.SHARE:
         made: forms.Field = PercentField(min_value=0, max_value=100, **options)
+    elif field.money:
+        made = MoneyField(currency=currency, **options)
+    elif field.kind is Kind.CURVE:
+        made = CurveField(pairs=CURVES[field.name].pairs, **options)
     elif field.kind is Kind.NUMBER:
         made = AmountField(unit=unit, label=field.label, help_text=options["help_text"], required=False)
     elif field.kind is Kind.TEXT:
@@ -127,7 +176,6 @@ def form_field(field: Field, names: Names) -> forms.Field:
             Kind.DATE: DateField,
             Kind.COUNT: forms.IntegerField,
             Kind.LIST: ListField,
-            Kind.CURVE: CurveField,
         }
         made = plain.get(field.kind, forms.FloatField)(**options)
     if field.default is not None:
@@ -143,9 +191,16 @@ class RecordForm(forms.Form):
     kept = forms.JSONField(required=False, widget=forms.HiddenInput)
 
     def __init__(
-        self, data: Any = None, *, table: Table, names: Names, initial: Record | None = None, **kwargs: Any
+        self,
+        data: Any = None,
+        *,
+        table: Table,
+        names: Names,
+        initial: Record | None = None,
+        currency: str = "",
+        **kwargs: Any,
     ) -> None:
-        shown = {field.name: form_field(field, names) for field in table.fields if field.name not in UNSHOWN}
+        shown = {field.name: form_field(field, names, currency) for field in table.fields if field.name not in UNSHOWN}
         kept = {name: value for name, value in (initial or {}).items() if name not in shown}
         super().__init__(data, initial=(initial or {}) | {"kept": kept or None}, **kwargs)
         self.table = table

@@ -12,9 +12,10 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from inventory.sitefile.catalogue import display_name
-from inventory.sitefile.fields import Field, Kind
+from inventory.sitefile.fields import CURVES, Field, Kind
 from planner.accounts.units.conversion import UNKNOWN, amount, current_system, quantity, rounded, shown, with_units
 from planner.accounts.units.fields import to_shown
+from planner.ui.forms import DEFAULT_CURRENCY
 from planner.ui.stamp import stamp
 from planner.ui.wording import in_words
 
@@ -90,8 +91,22 @@ def tab(context: Context, label: str, route: str, *args: Any, below: bool = Fals
 
 
 @register.filter
-def spelled(value: Any, field: Field) -> str:
-    """The value of a site file's field, with its unit."""
+def money(value: Any, currency: str | None = "") -> str:
+    """Such as `1,200,000 USD`. Takes a site's `currency`, which is blank for the default."""
+    if not isinstance(value, int | float):
+        return UNKNOWN
+    return f"{_money_digits(value)} {currency or DEFAULT_CURRENCY}"
+
+
+def _money_digits(value: float) -> str:
+    return rounded(value, 2 if value % 1 and abs(value) < 1000 else 0)
+
+
+@register.filter
+def spelled(value: Any, field: Field, currency: str | None = None) -> str:
+    """The value of a site file's field, with its unit. Money has one only if the site's `currency` is given."""
+    if field.money and isinstance(value, int | float):
+        return _money_digits(value) if currency is None else money(value, currency)
     match field.kind:
         case Kind.BOOL:
             return "yes" if value else "no"
@@ -102,7 +117,7 @@ def spelled(value: Any, field: Field) -> str:
         case Kind.CURVE if field.name == "coolant_curve":
             return ", ".join(f"{short(lpm)} L/min at {celsius:g} °C" for celsius, lpm in value)
         case Kind.CURVE:
-            return ", ".join(f"{share:.0%} at {watts:g} W" for watts, share in value)
+            return ", ".join(CURVES[field.name].point.format(*point) for point in value)
     if not isinstance(value, int | float):
         return str(value)
     return f"{short(float(to_shown(value, field.unit)))} {unit(field.unit)}".strip()

@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from inventory.files.dates import DATE_ORDERS
 from inventory.files.model import SourceFile
 from inventory.sitefile.fields import Record
 from inventory.sitefile.problems import InvalidSite
@@ -13,7 +14,6 @@ from optimizer.cluster.failures import mode_key
 from optimizer.site.words import counted, listed
 from planner.accounts.access import Role
 from planner.planning.incidents.fitting import MOST_BYTES, Log, OpenQuestions, fit_log
-from planner.planning.incidents.times import DATE_ORDERS
 from planner.runs.lookups import scenario_for
 from planner.sites import editing
 from planner.sites.scenarios.models import Scenario

@@ -13,7 +13,7 @@ from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.fields import Field, Kind
 from inventory.sitefile.schema import TABLES
 from planner.editors.tables.queries import rows_of
-from planner.ui.forms import form_field
+from planner.ui.forms import DEFAULT_CURRENCY, form_field
 
 MOST_NAMES_LISTED = 150
 LEAST_SLOTS = 4
@@ -49,7 +49,7 @@ class FieldMaker:
         self._names = cache(self._first_names)
 
     def __call__(self, field: Field) -> forms.Field:
-        made = form_field(field, {})
+        made = form_field(field, {}, self.site.currency or DEFAULT_CURRENCY)
         options: dict[str, Any] = {"label": made.label, "help_text": made.help_text, "required": False}
         if field.reference and field.kind is Kind.LIST:
             return NamesField(widget=Slots(self._name_widget(field), field.label), **options)

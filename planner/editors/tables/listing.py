@@ -100,4 +100,4 @@ def _cell(site: Site, field: Field, record: Record) -> Cell:
     if field.reference:
         names = value if field.kind is Kind.LIST else [value]
         return Cell("names", [(name, record_url(site.pk, field.reference, name)) for name in names])
-    return Cell(style, [(spelled(value, field), "")])
+    return Cell(style, [(spelled(value, field, site.currency or ""), "")])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from inventory.files.dates import DATE_ORDERS, possible_orders
 from inventory.files.delimited import read_rows
 from inventory.files.escaping import ERROR_TEXT
 from inventory.files.model import SourceFile, refuse
@@ -23,7 +24,7 @@ from planner.planning.incidents.columns import (
     whole_number,
     words_of,
 )
-from planner.planning.incidents.times import DATE_ORDERS, hours_between, possible_orders
+from planner.planning.incidents.times import hours_between
 
 MOST_BYTES = 20_000_000
 HEADER_ROWS = 20
