@@ -188,7 +188,8 @@ CASES = {
 def test_the_optimum_is_proven(name):
     _, site, gpus = CASES[name]
     plan = plan_site(site, time_limit=30)
-    assert (plan["status"], plan["gpus"], plan["bound"]) == ("optimal", gpus, gpus)
+    value, bound = ("gpu_days", "gpu_days_bound") if "periods" in plan else ("gpus", "bound")
+    assert (plan["status"], plan[value], plan[bound]) == ("optimal", gpus, gpus)
     assert review_plan(site, plan)["faults"] == []
 
 
