@@ -43,7 +43,7 @@ class _Filler:
         self.standing, self.log = standing, list[Item]()
         # The most GPUs that may stand, and as many as there is any use for.
         target, demand = self.scenario.target_gpus, ledger.problem.period.demand_gpus
-        most = {"target": target, "throughput": demand}.get(self.scenario.objective)
+        most = target if self.scenario.objective == "target" else ledger.most_gpus
         self.most_gpus = math.inf if most is None else most
         self.enough_gpus = min((gpus for gpus in (target, demand) if gpus is not None), default=math.inf)
         self.homes: dict[tuple[Support, Area], list[Item]] = {}

@@ -49,6 +49,7 @@ class Ledger:
             for then, today in zip(self.periods, todays, strict=True)
         ]
         self.room: list[Amount] = self.rooms[-1]
+        self.rooms_from_now = self.rooms[-1:]  # of its period and each later one. `room` is the least of them.
         self.gains = {upgrade: self._gains_of(upgrade) for upgrade in problem.scenario.upgrades.values()}
         raisable = {limit for gains in self.gains.values() for limit in gains}
         self.overloaded = frozenset(limit for limit, room in enumerate(self.room) if room < 0) - raisable
@@ -79,7 +80,20 @@ class Ledger:
         then = copy.copy(self)
         then.problem, then.period, then.room = self.periods[period], period, list(map(min, zip(*rooms, strict=True)))
         then.overloaded = frozenset(limit for limit, room in enumerate(then.room) if room < 0)
+        then.rooms_from_now = rooms
         return then
+
+    @property
+    def most_gpus(self) -> int | None:
+        """Under the objective throughput none may stand idle, in this period or in a later one with less demand."""
+        demands = (then.period.demand_gpus for then in (self.problem, *self.periods[self.period + 1 :]))
+        ceilings = [gpus for gpus in demands if gpus is not None]
+        return min(ceilings) if ceilings and self.problem.scenario.objective == "throughput" else None
+
+    def dated(self, limit: int) -> LimitKey:
+        """For a sentence: with the day that leaves it the least room."""
+        rooms = [room[limit] for room in self.rooms_from_now]
+        return self.periods[self.period + rooms.index(min(rooms))].dated(self.keys[limit])
 
     def areas(self, scope: str) -> dict[Area, list[Group]]:
         """The groups of each row, pod or hall, or of the site."""

@@ -94,7 +94,7 @@ class _Arrivals:
     def _bring(self, index: int) -> bool:
         """With the support that it makes due, or not at all."""
         item, mark, occupancy = self.waiting[index], len(self.arrived), self.occupancy
-        ceiling = self.demand if self.scenario.objective == "throughput" else None
+        ceiling = occupancy.ledger.most_gpus
         if any(occupancy.refusals(item)) or (ceiling is not None and occupancy.total_gpus + item.gpus > ceiling):
             return False
         if self._put(index) and all(self._bring_support(rule, area) for rule, area in self._areas_of(item)):

@@ -65,7 +65,7 @@ def solve_in_turn(stages: Stages, clock: Clock) -> tuple[Occupancy, bool]:
         state = State(stages.matrix.narrowed(free, x), goal[free], x[free], own, NEAR_ENOUGH)
         maximise(state, stages.settings, stages.scenario.seed, partial(_repair, stages, before, period, whole, free))
         x[free] = state.x
-        standing = before.total_gpus * np.abs(goal).max() / max(1, np.abs(stages.gpus_vector).max())
+        standing = before.total_gpus * np.abs(goal).max(initial=0) / np.abs(stages.gpus_vector).max(initial=1)
         settled &= state.bound - state.value <= 2 * NEAR_ENOUGH * (abs(state.bound) + standing)
         occupancy = model.decode(x)
     return occupancy, bool(settled)

@@ -1,5 +1,6 @@
 """Random tiny sites with the rules of format 2. Each rule is a method that adds it to the site."""
 
+import itertools
 import random
 
 from tests.optimizer.sites import BUILD, FRAME, SERVER, node
@@ -34,7 +35,7 @@ class _Maker:
         self.dice, self.pick = dice, dice.choice
         length = 3 if roadmap else self.pick([4, 5])
         cuts = [0, *sorted(dice.sample(range(1, length), self.pick([0, 1, 1, 2]))), length]
-        self.runs = [{"hall": "H", "row": "A", "first": a + 1, "last": b} for a, b in zip(cuts, cuts[1:], strict=False)]
+        self.runs = [{"hall": "H", "row": "A", "first": a + 1, "last": b} for a, b in itertools.pairwise(cuts)]
         first = self.pick([1, length + 2])
         last = first + (0 if roadmap else self.pick([0, 1]))
         row = "B" if first == 1 else "A"

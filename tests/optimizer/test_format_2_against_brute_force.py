@@ -18,6 +18,8 @@ from tests.optimizer.test_against_brute_force import FORCED
 SEEDS = int(os.environ.get("HALLPLAN_SEEDS", "20"))
 ALONE = [(seed, (rule,), False) for rule in NEW_RULES for seed in range(SEEDS // 20)]
 MIXED = [(seed, None, roadmap) for seed in range(SEEDS) for roadmap in (False, True)]
+# Under throughput, a demand that falls.
+MIXED += [(seed, None, True) for seed in (107, 178) if seed >= SEEDS]
 CASES = [*ALONE, *MIXED]
 
 
