@@ -14,6 +14,7 @@ class Rack(Described):
     row = line(required=True)
     number = count(required=True)
     power_kw = amount()
+    peak_kw = amount()
     measured_kw = amount()
     l1_kw = amount()
     l2_kw = amount()
@@ -40,6 +41,8 @@ class Rack(Described):
     server_profile = line()
     servers = count()
     gpu_cap_watts = amount()
+    lineup = line()
+    lineup_number = count()
     held_for = line()
     assumed = items()
 

@@ -221,7 +221,8 @@ def _read_rack(record: Record, positions: Mapping[Place, Position], climate: Cli
         hookup = hookup._replace(feeds=tuple(sorted(record["feeds"])))
     # On the measured basis, `stated_kw` is the rack's own figure and `power_kw` what it counts as.
     power_kw, width = exact(record["power_kw"]), record.get("width_positions", 1)
-    load = make_load(power_kw, record, climate, peak_kw=exact(record.get("stated_kw", record["power_kw"])))
+    peak_kw = max(record.get("stated_kw", record["power_kw"]), record.get("peak_kw", 0))
+    load = make_load(power_kw, record, climate, peak_kw=exact(peak_kw))
     traits = record.get("gpus", 0), record.get("movable", False), record.get("feeds_needed", 1)
     days = record.get("start_on", ""), record.get("retire_on")
     return ExistingRack(record["name"], place, hookup.taking(width), load, *traits, width, *days)
