@@ -25,7 +25,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="rack",
-            name="peak_kw",
+            name="circuit_peak_kw",
             field=models.FloatField(blank=True, null=True),
         ),
         migrations.AddConstraint(
@@ -36,7 +36,7 @@ class Migration(migrations.Migration):
                     models.Q(("row", ""), _negated=True),
                     models.Q(("number__range", (0, 2000000000))),
                     models.Q(("power_kw__range", (0, 2000000000))),
-                    models.Q(("peak_kw__range", (0, 2000000000))),
+                    models.Q(("circuit_peak_kw__range", (0, 2000000000))),
                     models.Q(("measured_kw__range", (0, 2000000000))),
                     models.Q(("l1_kw__range", (0, 2000000000))),
                     models.Q(("l2_kw__range", (0, 2000000000))),

@@ -14,7 +14,7 @@ class Rack(Described):
     row = line(required=True)
     number = count(required=True)
     power_kw = amount()
-    peak_kw = amount()
+    circuit_peak_kw = amount()
     measured_kw = amount()
     l1_kw = amount()
     l2_kw = amount()

@@ -291,7 +291,7 @@ RACKS = Table("racks", "rack", "What stands on the floor today. Figures come fro
     ROW,
     NUMBER,
     Field("power_kw", Kind.NUMBER, "Power", "The peak to plan for.", "kW", required=True, unless="devices"),
-    Field("peak_kw", Kind.NUMBER, "Peak on circuits", "What circuits and its position count, if more than its power.",
+    Field("circuit_peak_kw", Kind.NUMBER, "Peak on circuits", "What circuits count, if more than its power.",
           "kW", since=2),
     Field("measured_kw", Kind.NUMBER, "Measured power", "The highest 15-minute demand that was metered.", "kW",
           since=2),

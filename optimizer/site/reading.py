@@ -221,7 +221,7 @@ def _read_rack(record: Record, positions: Mapping[Place, Position], climate: Cli
         hookup = hookup._replace(feeds=tuple(sorted(record["feeds"])))
     # On the measured basis, `stated_kw` is the rack's own figure and `power_kw` what it counts as.
     power_kw, width = exact(record["power_kw"]), record.get("width_positions", 1)
-    peak_kw = max(record.get("stated_kw", record["power_kw"]), record.get("peak_kw", 0))
+    peak_kw = max(record.get("stated_kw", record["power_kw"]), record.get("circuit_peak_kw", 0))
     load = make_load(power_kw, record, climate, peak_kw=exact(peak_kw))
     traits = record.get("gpus", 0), record.get("movable", False), record.get("feeds_needed", 1)
     days = record.get("start_on", ""), record.get("retire_on")

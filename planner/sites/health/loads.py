@@ -47,7 +47,7 @@ def racks_above_their_positions(resolved: Document) -> Iterator[Finding]:
     for rack in resolved.get("racks", ()):
         numbers, power = numbers_under(rack), rack["power_kw"]
         under = list(spans.touching(rack["hall"], rack["row"], (numbers[0], numbers[-1])))
-        amounts = rack | {"power_kw": max(power, rack.get("peak_kw", 0))}
+        amounts = rack | {"power_kw": max(power, rack.get("circuit_peak_kw", 0))}
         amounts["air_kw"] = power * (1 - rack.get("liquid_share", 0))
         for kind in POSITION_KINDS.values():
             width = len(numbers) if kind.spreads else 1
