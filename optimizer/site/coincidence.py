@@ -21,7 +21,7 @@ Habit = tuple[Hookup, tuple[tuple[int, float], ...]]
 def reliefs(document: Record, problem: Problem, watts: Mapping[str, np.ndarray], factor: float) -> dict[str, Any]:
     """What a planning document holds as `coincidence`. `watts` has each rack's demand in the same steps.
 
-    In a gap, which is NaN, a rack counts at its own peak. A limit passes over the steps in which all its racks have one.
+    In a gap, which is NaN, a rack counts at its own peak. A limit passes over a step that none of its racks has.
     A rack that may move, or that has a date, would take its share of a relief away with it. So it earns none.
     """
     records = {record["name"]: record for record in document.get("racks", ())}
