@@ -111,14 +111,14 @@ def add_lineup(scenario: Record, key: str) -> Record:
     """
     lineup = LINEUPS[key]
     builds, support, slots = (list(scenario.get(table) or ()) for table in ("builds", "support", "lineup_slots"))
-    name = _unused(lineup.title, slots, "lineup")
-    build = _unused(f"{display_name(lineup.server_profile)} in lineups", builds)
+    name = unused(lineup.title, slots, "lineup")
+    build = unused(f"{display_name(lineup.server_profile)} in lineups", builds)
     hardware = {"server_profile": lineup.server_profile, "rack_type": lineup.rack_type}
     builds.append({"name": build, **hardware, "min_servers": lineup.servers, "max_servers": lineup.servers})
     gpu_racks: Record = {"build": build, "servers": lineup.servers}
     added = [gpu_racks | {"count": lineup.racks}]
     if lineup.network_racks:
-        network = _unused(f"{display_name(lineup.server_profile)} network", support)
+        network = unused(f"{display_name(lineup.server_profile)} network", support)
         support.append({"name": network, "power_kw": lineup.network_kw, "weight_kg": lineup.network_kg})
         half = gpu_racks | {"count": lineup.racks // 2}
         added = [half, {"support": network, "count": lineup.network_racks}, half]
@@ -126,7 +126,7 @@ def add_lineup(scenario: Record, key: str) -> Record:
     return scenario | {"builds": builds, "lineup_slots": slots} | ({"support": support} if support else {})
 
 
-def _unused(name: str, records: list[Record], field: str = "name") -> str:
+def unused(name: str, records: list[Record], field: str = "name") -> str:
     taken = {record.get(field) for record in records}
     numbered = (f"{name} ({number})" for number in itertools.count(2))
     return next(each for each in itertools.chain([name], numbered) if each not in taken)

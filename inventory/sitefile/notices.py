@@ -1,8 +1,10 @@
 """What a valid site's owner should still know: load that reaches no limit, and figures that planning will ask for."""
 
 import itertools
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
 
+from inventory.sitefile.catalogue import CATALOGUE, display_name
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.geometry import obstructed_places
@@ -10,9 +12,11 @@ from inventory.sitefile.positions import SpanIndex
 from inventory.sitefile.problems import InputProblem, problem_at
 from inventory.sitefile.ratings import decimal
 from inventory.sitefile.resolution import unknown_draws, unknown_figures
-from inventory.sitefile.schema import BUILDS, HALLS, RACKS, RESERVATIONS, ROWS, records_of
+from inventory.sitefile.schema import BUILDS, HALLS, RACKS, RESERVATIONS, ROWS, SERVER_PROFILES, records_of
 
 MOST_OF_A_KIND = 100
+# A 24-inch cabinet is 0.61 m wide, and nobody gives it two positions of 0.6 m.
+WIDTH_SLACK_M = 0.015
 
 
 def notices(document: Document) -> list[InputProblem]:
@@ -24,6 +28,7 @@ def notices(document: Document) -> list[InputProblem]:
         _racks_beyond_their_figures(document, contents),
         _racks_on_obstacles(document),
         _builds_larger_than_positions(document),
+        _servers_without_their_curve(document),
         _rows_without_positions(document, spans),
         _reservations_outside_halls(document),
     )
@@ -41,12 +46,35 @@ def understated_kw(document: Document) -> Iterator[tuple[Record, float]]:
 
 
 def oversize(frame: Record, span: Record, hall: Record) -> Iterator[tuple[str, float, float]]:
-    """Each way in which a rack type is larger than a position: `wide` or `deep`, its size, and the position's."""
-    for field, word in (("width_m", "wide"), ("depth_m", "deep")):
-        room = span.get(field, HALLS.value(hall, f"rack_{field}"))
-        room = round(room * frame.get("width_positions", 1), 6) if word == "wide" else room
+    """Each way in which a rack type is larger than its positions: `wide` or `deep`, its size, and theirs."""
+    for field, word, count in (("width_m", "wide", frame.get("width_positions", 1)), ("depth_m", "deep", 1)):
+        room = round(count * span.get(field, HALLS.value(hall, f"rack_{field}")), 6)
         if frame.get(field, 0) > room:
             yield word, frame[field], room
+
+
+def how_to_fit(frame: Record, word: str, size: float, room: float) -> str:
+    """The remedy for what `oversize` found."""
+    if word == "wide" and size - room > WIDTH_SLACK_M:
+        needed = math.ceil((size - WIDTH_SLACK_M) / room * frame.get("width_positions", 1))
+        return f"Set the rack type's width_positions to {needed}, or correct the positions' width."
+    return "Correct the positions' size, or choose another rack type."
+
+
+def too_wide(document: Document, racks: Iterable[Record]) -> list[str]:
+    """A sentence for each rack type of a plan's new `racks` that would overlap its neighbours."""
+    halls, frames = ({each["name"]: each for each in document.get(table, ())} for table in ("halls", "rack_types"))
+    types = {build["name"]: frames[build["rack_type"]] for build in records_of(document, "builds")}
+    spans, sentences = SpanIndex(document.get("positions", ())), {}
+    for rack in racks:
+        frame, span = types.get(rack.get("build")), spans.find(rack["hall"], rack["row"], rack["number"])
+        for word, size, room in oversize(frame, span, halls[rack["hall"]]) if frame and span else ():
+            if frame and word == "wide" and size - room > WIDTH_SLACK_M:
+                sentences[frame["name"]] = (
+                    f"A rack of type {display_name(frame['name'])} is {size:g} m wide, and the plan gives it "
+                    f"{room:g} m. {how_to_fit(frame, word, size, room)} Then plan again."
+                )
+    return list(sentences.values())
 
 
 def _first_few(kind: Iterator[InputProblem]) -> Iterator[InputProblem]:
@@ -97,15 +125,25 @@ def _builds_larger_than_positions(document: Document) -> Iterator[InputProblem]:
     halls = {hall["name"]: hall for hall in document.get("halls", ())}
     frames = {frame["name"]: frame for frame in document.get("rack_types", ())}
     usable = [span for span in document.get("positions", ()) if not span.get("blocked")]
-    for field, word in (("width_m", "wide"), ("depth_m", "deep")):
-        room = min(
-            (span.get(field, HALLS.value(halls[span["hall"]], f"rack_{field}")) for span in usable), default=None
-        )
-        for index, build in enumerate(records_of(document, "builds")):
-            if room is not None and (size := frames[build["rack_type"]].get(field, 0)) > room:
-                message = f"Its racks are {size} m {word}, and plans may put them on positions of {room} m."
-                remedy = f"Correct the hall's rack_{field}, or block those positions."
-                yield problem_at(BUILDS, index, build, "rack_type", message, remedy)
+    sized = {(span["hall"], span.get("width_m"), span.get("depth_m")): span for span in usable}.values()
+    for index, build in enumerate(records_of(document, "builds")):
+        frame = frames[build["rack_type"]]
+        found = sorted(misfit for span in sized for misfit in oversize(frame, span, halls[span["hall"]]))
+        for _, (tightest, *_) in itertools.groupby(found, lambda misfit: misfit[0]):
+            word, size, room = tightest
+            message = f"Its racks are {size} m {word}, and plans may put them on positions of {room:g} m."
+            yield problem_at(BUILDS, index, build, "rack_type", message, how_to_fit(frame, *tightest))
+
+
+def _servers_without_their_curve(document: Document) -> Iterator[InputProblem]:
+    """A copy that was made before the site had a supply temperature lacks it, and is never changed unasked."""
+    if any("supply_c" in zone for zone in document.get("cooling_zones", ())):
+        for index, profile in enumerate(document.get("server_profiles", ())):
+            curve = CATALOGUE["server_profiles"].get(profile["name"], {}).get("coolant_curve")
+            if curve and "coolant_curve" not in profile:
+                message = "It has no coolant curve, so it is planned at 1.5 L/min for each kW, however warm the supply."
+                remedy = f"The catalogue's is {'|'.join(f'{celsius}:{lpm}' for celsius, lpm in curve)}."
+                yield problem_at(SERVER_PROFILES, index, profile, "coolant_curve", message, remedy)
 
 
 def _rows_without_positions(document: Document, spans: SpanIndex) -> Iterator[InputProblem]:

@@ -12,5 +12,6 @@ urlpatterns = [
     path("sites/<int:pk>/floor/", floor.edit_floor, name="edit-floor"),
     path("sites/<int:pk>/floor/selected/", floor.selected, name="selected-positions"),
     path("catalogue/", catalogue.catalogue, name="catalogue"),
+    path("catalogue/lineups/", catalogue.add_to_scenario, name="add-lineup"),
     path("catalogue/<slug:table>/<str:name>/", catalogue.copy_entry, name="copy-entry"),
 ]

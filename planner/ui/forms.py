@@ -8,6 +8,7 @@ from django import forms
 from django.http import HttpRequest, QueryDict
 
 from inventory.files.money import typed_amount
+from inventory.sitefile.catalogue import display_name
 from inventory.sitefile.fields import CURVES, Field, Kind, Record, Table
 from inventory.sitefile.problems import InputProblem
 from inventory.sitefile.schema import SITE
@@ -154,7 +155,7 @@ def form_field(field: Field, names: Names, currency: str = "") -> forms.Field:
         return forms.BooleanField(initial=field.default, **options)
     if field.choices or field.reference in names:
         labels = CHOICE_LABELS.get(field.name, {})
-        choices = [(name, labels.get(name, name)) for name in field.choices or names[field.reference]]
+        choices = [(name, labels.get(name, display_name(name))) for name in field.choices or names[field.reference]]
         if field.kind is Kind.LIST:
             return forms.MultipleChoiceField(choices=choices, widget=forms.CheckboxSelectMultiple, **options)
         return forms.ChoiceField(

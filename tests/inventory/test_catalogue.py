@@ -2,6 +2,7 @@ import pytest
 
 from inventory.sitefile.catalogue import CATALOGUE, display_name, suggested_build
 from inventory.sitefile.lineups import LINEUPS, add_lineup
+from inventory.sitefile.notices import notices
 from inventory.sitefile.prices import PRICES, default_price
 from inventory.sitefile.provenance import sources_of
 from inventory.sitefile.validation import validate
@@ -145,3 +146,9 @@ def test_default_prices_are_estimates_and_only_for_sites_in_dollars():
         assert all(price.source.startswith("estimate") for price in prices.values())
     assert default_price("server_profiles", "dgx-h100", "USD").amount == 216_000
     assert default_price("server_profiles", "dgx-h100", "EUR") is None
+
+
+def test_a_copy_without_its_curve_is_told_of_it_once_the_site_has_a_supply_temperature():
+    stored = in_a_row(one_build("gb300-nvl72"), 1)
+    [notice] = notices(in_a_row(stored["scenario"], 1, 30, server_profiles=stored["server_profiles"]))
+    assert (notices(stored), notice.field) == ([], "coolant_curve")

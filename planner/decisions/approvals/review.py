@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from inventory.sitefile.fields import Document, Record
+from inventory.sitefile.notices import too_wide
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.validation import validate
 from optimizer.site.words import listed
@@ -63,7 +64,11 @@ def review(inventory: Document, asked: Record, plan: Document) -> Review:
         return Review(list(map(in_words, error.problems)))
     except Unplannable as error:
         return Review(str(error).splitlines())
-    return Review([*_moved_meanwhile(inventory, plan), *reviewed.pop("faults")], document, reviewed)
+    return Review(
+        [*_moved_meanwhile(inventory, plan), *reviewed.pop("faults"), *too_wide(document, plan["racks"])],
+        document,
+        reviewed,
+    )
 
 
 def _moved_meanwhile(inventory: Document, plan: Document) -> Iterator[str]:

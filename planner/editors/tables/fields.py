@@ -9,7 +9,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from inventory.models import Site
-from inventory.sitefile.catalogue import CATALOGUE
+from inventory.sitefile.catalogue import CATALOGUE, display_name
 from inventory.sitefile.fields import Field, Kind
 from inventory.sitefile.schema import TABLES
 from planner.editors.tables.queries import rows_of
@@ -65,7 +65,7 @@ class FieldMaker:
         names = self._names(field.reference)
         if len(names) <= MOST_NAMES_LISTED:
             offered = dict.fromkeys([*names, *CATALOGUE.get(field.reference, ())])
-            return forms.Select(choices=[("", ""), *((name, name) for name in offered)])
+            return forms.Select(choices=[("", ""), *((name, display_name(name)) for name in offered)])
         address = reverse("record-names", args=[self.site.pk, field.reference])
         return forms.TextInput({"data-suggest": address, "autocomplete": "off", "placeholder": "Type to search"})
 

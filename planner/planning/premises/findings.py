@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from inventory.sitefile.fields import Record
 from inventory.sitefile.guesses import Guess, Topic, free_spans
-from inventory.sitefile.notices import oversize, understated_kw
+from inventory.sitefile.notices import how_to_fit, oversize, understated_kw
 from inventory.sitefile.schema import TABLES
 from optimizer.site.amounts import AIR, AIRFLOW, COOLANT, LIQUID, POWER, WEIGHT
 from optimizer.site.dates import first_day
@@ -198,10 +198,9 @@ def misfits(evidence: Evidence) -> Iterator[Premise]:
             frame = frames[name] | {"width_positions": own.get("width_positions", 1)}
             counts.update((name, *misfit) for misfit in oversize(frame, span, halls[rack["hall"]]))
     for (name, word, size, room), count in counts.items():
-        remedy = "give the rack type more positions (width_positions)" if word == "wide" else "choose another rack type"
         sentence = (
             f"A rack of type {name} is {size:g} m {word} and does not fit a position of {room:g} m, yet the plan puts "
-            f"{count:,} on such positions. Correct the positions' size, or {remedy}."
+            f"{count:,} on such positions. {how_to_fit(frames[name], word, size, room)}"
         )
         yield Premise("misfit", sentence, f"a rack {size:g} m {word} does not fit its {room:g} m position")
 
