@@ -1,12 +1,14 @@
 """Runs `hallplan plan` beside first fit and the textbook model, and prints GPUs, bound, time and memory.
 
-    python -m benchmarks.planning [SITE.json ...] [--methods hallplan first-fit cbc highs] [--judge PROGRAM]
+    python -m benchmarks.planning [SITE.json ...] [--sizes hall] [--kinds roadmap breakers] [--methods hallplan highs]
 
-With no sites it uses the generator's: a hall, a building and a campus of each kind. Each run is one process, timed from
-its start to its end, and one runs at a time. Every plan is checked again, and by `PROGRAM SITE PLAN` if one is given.
+With no sites it uses the generator's: each kind at each size, and each shape. Each run is one process, timed from its
+start to its end, and one runs at a time. Every plan is checked again, and by `--judge PROGRAM` if one is given. The
+other methods know only format 1. A roadmap is given in GPU-days, beside the plan that is made one period at a time.
 """
 
 import argparse
+import itertools
 import json
 import os
 import signal
@@ -15,9 +17,11 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from inventory.generator.shapes import SHAPES, shaped_site
 from inventory.generator.synthetic import KINDS, SIZES, synthetic_site
 from inventory.intake import load_site
 from inventory.sitefile.resolution import resolve
@@ -38,8 +42,8 @@ class Result(NamedTuple):
     megabytes: float
 
 
-def time_limit(positions: int) -> int:
-    return 10 if positions <= 1_000 else 30 if positions <= 10_000 else 60
+def time_limit(positions: int, *, roadmap: bool = False) -> int:
+    return (10 if positions <= 1_000 else 30 if positions <= 10_000 else 60) * (2 if roadmap else 1)
 
 
 def run(command: list[str], limit: float) -> tuple[float, float]:
@@ -54,9 +58,10 @@ def run(command: list[str], limit: float) -> tuple[float, float]:
 
 
 def measure(site: Path, methods: list[str], judge: str | None, folder: Path, limit: float | None) -> list[Result]:
-    problem, results = read_problem(resolve(load_site(site))), []
-    limit = limit or time_limit(len(problem.positions))
-    for method in methods:
+    document = load_site(site)
+    problem, results = read_problem(resolve(document)), []
+    limit = limit or time_limit(len(problem.positions), roadmap="periods" in document["scenario"])
+    for method in (each for each in methods if each == "hallplan" or document["format"] == 1):
         out = folder / f"{site.stem}.{method}.plan.json"
         command = [sys.executable, "-m", "benchmarks.textbook", method, str(site), str(out), str(limit)]
         if method == "hallplan":
@@ -85,11 +90,16 @@ def measure(site: Path, methods: list[str], judge: str | None, folder: Path, lim
 
 
 def row(result: Result) -> str:
-    gpus, bound = (result.plan["gpus"], result.plan["bound"]) if result.plan else (None, None)
-    figures = ["none" if gpus is None else f"{gpus:,}", f"{bound:,}" if bound else ""]
-    gap = f"{1 - gpus / bound:.2%}" if bound else ""
-    cells = [result.site, result.method, *figures, gap, f"{result.seconds:.1f}", f"{result.megabytes:,.0f}"]
-    return f"| {' | '.join(cells)} |"
+    plan = result.plan or {}
+    over_time = "gpu_days" in plan
+    value, bound = map(plan.get, ("gpu_days", "gpu_days_bound") if over_time else ("gpus", "bound"))
+    figures = ["none" if value is None else f"{value:,}{' GPU-days' * over_time}", f"{bound:,}" if bound else ""]
+    gap = f"{1 - value / bound:.2%}" if value is not None and bound else ""
+    lines = [[result.site, result.method, *figures, gap, f"{result.seconds:.1f}", f"{result.megabytes:,.0f}"]]
+    if in_turn := plan.get("in_turn"):
+        method = "period by period" + ("" if in_turn["settled"] else " (cut short)")
+        lines.append([result.site, method, f"{in_turn['value']:,} GPU-days", "", "", "", ""])
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
 def print_growth(results: list[Result]) -> None:
@@ -102,27 +112,29 @@ def print_growth(results: list[Result]) -> None:
         print(f"| {positions:,} | {first.strip()} | {memory.strip()} |")
 
 
-def generated(folder: Path, seed: int) -> list[Path]:
-    paths = []
-    for size in SIZES:
-        for kind in KINDS:
-            site = synthetic_site(size, kind, seed)
-            paths.append(folder / f"{site['site']}.json")
-            paths[-1].write_text(json.dumps(site))
-    return paths
+def generated(folder: Path, sizes: list[str], kinds: list[str], seed: int) -> Iterator[Path]:
+    sized = (synthetic_site(size, kind, seed) for size in sizes for kind in kinds if kind in KINDS)
+    for site in itertools.chain(sized, (shaped_site(kind, seed) for kind in kinds if kind in SHAPES)):
+        path = folder / f"{site['site']}.json"
+        path.write_text(json.dumps(site))
+        yield path
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sites", nargs="*", type=Path)
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS))
-    parser.add_argument("--judge", help="a Python program that exits 0 on a valid plan")
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES), help="a shape has its own size")
+    parser.add_argument("--kinds", nargs="+", choices=[*KINDS, *SHAPES], default=[*KINDS, *SHAPES])
+    parser.add_argument("--judge", help="a Python program that is given SITE PLAN, and exits 0 on a valid plan")
     parser.add_argument("--seed", type=int, default=0, help="of the generated sites")
-    parser.add_argument("--time-limit", type=float, help="in place of 10, 30 or 60 seconds by size")
+    parser.add_argument(
+        "--time-limit", type=float, help="in place of 10, 30 or 60 seconds by size, or twice that for a roadmap"
+    )
     arguments = parser.parse_args()
     print("| Site | Method | GPUs | Bound | Gap | Seconds | Peak MB |\n|---|---|---:|---:|---:|---:|---:|")
     with tempfile.TemporaryDirectory() as name:
-        sites = arguments.sites or generated(Path(name), arguments.seed)
+        sites = arguments.sites or generated(Path(name), arguments.sizes, arguments.kinds, arguments.seed)
         each = (measure(site, arguments.methods, arguments.judge, Path(name), arguments.time_limit) for site in sites)
         print_growth([result for results in each for result in results])
 
