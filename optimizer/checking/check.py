@@ -135,12 +135,13 @@ def worst_of_each(problem: Problem, broken: Iterable[Case]) -> Iterator[tuple[st
     ):
         if key.normal not in reported:
             reported.add(key.normal)
+            limit = "limit" if problem.later_day(key) else words.quantity(rating, key)
             where = words.condition(key := problem.dated(key))
             if today > rating:
                 when = "already" if key.on else "today"
                 text = f"is over its limit {when}{where}, yet takes {words.quantity(added, key)} more"
             else:
-                text = f"is {words.quantity(after - rating, key)} over its {words.quantity(rating, key)}{where}"
+                text = f"is {words.quantity(after - rating, key)} over its {limit}{where}"
             yield key.kind, f"{words.label(key)} {text}"
 
 

@@ -17,10 +17,11 @@ def describe(
     document: Record, problem: Problem, plan: Plan, verdict: Record, occupancy: Occupancy | None
 ) -> dict[str, Any]:
     """Without a floor, the explanations are left empty."""
-    over_time = _over_time(problem, plan, occupancy)
+    over_time, overloads = _over_time(problem, plan, occupancy), limits.overloads(problem, plan)
     problem = upgraded(problem, plan.upgrades)
     racks = figures.rack_records(problem, plan)
     halls = figures.hall_records(problem, plan, racks)
+    slowed = limits.slowest_failure(problem, plan)
     return {
         "format": max(FORMAT, document.get("format", FORMAT)),
         "site": problem.name,
@@ -28,10 +29,11 @@ def describe(
         "draw": problem.scenario.draw,
         "summary": figures.summary(problem, plan, racks, halls),
         "dark": limits.darkest_failure(problem, plan),
+        **({"slowed": slowed} if slowed else {}),
         "assumptions": caveats.assumptions(document, problem),
         "not_given": caveats.not_given(document),
-        "notes": [*caveats.unconnected_racks(problem), *estimates.hardware_estimates(document, racks)],
-        "overloads": limits.overloads(problem),
+        "notes": [*caveats.slowed_gpus(slowed), *caveats.missing_day(document), *caveats.unconnected_racks(problem), *estimates.hardware_estimates(document, racks)],
+        "overloads": overloads,
         "orders": order_records(problem, plan, occupancy.ledger if occupancy else None),
         **explanations(occupancy, plan),
         **over_time,

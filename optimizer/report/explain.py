@@ -20,6 +20,7 @@ _CAUSES = {kind.name: kind.cause for kind in KINDS.values()} | {
     "uniform_pods": "uniform pods",
     "target": "the target",
     "demand": "the demand being met",
+    "idle": "the rule that no GPU stands idle",
     "redundancy": "too few feeds",
     "no_feed": "missing feeds",
     "no_air_zone": "missing air zones",

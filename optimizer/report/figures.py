@@ -5,7 +5,7 @@ from typing import Any
 
 from optimizer.checking.check import is_pinned_rack
 from optimizer.site import words
-from optimizer.site.amounts import as_float
+from optimizer.site.amounts import AIR, as_float
 from optimizer.site.fit import outgrows
 from optimizer.site.planned import planned_site
 from optimizer.site.problem import NewRack, Place, Plan, Problem
@@ -31,11 +31,18 @@ def rack_records(problem: Problem, plan: Plan) -> list[Record]:
         if records[-1]["liquid_kw"]:
             flow = problem.scenario.load_of(rack)[problem.coolant_field(problem.positions[rack.place].hookup)]
             records[-1]["coolant_lpm"] = as_float(flow)
+        if _air_is_limited(problem, rack, records[-1].get("width_positions", 1)):
+            records[-1]["air_kw"] = as_float(problem.scenario.load_of(rack).air)
         if rack.place in pins and is_pinned_rack(rack, pins[rack.place]):
             records[-1]["pinned"] = True
         if _why_replaced(problem, rack):
             records[-1]["replaces_cabinet"] = True
     return records
+
+
+def _air_is_limited(problem: Problem, rack: NewRack, width: int) -> bool:
+    under = (problem.positions[place] for place in rack.place.onward(width) if place in problem.positions)
+    return rack.place[:2] in problem.stretches or any(kind.pressed_by == AIR for each in under for kind, _ in each.limits)
 
 
 def _why_replaced(problem: Problem, rack: NewRack) -> str | None:

@@ -1,12 +1,14 @@
 """Load and headroom of every limit, and what one power failure takes down."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 from optimizer.site import words
 from optimizer.site.amounts import Amount, as_float
 from optimizer.site.planned import loads_today, planned_site
 from optimizer.site.problem import LimitKey, Plan, Problem
+from optimizer.site.timeline import by_period
 
 Record = dict[str, Any]
 
@@ -45,34 +47,53 @@ def _share(load: Amount, rating: Amount) -> float:
     return round(load / rating, 6) if rating else 1.0 + bool(load)
 
 
-def overloads(problem: Problem) -> list[str]:
-    """The limits that are exceeded today, each in its worst case."""
-    today = loads_today(problem)
-    worst, sentences = today.worst_failures(), dict[LimitKey, str]()
-    for key in today.over:
-        if key.failed in (None, worst.get(key.name)):
-            load, rating = (words.quantity(amount, key) for amount in (today.on(key), problem.rating(key)))
-            text = f"{words.overloaded(problem.dated(key))}, with {load} against a limit of {rating}"
-            sentences.setdefault(key.normal, words.sentence(f"{text}, and takes no new load"))
+def overloads(problem: Problem, plan: Plan) -> list[str]:
+    """The limits that existing racks exceed, each in its worst case of the first period in which they do."""
+    sentences = dict[tuple[str, str, str | None], str]()
+    for then, _ in by_period(problem, plan):
+        today = loads_today(then)
+        worst = today.worst_failures()
+        for key in today.over:
+            if key.failed in (None, worst.get(key.name)):
+                # A row's stretches overlap, so one hot rack overloads several.
+                name = key.name.partition(" of ")[2] if key.kind == "stretch" else key.name
+                sentences.setdefault((key.kind, name, key.hall), _overload(then, key, today.on(key)))
     return list(sentences.values())
 
 
+def _overload(problem: Problem, key: LimitKey, load: Amount) -> str:
+    rating = problem.rating(key)
+    amounts = f"with {words.quantity(load, key)} against a limit of {words.quantity(rating, key)}"
+    if problem.later_day(key):
+        amounts = f"by {words.quantity(load - rating, key)}"
+    until = " until that ends" if problem.has_periods else ""
+    return words.sentence(f"{words.overloaded(problem.dated(key))}, {amounts}, and takes no new load{until}")
+
+
 def darkest_failure(problem: Problem, plan: Plan) -> Record | None:
-    """The one failure that leaves the most GPUs with no feed, or with fewer than their servers need."""
+    """The one failure that leaves the most GPUs with no feed or, unless they may slow down, with too few."""
+    throttled = problem.scenario.throttle_on_failure
+    return _worst_failure(problem, plan, lambda left, needed: left < (1 if throttled else needed))
+
+
+def slowest_failure(problem: Problem, plan: Plan) -> Record | None:
+    """Where GPUs may slow down: the one failure that leaves the most of them running on too few feeds."""
+    if not problem.scenario.throttle_on_failure:
+        return None
+    return _worst_failure(problem, plan, lambda left, needed: 0 < left < needed)
+
+
+def _worst_failure(problem: Problem, plan: Plan, is_hit: Callable[[int, int], bool]) -> Record | None:
+    """`is_hit` takes the feeds that a rack has left, and those that it needs for full speed."""
     if not problem.power:
         return None
-    new, old = Counter[tuple[tuple[str, ...], int]](), Counter[tuple[tuple[str, ...], int]]()
+    gpus_on, lost, lost_new = Counter[tuple[tuple[str, ...], int, bool]](), Counter[str](), Counter[str]()
     for rack in planned_site(problem, plan).racks.values():
-        (new if rack.is_new else old)[rack.hookup.feeds, rack.feeds_needed] += rack.gpus
-    lost, lost_new = _gpus_lost(problem, old + new), _gpus_lost(problem, new)
-    node = max(lost, key=lambda node: (lost[node], -len(problem.power.paths[node])), default=None)
-    return {"node": node, "gpus": lost[node or ""], "new_gpus": lost_new[node or ""]}
-
-
-def _gpus_lost(problem: Problem, gpus_on: Counter[tuple[tuple[str, ...], int]]) -> Counter[str]:
-    lost: Counter[str] = Counter()
-    for (feeds, needed), gpus in (+gpus_on).items():
+        gpus_on[rack.hookup.feeds, rack.feeds_needed, rack.is_new] += rack.gpus
+    for (feeds, needed, is_new), gpus in sorted((+gpus_on).items(), key=lambda each: each[0][2]):
         for node, left in problem.power.spread(feeds).feeds_left.items():
-            if left < needed:
+            if is_hit(left, needed):
                 lost[node] += gpus
-    return lost
+                lost_new[node] += gpus * is_new
+    worst = max(lost, key=lambda node: (lost[node], -len(problem.power.paths[node])), default=None)
+    return {"node": worst, "gpus": lost[worst or ""], "new_gpus": lost_new[worst or ""]}

@@ -47,7 +47,7 @@ def _capacity(ledger: Ledger, standing: Counter[Item], plan: Plan) -> int:
     """The GPUs that stand, and those that first fit adds when money, supply and demand are no object."""
     free, scenario = copy.copy(ledger), ledger.problem.scenario
     builds = {name: replace(build, supply=None) for name, build in scenario.builds.items()}
-    scenario = replace(scenario, builds=builds, profile_supply={}, pins=(), orders=())
+    scenario = replace(scenario, builds=builds, profile_supply={}, pins=(), orders=(), objective="gpus")
     free.problem = replace(ledger.problem, scenario=scenario, period=ledger.problem.period._replace(demand_gpus=None))
     free.periods = (*ledger.periods[: ledger.period], free.problem)
     free.room = [NO_LIMIT if key.kind == "budget" else room for key, room in zip(ledger.keys, ledger.room, strict=True)]
@@ -61,7 +61,7 @@ def _stop(occupancy: Occupancy) -> Record | None:
     for stop in stops:
         by_kind[stop["kind"]] += stop["positions"]
     kind = max(by_kind, key=lambda kind: (kind == FITS, kind == "budget", by_kind[kind]), default=None)
-    if kind == FITS:
+    if kind == FITS and occupancy.ledger.period < len(occupancy.ledger.periods) - 1:
         return {"kind": "later", "cause": "keeping room and money for later periods", "sentence": ""}
     sentence = next((stop["sentence"] for stop in stops if stop["kind"] == kind), "")
     return {"kind": kind, "cause": explain.cause_of(kind), "sentence": sentence} if kind else None
@@ -74,7 +74,9 @@ def runs_out(periods: list[Record]) -> Record:
         demanded = any(period["demand_gpus"] for period in periods)
         sentence = "The demand is met in every period." if demanded else "No demand is given, so the site is filled."
         return {"period": None, "start": None, "sentence": sentence}
-    full = next((period for period in short if (period["capacity_gpus"] or 0) < period["demand_gpus"]), None)
+    if short[0]["capacity_gpus"] is None:
+        return {"period": None, "start": None, "sentence": _short_in(short[0], "The plan first falls short")}
+    full = next((period for period in short if period["capacity_gpus"] < period["demand_gpus"]), None)
     sentences = (
         [_short_in(full, "Capacity runs out")] if full else ["The site has room for the demand in every period."]
     )

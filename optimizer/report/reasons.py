@@ -1,5 +1,6 @@
 """Why the plan stops where it does: what keeps the next server, or rack, from each group of positions."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -72,17 +73,24 @@ class Reasons:
         fills = [slot.fill for slot in pattern.new if slot.fill]
         what = f"lineup {pattern.lineup}" if pattern.lineup else f"a rack of build {fills[0].build}"
         ways = [self._strip_obstacle(item, what) for item in self._over.get((group, pattern), ())]
-        for slot in pattern.new:
-            if slot.fill and not ways and most_servers(self.problem, group.position, slot.fill) < slot.servers:
+        for slot in () if ways else pattern.new:
+            if slot.fill and most_servers(self.problem, group.position, slot.fill) < slot.servers:
                 return unfit(self.problem, group.position, slot.fill, slot.servers)
-        text = f"{what} needs {pattern.width} free positions side by side that take it, and there are fewer here"
+            if slot.support and (found := misfit(self.problem, group.position, slot.needs)):
+                return Reason(found.kind, found.kind, f"{found.reason} ({slot.support.name}, in {what})")
+        pod = " in one pod" if pattern.lineup and group.hookup.pod else ""
+        text = f"{what} needs {pattern.width} free positions side by side{pod} that take it, and there are fewer here"
         return max(ways, key=lambda reason: reason.nearness, default=Reason("neighbours", what, text, 1))
 
     def _strip_obstacle(self, item: Item, what: str) -> Reason:
+        if self.scenario.uniform_pods and len({slot.fill.profile for *_, slot, _ in item.racks if slot.fill}) > 1:
+            return Reason("uniform_pods", what, f"{what} mixes server profiles, and a pod takes only one", 1)
         for fill in self.occupancy.refusals(item):
             return self._other_profile(item.group, fill) or self._no_supply(fill)
         if short := self._shortest(dict(self.occupancy.needs(item))):
             return self._no_room(short, what)
+        if enough := self._enough(item.gpus):
+            return enough
         self.occupancy.add(item)
         reason = next(self._side_effects(item.group, 0))
         self.occupancy.add(item, -1)
@@ -108,12 +116,15 @@ class Reasons:
         needs = self.ledger.needs(group.hookup, load)
         if short := self._shortest(needs):
             return self._no_room(short, what)
-        return next(self._side_effects(group, servers * fill.gpus))
+        return self._enough(servers * fill.gpus) or next(self._side_effects(group, servers * fill.gpus))
 
     def _no_supply(self, fill: Fill) -> Reason:
         if any(self.occupancy.servers[other] for other in self.scenario.builds[fill.build].fills if other is not fill):
             return Reason("cap", fill.build, f"build {fill.build} runs at another power cap", -1)
-        return Reason("supply", fill.build, f"the supply of build {fill.build} is used up", 2)
+        left = self.occupancy.supply_left(fill)
+        state = f"is down to {words.counted(int(left), 'server')}" if 0 < left < math.inf else "is used up"
+        when = f" on {self.problem.period.start}" if self.problem.period.start else ""
+        return Reason("supply", fill.build, f"the supply of build {fill.build} {state}{when}", 2)
 
     def _shortest(self, needs: Mapping[int, Amount]) -> tuple[int, Amount] | None:
         room = self.occupancy.room
@@ -122,7 +133,7 @@ class Reasons:
 
     def _no_room(self, short: tuple[int, Amount], what: str) -> Reason:
         limit, need = short
-        key, room = self.problem.dated(self.ledger.keys[limit]), self.occupancy.room[limit]
+        key, room = self.ledger.dated(limit), self.occupancy.room[limit]
         if room < 0:
             text = f"{words.overloaded(key)}, and takes no new load"
         else:
@@ -130,14 +141,21 @@ class Reasons:
             text = f"{left}; {what} needs {words.quantity(need, key)}{' there' if key.kind == 'power' else ''}"
         return Reason(key.kind, words.label(key), text, 3, limit)
 
+    def _enough(self, more_gpus: int) -> Reason | None:
+        gpus, demand, target = self.occupancy.total_gpus, self.problem.period.demand_gpus, self.scenario.target_gpus
+        if demand is not None and gpus >= demand:
+            return Reason("demand", "", f"the demand of {demand:,} GPUs is met", 6)
+        if (most := self.ledger.most_gpus) is not None and gpus + more_gpus > most:
+            return Reason("idle", "", f"more GPUs would pass the demand of {most:,}, and none may stand idle", 6)
+        if target is not None and self.scenario.objective == "cost":
+            return Reason("target", "", f"the target of {target:,} GPUs is reached", 6) if gpus >= target else None
+        if target is not None and gpus + more_gpus > target:
+            return Reason("target", "", f"the target of {target:,} GPUs allows no more", 6)
+        return None
+
     def _side_effects(self, group: Group, gpus: int) -> Iterator[Reason]:
         """What stops a server that itself has room."""
         scenario, pod = self.scenario, words.area("pod", (group.hookup.pod or "",))
-        demand = self.problem.period.demand_gpus
-        if demand is not None and self.occupancy.total_gpus >= demand:
-            yield Reason("demand", "", f"the demand of {demand:,} GPUs is met", 6)
-        if scenario.target_gpus is not None and self.occupancy.total_gpus + gpus > scenario.target_gpus:
-            yield Reason("target", "", f"the target of {scenario.target_gpus:,} GPUs allows no more", 6)
         if (self.occupancy.gpus["pod"][group.hookup.within("pod")] + gpus) % scenario.block_gpus:
             text = f"{pod} grows in blocks of {scenario.block_gpus:,} GPUs, and no room was found for a whole one more"
             yield Reason("blocks", pod, text, 4)

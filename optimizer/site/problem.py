@@ -335,6 +335,7 @@ class Scenario:
     support: Mapping[str, Support] = field(default_factory=dict)
     lineups: Mapping[str, tuple[Slot, ...]] = field(default_factory=dict)
     redundancy: bool = True
+    throttle_on_failure: bool = False
     power_margin: Fraction = Fraction(0)
     cooling_margin: Fraction = Fraction(0)
     uniform_pods: bool = False
@@ -423,8 +424,12 @@ class Problem:
 
     def dated(self, key: LimitKey) -> LimitKey:
         """For a sentence: with the day on which the limit is tightest, if the scenario has more days than one."""
-        day = self.offsets.days.get(key) or self.offsets.days.get(key.normal)
-        return key._replace(on=day or (self.period.start if self.has_periods else None))
+        return key._replace(on=self.later_day(key) or self.period.start or None)
+
+    def later_day(self, key: LimitKey) -> str:
+        """The day after the start on which the limit is tightest, if any. Its load then includes the room kept."""
+        days = self.offsets.days
+        return days.get(key, days.get(key._replace(failed=""), "") if key.failed else "")
 
     def rating(self, key: LimitKey) -> Amount:
         return self.failover[key.name] if key.failed else self.ratings[key]

@@ -19,6 +19,7 @@ def read_scenario(document: Record, climate: Climate) -> Scenario:
         builds={build["name"]: _read_build(document, build, climate) for build in record.get("builds", ())},
         support={rule["name"]: read_support(rule, climate) for rule in record.get("support", ())},
         redundancy=record.get("redundancy", True),
+        throttle_on_failure=record.get("throttle_on_failure", False),
         power_margin=exact(record.get("power_margin", 0)),
         cooling_margin=exact(record.get("cooling_margin", 0)),
         uniform_pods=record.get("uniform_pods", False),

@@ -97,8 +97,8 @@ def _with_later_days(known: Offsets, ratings: Mapping[LimitKey, Amount], days: S
 
     def loss(key: LimitKey, at_first: Amount, rooms: Iterator[tuple[Amount, str]]) -> Amount:
         least, day = min(rooms)
-        if day != first.day:
-            tightest[key] = day
+        if day != first.day or key.failed:
+            tightest[key] = day if day != first.day else ""
         return at_first - first.loads.on(key) - least
 
     def loss_in_failure(node: str, failed: str) -> Amount:

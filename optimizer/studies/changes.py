@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from optimizer.checking.check import broken_limits, find_faults, servers_by_build
 from optimizer.report.figures import move_records, rack_records
-from optimizer.site import words
-from optimizer.site.amounts import ONE, Amount, ceil_div
+from optimizer.site import dates, words
+from optimizer.site.amounts import ONE, Amount, ceil_div, exact
 from optimizer.site.hardware import Record
 from optimizer.site.kinds import SHARED_KINDS, PositionKind
 from optimizer.site.planned import planned_site
@@ -83,7 +83,18 @@ def with_changes(document: Record, changes: list[Record]) -> dict[str, Any]:
             changed["scenario"] |= {change["field"]: change["after"] for change in wanted.values()}
         else:
             holder[table] = [_changed(table, record, wanted) for record in holder[table]]
+    # What is added to a limit stays when its rating changes later.
+    added = {(c["table"], c["name"], c["field"]): exact(c["after"]) - exact(c["before"]) for c in changes}
+    if later := document.get("capacity_changes"):
+        changed["capacity_changes"] = [
+            each | {"value": float(exact(each["value"]) + added.get(_rating_of(each), 0))} for each in later
+        ]
     return changed
+
+
+def _rating_of(capacity_change: Record) -> tuple[str, str, str]:
+    kind, name, field = dates.limit_of(capacity_change)
+    return kind.table, name, field
 
 
 def _changed(table: str, record: Record, wanted: dict[tuple[object, ...], Record]) -> Record:
@@ -101,17 +112,19 @@ def _limit_changes(document: Record, problem: Problem, plan: Plan) -> Iterator[C
     for case in broken_limits(problem, plan):
         needed = in_failure if case.key.failed else normal
         needed[case.key.owner] = max(needed[case.key.owner], case.today, case.after)
+    later = set(map(_rating_of, document.get("capacity_changes", ())))
     for kind in SHARED_KINDS.values():
         usable = (1 - problem.scenario.margin_of(kind)) * ONE
         for record in kind.records(document):
             key = LimitKey(kind.name, record["name"], record.get("hall"))
-            if not usable or not (normal[key] or in_failure[key]):
+            if not usable or kind.field not in record or not (normal[key] or in_failure[key]):
                 continue
             own, highest = math.ceil(normal[key] / usable), math.ceil(max(normal[key], in_failure[key]) / usable)
             ratings = {kind.field: own, "failover_kw": highest} if record.get("failover_kw") else {kind.field: highest}
             for field, after in ratings.items():
                 if after > record[field]:
                     label = ("the failover rating of " if field == "failover_kw" else "") + words.label(key)
+                    label += " (and its later ratings by as much)" if (kind.table, key.name, field) in later else ""
                     yield Change(kind.table, key.name, key.hall, field, record[field], after, kind.unit, label)
 
 
@@ -151,7 +164,7 @@ def _scenario_changes(problem: Problem, plan: Plan) -> Iterator[Change]:
 def _sentence(changes: list[Change], gpus: int, base_gpus: int) -> str:
     if not changes:
         return f"No upgrade is needed: a plan with {gpus:,} GPUs fits the site as it is."
-    parts = [f"{c.label} from {c.before:,.10g} to {c.after:,.10g} {c.unit}" for c in changes[:NAMED_CHANGES]]
+    parts = [f"{c.label} from {c.before:,.10g} to {c.after:,.10g} {c.unit}".strip() for c in changes[:NAMED_CHANGES]]
     if len(changes) > NAMED_CHANGES:
         parts.append(words.counted(len(changes) - NAMED_CHANGES, "more rating"))
     # A run with no plan counts as 0 GPUs, though some may fit the site as it is.

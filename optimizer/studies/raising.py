@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
+from functools import reduce
 
 from optimizer.checking.check import servers_by_build
-from optimizer.site.amounts import PARTS, Amount
+from optimizer.site.amounts import PARTS, Amount, Load
 from optimizer.site.kinds import SHARED_KINDS
 from optimizer.site.planned import loads_today
 from optimizer.site.problem import LimitKey, Plan, Position, Problem
@@ -14,9 +15,10 @@ EXTRA_MOVES = 4
 
 
 def with_limits_raised(problem: Problem, shares: Mapping[LimitKey, float]) -> Problem:
-    """Each limit grows by its share, and by one full rack at the least. An overloaded one grows from today's load."""
+    """Each limit grows by its share, and by a full rack or lineup at least. An overloaded one grows from its load."""
     today, worst = loads_today(problem), loads_today(problem).worst_failures()
     racks = [fill.rack(fill.max_servers) for fill in problem.scenario.fills]
+    racks += [reduce(Load.plus, (slot.needs.load for slot in slots)) for slots in problem.scenario.lineups.values()]
     ratings, failover = dict(problem.ratings), dict(problem.failover)
 
     def grown(key: LimitKey, rating: Amount, share: float) -> Amount:
@@ -43,6 +45,7 @@ def looser_rules(problem: Problem, plan: Plan, share: float) -> Iterator[Problem
 
 def with_roomier_positions(problem: Problem, plan: Plan, share: float) -> Problem:
     racks = [fill.rack(fill.max_servers) for fill in problem.scenario.fills]
+    racks += [rule.load for rule in problem.scenario.support.values()]
 
     def roomier(position: Position) -> Position:
         """Half as much again at most, which commonly buys one more server in each rack."""
@@ -58,12 +61,16 @@ def with_roomier_positions(problem: Problem, plan: Plan, share: float) -> Proble
     return replace(problem, positions={place: changed[position] for place, position in problem.positions.items()})
 
 
-def with_more_supply(problem: Problem, plan: Plan, share: float) -> Problem:
+def with_more_supply(problem: Problem, plan: Plan, share: float, *, everywhere: bool = False) -> Problem:
+    """Only where the plan has used up the supply, unless `everywhere`."""
     scenario, used = problem.scenario, servers_by_build(plan)
-    step = max(fill.max_servers for fill in scenario.fills)
+    in_lineups = (sum(slot.servers for slot in slots) for slots in scenario.lineups.values())
+    step = max([*(fill.max_servers for fill in scenario.fills), *in_lineups])
 
     def more(supply: int | None, servers: int) -> int | None:
-        return supply if supply is None or servers + step <= supply else supply + max(step, int(supply * share))
+        if supply is None or (servers + step <= supply and not everywhere):
+            return supply
+        return supply + max(step, int(max(supply, step * everywhere) * share))
 
     builds = {name: replace(build, supply=more(build.supply, used[name])) for name, build in scenario.builds.items()}
     profiles = {

@@ -29,7 +29,7 @@ class Study:
 def at_last_start(document: Record, bought: Sequence[Record]) -> Record:
     """A study knows one day. It looks at the end of a roadmap, with these upgrades bought and no others on offer."""
     scenario, day = document.get("scenario") or {}, dates.last_start(document)
-    if not (scenario.get("periods") or scenario.get("upgrades")):
+    if not (document.get("capacity_changes") or any(map(scenario.get, ("periods", "upgrades", "deliveries")))):
         return document
     later = [change for change in document.get("capacity_changes", ()) if change["date"] > day]
     for purchase in bought:
@@ -40,6 +40,16 @@ def at_last_start(document: Record, bought: Sequence[Record]) -> Record:
         later = [each | {"value": each["value"] + more * (dates.limit_of(each) in raised)} for each in later]
     then = dates.ratings_on(document, day, bought) | {"scenario": dates.scenario_on(scenario, day, bought)}
     return {**document, **then, "capacity_changes": later}
+
+
+def with_caveat(document: Record, answer: dict[str, Any]) -> dict[str, Any]:
+    """Adds to a study's sentence what `at_last_start` leaves out."""
+    scenario, sentences = document.get("scenario") or {}, [answer["sentence"]]
+    if scenario.get("periods"):
+        sentences.append(f"This looks only at the last period, from {dates.last_start(document)}, whatever its demand.")
+    if scenario.get("upgrades"):
+        sentences.append("The study buys none of the scenario's upgrades itself.")
+    return answer | {"sentence": " ".join(sentences)}
 
 
 def for_most_gpus(document: Record, plan: Record) -> tuple[dict[str, Any], Record]:

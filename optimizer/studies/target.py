@@ -69,9 +69,8 @@ def _with_room_to_grow(
     base = sum(map(problem.scenario.gpus_of, plan.racks))
     roomier = with_roomier_positions(problem, plan, share)
     most = None
-    for looser in dict.fromkeys(
-        (problem, with_more_supply(problem, plan, share), roomier, with_more_supply(roomier, plan, share))
-    ):
+    supplied = [with_more_supply(each, plan, share, everywhere=True) for each in (problem, roomier)]
+    for looser in dict.fromkeys((problem, supplied[0], roomier, supplied[1])):
         if study.clock.over:
             return None, None
         search = _Search(study, looser, share, target)
