@@ -29,7 +29,7 @@ from optimizer.solving.crew import ALONE, Crew
 from optimizer.solving.running import OnProgress, Progress, ShouldStop, supervise
 from optimizer.solving.solve import Solver
 from optimizer.studies import advice, caps, target
-from optimizer.studies.study import Study, at_last_start, for_most_gpus
+from optimizer.studies.study import Study, at_last_start, for_most_gpus, with_caveat
 
 __all__ = [
     "Progress",
@@ -173,9 +173,9 @@ def advise(
     """The few upgrades that buy the most GPUs, each with a checked plan."""
     if plan["status"] not in ("optimal", "feasible"):
         raise Unplannable("Upgrade advice starts from a plan, and this run has none. Ask what a target would take.")
-    study, (document, plan) = Study(Clock.running_for(time_limit), crew), for_most_gpus(document, plan)
-    work = partial(advice.advise, study, document, plannable(document), read_plan(plan), _most_gpus(plan))
-    return supervise(work, study.clock, study.look, on_progress, should_stop)
+    study, (site, plan) = Study(Clock.running_for(time_limit), crew), for_most_gpus(document, plan)
+    work = partial(advice.advise, study, site, plannable(site), read_plan(plan), _most_gpus(plan))
+    return with_caveat(document, supervise(work, study.clock, study.look, on_progress, should_stop))
 
 
 def reach_target(
@@ -188,9 +188,9 @@ def reach_target(
     should_stop: ShouldStop = None,
 ) -> Document:
     """The smallest set of upgrades found with which so many new GPUs fit."""
-    study, (document, plan) = Study(Clock.running_for(time_limit)), for_most_gpus(document, plan)
-    work = partial(target.reach_target, study, document, plannable(document), read_plan(plan), gpus, _most_gpus(plan))
-    return supervise(work, study.clock, study.look, on_progress, should_stop)
+    study, (site, plan) = Study(Clock.running_for(time_limit)), for_most_gpus(document, plan)
+    work = partial(target.reach_target, study, site, plannable(site), read_plan(plan), gpus, _most_gpus(plan))
+    return with_caveat(document, supervise(work, study.clock, study.look, on_progress, should_stop))
 
 
 def _most_gpus(plan: Record) -> int | None:
@@ -208,11 +208,11 @@ def sweep_caps(
 ) -> Document:
     """GPUs and total throughput at each GPU power cap."""
     study = Study(Clock.running_for(time_limit), crew)
-    points, document = caps.points(document), at_last_start(document, ())
+    points, site = caps.points(document), at_last_start(document, ())
     if len(points) < 2:
         raise Unplannable("No build's server profile has a cap curve. Give one a cap_curve to compare power caps.")
-    work = partial(caps.sweep, study, document, points, plannable)
-    return supervise(work, study.clock, study.look, on_progress, should_stop)
+    work = partial(caps.sweep, study, site, points, plannable)
+    return with_caveat(document, supervise(work, study.clock, study.look, on_progress, should_stop))
 
 
 def do_step(step: Record, *, should_stop: ShouldStop = None) -> Record:

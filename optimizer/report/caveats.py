@@ -75,7 +75,11 @@ def _basis_and_day(document: Record) -> Iterator[str]:
             "what they state and never below it. At their stated draw, limits may be exceeded."
         )
     if day := dates.first_day(document):
-        when = f"Racks arrive at the start of their period, from {day}" if "periods" in scenario else f"Racks arrive on {day}"
+        when = (
+            f"Racks arrive at the start of their period, from {day}"
+            if "periods" in scenario
+            else f"Racks arrive on {day}"
+        )
         yield f"{when}. Every limit holds on every later day too, with room kept for what is booked."
 
 
@@ -88,7 +92,9 @@ def assumptions(document: Record, problem: Problem) -> list[str]:
         "All power becomes heat.",
         *_basis_and_day(document),
     ]
-    if problem.circuits and (scenario.draw == "typical" or any(r.load.peak != r.load.power for r in problem.racks.values())):
+    if problem.circuits and (
+        scenario.draw == "typical" or any(r.load.peak != r.load.power for r in problem.racks.values())
+    ):
         found.append("Circuits and positions are judged at peak draw all the same.")
     if problem.power:
         survives = "stay up through" if scenario.redundancy else "may go dark in"
@@ -114,7 +120,7 @@ def assumptions(document: Record, problem: Problem) -> list[str]:
         )
     if any(key.kind == "coolant" for key in problem.ratings):
         estimate = f"{float(ESTIMATED_LPM_PER_KW):g} L/min for each kW of heat to liquid"
-        found.append(f"Where no figure, or no curve with a supply temperature, gives it, coolant flow is estimated at {estimate}.")
+        found.append(f"Coolant flow is estimated at {estimate}, unless a rack states it or a curve gives it.")
     for chosen, kind in ((scenario.only_halls, "halls"), (scenario.only_pods, "pods")):
         if chosen:
             found.append(f"Only these {kind} are planned: {', '.join(sorted(chosen))}.")

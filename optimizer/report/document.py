@@ -32,7 +32,12 @@ def describe(
         **({"slowed": slowed} if slowed else {}),
         "assumptions": caveats.assumptions(document, problem),
         "not_given": caveats.not_given(document),
-        "notes": [*caveats.slowed_gpus(slowed), *caveats.missing_day(document), *caveats.unconnected_racks(problem), *estimates.hardware_estimates(document, racks)],
+        "notes": [
+            *caveats.slowed_gpus(slowed),
+            *caveats.missing_day(document),
+            *caveats.unconnected_racks(problem),
+            *estimates.hardware_estimates(document, racks),
+        ],
         "overloads": overloads,
         "orders": order_records(problem, plan, occupancy.ledger if occupancy else None),
         **explanations(occupancy, plan),

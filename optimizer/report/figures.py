@@ -42,7 +42,9 @@ def rack_records(problem: Problem, plan: Plan) -> list[Record]:
 
 def _air_is_limited(problem: Problem, rack: NewRack, width: int) -> bool:
     under = (problem.positions[place] for place in rack.place.onward(width) if place in problem.positions)
-    return rack.place[:2] in problem.stretches or any(kind.pressed_by == AIR for each in under for kind, _ in each.limits)
+    return rack.place[:2] in problem.stretches or any(
+        kind.pressed_by == AIR for each in under for kind, _ in each.limits
+    )
 
 
 def _why_replaced(problem: Problem, rack: NewRack) -> str | None:

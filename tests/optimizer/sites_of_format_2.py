@@ -288,6 +288,9 @@ class _Maker:
             (limit, rating), day = self.a_limit(), self.a_day()
             value = round(rating * self.pick([0.3, 0.6, 1.5, 2]), 1)
             changes[*limit.values(), day] = {"name": f"change{index}", "date": day, "value": value, **limit}
+        if "cooling_kw" not in self.halls[0] and self.dice.random() < 0.3:
+            first = {"limit": "hall_cooling_kw", "hall": "H", "value": self.kw(10, 40)}
+            changes["first"] = {"name": "first set", "date": self.a_day(), **first}
         self.site["capacity_changes"] = list(changes.values())
 
     def deliveries(self):

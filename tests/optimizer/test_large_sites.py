@@ -10,6 +10,7 @@ from inventory.generator.synthetic import synthetic_site
 from inventory.sitefile.resolution import resolve
 from optimizer.jobs import plan_site, review_plan
 from optimizer.search import diving
+from planner import api
 
 
 def generated(size, kind, **scenario):
@@ -80,6 +81,16 @@ def test_the_small_samples_are_exact(shared, tmp_path):
     for name, answer in json.loads((shared / "sites/small-answers.json").read_text()).items():
         plan = judged(shared, shared / f"sites/small/{name}.json", tmp_path)
         assert (name, plan["status"], plan["gpus"]) == (name, "optimal", answer["gpus"])
+
+
+@pytest.mark.shared
+def test_the_small_samples_of_format_2_are_exact(shared, tmp_path):
+    for name, answer in json.loads((shared / "format-2/small-answers.json").read_text()).items():
+        path, figure = shared / f"format-2/small/{name}.json", "gpu_days" if "gpu_days" in answer else "gpus"
+        plan = api.plan_site(api.load_site(path))
+        assert (name, plan["status"], plan[figure]) == (name, "optimal", answer[figure])
+        (tmp_path / "plan.json").write_text(json.dumps(plan))
+        subprocess.run([sys.executable, shared / "check_plan.py", path, tmp_path / "plan.json"], check=True)
 
 
 @pytest.mark.shared

@@ -148,6 +148,12 @@ def test_deletion(api, site, user):
     assert fetch(api, "devices") == []
 
 
+def test_a_scenario_of_format_1_keeps_the_fields_that_format_2_makes_optional(api, site):
+    [scenario] = fetch(api, "scenarios")
+    [order], [rule] = scenario["orders"], scenario["support"]
+    assert (order["build"], order["servers"], rule["per_gpus"], rule["scope"]) == ("b", 1, 256, "pod")
+
+
 def test_a_scenario_patch_replaces_only_the_tables_that_it_gives(api, site):
     address = url("scenarios", fetch(api, "scenarios")[0]["id"])
     changed = api.patch(address, {"max_moves": 2, "pins": None, "orders": []}).json()
