@@ -101,10 +101,10 @@ def assumptions(document: Record, problem: Problem) -> list[str]:
         found.append(
             f"New and moved racks {survives} any one power failure. A rack's draw divides equally among its feeds."
         )
-    if imbalance(document, problem).normal:
-        found.append("A three-phase circuit's load includes the room that its fullest phase takes from the others.")
         if scenario.throttle_on_failure:
             found.append("GPUs may slow down in a failure, on one live feed. Their whole draw is still planned for.")
+    if imbalance(document, problem).normal:
+        found.append("A three-phase circuit's load includes the room that its fullest phase takes from the others.")
     if problem.power.common:
         common = sorted(problem.power.common)
         listed = ", ".join(common[:NAMED_RACKS]) + (" and others" if len(common) > NAMED_RACKS else "")

@@ -100,7 +100,7 @@ def imbalance(document: Record, problem: Problem) -> Offsets:
 def _stating_phases(document: Record, problem: Problem) -> list[list[tuple[ExistingRack, list[Fraction]]]]:
     """Racks whose phases may even each other out. One with a date stands alone, since it may be there or not."""
     groups, first_day = defaultdict(list), dates.first_day(document)
-    for record in document.get("racks", ()):
+    for record in (record for record in document.get("racks", ()) if record["name"] in problem.racks):
         rack = problem.racks[record["name"]]
         if "l1_kw" in record and (rack.retire_on or "never") > first_day and (loads := phases_kw(record, rack)):
             groups[rack.name if rack.start_on or rack.retire_on else None].append((rack, loads))

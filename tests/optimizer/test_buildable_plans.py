@@ -79,6 +79,7 @@ def test_servers_that_need_two_feeds_are_offered_slowing_down_and_the_slowed_are
     site["scenario"]["throttle_on_failure"] = True
     found = plan(site)
     assert (found["gpus"], found["slowed"]["gpus"]) == (96, 96)
+    assert any("may slow down" in each for each in found["assumptions"])
     assert found["dark"] == {"node": "b", "gpus": 4, "new_gpus": 0}
     assert "If a fails, 96 GPUs slow down until it is repaired. No failure slows more." in found["notes"]
 

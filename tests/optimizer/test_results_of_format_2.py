@@ -103,6 +103,16 @@ def test_a_scenario_says_its_day_or_that_it_has_none(scenario, noted, gpus):
     assert any(f"Racks arrive on {JUNE}" in each for each in found["assumptions"]) != noted
 
 
+def test_a_rack_that_has_retired_from_a_circuit_is_left_out():
+    circuits = [
+        {"name": name, "volts": 400, "amps": 63, "phases": 3, "power_factor": 1, "derating": 0.8} for name in "ab"
+    ]
+    site = paper_site(
+        run={"feeds": ["a", "b"]}, power_nodes=circuits, racks=[rack(1, 9, retire_on=JUNE)], scenario={"on": JUNE}
+    )
+    assert plan(site)["gpus"] == 24
+
+
 def test_the_measured_basis_and_the_coolant_estimate_are_among_the_assumptions():
     site = paper_site(
         run={"air_zone": "z", "liquid_zone": "z"},
