@@ -88,6 +88,7 @@ class Model:
             arrivals=[choice.variable for choice in program.choices if choice.kind == "arrive"],
             lumps=[*(choice.variable for choice in program.choices if _is_lump(choice)), *program.purchases.values()],
             ghosts=program.ghosts,
+            periods=len(program.periods),
             remainders=[
                 Remainder(row, {self.column[variable]: amount for variable, amount in cut_off.items()}, room, unit)
                 for row, cut_off, room, unit in program.remainders

@@ -21,6 +21,12 @@ Terms = dict[pulp.LpVariable, int]
 Kind = Literal["racks", "servers", "support", "order", "pin", "leave", "arrive", "ghost", "strip", "part"]
 
 
+class _Variable(pulp.LpVariable):
+    """PuLP hashes a variable by its identity too, but in Python, which took a third of the time to build a model."""
+
+    __hash__ = object.__hash__
+
+
 @dataclass(eq=False, slots=True)
 class Choice:
     """A whole-number variable, and what each unit of it puts on the floor.
@@ -100,6 +106,7 @@ class Program:
 
     def add_variable(self, name: str, most: int, home: Group | None = None) -> pulp.LpVariable:
         variable = self.lp.add_variable(f"{name}_{len(self.variables)}", 0, most, pulp.LpInteger)
+        variable.__class__ = _Variable
         self.variables.append(variable)
         self.homes.append(home)
         return variable

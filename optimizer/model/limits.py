@@ -5,7 +5,7 @@ from collections import defaultdict
 
 import pulp
 
-from optimizer.model.choices import Choice, Program, Terms, greatest
+from optimizer.model.choices import Choice, Program, Terms, greatest, summed
 from optimizer.placing.ledger import NO_LIMIT
 from optimizer.site.amounts import PARTS, Amount
 from optimizer.site.kinds import SHARED_KINDS
@@ -29,7 +29,7 @@ class LimitRows:
                 by_hookup[choice.hookup].append(choice)
         self.choices = list(by_hookup.values())
         self._most = [_most_load(choices) for choices in self.choices]
-        self._one_part: dict[tuple[int, int, int], list[tuple[pulp.LpVariable, Amount]]] = {}
+        self._pieces: dict[tuple[int, int, int], Terms] = {}
         pressing: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
         for index, hookup in enumerate(by_hookup):
             terms = self.ledger.terms_anywhere if hookup.number is None else self.ledger.terms_by_number
@@ -50,7 +50,7 @@ class LimitRows:
         names, later = [*SHARED_KINDS], None
         names.insert(names.index("power") + 1, "failover")
         for period in reversed(self.program.periods):
-            self.period, rooms = period, self.ledger.rooms[period]
+            self.period, self._pieces, rooms = period, {}, self.ledger.rooms[period]
             tighter = {
                 limit: pressure
                 for limit, pressure in self.pressing.items()
@@ -102,13 +102,19 @@ class LimitRows:
 
     def terms(self, pressure: Pressure) -> Terms:
         terms: Terms = {}
-        for index, field, parts in pressure:
-            if (case := (index, field, self.period)) not in self._one_part:
-                loaded = (each for each in self.choices[index] if each.load[field] and each.period <= self.period)
-                self._one_part[case] = [(choice.variable, choice.load[field] // PARTS) for choice in loaded]
-            for variable, amount in self._one_part[case]:
-                terms[variable] = terms.get(variable, 0) + amount * parts
+        for part in pressure:
+            piece = self._piece(*part)
+            shared = {variable: terms[variable] + piece[variable] for variable in piece.keys() & terms.keys()}
+            terms.update(piece)
+            terms.update(shared)
         return terms
+
+    def _piece(self, index: int, field: int, parts: int) -> Terms:
+        """What the choices of one hookup put on a limit. Many limits share it."""
+        if (case := (index, field, parts)) not in self._pieces:
+            arrived = (choice for choice in self.choices[index] if choice.period <= self.period)
+            self._pieces[case] = summed(arrived, lambda choice: choice.load[field] // PARTS * parts)
+        return self._pieces[case]
 
 
 def _most_load(choices: list[Choice]) -> list[Amount]:
@@ -124,10 +130,13 @@ def add_limit(program: Program, terms: Terms, room: Amount, raises: Terms | None
 
     `raises` are variables that add to the room.
     """
-    largest, unit = max(map(abs, terms.values()), default=0), math.gcd(*terms.values()) or 1
+    amounts = set(terms.values())
+    largest, unit = max(map(abs, amounts), default=0), math.gcd(*amounts) or 1
     if largest // unit <= LARGEST_FACTOR:
-        more = {variable: room // unit - (room + amount) // unit for variable, amount in (raises or {}).items()}
-        program.at_most({variable: amount // unit for variable, amount in terms.items()} | more, room // unit)
+        small = {amount: amount // unit for amount in amounts}
+        row = dict(zip(terms, map(small.__getitem__, terms.values()), strict=True))
+        row |= {variable: room // unit - (room + amount) // unit for variable, amount in (raises or {}).items()}
+        program.at_most(row, room // unit)
         return
     unit = 10 ** len(str(largest // LARGEST_FACTOR))
     terms = terms | {variable: -amount for variable, amount in (raises or {}).items()}

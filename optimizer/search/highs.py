@@ -184,8 +184,10 @@ def _run(highs: highspy.Highs, clock: Clock, interrupt: Callable[[float], bool] 
 class Relaxation:
     """The linear relaxation, kept warm between changes."""
 
-    def __init__(self, part: Part, goal: Vector, options: Mapping[str, Any] | None = None) -> None:
-        self.highs, self.scale = _load(part, goal, whole=False, options=options or {})
+    def __init__(self, part: Part, goal: Vector) -> None:
+        # With presolve, a solve that is paused to look at the clock would start again from nothing.
+        options = {"presolve": "off", "simplex_strategy": PRIMAL_SIMPLEX}
+        self.highs, self.scale = _load(part, goal, whole=False, options=options)
 
     def solve(self, clock: Clock) -> Relaxed | None:
         """None if it is infeasible, or time ran out."""
@@ -204,8 +206,13 @@ class Relaxation:
     def set_goal(self, goal: Vector) -> None:
         self.highs.changeColsCost(len(goal), np.arange(len(goal), dtype=np.int32), -goal)
         # The last solution stays feasible, which suits the primal simplex method.
-        self.highs.setOptionValue("simplex_strategy", PRIMAL_SIMPLEX if self.highs.getBasis().valid else DUAL_SIMPLEX)
+        self.highs.setOptionValue("simplex_strategy", PRIMAL_SIMPLEX)
+
+    def set_last_rows(self, high: Vector) -> None:
+        rows = np.arange(len(self.scale) - len(high), len(self.scale), dtype=np.int32)
+        self.highs.changeRowsBounds(len(rows), rows, np.full(len(rows), -np.inf), high * self.scale[rows])
 
     def set_bounds(self, columns: Indices, least: Vector, most: Vector) -> None:
         self.highs.changeColsBounds(len(columns), columns.astype(np.int32), least, most)
-        self.highs.setOptionValue("simplex_strategy", DUAL_SIMPLEX)
+        if self.highs.getBasis().valid:
+            self.highs.setOptionValue("simplex_strategy", DUAL_SIMPLEX)

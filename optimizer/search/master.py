@@ -15,6 +15,7 @@ OVERDRAFT_COST = 100
 # When each block takes one proposal, overdrawing a link that using less would mend costs this many times its price.
 MENDING_COST = 3
 SHORTLIST = 25
+LEAST_REACH = 0.02  # of a block's worth, for all that it uses of a link
 
 
 class Proposal(NamedTuple):
@@ -52,6 +53,15 @@ class Master:
         if (answer := highs.Relaxation(part, values).solve(clock)) is None:
             return None
         return Mix(answer.x[:count], answer.prices[: len(self.high)], float(values @ answer.x))
+
+    def prices_near(self, prices: Vector, step: float, clock: Clock) -> Vector:
+        """The best prices within a share of these, and a little more so that a price can leave zero."""
+        sizes = np.abs(np.array(self._uses))[:, : len(self.high)].mean(axis=0)
+        reach = step * (np.abs(prices) + LEAST_REACH * np.abs(self._values).mean() / np.maximum(sizes, self._link_scale))
+        least, most = (prices - reach) * self._link_scale, (prices + reach) * self._link_scale
+        part, values = self._problem(np.arange(len(self.proposals)), -least, most)
+        answer = highs.Relaxation(part, values).solve(clock)
+        return prices if answer is None else answer.prices[: len(self.high)]
 
     def mixed(self, weights: Vector) -> Vector:
         x = np.zeros(len(self.goal))

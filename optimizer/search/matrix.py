@@ -1,5 +1,6 @@
 """A PuLP model as sparse arrays, read once, so that thousands of parts of it can be cut out and solved quickly."""
 
+from array import array
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -122,6 +123,7 @@ class Matrix(Part):
     arrivals: Indices  # the columns that choose where racks move to
     lumps: Indices  # columns too coarse to round down without much loss: the arrivals, and racks that come only full
     ghosts: Indices  # count in bounds only, and are zero in every plan
+    periods: int  # each has links of its own
 
     @classmethod
     def from_pulp(
@@ -138,16 +140,16 @@ class Matrix(Part):
         lumps: Sequence[pulp.LpVariable],
         ghosts: Sequence[pulp.LpVariable],
         remainders: Sequence[Remainder],
+        periods: int,
     ) -> "Matrix":
-        by_identity = {id(variable): index for variable, index in column.items()}
-        starts, columns, factors, low, high = [0], [], [], [], []
+        starts, columns, factors, low, high = [0], array("i"), array("d"), [], []
         for constraint in lp.constraints():
-            columns += [by_identity[id(variable)] for variable in constraint.keys()]  # noqa: SIM118
-            factors += constraint.values()
+            columns.extend(map(column.__getitem__, constraint.keys()))
+            factors.extend(constraint.values())
             starts.append(len(columns))
             low.append(-np.inf if constraint.getLb() is None else constraint.getLb())
             high.append(constraint.getUb())
-        rows = sparse.csr_array((np.array(factors, float), columns, starts), shape=(len(low), len(column)))
+        rows = sparse.csr_array((np.array(factors), np.array(columns), np.array(starts, np.int32)), shape=(len(low), len(column)))
         rows.eliminate_zeros()
         return cls(
             rows,
@@ -164,6 +166,7 @@ class Matrix(Part):
             arrivals=np.array([column[variable] for variable in arrivals], np.intp),
             lumps=np.array([column[variable] for variable in lumps], np.intp),
             ghosts=np.array([column[variable] for variable in ghosts], np.intp),
+            periods=periods,
         )
 
     @cached_property

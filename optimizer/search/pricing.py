@@ -12,12 +12,15 @@ import numpy as np
 from optimizer.search.clock import Clock, side_by_side
 from optimizer.search.highs import Relaxation, Relaxed
 from optimizer.search.master import Master, Proposal
-from optimizer.search.matrix import Matrix, Part, Vector
+from optimizer.search.matrix import Indices, Matrix, Part, Vector
 from optimizer.search.state import State
 from optimizer.search.structure import Structure
 
 MOST_ROUNDS = 40
 CLOSE_ENOUGH = 5e-5
+# With more links, the master's prices swing wildly for many rounds. They then start from a first round in which each
+# block has its share of every link, and move by this share of themselves at most.
+FEW_LINKS, LONGEST_STEP, ROUGHLY = 12, 0.25, 2e-3
 
 
 class Box(NamedTuple):
@@ -34,9 +37,16 @@ class Pricing:
         self.matrix, self.goal, self.blocks = structure.matrix, goal, structure.blocks
         parts = [structure.block(columns) for columns in self.blocks]
         self.rows = [rows for _, rows in parts]
-        self.solvers = [Relaxation(part, self.goal[self.blocks[block]]) for block, (part, _) in enumerate(parts)]
         self.link_rows = self.matrix.rows[structure.links]
         self.link_prices = np.zeros(len(structure.links))
+        self.steadied = len(structure.links) > FEW_LINKS
+        self.solvers = [
+            Relaxation(self._with_links(part, columns) if self.steadied else part, self.goal[columns])
+            for columns, (part, _) in zip(self.blocks, parts, strict=True)
+        ]
+
+    def _with_links(self, part: Part, columns: Indices) -> Part:
+        return part.with_rows(self.link_rows[:, columns], np.full(len(self.link_prices), np.inf))
 
     def set_box(self, box: Box) -> None:
         for solver, columns in zip(self.solvers, self.blocks, strict=True):
@@ -59,9 +69,12 @@ class Pricing:
             columns = self.blocks[block]
             if np.all(x <= within.most[columns] + 1e-6) and np.all(x >= within.least[columns] - 1e-6):
                 master.add([Proposal(block, x)])
-        best, lowest = None, np.inf
+        best, lowest, step = None, np.inf, LONGEST_STEP
+        if self.steadied and not self.link_prices.any() and (shared := self._share_out(within, clock)):
+            master.add(shared)
         for _ in range(MOST_ROUNDS):
-            if (round_ := self._solve_blocks(clock)) is None:
+            # The first round may take all the time that is left: without it there is no bound.
+            if (round_ := self._solve_blocks(clock if best or not state else state.clock.share(0.85))) is None:
                 break
             proposals, prices = round_
             bound = bound_from_prices(matrix, goal, prices, within)
@@ -69,13 +82,41 @@ class Pricing:
                 state.prove(bound)
             if bound < lowest:
                 lowest, best_prices = bound, prices
+            else:
+                step /= 2
             master.add(proposals)
-            if (mix := master.solve(clock)) is None:
+            if (mix := master.solve(clock.after(1))) is None:
                 break
             best, self.link_prices = Relaxed(master.mixed(mix.weights), best_prices), mix.prices
-            if lowest - mix.value <= CLOSE_ENOUGH * max(1, abs(lowest)) or (state and state.done):
+            near_enough = (ROUGHLY if self.steadied else CLOSE_ENOUGH) * max(1, abs(lowest))
+            if lowest - mix.value <= near_enough or (state and state.done):
                 break
+            if self.steadied:
+                self.link_prices = master.prices_near(best_prices[self.structure.links], step, clock)
         return best
+
+    def _share_out(self, box: Box, clock: Clock) -> list[Proposal]:
+        """Solves each block within its share of the links, and takes the mean of their prices."""
+        high, links = self.matrix.high[self.structure.links], len(self.link_prices)
+        sizes = np.array([np.abs(self.goal[columns]) @ box.most[columns] for columns in self.blocks]) + 1e-9
+        reached = np.array([np.diff(self.link_rows[:, columns].indptr) > 0 for columns in self.blocks])
+        shares = sizes[:, None] * reached / np.maximum(sizes @ reached, 1e-9)
+
+        def solve(block: int) -> Relaxed | None:
+            solver = self.solvers[block]
+            solver.set_goal(self.goal[self.blocks[block]])
+            solver.set_last_rows(np.where(high >= 0, high * shares[block], np.inf))
+            answer = solver.solve(clock)
+            solver.set_last_rows(np.full(links, np.inf))
+            return answer
+
+        answers = dict(enumerate(side_by_side(solve, range(len(self.blocks)), self.threads)))
+        solved = {block: answer for block, answer in answers.items() if answer}
+        if solved:
+            weights = shares[list(solved)]
+            prices = np.array([answer.prices[-links:] for answer in solved.values()])
+            self.link_prices = (weights * prices).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-9)
+        return [Proposal(block, answer.x) for block, answer in solved.items()]
 
     def _solve_blocks(self, clock: Clock) -> tuple[list[Proposal], Vector] | None:
         priced, prices = self.priced_goal(), np.zeros(len(self.matrix.high))
@@ -89,7 +130,7 @@ class Pricing:
         for block, answer in enumerate(side_by_side(solve, range(len(self.blocks)), self.threads)):
             if answer is None:
                 return None
-            prices[self.rows[block]] = answer.prices
+            prices[self.rows[block]] = answer.prices[: len(self.rows[block])]
             proposals.append(Proposal(block, answer.x))
         return proposals, prices
 

@@ -86,12 +86,12 @@ class Structure:
             pieces = _pieces(sparse.csr_array(sparse.vstack([narrow, self.residents])))
             of_column = _merged(pieces, matrix.homes, self.groups, size // 2)
             of_row = self._rows_within(of_column)
-            if np.count_nonzero(of_row < 0) <= MOST_LINKS:
-                break
+            of_group, links = np.zeros(self.groups, np.intp), np.count_nonzero(of_row < 0)
+            of_group[matrix.homes[matrix.homes >= 0]] = of_column[matrix.homes >= 0]
+            whole_halls = len(set(zip(matrix.halls, of_group, strict=True))) <= len(set(matrix.halls)) + 1
+            if links <= MOST_LINKS * (matrix.periods if whole_halls else 1):
+                return of_column, of_row, of_group
             widest *= 2
-        of_group = np.zeros(self.groups, np.intp)
-        of_group[matrix.homes[matrix.homes >= 0]] = of_column[matrix.homes >= 0]
-        return of_column, of_row, of_group
 
     def _rows_within(self, block_of_column: Indices) -> Indices:
         rows, of_row = self.matrix.rows, np.zeros(self.matrix.rows.shape[0], np.intp)

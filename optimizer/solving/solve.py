@@ -24,7 +24,8 @@ from optimizer.solving.stages import Reached, Stages
 # Time is kept back at the end in multiples of what first fit took, since all of it grows alike with site and machine.
 TIDYING_EFFORT = 0.7
 REPORTING_EFFORT = 1.3
-IN_TURN_SHARE = 0.2
+# Planning one period at a time gets this share of the time, or is left to first fit if that is less than this effort.
+IN_TURN_SHARE, IN_TURN_EFFORT = 0.2, 5
 # A proven plan is sought again with so many seconds' worth of counted work, then with more, for so many real seconds.
 FIRST_RETRACING, MORE_RETRACING, LEAST_RETRACING_SECONDS = 3.0, 3, 60.0
 
@@ -61,7 +62,7 @@ class Solver:
     def __init__(self, problem: Problem, clock: Clock, settings: Settings | None = None) -> None:
         self.problem, self.clock, self.settings = problem, clock, settings or Settings()
         self._phase: str | None = "First fit"
-        self._start_gpus = 0
+        self._start_gpus, self._effort = 0, 0.0
         self._stages: Stages | None = None
         self._out_of_time = self._repeatable = False
         self._in_turn: InTurn | None = None
@@ -77,7 +78,7 @@ class Solver:
         over_time = self.problem.has_periods
         occupancy = first_fit_in_turn(ledger) if over_time else first_fit(ledger)
         first_fit_gpus = self._start_gpus = occupancy.total_gpus
-        effort = time.monotonic() - began
+        effort = self._effort = time.monotonic() - began
         if previous and previous.racks:
             kept = first_fit(ledger, previous)
             if over_time:
@@ -118,7 +119,7 @@ class Solver:
         self._stages, self._phase = stages, None
         if tidy and self.problem.earlier:
             self._start_from_periods_in_turn(stages, start, clock.share(IN_TURN_SHARE))
-        main = clock.share(stages.main_share() if tidy else 1)
+        main = clock.share(stages.main_share() if tidy and not self.problem.earlier else 1)
         stages.pursue_goals(main)
         self._out_of_time = main.over or any(goal.out_of_time and not goal.proven for goal in stages.reached)
         if tidy:
@@ -127,7 +128,7 @@ class Solver:
 
     def _start_from_periods_in_turn(self, stages: Stages, start: Occupancy, clock: Clock) -> None:
         self._phase = "Planning one period at a time, to compare"
-        found, settled = solve_in_turn(stages, clock)
+        found, settled = solve_in_turn(stages, clock) if clock.left > IN_TURN_EFFORT * self._effort else (start, False)
         self._in_turn, self._phase = InTurn(found.plan(), settled), None
         if _merit(found) > _merit(start):
             stages.x, stages.plain = stages.model.encode(found), False
@@ -141,7 +142,7 @@ class Solver:
         if again:
             again.break_ties(clock.counting(math.inf), 0)
             self._repeatable = not clock.over
-        else:
+        elif not self.problem.earlier:  # Scheduling does more for a large roadmap than a search of its ties.
             stages.break_ties(clock, spent / 4)
         self._stages, self._phase = again or stages, None
         return self._stages
