@@ -73,14 +73,33 @@ class _Arrivals:
         self.taken: set[int] = set()
 
     def choose(self) -> set[int]:
-        refused = set[Item]()
-        for index, item in enumerate(self.waiting):
-            wanted = item.gpus and item.order is None and self._has_demand_left()
-            if wanted and item not in refused and not self._bring(index):
+        refused, in_pod = set[Item](), defaultdict[str | None, list[int]](list)
+        loose = [index for index, item in enumerate(self.waiting) if item.gpus and item.order is None]
+        for index in loose:
+            in_pod[self.waiting[index].group.hookup.pod].append(index)
+        for index in loose:
+            item, before = self.waiting[index], len(self.arrived)
+            if index in self.taken or item in refused or not self._has_demand_left():
+                continue
+            if not self._bring(index):
                 refused.add(item)
+            elif len(self.arrived) > before + 1:
+                self._use_up_support(in_pod[item.group.hookup.pod], refused)
         self._trim_to_blocks()
         # The whole layout is known to fit the last period.
         return set(range(len(self.waiting))) if self.is_last and self._lacks_what_is_demanded() else self.taken
+
+    def _use_up_support(self, near: list[int], refused: set[Item]) -> None:
+        """A support rack that has just come serves all that it can, before another pod is given one."""
+        for index in near:
+            item = self.waiting[index]
+            if index in self.taken or item in refused:
+                continue
+            dues = (self.occupancy.support_due(rule, area, item.gpus) for rule, area in self._areas_of(item))
+            if not self._has_demand_left() or any(due is None or due > 0 for due in dues):
+                return
+            if not self._bring(index):
+                refused.add(item)
 
     def _lacks_what_is_demanded(self) -> bool:
         builds, servers = self.scenario.builds.values(), self.occupancy.servers

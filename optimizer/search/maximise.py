@@ -69,7 +69,7 @@ class _Search:
         near, small = Neighbourhoods(state, structure, guide), structure.groups <= self.settings.whole_groups
         if not small or guide:
             self._sweep(near, self.clock.share(0.2 if guide else 1))
-        if guide and not small and not self.clock.work:
+        if guide and not small and not self.clock.work and state.matrix.periods == 1:
             self._prove(self.clock.share(0.3))
 
         patience = self.settings.patience * (1 + structure.groups // 12)
@@ -100,7 +100,9 @@ class _Search:
         guide, box, link_prices = settle_switches(pricing, relaxed, clock.share(0.5))
         self.link_prices = relaxed.prices[structure.links] if link_prices is None else link_prices
         self.switch_loss = float(state.goal @ (relaxed.x - guide.x)) / max(1, abs(state.bound))
-        x = settle_lumps(structure, state.goal, guide.x, box, self.settings, clock.share(0.15))
+        x = guide.x
+        if not pricing.steadied:  # Within its share of so many links, a district finds no room to give way.
+            x = settle_lumps(structure, state.goal, x, box, self.settings, clock.share(0.15))
         x = settle_totals(structure, state.goal, x, box, self.settings, clock.share(0.15))
         if not clock.over and (mended := repair(x)) is not None:
             state.offer(mended)

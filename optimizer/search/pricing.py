@@ -20,7 +20,7 @@ MOST_ROUNDS = 40
 CLOSE_ENOUGH = 5e-5
 # With more links, the master's prices swing wildly for many rounds. They then start from a first round in which each
 # block has its share of every link, and move by this share of themselves at most.
-FEW_LINKS, LONGEST_STEP, ROUGHLY = 12, 0.25, 2e-3
+FEW_LINKS, LONGEST_STEP, ROUGHLY = 12, 0.1, 3e-3
 
 
 class Box(NamedTuple):
@@ -81,7 +81,7 @@ class Pricing:
             if state and box is None:
                 state.prove(bound)
             if bound < lowest:
-                lowest, best_prices = bound, prices
+                lowest, best_prices, step = bound, prices, min(LONGEST_STEP, step * 1.3)
             else:
                 step /= 2
             master.add(proposals)
@@ -98,7 +98,7 @@ class Pricing:
     def _share_out(self, box: Box, clock: Clock) -> list[Proposal]:
         """Solves each block within its share of the links, and takes the mean of their prices."""
         high, links = self.matrix.high[self.structure.links], len(self.link_prices)
-        sizes = np.array([np.abs(self.goal[columns]) @ box.most[columns] for columns in self.blocks]) + 1e-9
+        sizes = np.array([np.abs(self.goal * (self.matrix.homes >= 0))[columns] @ box.most[columns] for columns in self.blocks]) + 1e-9
         reached = np.array([np.diff(self.link_rows[:, columns].indptr) > 0 for columns in self.blocks])
         shares = sizes[:, None] * reached / np.maximum(sizes @ reached, 1e-9)
 
