@@ -48,13 +48,13 @@ def gather(paths: Iterable[Path]) -> list[SourceFile]:
 def _members(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    members = sorted(member for member in path.iterdir() if member.is_file() and _is_data(member.name))
+    members = sorted(member for member in path.iterdir() if member.is_file() and is_data(member.name))
     if not members:
         refuse(str(path), "The folder holds no site files, and folders inside it are not searched.", NO_DATA)
     return members
 
 
-def _is_data(name: str) -> bool:
+def is_data(name: str) -> bool:
     """Not the lock files and resource forks that office programs and macOS leave."""
     path = PurePosixPath(name)
     hidden = path.name.startswith((".", "~$")) or "__MACOSX" in path.parts
@@ -110,7 +110,7 @@ class _Unpacker:
             self._count(file, archive)
             if nested or {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
                 return [file]
-            members = [member for member in archive.infolist() if _is_data(member.filename)]
+            members = [member for member in archive.infolist() if is_data(member.filename)]
             if not members:
                 refuse(file.name, "The zip holds no site files.", NO_DATA)
             _check_count(file.name, len(members))

@@ -62,7 +62,7 @@ class _Source:
 
 def read_spreadsheets(files: Sequence[SourceFile], options: Options) -> Reading:
     answers, budget = options.answers, Budget()
-    reading = Reading(kind="workbook" if any(map(_is_workbook, files)) else "CSV files")
+    reading = Reading(kind="workbook" if any(map(is_workbook, files)) else "CSV files")
     reading.accepted |= {"site", "encoding", DECIMAL.key, DATES.key, POWER_FACTOR.key, DEVICE_POSITION, SAME_NAMES}
     sources = _sources(_grids(files, answers.get("encoding", ""), budget, options.on_progress), options, reading)
     sheets = [source.sheet for source in sources if source.sheet]
@@ -141,7 +141,7 @@ def _grids(files: Sequence[SourceFile], encoding: str, budget: Budget, on_progre
     """By title: a CSV file's name, or a sheet's, with its workbook's where that is needed."""
     titled: dict[str, Grid] = {}
     for file in files:
-        grids = _grids_in(file, encoding, budget, on_progress)
+        grids = grids_in(file, encoding, budget, on_progress)
         if {grid.sheet for grid in grids} >= LAYOUT_SHEETS:
             refuse(file.name, "This is a plan's layout workbook, not a site.", "Export the site from its own page.")
         for grid in grids:
@@ -157,12 +157,12 @@ def _grids(files: Sequence[SourceFile], encoding: str, budget: Budget, on_progre
     return titled
 
 
-def _is_workbook(file: SourceFile) -> bool:
+def is_workbook(file: SourceFile) -> bool:
     return is_zip(file) or file.data.startswith(OLD_OFFICE)
 
 
-def _grids_in(file: SourceFile, encoding: str, budget: Budget, on_progress: OnProgress) -> list[Grid]:
-    if not _is_workbook(file):
+def grids_in(file: SourceFile, encoding: str, budget: Budget, on_progress: OnProgress) -> list[Grid]:
+    if not is_workbook(file):
         return [read_delimited(file, encoding, budget)]
 
     # Imported late, as openpyxl takes longer to load than CSV files take to read.
