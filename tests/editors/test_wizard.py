@@ -67,6 +67,11 @@ def test_the_preview_follows_the_answers_and_stores_nothing(look):
         {"topology": "n+1", "server_profile": "dgx-h100", "position_kg": 600},
         {"topology": "4-make-3", "stretches_per_row": 2, "rows_per_pod": ""},
         {"server_profile": "gb200-nvl72", "power_kw": 900, "liquid_kw": 500, "liquid_rows": 2},
+        {"topology": "catcher", "blocks": 3, "server_profile": "dgx-h100", "throttle_on_failure": "on"},
+        {"position_air_kw": 15},
+        {"position_air_kw": 12, "air_neighbours": 4, "network_racks": ""},
+        {"server_profile": "catalina", "positions_per_row": 7, "power_kw": 600, "air_kw": 600},
+        {"server_profile": "grand-teton-row", "positions_per_row": 18, "power_kw": 900, "air_kw": 999},
     ],
 )
 def test_a_plan_comes_near_the_previews_ceiling_and_never_passes_it(look, send, answers):
@@ -82,6 +87,18 @@ def test_a_plan_comes_near_the_previews_ceiling_and_never_passes_it(look, send, 
         ({"server_profile": "dgx-h100"}, "server_profile", "N+1 on three feeds"),
         ({"server_profile": "gb200-nvl72"}, "liquid_kw", "no liquid cooling"),
         ({"server_profile": "gb200-nvl72", "max_servers": 4}, "max_servers", "18 to a rack"),
+        ({"server_profile": "superpod-h100", "topology": "catcher"}, "server_profile", "GPUs may slow down"),
+        ({"server_profile": "gb300-nvl72", "liquid_kw": 900, "supply_c": 50}, "supply_c", "45 °C at most"),
+        ({"server_profile": "gb300-nvl72", "liquid_kw": 900, "liquid_lpm": 50}, "liquid_lpm", "too little"),
+        ({"server_profile": "gb300-unit", "liquid_kw": 900}, "liquid_kw", "one such lineup"),
+        ({"server_profile": "gb300-unit", "liquid_kw": 2000, "air_kw": 500}, "diversity", "No such lineup"),
+        ({"server_profile": "gb300-unit", "positions_per_row": 10}, "positions_per_row", "takes 11"),
+        ({"server_profile": "catalina", "max_servers": 4}, "max_servers", "has 9"),
+        ({"server_profile": "catalina", "position_air_kw": 20, "air_neighbours": 3}, "position_air_kw", "side by side"),
+        ({"position_air_kw": 10}, "position_air_kw", "average it"),
+        ({"air_neighbours": 3}, "position_air_kw", "leave both blank"),
+        ({"supply_c": 30}, "liquid_kw", "capacity too"),
+        ({"topology": "catcher", "blocks": 9}, "blocks", "has 8"),
         ({"position_kw": 10}, "position_kw", "would draw 12.2"),
         ({"position_kg": 300}, "position_kg", "would weigh 380"),
         ({"position_kw": 13}, "position_kw", "network rack: the position takes 13 kW"),
@@ -103,6 +120,22 @@ def test_what_could_not_be_planned_is_refused_at_the_field_to_change(send, answe
     [(name, [error])] = send(**answers).context["form"].errors.items()
     assert (name, words in error) == (field, True)
     assert not Site.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("answers", "label", "racks"),
+    [
+        ({"server_profile": "gb200-nvl72", "topology": "catcher", "blocks": 3, "liquid_kw": 6000}, "Power", 45),
+        ({"rows": 1, "liquid_kw": 1368, "liquid_lpm": 1200, "supply_c": 25}, "Liquid cooling", 11),
+        ({"rows": 1, "liquid_kw": 1368, "liquid_lpm": 1200, "supply_c": 45}, "Coolant flow", 6),
+    ],
+)
+def test_the_ceiling_and_the_plan_give_what_arithmetic_does(look, send, answers, label, racks):
+    answers = {"server_profile": "gb300-nvl72", "rows": 3, "power_kw": 6000, "network_racks": ""} | answers
+    lowest = look(**answers).context["preview"]["ceilings"][0]
+    send(**answers)
+    plan = plan_site(importing.snapshot(Site.objects.get().scenarios.get()), time_limit=20)
+    assert (lowest["label"], lowest["gpus"], plan["gpus"]) == (label, 72 * racks, 72 * racks)
 
 
 def test_warns_when_racks_are_too_large_for_the_generated_busways(look):

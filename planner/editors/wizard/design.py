@@ -4,8 +4,9 @@ import dataclasses
 import re
 
 from inventory.generator.halls import HallDesign, Tables, assemble, wire_hall
-from inventory.sitefile.catalogue import suggested_build
+from inventory.sitefile.catalogue import display_name, suggested_build
 from inventory.sitefile.fields import Document, Record
+from inventory.sitefile.lineups import LINEUPS, add_lineup
 from inventory.sitefile.provenance import assume
 from planner.editors.wizard.forms import DIMENSIONS, HallsForm
 
@@ -25,6 +26,7 @@ def hall_names(first: str, count: int) -> list[str]:
 def halls_of(answers: Record) -> list[Tables]:
     shared = {field.name: answers[field.name] for field in dataclasses.fields(HallDesign) if field.name in answers}
     shared["liquid_rows"] = (answers["liquid_rows"] or answers["rows"]) if answers["liquid_kw"] else 0
+    shared["air_neighbours"] = answers["air_neighbours"] or 1
     halls = [wire_hall(HallDesign(name=name, **shared)) for name in hall_names(answers["hall"], answers["halls"])]
     for hall in halls:
         hall["halls"][0] |= {name: answers[name] for name in DIMENSIONS}
@@ -40,7 +42,8 @@ def _mark_guesses(hall: Tables, answers: Record) -> None:
             assume(hall["halls"][0], field, "the wizard's default")
         for record in hall[table]:
             if "parent" in record:
-                assume(record, "capacity_kw", "the wizard's share of the hall's figure")
+                for rating in sorted(record.keys() & {"capacity_kw", "capacity_lpm"}):
+                    assume(record, rating, "the wizard's share of the hall's figure")
             elif left_alone and (table == "power_nodes" or record is hall[table][0]):  # The air plant comes first.
                 assume(record, "capacity_kw", "the wizard's default")
     if answers["air_kw"] is None and hall["cooling_zones"]:
@@ -54,15 +57,19 @@ def site_of(answers: Record) -> Document:
 
 
 def _scenario(answers: Record) -> Record:
-    build = suggested_build(answers["server_profile"])
-    if most := answers["max_servers"]:
-        build["max_servers"] = most
-    scenario: Record = {"name": f"Fill with {build['name']}", "builds": [build]}
+    key = answers["server_profile"]
+    if lineup := LINEUPS.get(key):
+        scenario = add_lineup({"name": f"Fill with {lineup.title}"}, key)
+    else:
+        most = {"max_servers": answers["max_servers"]} if answers["max_servers"] else {}
+        scenario = {"name": f"Fill with {display_name(key)}", "builds": [suggested_build(key) | most]}
+    if answers["throttle_on_failure"]:
+        scenario["throttle_on_failure"] = True
     if answers["topology"] == "single":
         # No rack on one feed survives a failure, so asking for that would place none.
         scenario["redundancy"] = False
     if answers["power_margin"]:
         scenario["power_margin"] = answers["power_margin"]
-    if answers["network_racks"]:
+    if answers["network_racks"] and "support" not in scenario:
         scenario["support"] = [NETWORK_RACKS | {"scope": "pod" if answers["rows_per_pod"] else "hall"}]
     return scenario

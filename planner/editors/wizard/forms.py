@@ -5,8 +5,9 @@ from typing import Any
 from django import forms
 from django.utils.functional import lazy
 
-from inventory.generator.halls import TOPOLOGIES, HallDesign
-from inventory.sitefile.catalogue import CATALOGUE, DEFAULT_BUILD
+from inventory.generator.halls import CATCHER, HALL_TOPOLOGIES, HallDesign
+from inventory.sitefile.catalogue import CATALOGUE, DEFAULT_BUILD, display_name
+from inventory.sitefile.lineups import LINEUPS
 from inventory.sitefile.schema import HALLS, Record
 from inventory.sitefile.sizes import MAX_NAME_LENGTH
 from planner.accounts.units.conversion import with_units
@@ -22,17 +23,24 @@ TOPOLOGY_NOTES = {
     "2n": "Two UPS, and a feed from each. Either carries the hall.",
     "n+1": "Three UPS, and a feed from each. Any two carry the hall.",
     "4-make-3": "Four UPS, and feeds from two. Any three carry the hall.",
+    CATCHER: "A UPS for each block of rows, and one spare that takes over any block.",
 }
 DIMENSIONS = ("rack_width_m", "rack_depth_m", "cold_aisle_m", "hot_aisle_m")
 # Each step's title, the fields on show, and those that are folded away.
 STEPS = (
     ("Space", ("site", "hall", "halls", "rows", "positions_per_row"), DIMENSIONS),
-    ("Power", ("power_kw", "position_kw", "topology"), ("stretches_per_row", "rows_per_pdu", "diversity")),
-    ("Cooling", ("air_kw", "liquid_kw", "liquid_rows"), ("rows_per_air_zone", "rows_per_cdu")),
+    ("Power", ("power_kw", "position_kw", "topology", "blocks"), ("stretches_per_row", "rows_per_pdu", "diversity")),
+    ("Air cooling", ("air_kw", "position_air_kw", "air_neighbours"), ("rows_per_air_zone",)),
+    ("Liquid cooling", ("liquid_kw", "liquid_lpm", "supply_c", "liquid_rows"), ("rows_per_cdu",)),
     ("Floor loading and pods", ("position_kg", "row_kg", "rows_per_pod", "gpus_per_pod"), ()),
-    ("Servers", ("server_profile", "max_servers", "power_margin", "network_racks"), ()),
+    ("Servers", ("server_profile", "max_servers", "power_margin", "network_racks", "throttle_on_failure"), ()),
 )
-FOLDS = {"Space": "Rack and aisle sizes", "Power": "Busways and PDUs", "Cooling": "Zone sizes"}
+FOLDS = {
+    "Space": "Rack and aisle sizes",
+    "Power": "Busways and PDUs",
+    "Air cooling": "Zone size",
+    "Liquid cooling": "Loop size",
+}
 
 
 def _count(label: str, initial: int | None, most: int, help_text: str = "", blank: str = "") -> forms.IntegerField:
@@ -56,7 +64,8 @@ def _dimension(name: str) -> AmountField:
 
 def _server_label(profile: Record) -> str:
     kw = (profile["gpus"] * profile["gpu_watts"] + profile["other_watts"]) / 1000
-    return f"{profile['name']} ({profile['gpus']} GPUs, {kw:.1f} kW{', liquid' * ('liquid_share' in profile)})"
+    liquid = ", liquid" * ("liquid_share" in profile)
+    return f"{display_name(profile['name'])} ({profile['gpus']} GPUs, {kw:.1f} kW{liquid})"
 
 
 class HallsForm(forms.Form):
@@ -74,8 +83,9 @@ class HallsForm(forms.Form):
     power_kw = _amount("Power budget", "kW", 2500, (1, MOST_KW), "IT load of each hall.")
     position_kw = _amount("Per position", "kW", None, (0.1, MOST_KW), "What one rack's tap-offs carry.", "No limit")
     topology = forms.ChoiceField(
-        initial="2n", choices=[(key, each.label) for key, each in TOPOLOGIES.items()], widget=forms.RadioSelect
+        initial="2n", choices=[(key, each.label) for key, each in HALL_TOPOLOGIES.items()], widget=forms.RadioSelect
     )
+    blocks = _count("Blocks", HallDesign.blocks, 60, "Not counting the catcher.", str(HallDesign.blocks))
     stretches_per_row = _count("Busway stretches per row", 1, 6, "Each has a busway for each feed.")
     rows_per_pdu = _count("Rows per PDU", 4, 60)
     diversity = _amount(
@@ -83,7 +93,17 @@ class HallsForm(forms.Form):
     )
 
     air_kw = _amount("Air cooling", "kW", 2600, (1, MOST_KW), "Of each hall, with spare units off.", "Not known")
+    position_air_kw = _amount(
+        "Air per position", "kW", None, (0.1, MOST_KW), "The heat that one position's air carries away.", "No limit"
+    )
+    air_neighbours = _count(
+        "Averaged over", None, 60, "Neighbouring positions, so that a dense rack may borrow from them.", "Each alone"
+    )
     liquid_kw = _amount("Liquid cooling", "kW", None, (1, MOST_KW), "Of each hall's CDUs.", "None")
+    liquid_lpm = _amount(
+        "Coolant flow", "L/min", None, (1, 10 * MOST_KW), "Of those CDUs, with spare units off.", "Not known"
+    )
+    supply_c = _amount("Supply temperature", "°C", None, (1, 60), "Warmer coolant needs more flow.", "Not known")
     liquid_rows = _count("Rows with liquid", None, 60, "The last rows of the hall.", "All")
     rows_per_air_zone = _count("Rows per air zone", HallDesign.rows_per_air_zone, 60)
     rows_per_cdu = _count("Rows per liquid loop", HallDesign.rows_per_cdu, 60)
@@ -99,8 +119,17 @@ class HallsForm(forms.Form):
         given = self.cleaned_data
         if given["stretches_per_row"] > given["positions_per_row"]:
             self.add_error("stretches_per_row", "A row has fewer positions than this. Lower it.")
+        given["blocks"] = given["blocks"] or HallDesign.blocks
+        if given["topology"] == CATCHER and given["blocks"] > given["rows"]:
+            self.add_error("blocks", f"Each block needs a row, and the hall has {given['rows']}. Lower it.")
+        if given["air_neighbours"] and not given["position_air_kw"]:
+            self.add_error("position_air_kw", "Give the figure that is averaged, or leave both blank.")
+        if (given["air_neighbours"] or 0) > given["positions_per_row"]:
+            self.add_error("air_neighbours", "A row has fewer positions than this. Lower it.")
         if given["liquid_rows"] and not given["liquid_kw"]:
             self.add_error("liquid_kw", "Give the capacity that cools the rows with liquid, or leave both blank.")
+        elif (given["liquid_lpm"] or given["supply_c"]) and not given["liquid_kw"]:
+            self.add_error("liquid_kw", "Give the CDUs' capacity too, or leave their flow and temperature blank.")
         if (given["liquid_rows"] or 0) > given["rows"]:
             self.add_error("liquid_rows", f"The hall has only {given['rows']}. Lower it, or leave it blank for all.")
         if given["gpus_per_pod"] and not given["rows_per_pod"]:
@@ -122,9 +151,12 @@ class HallsForm(forms.Form):
 class NewSiteForm(HallsForm):
     site = forms.CharField(label="Site name", initial="New site", max_length=MAX_NAME_LENGTH)
     server_profile = forms.ChoiceField(
-        label="Server",
+        label="Server or lineup",
         initial=DEFAULT_BUILD["server_profile"],
-        choices=[(name, _server_label(profile)) for name, profile in CATALOGUE["server_profiles"].items()],
+        choices={
+            "Single racks": {name: _server_label(profile) for name, profile in CATALOGUE["server_profiles"].items()},
+            "Lineups": {key: f"{each.title} ({each.positions} positions)" for key, each in LINEUPS.items()},
+        },
         help_text="From the catalogue. You can add your own later.",
     )
     max_servers = _count("Most servers per rack", None, 100, "The optimizer may use fewer.", "As usually racked")
@@ -136,6 +168,21 @@ class NewSiteForm(HallsForm):
         initial=True,
         required=False,
         help_text=lazy(with_units, str)(
-            "An estimate, which the scenario lets you change: 15 kW and 450 kg for each 256 GPUs."
+            "An estimate that you can change later: 15 kW and 450 kg for each 256 GPUs, unless a lineup has its own."
         ),
     )
+    throttle_on_failure = forms.BooleanField(
+        label="GPUs may slow down in a failure",
+        required=False,
+        help_text="Lets a server that needs two live feeds for full speed, such as a DGX H100, stand on two.",
+    )
+
+    def clean(self) -> None:
+        super().clean()
+        lineup = LINEUPS.get(self.cleaned_data.get("server_profile", ""))
+        if self.errors or not lineup:
+            return
+        if self.cleaned_data["max_servers"]:
+            self.add_error("max_servers", f"This lineup has {lineup.servers} to a rack. Leave it blank.")
+        if self.cleaned_data["positions_per_row"] < lineup.positions:
+            self.add_error("positions_per_row", f"This lineup takes {lineup.positions} in one row. Raise it.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from inventory.generator.halls import TOPOLOGIES
+from inventory.generator.halls import HALL_TOPOLOGIES
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.geometry import floor_plans
 from inventory.sitefile.notices import notices
@@ -61,7 +61,7 @@ def _hall(answers: Record, document: Document) -> Record:
         "positions": len(plan.positions) * halls,
         "kw_per_position": answers["power_kw"] / len(plan.positions),
         "power_kw": answers["power_kw"] * halls,
-        "topology": TOPOLOGIES[answers["topology"]].label,
+        "topology": HALL_TOPOLOGIES[answers["topology"]].label,
         "parts": list(_parts(document)),
         "tables": set(document),
     }
@@ -90,8 +90,11 @@ def _parts(document: Document) -> Iterator[Record]:
     feeds = {name for span in document["positions"] for name in span["feeds"]}
     served = {medium: {span.get(f"{medium}_zone") for span in document["positions"]} for medium in ("air", "liquid")}
     levels = {
-        "UPS": [node for node in nodes if "parent" not in node],
-        "PDUs": [node for node in nodes if "parent" in node and node["name"] not in feeds],
+        "UPS" + ", the catcher included" * any("alternate" in node for node in nodes): [
+            node for node in nodes if "parent" not in node
+        ],
+        "Transfer switches": [node for node in nodes if "alternate" in node],
+        "PDUs": [node for node in nodes if "parent" in node and "alternate" not in node and node["name"] not in feeds],
         "Busways": [node for node in nodes if node["name"] in feeds],
         "Air zones": [zone for zone in zones if zone["name"] in served["air"]],
         "Liquid loops": [zone for zone in zones if zone["name"] in served["liquid"]],
@@ -108,7 +111,8 @@ def _capacity(answers: Record, outlook: Outlook) -> Record:
         for each in outlook.ceilings
     ]
     first_fit = outlook.first_fit_gpus * answers["halls"]
-    return {"ceilings": ceilings, "servers_per_rack": outlook.servers_per_rack, "first_fit": first_fit}
+    units = {"servers_per_rack": outlook.servers_per_rack, "lineup_gpus": sum(slot.gpus for slot in outlook.lineup)}
+    return {"ceilings": ceilings, "first_fit": first_fit} | units
 
 
 def _cautions(answers: Record, document: Document, outlook: Outlook) -> Iterator[str]:
@@ -116,12 +120,19 @@ def _cautions(answers: Record, document: Document, outlook: Outlook) -> Iterator
         yield "On a single feed, racks go dark in a power failure. The scenario accepts that."
         if (needed := outlook.fill.feeds_needed) > 1:
             yield f"This server needs {needed} live feeds for full speed, and gets one."
+    elif outlook.fill.feeds_needed >= HALL_TOPOLOGIES[answers["topology"]].feeds:
+        yield "These GPUs slow down while one of their two feeds is lost. The scenario accepts that."
+    if outlook.fill.server.liquid and not answers["liquid_lpm"]:
+        yield "The coolant flow is not given. Plans will not check it, and it often runs out before the kW do."
+    elif outlook.fill.server.liquid and not answers["supply_c"]:
+        yield "The supply temperature is not given, so each kW to liquid is taken to need 1.5 L/min."
     if answers["air_kw"] is None:
         outcome = "It is taken to match the power budget." if answers["liquid_kw"] else "Plans will not check it."
         yield f"Air cooling is not given. {outcome}"
     if outlook.first_fit_gpus < SUSPICIOUS_SHARE * outlook.ceilings[0].gpus:
+        air = ", or the air that neighbours share" * bool(answers["air_neighbours"])
         yield (
-            "Few racks of this size fit the generated busways and zones, or their network racks take what is left. "
-            "Use fewer rows, or raise the rating factor under Power."
+            f"Few racks of this size fit the generated busways and zones{air}, or their network racks take what is "
+            "left. Use fewer rows, or raise the rating factor under Power."
         )
     yield from (in_form_words(notice.message, notice.table) for notice in notices(document))
