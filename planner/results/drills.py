@@ -8,8 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from inventory.sitefile.fields import Document, Record
-from optimizer.report.drills import Drill, Hit, Shift, cooling_failure, power_failure
+from optimizer.report.drills import Drill, Hit, Shift, cooling_failure, power_failure, unit_failure
 from optimizer.site.words import counted, listed
+from planner.accounts.units.conversion import quantity
 from planner.results import floor_plan
 from planner.results.detail import TREES, Detail
 from planner.results.frames import framed
@@ -22,9 +23,13 @@ SHIFTS_SHOWN = 100
 FATES = {
     "dark": ("down", "Dark", "×"),
     "uncooled": ("down", "Loses cooling", "×"),
+    "undercooled": ("degraded", "Short of cooling", "!"),
     "degraded": ("degraded", "Too few feeds for full speed", "!"),
+    "transferred": ("group-2", "Stays up through a transfer switch", "T"),
     "carried": ("carried", "Stays up on its other feeds", ""),
+    "cooled": ("carried", "Cooled by the other units", ""),
 }
+UNHARMED = ("transferred", "carried", "cooled")
 
 
 def drill_page(request: HttpRequest, owner: str, pk: int) -> HttpResponse:
@@ -36,15 +41,23 @@ def drill_page(request: HttpRequest, owner: str, pk: int) -> HttpResponse:
     kind = next((kind for kind in TREES if request.GET.get(kind)), "")
     name, drill = request.GET.get(kind, ""), None
     if kind and name in detail.trees[kind].records:
-        drill = (power_failure if kind == "power" else cooling_failure)(detail.site, name)
-        context |= outcome(request, detail, drill, kind, name)
+        record, failed = detail.trees[kind].records[name], name
+        if "unit" in request.GET and record.get("units"):
+            drill = unit_failure(detail.site_that_day, name, record["units"], record.get("spare_units", 0))
+            failed = f"one unit of {name}"
+        else:
+            drill = (power_failure if kind == "power" else cooling_failure)(detail.site_that_day, name)
+        context |= outcome(request, detail, drill, record, failed)
+    context["has_units"] = any(zone.get("units") for zone in detail.trees["cooling"].records.values())
     halls = [hall["hall"] for hall in overview["halls"]]
     hall = chosen_hall(request, halls, drill)
     context |= {"kind": kind, "name": name, "hall": hall, "choices": choices(detail, hall, kind, name)}
     hit = Counter(hit.rack.place.hall for hit in drill.hits) if drill else Counter()
     context["halls"] = [(each, hit[each]) for each in halls]
     if drill and hall:
-        context["floor"] = drill_floor(subject, overview, halls.index(hall), drill) | {"subject": f"if {name} fails"}
+        context["floor"] = drill_floor(subject, overview, halls.index(hall), drill) | {
+            "subject": f"if {context['failed']} fails"
+        }
         context |= {"position_url": subject.url("position"), "hall_index": halls.index(hall)}
     if not drill:
         context["suggestions"] = suggestions(subject, overview)
@@ -99,11 +112,11 @@ def share(load: float, limit: float) -> float:
     return load / limit if limit else 1.0 + bool(load)
 
 
-def outcome(request: HttpRequest, detail: Detail, drill: Drill, kind: str, name: str) -> dict[str, Any]:
+def outcome(request: HttpRequest, detail: Detail, drill: Drill, record: Record, failed: str) -> dict[str, Any]:
     racks = Counter[str](hit.fate for hit in drill.hits)
     gpus = {fate: sum(hit.rack.gpus for hit in drill.hits if hit.fate == fate) for fate in FATES}
     harmed = sorted(
-        (hit for hit in drill.hits if hit.fate != "carried"), key=lambda hit: (severity(hit), -hit.rack.gpus)
+        (hit for hit in drill.hits if hit.fate not in UNHARMED), key=lambda hit: (severity(hit), -hit.rack.gpus)
     )
     page = Paginator(harmed, RACKS_ON_A_PAGE).get_page(request.GET.get("page"))
     shifts = sorted(map(shift_row, drill.shifts), key=lambda row: (not row["overloaded"], -row["used"]))
@@ -111,9 +124,18 @@ def outcome(request: HttpRequest, detail: Detail, drill: Drill, kind: str, name:
     overloaded = sum(row["overloaded"] for row in shifts)
     return {
         "drill": drill,
-        "common": detail.trees[kind].records[name].get("common", False),
-        "verdict": verdict(name, racks, gpus, overloaded),
-        "tone": "error" if racks["dark"] or racks["uncooled"] or overloaded else "warning" if harmed else "success",
+        "failed": failed,
+        "record": record,
+        "common": record.get("common", False),
+        "day": detail.day,
+        "verdict": unit_verdict(failed, drill) if drill.left else verdict(failed, racks, gpus, overloaded),
+        "left": [each._asdict() | {"used": share(each.load, each.after)} for each in drill.left],
+        "changeovers": drill.changeovers[:SHIFTS_SHOWN],
+        "tone": "error"
+        if racks["dark"] or racks["uncooled"] or racks["undercooled"] or overloaded
+        else "warning"
+        if harmed
+        else "success",
         "racks": {fate: racks[fate] for fate in FATES},
         "gpus": gpus,
         "overloaded": overloaded,
@@ -127,6 +149,17 @@ def outcome(request: HttpRequest, detail: Detail, drill: Drill, kind: str, name:
 def shift_row(shift: Shift) -> Record:
     used = share(shift.after_kw, shift.limit_kw)
     return shift._asdict() | {"change_kw": shift.after_kw - shift.before_kw, "used": used}
+
+
+def unit_verdict(failed: str, drill: Drill) -> str:
+    short = [
+        f"{quantity(each.load - each.after, each.kind.unit)} of {each.kind.title.lower()}".removesuffix(" zone")
+        for each in drill.left
+        if each.is_short
+    ]
+    if not short:
+        return f"If {failed} fails, the units that are left carry its whole load."
+    return f"If {failed} fails, the zone is short of {listed(short)}, for {counted(len(drill.hits), 'rack')}."
 
 
 def verdict(name: str, racks: Counter[str], gpus: dict[str, int], overloaded: int) -> str:
@@ -158,5 +191,6 @@ def drill_floor(subject: Subject, overview: Document, index: int, drill: Drill) 
     for hit in drill.hits:
         if hit.rack.place.hall == hall:
             style, legend, label = FATES[hit.fate]
-            marks[hit.rack.place[1:]] = Paint(style, legend, f"{legend}: loses {', '.join(hit.lost)}", label)
+            loses = f": loses {', '.join(hit.lost)}" if hit.lost and not drill.left else ""
+            marks[hit.rack.place[1:]] = Paint(style, legend, legend + loses, label)
     return floor_plan.draw(piece, builds, marks)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from inventory.sitefile.catalogue import display_name
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.positions import holds_positions, numbers_of, numbers_under
 from planner.accounts.units.conversion import with_units
@@ -102,9 +103,10 @@ def new_rack(rack: Record, builds: list[str]) -> Paint:
     notes = "".join(f", {note}" for note in notes_on(rack))
     if "support" in rack:
         return Paint("support", "New support rack", f"{rack['support']}: {load_of(rack)}{notes}", "S")
-    about = f"{rack['build']}: {rack['servers']} server{'s' * (rack['servers'] != 1)}, {load_of(rack)}{notes}"
+    build = display_name(rack["build"])
+    about = f"{build}: {rack['servers']} server{'s' * (rack['servers'] != 1)}, {load_of(rack)}{notes}"
     style = f"build-{builds.index(rack['build']) % BUILD_COLOURS}"
-    return Paint(style, f"New: {rack['build']}", about, str(rack["servers"]))
+    return Paint(style, f"New: {build}", about, str(rack["servers"]))
 
 
 def notes_on(rack: Record) -> Iterator[str]:

@@ -42,6 +42,8 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     if request.headers.get("HX-Target") == "hall":
         return render(request, "results/parts/hall.html", context)
     context |= {"studies": study_cards(run), "answers": first_screen(context["plan"]), "headlined": True}
+    stops = context["plan"].get("next_server", ())
+    context["throttling_helps"] = any("(throttle_on_failure)" in stop["sentence"] for stop in stops)
     return render(request, "results/runs/result.html", context)
 
 

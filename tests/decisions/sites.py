@@ -1,5 +1,6 @@
 """Sites whose only best plan is known, so that a test can name its positions."""
 
+from tests.optimizer.sites import paper_site
 from tests.runs import samples
 
 
@@ -28,3 +29,19 @@ def site_with_a_move():
 
 def bigger_ups(kw=90):
     return [{"name": node, "limit": "node_capacity_kw", "power_node": node, "value": kw} for node in ("UPS A", "UPS B")]
+
+
+def lineup_site(**scenario):
+    """A row of nine. Lineup L takes four positions, two for its wide GPU rack, and stands pinned on 1 to 4."""
+    slots = [{"build": "b", "servers": 2}, {"support": "net", "count": 2}]
+    return {"format": 2} | paper_site(
+        run={"last": 9},
+        frame={"width_positions": 2},
+        build={"supply": 2},
+        scenario={
+            "support": [{"name": "net", "power_kw": 2}],
+            "lineup_slots": [{"lineup": "L", "slot": n, **slot} for n, slot in enumerate(slots, 1)],
+            "pins": [at(1, "H") | {"lineup": "L"}],
+        }
+        | scenario,
+    )

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.decisions.sites import pinned_site
+from tests.decisions.sites import lineup_site, pinned_site
 from tests.runs import samples
 
 pytestmark = pytest.mark.browser
@@ -130,3 +130,15 @@ def test_approve_withdraw_and_install(page, server, accessible):
     button(page, "Mark installed").click()
     expect(page.get_by_role("heading", name="This plan is installed")).to_be_visible()
     assert (racks("planned"), racks("active")) == (0, planned)
+
+
+def test_a_lineup_is_dragged_and_turned_round_whole(page, server, accessible):
+    page.goto(f"/runs/{finished_run(server, lineup_site())['id']}/draft/")
+    cell(page, 3).drag_to(cell(page, 7))
+    expect(cell(page, 5)).to_have_attribute("data-kind", "new")
+    expect(cell(page, 1)).to_have_attribute("data-kind", "vacant")
+    settled(page)
+    button(page, "Turn round").click()
+    expect(cell(page, 7)).to_have_attribute("data-kind", "new")
+    expect(page.get_by_text("Draft: keeps every rule")).to_be_visible()
+    accessible(page)

@@ -6,16 +6,18 @@ from fractions import Fraction
 
 from inventory.sitefile.fields import Document, Record
 from optimizer.cluster.support import without_support
-from optimizer.site.amounts import ONE, Load, exact
-from optimizer.site.hardware import ESTIMATED_CFM_PER_KW
+from optimizer.site.amounts import ONE, Amount, Load
+from optimizer.site.hardware import make_fill
 from optimizer.site.kinds import SHARED_KINDS
-from optimizer.site.problem import Hookup, LimitKey, Problem
+from optimizer.site.problem import Climate, Hookup, LimitKey, Problem
 from optimizer.site.words import counted
 from planner.planning.planned_site import Layout, Rack, by_name
 
 SHARE_STEPS, FLOW_STEPS = 10**12, 10**9
 # A zone with less room than this counts as full, since a rounded share could use the room up.
 LEAST_ROOM = ONE // 1000
+# A record states its airflow at sea level.
+SEA_LEVEL = Climate(Fraction(1), (None,))
 
 
 def planned_racks(document: Document, plan: Document, source: str) -> Iterator[Record]:
@@ -29,11 +31,14 @@ def planned_racks(document: Document, plan: Document, source: str) -> Iterator[R
         load, hookup = rack.placed.load, rack.placed.hookup
         record = rack.place._asdict() | {"name": rack.name, "status": "planned", "power_kw": load.power / ONE}
         record["liquid_share"] = _liquid_share(load, down=_liquid_is_tighter(problem, hookup, full))
+        record |= {name: rack.record.get(name) for name in ("width_positions", "lineup", "lineup_number")}
+        record["start_on"] = layout.day or None
+        if load.peak > load.power and not problem.circuits.isdisjoint(problem.power.spread(hookup.feeds).nodes):
+            record["circuit_peak_kw"] = load.peak / ONE
         if rack.build:
             record |= _gpu_rack(rack, load, plan["draw"], source) | {"rack_type": builds[rack.build.name]["rack_type"]}
             if "coolant_lpm" in rack.build.profile or "coolant_curve" in rack.build.profile:
-                # Rounded down, so that a zone which is exactly full stays within its limit.
-                record["coolant_lpm"] = load[problem.coolant_field(hookup)] * FLOW_STEPS // ONE / FLOW_STEPS
+                record["coolant_lpm"] = _flow(load[problem.coolant_field(hookup)]) or None
         else:
             rule = rules[rack.record["support"]]
             record |= {name: rule.get(name) for name in ("weight_kg", "airflow_cfm", "coolant_lpm")}
@@ -60,9 +65,16 @@ def _gpu_rack(rack: Rack, load: Load, draw: str, source: str) -> Record:
         "description": f"{counted(rack.servers, profile['name'] + ' server')}{capped}, at {draw} draw, of {source}.",
     }
     if "airflow_cfm" in profile:
-        overhead_cfm = exact(frame.get("overhead_watts", 0)) / 1000 * ESTIMATED_CFM_PER_KW
-        record["airflow_cfm"] = float(rack.servers * exact(profile["airflow_cfm"]) + overhead_cfm)
+        # After any rear door or sidecars, which the inventory's rack does not have.
+        build = {"name": rack.build.name, "max_servers": rack.servers}
+        fill = make_fill(build, profile, frame, cap, scenario={"draw": draw}, climate=SEA_LEVEL)
+        record["airflow_cfm"] = _flow(fill.rack(rack.servers).airflow)
     return record
+
+
+def _flow(amount: Amount) -> float:
+    """Rounded down, so that a zone which is exactly full stays within its limit."""
+    return amount * FLOW_STEPS // ONE / FLOW_STEPS
 
 
 def _liquid_share(load: Load, *, down: bool) -> float | None:

@@ -11,6 +11,7 @@ from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.provenance import assumed_of
 from inventory.store.edits import Entry
+from optimizer.report.figures import cost_of
 from planner.accounts.access import Role, Visitor, require
 from planner.decisions.approvals import installation, sharing, spending, withdrawal
 from planner.decisions.approvals.models import PLACE, Approval, PlannedRack, Stage
@@ -18,6 +19,7 @@ from planner.decisions.approvals.records import planned_racks
 from planner.decisions.approvals.review import Review, review
 from planner.history import log
 from planner.planning.naming import place_of
+from planner.planning.planned_site import Layout
 from planner.planning.scenarios import scenario_as_asked
 from planner.runs import parts
 from planner.runs.models import Run
@@ -45,7 +47,15 @@ def _review(run: Run, inventory: Document, asked: Document, answer: Document) ->
 
 
 def usage_of(run: Run) -> Record:
-    return spending.usage(scenario_as_asked(parts.load(run, "input")), parts.load(run, "answer"))
+    return _usage(parts.load(run, "input"), parts.load(run, "answer"))
+
+
+def _usage(asked: Document, answer: Document) -> Record:
+    cost = 0.0
+    if any("price" in record for table in ("server_profiles", "rack_types") for record in asked.get(table, ())):
+        site = Layout(asked, answer).site
+        cost = cost_of(site.problem, site.plan)
+    return spending.usage(scenario_as_asked(asked), answer, cost)
 
 
 def approve(user: Visitor, run: Run, *, acknowledged: str = "", separate: Collection[int] = ()) -> Approval:
@@ -83,7 +93,7 @@ def approve(user: Visitor, run: Run, *, acknowledged: str = "", separate: Collec
             moves=totals["moves"],
             power_kw=totals["new_kw"],
             acknowledged=found.assumptions,
-            used=spending.usage(scenario_as_asked(asked), answer),
+            used=_usage(asked, answer),
             separate=sorted(set(separate) - {run.scenario_id}),
         )
         touched, charges = _enter(changeset, found, f"run {run.pk}"), sharing.charge(approval, changeset.scenarios)

@@ -76,19 +76,25 @@ def inherit(copy: Scenario, original_id: int | None, *, as_of: int | None = None
 
 
 def with_supply_left(run: Run, asked: Record) -> Record:
-    """The run's scenario with the supply that its stored one has now.
+    """The run's scenario with the supply, deliveries and budget that its stored one has now.
 
     Where that, or the build, has been deleted, the supply is the run's own less what has been approved since.
     """
     left = asked
     for approval in _approved_since(run):
-        left, _ = spending.spend(left, {"servers": approval.used.get("servers", [])})
+        left, _ = spending.spend(left, {key: approval.used.get(key, []) for key in ("servers", "money")})
     stored = [edit.document() for edit in load_scenarios(Scenario.objects.filter(runs=run))]
-    builds = []
+    builds, deliveries = [], []
     for build, spent in zip(asked["builds"], left["builds"], strict=True):
         now = spending.build_in(stored[0], build["name"], build["server_profile"]) if stored else None
         builds.append(build | {"supply": (now or spent).get("supply")})
-    return asked | {"builds": builds, "profile_supply": (stored[0] if stored else left).get("profile_supply", [])}
+        arriving = (stored[0] if now else left).get("deliveries", ())
+        deliveries += [each | {"build": build["name"]} for each in arriving if each["build"] == (now or spent)["name"]]
+    source = stored[0] if stored else left
+    supplies = {"builds": builds, "deliveries": deliveries, "profile_supply": source.get("profile_supply", [])}
+    return {
+        key: value for key, value in (asked | supplies | {"budget": source.get("budget")}).items() if value is not None
+    }
 
 
 def orders_placed_since(run: Run, plan: Document) -> Iterator[str]:

@@ -1,44 +1,67 @@
 """What a plan uses up of a scenario, and how it is given back. Works on records, and needs no Django.
 
-A *usage* lists a plan's `servers` by build, its `orders`, and the `places` that it fills. *Taken* is a list of what
-one scenario lost to it: an `amount` of a record's `field`, or a whole `record` of a table.
+A *usage* lists a plan's `servers` by build, its `orders`, the `places` that it fills and the `money` that it spends.
+*Taken* is a list of what one scenario lost to it: an `amount` of a record's `field`, or a whole `record` of a table.
 """
 
 import copy
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.positions import SpanIndex
+from inventory.sitefile.positions import SpanIndex, numbers_under
+from inventory.sitefile.ratings import decimal
+from inventory.sitefile.values import whole_if_can
 from inventory.store.renames import Renames
 from optimizer.site.words import counted
 from planner.planning.naming import place_of
 
 CONTENTS = ("build", "servers", "support")
 AMOUNTS = {
-    "supply": "{servers} of the supply of build {name}",
-    "at_least": "{servers} of the least that build {name} needs",
-    "servers": "{servers} of the supply of {server_profile}",
-    "racks": "{racks} of order {name}",
+    ("builds", "supply"): "{servers} of the supply of build {name}",
+    ("builds", "at_least"): "{servers} of the least that build {name} needs",
+    ("profile_supply", "servers"): "{servers} of the supply of {server_profile}",
+    ("deliveries", "servers"): "{servers} of build {name} that arrive on {date}",
+    ("orders", "racks"): "{racks} of order {name}",
+    ("scenario", "budget"): "{money} of the budget",
+    ("periods", "budget"): "{money} of the budget of {name}",
 }
 
 
-def usage(scenario: Record, plan: Document) -> Record:
-    profiles = {build["name"]: build["server_profile"] for build in scenario["builds"]}
+def usage(scenario: Record, plan: Document, cost: float = 0) -> Record:
+    profiles = {build["name"]: build["server_profile"] for build in scenario.get("builds", ())}
     servers: Counter[str] = Counter()
     for rack in plan["racks"]:
         if rack.get("build"):
             servers[rack["build"]] += rack["servers"]
-    orders = Counter((rack["order"], rack["build"]) for rack in plan["racks"] if rack.get("order"))
-    kept = ("hall", "row", "number", "pinned", *CONTENTS)
+    # An order counts a lineup as one.
+    units = _each_lineup_once(plan["racks"])
+    orders = Counter((rack["order"], *_ordered(rack)) for rack in units if rack.get("order"))
+    kept = ("hall", "row", "number", "width_positions", "pinned", "lineup", "lineup_number", *CONTENTS)
     return {
         "servers": [{"build": name, "server_profile": profiles[name], "servers": n} for name, n in servers.items()],
         "orders": [
-            {"name": name, "build": build, "server_profile": profiles[build], "racks": racks}
-            for (name, build), racks in orders.items()
+            {"name": name, kind: what, "server_profile": profiles[what] if kind == "build" else None, "racks": racks}
+            for (name, kind, what), racks in orders.items()
         ],
         "places": [{name: each[name] for name in kept if name in each} for each in (*plan["racks"], *plan["moves"])],
-    }
+    } | ({"money": [{"amount": cost}]} if cost else {})
+
+
+def _ordered(record: Record) -> tuple[str, str]:
+    """Of a rack, a pin or an order: whether it is a lineup, a build or a support rack, and which."""
+    return next((kind, record[kind]) for kind in ("lineup", "build", "support") if record.get(kind))
+
+
+def _each_lineup_once(racks: Iterable[Record]) -> Iterator[Record]:
+    """Each rack that stands alone, and the first rack of each lineup."""
+    seen = set()
+    for rack in sorted(racks, key=place_of):
+        which = rack.get("lineup"), rack.get("lineup_number")
+        if not rack.get("lineup") or which not in seen:
+            yield rack
+        seen.add(which)
 
 
 def build_in(scenario: Record, name: str, profile: str) -> Record | None:
@@ -51,29 +74,52 @@ def spend(scenario: Record, used: Record, earlier: Iterable[Record] = ()) -> tup
     """The scenario that is left, and what was taken. `earlier` is what other approvals have taken from it."""
     left, taken = copy.deepcopy(scenario), list[Record]()
 
-    def lower(record: Record, table: str, field: str, profile: str, wanted: int) -> None:
+    def lower(record: Record, table: str, field: str, profile: str | None, wanted: float) -> float:
+        """Returns what is still wanted."""
         if amount := min(wanted, record.get(field) or 0):
             item = {"table": table, "field": field, "name": record.get("name"), "server_profile": profile}
+            if table == "scenario":
+                item["name"] = None
+            elif table == "deliveries":
+                item |= {"name": record["build"], "date": record["date"]}
             if not (same := next((each for each in taken if item.items() <= each.items()), None)):
-                stock = record[field] + sum(each["amount"] for each in earlier if item.items() <= each.items())
+                stock = _sum(record[field], *(each["amount"] for each in earlier if item.items() <= each.items()))
                 taken.append(same := item | {"amount": 0, "stock": stock})
-            same["amount"] += amount
-            record[field] -= amount
+            same["amount"] = _sum(same["amount"], amount)
+            record[field] = _sum(record[field], -amount)
+        return _sum(wanted, -amount)
 
     for each in used.get("servers", ()):
         profile = each["server_profile"]
+        build = build_in(left, each["build"], profile) or {}
         for field in ("supply", "at_least"):
-            lower(build_in(left, each["build"], profile) or {}, "builds", field, profile, each["servers"])
+            lower(build, "builds", field, profile, each["servers"])
         lower(_supply_of(left, profile) or {}, "profile_supply", "servers", profile, each["servers"])
+        # A delivery that is used up stays, with no servers: a build without any delivery has no limit.
+        wanted = each["servers"]
+        for delivery in sorted(left.get("deliveries", ()), key=itemgetter("date")):
+            if delivery["build"] == build.get("name"):
+                wanted = lower(delivery, "deliveries", "servers", profile, wanted)
+    for each in used.get("money", ()):
+        lower(left, "scenario", "budget", None, wanted := each["amount"])
+        for period in sorted(left.get("periods", ()), key=itemgetter("start")):
+            wanted = lower(period, "periods", "budget", None, wanted)
     for each in used.get("orders", ()):
-        build, order = build_in(left, each["build"], each["server_profile"]), _named(left, "orders", each["name"])
-        if build and order and order["build"] == build["name"]:
+        (kind, what), order = _ordered(each), _named(left, "orders", each["name"])
+        if kind == "build":
+            what = (build_in(left, what, each["server_profile"]) or {}).get("name", "")
+        if order and _ordered(order) == (kind, what):
             if order["racks"] > each["racks"]:
                 lower(order, "orders", "racks", each["server_profile"], each["racks"])
             else:
                 taken.append(_removed(left, "orders", order))
     taken += [_removed(left, "pins", pin) for pin in _pins_met(left.get("pins", []), used.get("places", []))]
     return left, taken
+
+
+def _sum(*amounts: float) -> float:
+    """In decimals, so that money which is given back is the same to the cent."""
+    return whole_if_can(float(sum(map(decimal, amounts))))
 
 
 def _named(scenario: Record, table: str, name: str | None) -> Record | None:
@@ -92,8 +138,9 @@ def _removed(scenario: Record, table: str, record: Record) -> Record:
 
 def _pins_met(pins: list[Record], places: list[Record]) -> list[Record]:
     """Those on a position that the plan fills, and those whose rack was moved by hand."""
-    filled, pinned = set(map(place_of, places)), set(map(place_of, pins))
-    moved = Counter(_contents(rack) for rack in places if rack.get("pinned") and place_of(rack) not in pinned)
+    filled = {place_of(rack | {"number": number}) for rack in places for number in numbers_under(rack)}
+    pinned, units = set(map(place_of, pins)), _each_lineup_once(places)
+    moved = Counter(_contents(rack) for rack in units if rack.get("pinned") and place_of(rack) not in pinned)
     met = []
     for pin in pins:
         if place_of(pin) in filled:
@@ -105,7 +152,7 @@ def _pins_met(pins: list[Record], places: list[Record]) -> list[Record]:
 
 
 def _contents(rack: Record) -> tuple[object, ...]:
-    return tuple(rack.get(name) for name in CONTENTS)
+    return (rack["lineup"],) if rack.get("lineup") else tuple(rack.get(name) for name in CONTENTS)
 
 
 def give_back(scenario: Record, taken: list[Record], spans: SpanIndex) -> tuple[Record, list[Record]]:
@@ -120,13 +167,18 @@ def _raise(scenario: Record, item: Record) -> bool:
     table, field, profile = item["table"], item["field"], item["server_profile"]
     if table == "builds":
         record = build_in(scenario, item["name"], profile)
+    elif table == "deliveries":
+        key = (build_in(scenario, item["name"], profile) or {}).get("name"), item["date"]
+        record = next((each for each in scenario.get(table, ()) if (each["build"], each["date"]) == key), None)
+    elif table == "profile_supply":
+        record = _supply_of(scenario, profile)
     else:
-        record = _named(scenario, table, item["name"]) if table == "orders" else _supply_of(scenario, profile)
-    if record is None or (field == "supply" and field not in record):
+        record = scenario if table == "scenario" else _named(scenario, table, item["name"])
+    if record is None or (field in ("supply", "budget") and field not in record):
         return False
     # The full figure is back already if the scenario was imported again.
     if record.get(field, 0) != item["stock"]:
-        record[field] = record.get(field, 0) + item["amount"]
+        record[field] = _sum(record.get(field, 0), item["amount"])
     return True
 
 
@@ -137,6 +189,9 @@ def _restore(scenario: Record, item: Record, spans: SpanIndex) -> bool:
         if not (build and build.get("min_servers", 1) <= servers <= build.get("max_servers", servers)):
             return False
         record = record | {"build": build["name"]}
+    elif "lineup" in record:
+        if all(slot["lineup"] != record["lineup"] for slot in scenario.get("lineup_slots", ())):
+            return False
     elif not _named(scenario, "support", record["support"]):
         return False
     if table == "pins":
@@ -164,7 +219,8 @@ def _phrases(taken: Iterable[Record]) -> Iterator[str]:
             yield f"order {item['record']['name']}"
         else:
             counts = {"servers": counted(item["amount"], "server"), "racks": counted(item["amount"], "rack")}
-            yield AMOUNTS[item["field"]].format(**item, **counts)
+            money = f"{item['amount']:,.2f}".removesuffix(".00")
+            yield AMOUNTS[item["table"], item["field"]].format(**item, **counts, money=money)
 
 
 def renamed(item: Record, renames: Renames) -> Record:

@@ -9,6 +9,7 @@ from inventory.sitefile.resolution import resolve
 from inventory.store.edits import Entry
 from optimizer.site import words
 from optimizer.site.planned import loads_today
+from optimizer.site.problem import Place
 from optimizer.site.reading import read_problem
 from planner.decisions.approvals.models import Approval, Approvals, PlannedRack
 from planner.planning.naming import place_of
@@ -77,13 +78,22 @@ def _places_gone(site: Document, returning: list[tuple[Entry, Record]]) -> Itera
 
 def _places_taken(entries: list[Entry], returning: list[tuple[Entry, Record]]) -> Iterator[str]:
     leaving = {entry for entry, _ in returning}
-    standing = {place_of(entry.record): entry.record["name"] for entry in entries if entry not in leaving}
+    standing: dict[Place, list[Record]] = {}
+    for rack in (entry.record for entry in entries if entry not in leaving):
+        for place in _places_under(rack):
+            standing.setdefault(place, []).append(rack)
     for entry, origin in returning:
-        if other := standing.get(place_of(origin)):
+        others = (rack for place in _places_under(entry.record | origin) for rack in standing.get(place, ()))
+        # A rack that may move has no dates, so it meets any other.
+        if other := next((rack["name"] for rack in others), None):
             yield (
                 f"Rack {entry.record['name']} cannot go back to {place_of(origin)}, where rack {other} now stands. "
                 "Withdraw the plan that put it there, or move it."
             )
+
+
+def _places_under(rack: Record) -> list[Place]:
+    return place_of(rack).onward(rack.get("width_positions") or 1)
 
 
 def _capacity_taken(before: Document, after: Document) -> Iterator[str]:

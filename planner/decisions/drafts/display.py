@@ -6,7 +6,7 @@ from inventory.sitefile.fields import Document
 from optimizer.site.amounts import as_float
 from optimizer.site.problem import Place, Plan
 from planner.decisions.drafts.edited_plan import EditedPlan
-from planner.decisions.drafts.edits import described, why_unpinnable
+from planner.decisions.drafts.edits import can_turn, described, why_unpinnable
 from planner.results import floor_plan
 from planner.runs import parts
 from planner.runs.models import Run
@@ -18,7 +18,7 @@ def hall_floor(run: Run, edited: EditedPlan, hall: str, refused_at: Place | None
     plan = edited.records(Plan(tuple(edited.new_racks_in(hall)), moves))
     for move in plan["moves"]:
         rack = problem.racks[move["rack"]]
-        move |= {"power_kw": as_float(rack.load.power), "gpus": rack.gpus}
+        move |= {"power_kw": as_float(rack.load.power), "gpus": rack.gpus, "width_positions": rack.width}
     stored = parts.load(run, f"hall/{problem.halls.index(hall)}")
     # Why a position is empty was worked out for the run's plan, and no longer holds once that is edited.
     plan["empty"] = [] if edited.changes or edited.moves != edited.base.recheck.plan.moves else stored["plan"]["empty"]
@@ -36,22 +36,29 @@ def position_panel(edited: EditedPlan, place: Place) -> dict[str, Any] | None:
         return None
     panel: dict[str, Any] = {"place": place, "address": str(place), "halls": problem.halls}
     if rack := edited.new_rack_at(place):
+        racks = edited.whole(rack)
         return panel | {
             "rack": rack,
-            "title": described(rack),
-            "fill": scenario.fill_of(rack),
-            "gpus": scenario.gpus_of(rack),
-            "power_kw": as_float(scenario.load_of(rack).power),
-            "pinned": place in edited.pins,
+            "title": f"lineup {rack.lineup} #{rack.lineup_number}" if rack.lineup else described(rack),
+            "fill": not rack.lineup and scenario.fill_of(rack),
+            "first": racks[0].place.number,
+            "last": racks[-1].place.number + edited.width_of(racks[-1]) - 1,
+            "can_turn": can_turn(edited, racks),
+            "gpus": sum(map(scenario.gpus_of, racks)),
+            "power_kw": as_float(sum(scenario.load_of(each).power for each in racks)),
+            "pinned": rack.place in edited.pins,
             "unpinnable": why_unpinnable(rack),
         }
     if existing := edited.existing_rack_at(place):
-        home = existing.place if existing.place != place else None
+        home = existing.place if existing.name in edited.destinations else None
         return panel | {"existing": existing, "power_kw": as_float(existing.load.power), "home": home}
-    fills = [build.fill(edited.base.caps.get(name)) or build.fills[0] for name, build in scenario.builds.items()]
+    loose = {name: build for name, build in scenario.builds.items() if not build.in_lineups}
     return panel | {
-        "fills": fills,
+        "fills": [build.fill(edited.base.caps.get(name)) or build.fills[0] for name, build in loose.items()],
+        "lineups": [(name, sum(slot.width for slot in slots)) for name, slots in scenario.lineups.items()],
         "support": list(scenario.support),
+        "periods": [then.period.name for then in problem.each_period if then.has_periods],
         "blocked": problem.positions[place].blocked,
         "reservation": problem.reserved_places.get(place),
+        "unavailable": problem.unavailable.get(place),
     }

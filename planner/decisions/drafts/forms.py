@@ -27,13 +27,14 @@ class EditForm(PlaceForm):
     to_number = forms.IntegerField(label="Position", required=False)
     contents = forms.CharField(required=False)
     servers = forms.IntegerField(required=False, min_value=1, max_value=MOST_SERVERS)
+    period = forms.CharField(required=False)
     anyway = forms.BooleanField(required=False)
 
     def edit(self) -> Edit:
         values, target = self.cleaned_data, None
         if values["to_row"] and values["to_number"] is not None:
             target = Place(values["to_hall"] or values["hall"], values["to_row"], values["to_number"])
-        return Edit(values["action"], self.place(), target, values["contents"], values["servers"])
+        return Edit(values["action"], self.place(), target, values["contents"], values["servers"], values["period"])
 
 
 class RevisionForm(forms.Form):

@@ -45,10 +45,20 @@ def try_upgrade(user: Visitor, run: Run, upgrade: Record) -> Run:
     Its name states no gain, which any edit of the site could make untrue.
     """
     record = with_upgrade(scenario_as_asked(parts.load(run, "input")), upgrade["changes"])
+    return _plan_instead(user, run, record, "what if", upgrade["plan"])
+
+
+def try_throttling(user: Visitor, run: Run) -> Run:
+    """Plans a new scenario: the run's, with GPUs that may slow down in a power failure."""
+    record = scenario_as_asked(parts.load(run, "input")) | {"throttle_on_failure": True}
+    return _plan_instead(user, run, record, "GPUs may slow down", None)
+
+
+def _plan_instead(user: Visitor, run: Run, record: Record, remark: str, start: Record | None) -> Run:
     with locked(run.site) as site:
-        scenario = _create(user, site, record, run.scenario_name, "what if")
+        scenario = _create(user, site, record, run.scenario_name, remark)
         sharing.inherit(scenario, run.scenario_id, as_of=run.site_revision)
-        return start_plan(user, scenario, time_limit=run.time_limit, start=upgrade["plan"])
+        return start_plan(user, scenario, time_limit=run.time_limit, start=start)
 
 
 def _create(user: Visitor, site: Site, record: Record, stem: str, remark: str) -> Scenario:

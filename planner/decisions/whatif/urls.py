@@ -8,4 +8,5 @@ urlpatterns = [
     path("scenarios/<int:pk>/what-if/", views.overrides, name="overrides"),
     path("scenarios/<int:pk>/what-if/remove/", views.remove_override, name="remove"),
     path("runs/<int:pk>/try/<slug:kind>/<int:index>/", views.try_upgrade, name="try"),
+    path("runs/<int:pk>/try-throttling/", views.try_throttling, name="throttle"),
 ]

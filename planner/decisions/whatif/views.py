@@ -111,6 +111,17 @@ def try_upgrade(request: HttpRequest, pk: int, kind: str, index: int) -> HttpRes
     return redirect(tried)
 
 
+@require_POST
+def try_throttling(request: HttpRequest, pk: int) -> HttpResponse:
+    run = run_for(request, pk, kind=Kind.PLAN, state=State.DONE)
+    try:
+        return redirect(service.try_throttling(request.user, run))
+    except InvalidSite as error:
+        for problem in error.problems[:PROBLEMS_SHOWN]:
+            messages.error(request, f"The site has changed since this run. {in_words(problem)}")
+        return redirect(run)
+
+
 def _upgrade(run: Run, kind: str, index: int) -> Record | None:
     study = parts.finished_studies(run).get(kind)
     upgrades = parts.load(study, "answer").get("upgrades", []) if study else []
