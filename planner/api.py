@@ -94,7 +94,7 @@ def sweep_caps(site: Document, *, time_limit: float = DEFAULT_SECONDS) -> Docume
 
 
 def save_plan(site: Document, plan: Document, path: str | Path) -> None:
-    """Write .json, .xlsx (the layout) or .zip (NetBox import files). Raises ValueError if the plan breaks a rule."""
+    """Write .json, .xlsx (layout), .zip (NetBox), .dxf or .html (floor). Raises ValueError for a broken rule."""
     write = plan_files.writer_for(Path(path))
     document = with_cluster_racks(resolve(validate(site)))
     plan_files.write_whole(Path(path), write(document, _checked(document, plan)))

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from planner.exports import circuit_tables as circuits
 from planner.exports import cluster_tables as cluster
+from planner.exports import coolant_tables as coolant
 from planner.exports import explanations, materials, schedules, studies, summary, work_lists
 from planner.exports.table import Table
 from planner.planning.planned_site import Layout
@@ -28,7 +30,12 @@ TABLES = {
     "materials": Entry("Bill of materials", "What to order.", materials.bill_of_materials),
     "materials-by-hall": Entry("Materials by hall", "What to deliver where.", materials.materials_by_hall),
     "power": Entry("Power schedule", "Each node's load, normally and in its worst failure.", schedules.power_schedule),
+    "circuits": Entry("Circuit schedule", "Each new cord: source, breaker, plug, amps.", circuits.circuit_schedule),
+    "phase-plans": Entry("Phase plans", "Which server goes on which phase of a PDU.", circuits.phase_plans),
+    "phases": Entry("Circuit phases", "Amps on each phase of each three-phase circuit.", circuits.circuit_phases),
     "cooling": Entry("Cooling schedule", "Each zone's load, with its spare units off.", schedules.cooling_schedule),
+    "loops": Entry("Coolant loops", "Each loop's flow and return temperature.", coolant.loop_coolant),
+    "coolant": Entry("Coolant by rack", "Each rack's flow and return temperature.", coolant.rack_coolant),
     "other-limits": Entry("Other limits", schedules.OTHER_LIMITS, schedules.other_limits),
     "halls": Entry("Halls", "Totals for each hall.", summary.hall_totals),
     "assumed": Entry("Assumed figures", "Each figure that is a guess, and why.", explanations.assumed, "rests_on"),

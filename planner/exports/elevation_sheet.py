@@ -1,19 +1,29 @@
 """One front view for each way in which the plan fills a rack."""
 
 import math
+from collections import Counter
 
 from xlsxwriter.worksheet import Worksheet
 
-from planner.exports.book import HEADER, RULE, Book
+from inventory.sitefile.catalogue import display_name
+from optimizer.site.cords import Pdu
+from optimizer.site.words import counted
+from planner.exports.book import HEADER, RULE, Book, height_for
 from planner.exports.floor_sheet import COLOURS
+from planner.planning.circuits.cords import cords_of
+from planner.planning.circuits.kits import described
 from planner.planning.elevations import Slot
 from planner.planning.planned_site import Layout, Rack, Status
 
-COLUMNS_EACH = 3  # Unit numbers, equipment, a gap.
+WIDTHS = (4.5, 3.5, 32, 3.5, 3)  # Unit numbers, PDUs, equipment, PDUs, a gap.
+COLUMNS_EACH, EQUIPMENT, LAST = len(WIDTHS), 2, 3
+PDU_COLOUR = "#FFE9A8"
 DRAWINGS_PER_PAGE = 4
 FIRST_LINE = 4
 POINTS_PER_U = 12
 SLOT_COLOURS = {"server": COLOURS[Status.NEW], "overhead": COLOURS[Status.SUPPORT]}
+
+Cords = tuple[tuple[str, Pdu | None], ...]  # The label and the PDU of each cord of a rack.
 
 
 def add_elevations(book: Book, layout: Layout) -> None:
@@ -29,12 +39,20 @@ def add_elevations(book: Book, layout: Layout) -> None:
     floor = FIRST_LINE + math.ceil(max(heights)) * lines_per_u
     for line in range(FIRST_LINE, floor):
         sheet.set_row(line, POINTS_PER_U / lines_per_u)
+    cords, notes = cords_of(layout), []
     for index, racks in enumerate(groups):
         column = index * COLUMNS_EACH
-        for offset, width in enumerate((4.5, 36, 3)):
+        for offset, width in enumerate(WIDTHS):
             sheet.set_column(column + offset, column + offset, width)
         _caption(book, sheet, column, layout.elevation_codes[racks[0].place], racks)
         _drawing(book, sheet, column, floor, lines_per_u, racks[0])
+        ways = Counter(tuple((cord.label, cord.loading.kit.pdu) for cord in cords[rack.place]) for rack in racks)
+        top = floor - int(_height_u(racks[0]) * lines_per_u)
+        _pdus(book, sheet, (top, floor - 1), column, ways.most_common(1)[0][0])
+        notes.append(_fittings(racks[0], ways))
+        style = book.style(font_size=9, text_wrap=True, valign="top")
+        book.write_across(sheet, (floor + 1, column, floor + 1, column + LAST), "\n".join(notes[-1]), style)
+    sheet.set_row(floor + 1, min(409, max(sum(height_for(line, 48) for line in lines) for lines in notes)))
     sheet.fit_to_pages(math.ceil(len(groups) / DRAWINGS_PER_PAGE), 1)
     page = DRAWINGS_PER_PAGE * COLUMNS_EACH
     sheet.set_v_pagebreaks(list(range(page, len(groups) * COLUMNS_EACH, page)))
@@ -48,19 +66,19 @@ def _caption(book: Book, sheet: Worksheet, column: int, code: str, racks: list[R
     rack = racks[0]
     weight = f", {rack.record['weight_kg']:,.0f} kg" if "weight_kg" in rack.record else ""
     lines = (
-        f"{code}: {rack.record['build']}",
+        f"{code}: {display_name(rack.record['build'])}",
         _cabinet(rack),
         f"{rack.gpus:,} GPUs, {rack.power_kw:,.1f} kW{weight}",
         f"Racks built like this: {len(racks):,}",
     )
     for line, words in enumerate(lines):
         style = book.style(align="center", shrink=True) if line else book.style(**HEADER, align="center")
-        book.write_across(sheet, (line, column, line, column + 1), words, style)
+        book.write_across(sheet, (line, column, line, column + LAST), words, style)
 
 
 def _cabinet(rack: Rack) -> str:
     own_height = rack.build and rack.build.rack_type["height_u"] == _height_u(rack)
-    return rack.frame["name"] if own_height else f"In an existing cabinet of {_height_u(rack):g}U"
+    return display_name(rack.frame["name"]) if own_height else f"In an existing cabinet of {_height_u(rack):g}U"
 
 
 def _drawing(book: Book, sheet: Worksheet, column: int, floor: int, lines_per_u: int, rack: Rack) -> None:
@@ -73,11 +91,36 @@ def _drawing(book: Book, sheet: Worksheet, column: int, floor: int, lines_per_u:
         book.write_across(sheet, cells(unit, 1, column), unit, book.style(**small, border=1, border_color=RULE))
     top, _, _, _ = cells(1, _height_u(rack), column)
     for line in range(top, floor):
-        book.write(sheet, line, column + 1, None, book.style(left=1, right=1, top=int(line == top)))
+        book.write(sheet, line, column + EQUIPMENT, None, book.style(left=1, right=1, top=int(line == top)))
     for slot in rack.slots:
         style = book.style(**small, border=1, text_wrap=True, bg_color=SLOT_COLOURS[slot.kind])
-        book.write_across(sheet, cells(slot.bottom_u, slot.height_u, column + 1), _label(slot), style)
-    book.write_across(sheet, (floor, column, floor, column + 1), "Floor", book.style(**small, top=5))
+        book.write_across(sheet, cells(slot.bottom_u, slot.height_u, column + EQUIPMENT), _label(slot), style)
+    book.write_across(sheet, (floor, column, floor, column + LAST), "Floor", book.style(**small, top=5))
+
+
+def _pdus(book: Book, sheet: Worksheet, lines: tuple[int, int], column: int, cords: Cords) -> None:
+    """Vertical PDUs hang in the rear, on the two sides in turn. Power shelves are part of the overhead."""
+    upright = [f"{label}: {display_name(pdu.name)}" for label, pdu in cords if pdu and not pdu.shelf]
+    look = {"font_size": 8, "align": "center", "valign": "vcenter", "rotation": 90, "shrink": True, "border": 1}
+    for side, names in ((EQUIPMENT - 1, upright[::2]), (EQUIPMENT + 1, upright[1::2])):
+        names = names[: lines[1] - lines[0] + 1]
+        ends = [lines[0] + (lines[1] - lines[0] + 1) * index // len(names) for index in range(len(names))]
+        for name, first, following in zip(names, ends, [*ends[1:], lines[1] + 1], strict=False):
+            cells = first, column + side, following - 1, column + side
+            book.write_across(sheet, cells, name, book.style(**look, bg_color=PDU_COLOUR))
+
+
+def _fittings(rack: Rack, ways: Counter[Cords]) -> list[str]:
+    """Racks that are filled alike may differ in their feeds. The drawing shows the most usual way."""
+    kits = Counter[str]()
+    for cords, count in ways.items():
+        kits[described(pdu for _, pdu in cords) or "PDUs are not sized: see Summary"] += count
+    lines = [kit + f" ({counted(count, 'rack')})" * (len(kits) > 1) for kit, count in kits.most_common()]
+    if share := rack.frame.get("door_share"):
+        lines.append(f"A rear door takes {share:.0%} of the heat to air.")
+    if rack.width > 1:
+        lines.append(f"{rack.width} positions wide" + ", with side racks" * bool(rack.frame.get("liquid_to_air")))
+    return lines
 
 
 def _label(slot: Slot) -> str:

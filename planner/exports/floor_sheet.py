@@ -9,7 +9,7 @@ from optimizer.site.amounts import ceil_div
 from optimizer.site.problem import Place
 from planner.exports.book import HEADER, RULE, TITLE, Book
 from planner.exports.table import AMOUNT, COUNT, Value
-from planner.planning.planned_site import Layout, Status
+from planner.planning.planned_site import Layout, Rack, Status
 
 COLOURS = {
     Status.NEW.value: "#A8DDB5",
@@ -23,9 +23,11 @@ COLOURS = {
 WORDS = {Status.SUPPORT: "Support", Status.MOVED: "Moved", Status.EXISTING: "Existing"}
 LINES: tuple[tuple[str, str, dict[str, int]], ...] = (
     ("Rack", "General", {"top": 1, "bold": True}),
+    ("Lineup", "General", {}),
     ("GPUs", COUNT, {}),
     ("kW", AMOUNT, {"bottom": 1}),
 )
+CELL = {"align": "center", "font_size": 9, "left": 1, "right": 1}
 POSITIONS_ACROSS = 30  # A longer row is folded, so that it prints at a size that can be read.
 FIRST_LINE, FIRST_COLUMN = 4, 2
 
@@ -50,7 +52,7 @@ def add_floors(book: Book, layout: Layout) -> None:
 
 def _heading(book: Book, sheet: Worksheet, hall: str) -> None:
     book.write(sheet, 0, 0, hall, book.style(**TITLE))
-    hint = "Not to scale. E1, E2 and so on name a new rack's drawing on the sheet Elevations."
+    hint = "Not to scale. E1, E2 and so on name a drawing on the sheet Elevations. (E1) is the rest of a wide rack."
     book.write(sheet, 1, 0, hint, book.style(italic=True))
     for index, (meaning, colour) in enumerate(COLOURS.items()):
         style = book.style(bg_color=colour, border=1, border_color=RULE, align="center", font_size=9)
@@ -77,43 +79,51 @@ def _bands(rows: dict[str, list[int]]) -> Iterator[Band]:
 
 def _grid(book: Book, sheet: Worksheet, layout: Layout, hall: str, bands: list[Band]) -> None:
     line, breaks = FIRST_LINE, [0]
+    shown = {index: each for index, each in enumerate(LINES) if layout.lineups or each[0] != "Lineup"}
     # A wider sheet is scaled down further, so more lines fit on a page.
     lines_per_page = max(34, 2 * max(len(numbers) for numbers, _ in bands))
     header = book.style(**HEADER, align="center")
     for numbers, rows in bands:
         for index, row in enumerate(rows):
-            if line + len(LINES) - breaks[-1] > lines_per_page:
+            if line + len(shown) - breaks[-1] > lines_per_page:
                 breaks.append(line)
             if index == 0:
                 titles: list[Value] = ["Row", None, *numbers]
                 for column, title in enumerate(titles):
                     book.write(sheet, line, column, title, header)
                 line += 1
-            book.write_across(sheet, (line, 0, line + len(LINES) - 1, 0), row, header)
-            for offset, (label, _, _) in enumerate(LINES):
+            book.write_across(sheet, (line, 0, line + len(shown) - 1, 0), row, header)
+            for offset, (label, _, _) in enumerate(shown.values()):
                 book.write(sheet, line + offset, 1, label, book.style(font_size=9, align="right"))
             for column, number in enumerate(numbers, FIRST_COLUMN):
                 if (hall, row, number) in layout.spans:
-                    _position(book, sheet, line, column, *_contents(layout, Place(hall, row, number)))
-            sheet.set_row(line + len(LINES), 6)
-            line += len(LINES) + 1
+                    meaning, values = _contents(layout, Place(hall, row, number))
+                    for offset, (which, (_, number_format, look)) in enumerate(shown.items()):
+                        style = book.style(**look, **CELL, bg_color=COLOURS[meaning], num_format=number_format)
+                        book.write(sheet, line + offset, column, values[which], style)
+            sheet.set_row(line + len(shown), 6)
+            line += len(shown) + 1
     sheet.set_h_pagebreaks(breaks[1:])
 
 
-def _position(book: Book, sheet: Worksheet, line: int, column: int, meaning: str, values: tuple[Value, ...]) -> None:
-    for offset, (value, (_, number_format, look)) in enumerate(zip(values, LINES, strict=True)):
-        style = book.style(
-            **look, bg_color=COLOURS[meaning], num_format=number_format, align="center", font_size=9, left=1, right=1
-        )
-        book.write(sheet, line + offset, column, value, style)
-
-
 def _contents(layout: Layout, place: Place) -> tuple[str, tuple[Value, ...]]:
-    if rack := layout.racks.get(place):
-        word = layout.elevation_codes.get(place) or WORDS[rack.status]
-        return rack.status.value, (word, rack.gpus or None, rack.power_kw)
+    rack, meaning = layout.rack_at.get(place), meaning_of(layout, place)
+    if rack is None:
+        return meaning, (None if meaning == "Empty" else meaning, None, None, None)
+    lineup = (f"#{rack.record['lineup_number']}" if "lineup_number" in rack.record else None) if rack.is_new else None
+    if rack.place != place:
+        return meaning, (f"({word_of(rack)})", lineup, None, None)
+    return meaning, (word_of(rack), lineup, rack.gpus or None, rack.power_kw)
+
+
+def word_of(rack: Rack) -> str:
+    return rack.layout.elevation_codes.get(rack.place) or WORDS[rack.status]
+
+
+def meaning_of(layout: Layout, place: Place) -> str:
+    """A key of COLOURS."""
+    if rack := layout.rack_at.get(place):
+        return rack.status.value
     if layout.site.problem.positions[place].blocked:
-        return "Blocked", ("Blocked", None, None)
-    if place in layout.site.problem.reserved_places:
-        return "Reserved", ("Reserved", None, None)
-    return "Empty", (None, None, None)
+        return "Blocked"
+    return "Reserved" if place in layout.site.problem.reserved_places else "Empty"

@@ -1,15 +1,25 @@
 """The bill of materials. Its GPUs and power add up to the plan's."""
 
+import math
+from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
+from inventory.sitefile.catalogue import display_name
 from optimizer.cluster.support import CLUSTER_RACKS
+from optimizer.site.hardware import ESTIMATED_LPM_PER_KW
+from planner.exports.coolant_tables import door_kw
 from planner.exports.table import AMOUNT, COUNT, FINE_AMOUNT, Row, Table, numbers, text, tidy
+from planner.planning.circuits.cords import Loading, cords_of
 from planner.planning.elevations import overhead_label
 from planner.planning.naming import Record
 from planner.planning.planned_site import Layout, Rack, Status
 
-CATEGORIES = ("Server", "Rack", "Existing cabinet", "Support rack", "Connection")
+CATEGORIES = ("Server", "Rack", "Existing cabinet", "Support rack", "Rear door", "Rack PDU", "Power shelf")
+CATEGORIES += ("Tap-off", "Whip", "Connection", "Hose")
+HOSE_BORES_MM = (13, 19, 25, 32, 38, 50, 65, 80)
+FASTEST_COOLANT = 2  # m/s, an estimate of what hoses are sized for
 COLUMNS = [
     *text("Category", "Item", "Description"),
     *numbers(COUNT, "Quantity", "GPUs"),
@@ -40,8 +50,14 @@ def _lines(layout: Layout, by: list[str]) -> list[Row]:
     """An unknown figure stays unknown in its total."""
     import pandas as pd  # Only here: it takes longer to load than a small hall takes to plan.
 
-    parts = [(rack.place.hall, *item, count) for rack in layout.racks.values() for item, count in _items(rack)]
-    frame = pd.DataFrame(parts, columns=["hall", *Item._fields, "quantity"])
+    parts, cords, wiring = Counter[tuple[str, Item]](), cords_of(layout), cache(_wiring)
+    for place, rack in layout.racks.items():
+        if rack.status is not Status.EXISTING:
+            wired = ((item, 1) for cord in cords[place] for item in wiring(cord.loading, rack.is_new))
+            for item, count in (*_items(rack), *wired, *_plumbing(rack)):
+                parts[place.hall, item] += count
+    rows = [(hall, *item, count) for (hall, item), count in parts.items()]
+    frame = pd.DataFrame(rows, columns=["hall", *Item._fields, "quantity"])
     frame["hall"] = pd.Categorical(frame["hall"], frame["hall"].unique())
     frame["category"] = pd.Categorical(frame["category"], CATEGORIES)
     lines = frame.groupby([*by, *Item._fields], dropna=False, observed=True, as_index=False)["quantity"].sum()
@@ -58,7 +74,10 @@ def _cabinet(rack: Rack, frame: Record, overhead_kw: float) -> Item:
     overhead = f"{frame['overhead_u']:g}U of {label}" if frame.get("overhead_u") else ""
     if not rack.fills_cabinet:
         description = f"{frame['height_u']:g}U" + f", with {overhead}" * bool(overhead)
-        return Item("Rack", frame["name"], description, None, overhead_kw, frame.get("weight_kg"))
+        if rack.width > 1:
+            description += f", {rack.width} positions wide"
+        description += ", with its liquid-to-air side racks" * bool(frame.get("liquid_to_air"))
+        return Item("Rack", display_name(frame["name"]), description, None, overhead_kw, frame.get("weight_kg"))
     fittings = overhead or label * bool(overhead_kw)
     description = "Already there: order no cabinet" + f", only the {fittings} of {frame['name']}" * bool(fittings)
     return Item("Existing cabinet", "Fit-out" if fittings else "Nothing to order", description, None, overhead_kw)
@@ -74,7 +93,9 @@ def _items(rack: Rack) -> Iterator[tuple[Item, int]]:
         if cap_watts := rack.record.get("gpu_cap_watts"):
             description += f", capped at {cap_watts:g} W"
         yield (
-            Item("Server", profile["name"], description, profile["gpus"], server_kw, profile["weight_kg"]),
+            Item(
+                "Server", display_name(profile["name"]), description, profile["gpus"], server_kw, profile["weight_kg"]
+            ),
             rack.servers,
         )
         yield _cabinet(rack, frame, overhead_kw), 1
@@ -84,9 +105,46 @@ def _items(rack: Rack) -> Iterator[tuple[Item, int]]:
         description = "Order its parts from Cluster materials" if name in CLUSTER_RACKS else "Complete rack"
         if rack.fills_cabinet:
             description = f"{description if name in CLUSTER_RACKS else 'Its equipment'}, for an existing cabinet"
+        description += f", {rack.width} positions wide" * (rack.width > 1)
         yield Item("Support rack", name, description, None, rack.power_kw, weight_kg), 1
-    if rack.status is not Status.EXISTING:
-        if rack.feeds:
-            yield Item("Connection", "Power", "One for each feed of a new or moved rack"), len(rack.feeds)
-        if rack.liquid_kw:
-            yield Item("Connection", "Liquid", "A supply and return pair for each new or moved rack"), 1
+
+
+def _wiring(loading: Loading, is_new: bool) -> list[Item]:
+    """For one cord. A moved rack brings its PDUs."""
+    mains, pdu = loading.kit.mains, loading.kit.pdu
+    if not (mains and pdu):
+        why = "no known PDU suits it" if mains else "no voltage is given"
+        return [Item("Connection", "Power", f"One for each feed of a new or moved rack. Not sized: {why}")]
+    rating, items = f"{loading.breaker:g} A, {mains}", []
+    if is_new:
+        notes = [
+            f"Plug {pdu.plug}" if pdu.plug else "",
+            "" if loading.kit.is_named else "Chosen by Hallplan",
+            "Order only if the rack comes without" * pdu.shelf,
+        ]
+        category = "Power shelf" if pdu.shelf else "Rack PDU"
+        items.append(Item(category, display_name(pdu.name), ". ".join(filter(None, notes))))
+    if not loading.is_on_own_breaker:
+        items.append(Item("Tap-off", rating, "A busway tap-off or a panel breaker, for one cord"))
+    socket = f"With a socket for {pdu.plug}. " if pdu.plug else ""
+    where = (
+        "From a circuit that is there, unless it has one" if loading.is_on_own_breaker else "Measure its length on site"
+    )
+    return [*items, Item("Whip", rating, socket + where)]
+
+
+def _plumbing(rack: Rack) -> Iterator[tuple[Item, int]]:
+    door = door_kw(rack)
+    if door:
+        name = f"Rear door for {display_name(rack.frame['name'])}".removesuffix(" with rear door")
+        yield Item("Rear door", name, f"To take {door:,.1f} kW. Order only if the rack comes without"), 1
+    door_lpm = door * float(ESTIMATED_LPM_PER_KW)
+    flows = {"a rear door": door_lpm, "a rack's manifold": rack.coolant_lpm - door_lpm if rack.liquid_kw else 0}
+    for purpose, lpm in flows.items():
+        if lpm > 0.001:
+            carried = {mm: math.pi * (mm / 2000) ** 2 * FASTEST_COOLANT * 60_000 for mm in HOSE_BORES_MM}
+            bore = next((f"{mm} mm bore" for mm, most in carried.items() if lpm <= most), "Above 80 mm bore")
+            yield (
+                Item("Hose", bore, f"Supply and return for {purpose}, with couplings. Sized for {FASTEST_COOLANT} m/s"),
+                2,
+            )

@@ -86,6 +86,9 @@ def _readme(layout: Layout, pages: dict[str, str]) -> str:
 
 def _left_to_do(layout: Layout) -> Iterator[str]:
     for rack in layout.racks.values():
+        for place in rack.places[1:] if rack.status is not Status.EXISTING else ():
+            if covered := marks.empty_rack_at(layout.spans[place]):
+                yield f"After the import: take out the empty rack {covered.name}, which {rack.name} covers."
         empty = marks.empty_rack_at(rack.span)
         if rack.status is Status.MOVED:
             places = (", ".join(map(str, place)) for place in (place_of(rack.record), rack.place))

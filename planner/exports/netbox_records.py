@@ -11,6 +11,8 @@ from typing import NamedTuple
 from inventory.netbox import marks
 from optimizer.site.problem import SUPPORT_RACK_U
 from planner.exports.table import Value
+from planner.planning.circuits.cords import cords_of
+from planner.planning.circuits.kits import described
 from planner.planning.elevations import OVERHEAD_LABEL
 from planner.planning.naming import Names, Record, device_names
 from planner.planning.planned_site import Build, Layout, Rack
@@ -176,8 +178,22 @@ class Records:
             "comments": " ".join(
                 [f"Planned for {hall}, row {row}, position {number}."]
                 + [f"{title}: {', '.join(names)}." for title, names in hookups.items() if names]
+                + [f"{sentence}." for sentence in self._particulars(rack) if sentence]
             ),
         }
+
+    def _particulars(self, rack: Rack) -> Iterator[str | None]:
+        """What NetBox has no field for."""
+        power = self.layout.site.problem.power
+        switches = dict.fromkeys(node for feed in rack.feeds for node in power.paths[feed] if node in power.alternates)
+        yield from (f"{node} transfers to {power.alternates[node]}" for node in switches)
+        yield described(cord.loading.kit.pdu for cord in cords_of(self.layout)[rack.place])
+        yield f"Takes positions {rack.place.number} to {rack.places[-1].number}" * (rack.width > 1)
+        yield rack.lineup and f"Lineup: {rack.lineup}"
+        yield "Has a rear door" * bool(rack.frame.get("door_share"))
+        yield "Has liquid-to-air side racks" * bool(rack.frame.get("liquid_to_air"))
+        yield f"Coolant: {rack.coolant_lpm:.1f} L/min" if rack.liquid_kw else None
+        yield rack.period and f"Arrives in {rack.period}"
 
     @cached_property
     def _devices(self) -> list[Device]:

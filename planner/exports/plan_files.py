@@ -33,6 +33,18 @@ def netbox_files(document: Document, plan: Document) -> bytes:
     return netbox_zip(document, plan)
 
 
+def floor_cad(document: Document, plan: Document) -> bytes:
+    from planner.exports.floor_dxf import floor_dxf
+
+    return floor_dxf(document, plan)
+
+
+def floor_to_print(document: Document, plan: Document) -> bytes:
+    from planner.exports.floor_print import floor_pages
+
+    return floor_pages(document, plan)
+
+
 def cluster_files(document: Document, plan: Document) -> bytes:
     from planner.exports.cluster_files import cluster_zip
 
@@ -43,12 +55,17 @@ WRITERS: dict[str, Callable[[Document, Document], bytes]] = {
     ".json": plan_json,
     ".xlsx": workbook,
     ".zip": netbox_files,
+    ".dxf": floor_cad,
+    ".html": floor_to_print,
 }
+ENDINGS = (
+    ".json, .xlsx (the layout), .zip (NetBox import files), .dxf (the floor for CAD) or .html (the floor to print)"
+)
 
 
 def writer_for(path: Path) -> Callable[[Document, Document], bytes]:
     if path.suffix.lower() not in WRITERS:
-        raise ValueError(f"{path}: a plan's file ends in .json, .xlsx (the layout) or .zip (NetBox import files).")
+        raise ValueError(f"{path}: a plan's file ends in {ENDINGS}.")
     return WRITERS[path.suffix.lower()]
 
 

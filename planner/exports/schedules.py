@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from optimizer.site.kinds import SHARED_KINDS
 from optimizer.site.words import listed
-from planner.exports.table import AMOUNT, SHARE, Table, numbers, text
+from planner.exports.table import AMOUNT, SHARE, Table, numbers, text, without_unused
 from planner.planning.naming import Record
 from planner.planning.planned_site import Layout, by_name
 
@@ -24,6 +24,7 @@ def power_schedule(layout: Layout) -> Table:
         *text("Worst failure"),
         *numbers(AMOUNT, "Load in failure (kW)", "Limit in failure (kW)", "Headroom in failure (kW)"),
         *_VERDICT,
+        *text("Transfers to"),
     ]
     rows = [
         (
@@ -31,10 +32,12 @@ def power_schedule(layout: Layout) -> Table:
             *_loads(limit),
             *((limit.get("failure") or {}).get(key) for key in ("failed", "load", "limit", "headroom")),
             *_verdict(limit),
+            None if _is_hall_budget(limit) else nodes[limit["name"]].get("alternate"),
         )
         for limit in _in_tree_order(layout, POWER_KINDS, nodes)
     ]
-    return Table(columns, rows, "The site gives no hall power budget and no power nodes.")
+    table = Table(columns, rows, "The site gives no hall power budget and no power nodes.")
+    return without_unused(table, "Transfers to")
 
 
 def cooling_schedule(layout: Layout) -> Table:
@@ -94,4 +97,6 @@ def _verdict(limit: Record) -> tuple[float | None, str | None]:
         return limit["used"], "Overloaded today"
     if limit.get("failure") and limit["failure"]["headroom"] < 0:
         return limit["used"], "Overloaded in a failure today"
+    if limit.get("kept"):
+        return limit["used"], f"Its load includes {limit['kept']:,g} {limit['unit']} kept for {limit['kept_for']}"
     return limit["used"], None

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from inventory.sitefile.overrides import what_ifs
 from optimizer.site.words import counted
+from planner.exports.circuit_tables import circuit_remarks
+from planner.exports.coolant_tables import COOLANT_NOTE
 from planner.exports.table import AMOUNT, COUNT, Row, Table, Value, numbers, text, tidy
 from planner.planning import wording
 from planner.planning.naming import Record
@@ -25,7 +27,6 @@ STATUSES_OF_OTHER_OBJECTIVES = STATUSES | {
 }
 INSTALLER_NOTES = (
     "U1 is at the floor. Servers stand at the bottom of a rack, and switches and power shelves at the top.",
-    "Balance each three-phase feed across its phases: the loads here are totals.",
     "Limits are shown after the scenario's margins. A blank figure is unknown or does not apply; it is not zero.",
 )
 NEXT_SERVER_LINES = 5
@@ -61,6 +62,7 @@ def figures(layout: Layout) -> list[Figure]:
         Figure("New servers", totals.get("servers")),
         Figure("New GPU racks", totals.get("gpu_racks")),
         Figure("New support racks", totals.get("support_racks")),
+        Figure("New lineups", len(layout.lineups) or None),
         Figure("Racks to move", totals.get("moves")),
         Figure("Cabinets to replace", len(plan.get("replaced_cabinets", ())) or None),
         Figure("GPUs per rack", totals.get("gpus_per_rack"), AMOUNT),
@@ -96,16 +98,17 @@ def _study(study: Record, planned_gpus: int | None) -> str:
 
 
 def remarks(layout: Layout) -> dict[str, list[str]]:
-    plan = layout.plan
+    plan, has_liquid = layout.plan, any(rack.placed.load.liquid for rack in layout.racks.values())
     sections = {
         "What falls short": plan.get("shortfalls"),
         "Orders that are not placed": [order["sentence"] for order in plan.get("orders", ()) if not order["placed"]],
+        "Circuits": circuit_remarks(layout),
         "Overloaded today": plan.get("overloads"),
         "What stops the next server": [stop["sentence"] for stop in plan.get("next_server", ())[:NEXT_SERVER_LINES]],
         "Studies": [_study(plan[study], plan.get("gpus")) for study in STUDIES if plan.get(study)],
         "Cluster": [plan[part]["sentence"] for part in ("fabric", "storage", "failures") if part in plan],
         "Limits that were not given": plan.get("not_given"),
-        "Assumptions": [*plain_assumptions(plan), *INSTALLER_NOTES],
+        "Assumptions": [*plain_assumptions(plan), *INSTALLER_NOTES, *[COOLANT_NOTE] * has_liquid],
         "Notes": plan.get("notes"),
         "About the site": layout.document.get("description", "").splitlines(),
     }

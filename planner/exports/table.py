@@ -40,3 +40,14 @@ def tidy(number: float) -> float:
 
 
 PLACE = [*text("Hall", "Row"), Column("Position", "0")]
+
+
+def without_unused(table: Table, *headers: str) -> Table:
+    """Leaves out those of these columns that are blank throughout, since most sites have no use for them."""
+    kept = [
+        index
+        for index, column in enumerate(table.columns)
+        if column.header not in headers or any(row[index] is not None for row in table.rows)
+    ]
+    rows = [[row[index] for index in kept] for row in table.rows]
+    return Table([table.columns[index] for index in kept], rows, table.when_empty)

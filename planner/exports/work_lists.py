@@ -3,7 +3,20 @@
 from xlsxwriter.utility import xl_col_to_name
 
 from inventory.sitefile.provenance import FLOOR, assumed_of
-from planner.exports.table import AMOUNT, COUNT, FINE_AMOUNT, PLACE, PLAIN, Row, Table, numbers, text, tidy
+from optimizer.site.cords import shares_of
+from planner.exports.table import (
+    AMOUNT,
+    COUNT,
+    FINE_AMOUNT,
+    PLACE,
+    PLAIN,
+    Row,
+    Table,
+    numbers,
+    text,
+    tidy,
+    without_unused,
+)
 from planner.planning.naming import place_of
 from planner.planning.planned_site import Layout, Rack, Status
 from planner.planning.wording import cabinet_name
@@ -18,6 +31,8 @@ def rack_list(layout: Layout) -> Table:
         *numbers(FINE_AMOUNT, "Power (kW)"),
         *numbers(AMOUNT, "Weight (kg)"),
         *text("Note"),
+        *numbers("0", "Last position"),
+        *text("Lineup", "Period"),
     ]
     rows = [
         (
@@ -35,10 +50,14 @@ def rack_list(layout: Layout) -> Table:
             rack.power_kw,
             rack.record.get("weight_kg"),
             _note(rack),
+            rack.places[-1].number if rack.width > 1 else None,
+            rack.lineup or None,
+            rack.period,
         )
         for rack in layout.racks.values()
     ]
-    return Table(columns, rows, "There are no racks, new or existing.")
+    table = Table(columns, rows, "There are no racks, new or existing.")
+    return without_unused(table, "Last position", "Lineup", "Period")
 
 
 def _note(rack: Rack) -> str | None:
@@ -49,6 +68,9 @@ def _note(rack: Rack) -> str | None:
         f"Fills {cabinet_name(rack.span)}, which is already there" if rack.fills_cabinet else "",
         f"Replaces {cabinet_name(rack.span)}" if rack.record.get("replaces_cabinet") else "",
         f"{rack.record['assumed_kw']:,g} kW of its power is assumed" if "assumed_kw" in rack.record else "",
+        f"Takes positions {rack.place.number} to {rack.places[-1].number}" if rack.width > 1 else "",
+        "Has a rear door" if rack.frame.get("door_share") else "",
+        "Side racks return its liquid heat to the room" if rack.frame.get("liquid_to_air") else "",
         "Pinned" if rack.record.get("pinned") else "",
         f"Order {rack.record['order']}" if rack.record.get("order") else "",
         "Planned earlier, not yet installed" if rack.record.get("status") == "planned" else "",
@@ -73,16 +95,21 @@ def connections(layout: Layout) -> Table:
         *PLACE,
         *numbers(FINE_AMOUNT, "Power (kW)"),
         *text(*(f"Feed {xl_col_to_name(index)}" for index in range(feed_count))),
-        *numbers(FINE_AMOUNT, "On each feed (kW)", "On each with one feed lost (kW)"),
+        *numbers(FINE_AMOUNT, "On each feed (kW)", "On each in the worst failure (kW)"),
         *text("Air zone"),
         *numbers(FINE_AMOUNT, "Heat to air (kW)"),
         *text("Liquid zone"),
         *numbers(FINE_AMOUNT, "Heat to liquid (kW)"),
     ]
-    return Table(columns, [_connection(rack, feed_count) for rack in racks], "There are no racks to connect.")
+    fewest_live = {
+        feeds: min(share.live for share in shares_of(layout.site.problem.power, feeds, 1))
+        for feeds in {rack.placed.hookup.feeds for rack in racks}
+    }
+    rows = [_connection(rack, feed_count, fewest_live[rack.placed.hookup.feeds]) for rack in racks]
+    return Table(columns, rows, "There are no racks to connect.")
 
 
-def _connection(rack: Rack, feed_count: int) -> Row:
+def _connection(rack: Rack, feed_count: int, fewest_live: int) -> Row:
     feeds, power_kw, liquid_kw = rack.feeds, rack.power_kw, rack.liquid_kw
     return (
         rack.name,
@@ -92,7 +119,7 @@ def _connection(rack: Rack, feed_count: int) -> Row:
         *feeds,
         *[None] * (feed_count - len(feeds)),
         tidy(power_kw / len(feeds)) if feeds else None,
-        tidy(power_kw / (len(feeds) - 1)) if len(feeds) > 1 else None,
+        tidy(power_kw / fewest_live) if len(feeds) > 1 else None,
         rack.span.get("air_zone"),
         tidy(power_kw - liquid_kw),
         rack.span.get("liquid_zone") if liquid_kw else None,
@@ -131,7 +158,8 @@ def moves(layout: Layout) -> Table:
     rows: list[Row] = []
     for rack in layout.racks.values():
         if rack.status is Status.MOVED:
-            successor = layout.racks.get(place_of(rack.record))
+            taken = (layout.rack_at.get(place) for place in place_of(rack.record).onward(rack.width))
+            successors = dict.fromkeys(each.name for each in taken if each)
             rows.append(
                 (
                     rack.name,
@@ -142,7 +170,7 @@ def moves(layout: Layout) -> Table:
                     " | ".join(rack.feeds) or None,
                     rack.span.get("air_zone"),
                     rack.span.get("liquid_zone") if rack.liquid_kw else None,
-                    successor.name if successor else None,
+                    " | ".join(successors) or None,
                 )
             )
     return Table(columns, rows, "No rack moves.")

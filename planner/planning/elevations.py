@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from inventory.sitefile.catalogue import display_name
 from planner.planning.naming import Record
 
 OVERHEAD_LABEL = "Switches and power shelves"
@@ -36,8 +37,8 @@ def as_built(rack_type: Record, rack: Record, span: Record) -> Record:
 
 def elevation(rack_type: Record, profile: Record, servers: int) -> list[Slot]:
     """Slots from the floor up. Servers are the heavy part, so they start at U1 and the overhead hangs at the top."""
-    height_u = profile["height_u"]
-    slots = [Slot("server", profile["name"], 1 + index * height_u, height_u, index + 1) for index in range(servers)]
+    height_u, label = profile["height_u"], display_name(profile["name"])
+    slots = [Slot("server", label, 1 + index * height_u, height_u, index + 1) for index in range(servers)]
     if overhead_u := rack_type.get("overhead_u", 0):
         slots.append(Slot("overhead", overhead_label(rack_type), 1 + rack_type["height_u"] - overhead_u, overhead_u))
     return slots

@@ -81,6 +81,14 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModel
     def layout(self, request: Request, pk: int) -> HttpResponse:
         return self.export("layout.xlsx", plan_files.workbook)
 
+    @extend_schema(summary="The floor as DXF, in metres", responses={(200, MEDIA_TYPES[".dxf"]): OpenApiTypes.BINARY})
+    def floor_cad(self, request: Request, pk: int) -> HttpResponse:
+        return self.export("floor.dxf", plan_files.floor_cad)
+
+    @extend_schema(summary="The floor to print, to scale", responses={(200, "text/html"): OpenApiTypes.STR})
+    def floor_to_print(self, request: Request, pk: int) -> HttpResponse:
+        return self.export("floor.html", plan_files.floor_to_print)
+
     @extend_schema(summary="Files for NetBox's bulk import", responses={(200, "application/zip"): OpenApiTypes.BINARY})
     def netbox(self, request: Request, pk: int) -> HttpResponse:
         return self.export("netbox.zip", plan_files.netbox_files)
@@ -121,6 +129,8 @@ urlpatterns = [
     path("runs/<int:pk>/stop/", Runs.as_view({"post": "stop"}), name="run-stop"),
     path("runs/<int:pk>/plan.json", Runs.as_view({"get": "plan"}), name="run-plan"),
     path("runs/<int:pk>/layout.xlsx", Runs.as_view({"get": "layout"}), name="run-layout"),
+    path("runs/<int:pk>/floor.dxf", Runs.as_view({"get": "floor_cad"}), name="run-floor-dxf"),
+    path("runs/<int:pk>/floor.html", Runs.as_view({"get": "floor_to_print"}), name="run-floor-print"),
     path("runs/<int:pk>/netbox.zip", Runs.as_view({"get": "netbox"}), name="run-netbox"),
     path("runs/<int:pk>/tables/<str:table>.csv", Runs.as_view({"get": "table"}), name="run-table"),
 ]

@@ -7,6 +7,8 @@ from django.utils.http import content_disposition_header
 
 MEDIA_TYPES = {
     ".csv": "text/csv; charset=utf-8",
+    ".dxf": "image/vnd.dxf",
+    ".html": "text/html; charset=utf-8",
     ".json": "application/json",
     ".xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     ".zip": "application/zip",

@@ -104,8 +104,9 @@ def test_the_bill_of_materials_adds_up_to_the_plan(book):
         ("hgx", 9),
         ("48U", 3),
         ("network", 1),
-        ("Liquid", 3),
         ("Power", 10),
+        ("13 mm bore", 2),
+        ("19 mm bore", 4),
     ]
     assert [sum(line[key] or 0 for line in lines) for key in ("GPUs", "Power in all (kW)")] == [72, 101]
     assert lines[2]["Weight each (kg)"] is None

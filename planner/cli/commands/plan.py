@@ -30,6 +30,7 @@ NO_PLAN = 1
 NOTICES_SHOWN = 5
 # Time held back to write the file: a fixed part, and a part for each position.
 WRITING_SECONDS = {".json": (0.05, 0.00002), ".xlsx": (0.8, 0.0004), ".zip": (0.1, 0.0001)}
+WRITING_SECONDS |= {".dxf": (0.8, 0.0006), ".html": (0.1, 0.0001)}
 # For a workbook's cable list: for each position, and at most.
 CABLE_SECONDS = 0.003, 8
 # However slow reading and writing are, the search gets this share of the time limit.
@@ -52,7 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s SITE --out FILE [--time-limit SECONDS] [options]"
     add = parser.add_argument
     add_site_files(parser, "SITE")
-    add("--out", metavar="FILE", type=Path, help=".json (the plan), .xlsx (the layout) or .zip (NetBox import files)")
+    add("--out", metavar="FILE", type=Path, help=".json (plan), .xlsx (layout), .zip (NetBox), .dxf or .html (floor)")
     add(
         "--time-limit",
         metavar="SECONDS",
