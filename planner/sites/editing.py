@@ -4,7 +4,7 @@ Records are in the site file's vocabulary. A problem's index is the record's pla
 Given the `revision` that the caller looked at, an edit of a site that has since changed raises StaleSite.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -80,11 +80,17 @@ def delete_records(site: Site, table: str, pks: Sequence[int], *, revision: int 
 
 
 def save_scenario(
-    site: Site, raw: Record, scenario: Scenario | None = None, *, replace: bool = True, revision: int | None = None
+    site: Site,
+    raw: Record,
+    scenario: Scenario | None = None,
+    *,
+    replace: bool = True,
+    revision: int | None = None,
+    along: Callable[[Changeset], None] | None = None,
 ) -> Scenario:
     """Makes a scenario, or changes `scenario`. Without `replace`, the options and tables that `raw` lacks are kept.
 
-    `revision` is the scenario's own.
+    `revision` is the scenario's own. `along` makes changes to the site that are saved with it, or not at all.
     """
     check_outline({"scenario": raw})
     with changing(site) as changeset:
@@ -93,6 +99,8 @@ def save_scenario(
             raise StaleSite(f"The scenario '{scenario}' has changed in the meantime. Look at it again, and retry.")
         whole = raw if replace else edit.document() | raw
         merge(edit, whole, Policy(keep_fields=False, delete_records=True, delete_tables=True))
+        if along:
+            along(changeset)
     return changeset.model_of(edit)
 
 

@@ -114,8 +114,6 @@ def spelled(value: Any, field: Field, currency: str | None = None) -> str:
             return f"{value * 100:g}%" if value > 0.999 else f"{short(value * 100)}%"
         case Kind.LIST:
             return ", ".join(value)
-        case Kind.CURVE if field.name == "coolant_curve":
-            return ", ".join(f"{short(lpm)} L/min at {celsius:g} °C" for celsius, lpm in value)
         case Kind.CURVE:
             return ", ".join(CURVES[field.name].point.format(*point) for point in value)
     if not isinstance(value, int | float):

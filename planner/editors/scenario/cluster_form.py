@@ -54,6 +54,11 @@ class ClusterForm:
         self.stand_in = next(filter(_stands_in, scenario.get("support", ())), None)
         self.drops_stand_in = "fabric" not in scenario if self.data is None else DROP_STAND_IN in self.data
 
+    @property
+    def is_asked_for(self) -> bool:
+        shown = [each.ticked or each.form.errors for each in self.sections.values()]
+        return any(shown) or any(rows.formset.forms for rows in self.tables.values())
+
     def is_valid(self) -> bool:
         pieces: list[Any] = [each.form for each in self.sections.values()]
         pieces += [rows.formset for rows in self.tables.values()]

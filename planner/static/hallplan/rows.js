@@ -1,6 +1,7 @@
-// Add and remove the rows of a Django formset inside [data-rows="PREFIX"].
+// Add and remove the rows of a Django formset inside [data-rows="PREFIX"]. Without a script, the server does it.
 document.addEventListener("click", (event) => {
   const table = event.target.closest("[data-rows]");
+  if (event.target.closest("[data-add-row], [data-remove-row]")) event.preventDefault();
   if (event.target.closest("[data-add-row]")) {
     const total = table.querySelector("[name$='-TOTAL_FORMS']");
     const body = table.querySelector("tbody");
@@ -18,5 +19,6 @@ document.addEventListener("click", (event) => {
 document.addEventListener("focusin", (event) => {
   const list = event.target.list;
   const names = list?.closest("[data-rows]")?.querySelectorAll("tr:not([hidden]) [name$='-name']");
-  if (names) list.replaceChildren(...Array.from(names, (input) => new Option(input.value)));
+  const nameOf = (input) => input.value || input.closest("tr").querySelector("[name$='-server_profile']")?.value;
+  if (names) list.replaceChildren(...Array.from(names, (input) => new Option(nameOf(input))));
 });

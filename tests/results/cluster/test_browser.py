@@ -11,6 +11,7 @@ pytestmark = pytest.mark.browser
 def test_from_describing_a_cluster_to_its_slurm_files(server, page, accessible):
     raw = site(pods=2, pods_per_hall=1, positions=12, pod_gpus=256, builds=[TETON | {"min_servers": 2}])
     page.goto(f"/scenarios/{server.import_site(raw)['scenario']}/")
+    page.get_by_role("heading", name="The cluster").click()
     page.get_by_role("heading", name="Fabric", exact=True).click()
     page.locator("[name=fabric-kind]").select_option("infiniband")
     page.get_by_role("heading", name="Storage", exact=True).click()
