@@ -26,7 +26,9 @@ def order_records(
         if order.name in places:
             area = problem.positions[places[order.name]].hookup.within(order.scope) or ()
             racks = words.counted(order.racks, "rack")
-            where = ("side by side in " if order.adjacent else "in ") + words.area(order.scope, area)
+            where = ("side by side in " if order.adjacent and order.racks > 1 else "in ") + words.area(
+                order.scope, area
+            )
             records.append(record | {"sentence": f"Order {order.name} has its {racks} {where}."})
         else:
             reason = _reason(ledger, plan, order, ending if order.name in unsettled else "") if ledger else ""
@@ -44,6 +46,7 @@ def _reason(ledger: Ledger, plan: Plan, order: Order, ending: str) -> str:
     # Racks ahead of it may stand where a rack has left.
     occupancy = Occupancy.of(ledger, Plan(tuple(ahead), plan.moves if ahead else ()))
     lead = "beside the pins and the orders that go before it, " if ahead else ""
+    lead += "with no upgrade bought, " if scenario.upgrades else ""
     spare_moves = scenario.max_moves - len(occupancy.moves) if ledger.movers else 0
     if spare_moves and (obstacle := _obstacle(occupancy, order, spare_moves)):
         lead += f"even with {words.counted(spare_moves, 'rack')} moved away, "

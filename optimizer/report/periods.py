@@ -32,26 +32,30 @@ def period_records(problem: Problem, plan: Plan, occupancy: Occupancy | None) ->
         record: Record = {"name": name, "start": start, "days": days, "demand_gpus": demand, "gpus": gpus}
         record |= {"new_racks": sum(rack.period == name for rack in so_far.racks)}
         record |= {"spent": cost_of(problem, so_far) if scenario.priced else None}
-        record |= {"budget": None if budget is None else as_float(budget), "capacity_gpus": None, "stop": None}
+        record |= {"budget": None if budget is None else as_float(budget), "capacity_gpus": None}
+        record |= {"stop": None, "capacity_stop": None}
         if occupancy:
             standing = Counter({item: count for item, count in occupancy.items.items() if item.period <= index})
             ledger = occupancy.ledger.in_period(index, occupancy.purchases)
-            record["capacity_gpus"] = _capacity(ledger, standing, so_far)
+            filled = _filled(ledger, standing, so_far)
+            record["capacity_gpus"] = filled.total_gpus
+            if filled.total_gpus < (demand or 0) and (stop := _stop(filled)) and stop["kind"] not in ("later", FITS):
+                record["capacity_stop"] = stop
             if demand is None or gpus < demand:
                 record["stop"] = _stop(occupancy_of(ledger, standing, plan.moves, {}))
         records.append(record)
     return records
 
 
-def _capacity(ledger: Ledger, standing: Counter[Item], plan: Plan) -> int:
-    """The GPUs that stand, and those that first fit adds when money, supply and demand are no object."""
+def _filled(ledger: Ledger, standing: Counter[Item], plan: Plan) -> Occupancy:
+    """The racks that stand, and those that first fit adds when money, supply and demand are no object."""
     free, scenario = copy.copy(ledger), ledger.problem.scenario
     builds = {name: replace(build, supply=None) for name, build in scenario.builds.items()}
     scenario = replace(scenario, builds=builds, profile_supply={}, pins=(), orders=(), objective="gpus")
     free.problem = replace(ledger.problem, scenario=scenario, period=ledger.problem.period._replace(demand_gpus=None))
     free.periods = (*ledger.periods[: ledger.period], free.problem)
     free.room = [NO_LIMIT if key.kind == "budget" else room for key, room in zip(ledger.keys, ledger.room, strict=True)]
-    return first_fit(free, Plan((), plan.moves), standing=standing, spare_support=True).total_gpus
+    return first_fit(free, Plan((), plan.moves), standing=standing, spare_support=True)
 
 
 def _stop(occupancy: Occupancy) -> Record | None:
@@ -71,23 +75,26 @@ def runs_out(periods: list[Record]) -> Record:
     """The first period whose demand the site cannot hold, and one sentence on the periods that fall short."""
     short = [period for period in periods if period["gpus"] < (period["demand_gpus"] or 0)]
     if not short:
-        demanded = any(period["demand_gpus"] for period in periods)
+        demanded = any(period["demand_gpus"] is not None for period in periods)
         sentence = "The demand is met in every period." if demanded else "No demand is given, so the site is filled."
         return {"period": None, "start": None, "sentence": sentence}
-    if short[0]["capacity_gpus"] is None:
-        return {"period": None, "start": None, "sentence": _short_in(short[0], "The plan first falls short")}
+    first = short[0]
+    falls_short = _short_in(first, "The plan first falls short", first["gpus"], first["stop"])
+    if first["capacity_gpus"] is None:
+        return {"period": None, "start": None, "sentence": falls_short}
     full = next((period for period in short if period["capacity_gpus"] < period["demand_gpus"]), None)
-    sentences = (
-        [_short_in(full, "Capacity runs out")] if full else ["The site has room for the demand in every period."]
-    )
-    if short[0] is not full:
-        sentences.append(_short_in(short[0], "The plan first falls short"))
-    return {"period": full and full["name"], "start": full and full["start"], "sentence": " ".join(sentences)}
+    if full is None:
+        sentence = f"The site has room for the demand in every period. {falls_short}"
+        return {"period": None, "start": None, "sentence": sentence}
+    sentence = _short_in(full, "Capacity runs out", full["capacity_gpus"], full["capacity_stop"])
+    if first is not full or full["gpus"] < full["capacity_gpus"]:
+        sentence += f" {falls_short}"
+    return {"period": full["name"], "start": full["start"], "sentence": sentence}
 
 
-def _short_in(period: Record, lead: str) -> str:
-    cause = f", held back by {period['stop']['cause']}" if period["stop"] else ""
-    return f"{lead} in {period['name']}: {period['gpus']:,} of {words.counted(period['demand_gpus'], 'GPU')}{cause}."
+def _short_in(period: Record, lead: str, gpus: int, stop: Record | None) -> str:
+    cause = f", held back by {stop['cause']}" if stop else ""
+    return f"{lead} in {period['name']}: {gpus:,} of {words.counted(period['demand_gpus'], 'GPU')}{cause}."
 
 
 def against_periods_in_turn(problem: Problem, plan: Plan, in_turn: Plan, *, settled: bool) -> Record:

@@ -121,7 +121,8 @@ def _objective(problem: Problem, outcome: Outcome) -> Record:
     if name == "cost":
         cost, found = cost_of(problem, outcome.plan), outcome.goal("cost")
         least = None if found is None or found.bound is None else max(0, cost - (found.bound - found.value))
-        return _record(Reached(name, cost, least), "in money", proven=bool(found and found.proven))
+        same = {"for_as_many": "GPU-days" if problem.has_periods else "GPUs"}
+        return _record(Reached(name, cost, least), "in money", proven=bool(found and found.proven)) | same
     if problem.has_periods:
         name = "gpu_days" if name == "gpus" else name
         worth, found = worth_of_plan(problem, outcome.plan), outcome.goal(name)
@@ -161,13 +162,10 @@ def _headline(gpus: int, objective: Record, gap: float | None, rival: str, endin
         proof = f"No {rival} uses fewer." if objective["proven"] else "Fewer may be possible."
         return f"Exactly {new} fit in {words.counted(value, 'pod')}. {proof}"
     if name == "cost":
-        proof = (
-            f"No {rival} with as many costs less."
-            if objective["proven"]
-            else f"{ending} before that was proven the least."
-        )
+        cheaper = f"No {rival} costs less for as many {objective['for_as_many']}"
+        proof = f"{cheaper}." if objective["proven"] else f"{ending} before that was proven the least."
         if bound and not objective["proven"]:
-            proof = f"No {rival} with as many costs less than {bound:,.0f}."
+            proof = f"No {rival} costs less than {bound:,.0f} for as many {objective['for_as_many']}."
         return f"{new} cost {value:,.0f}. {proof}"
     found = f"{new} fit" if name == "gpus" else f"{new} {'stand in' if name == 'racks' else 'give'} {value:,.0f} {unit}"
     if objective["proven"]:

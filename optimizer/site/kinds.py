@@ -126,7 +126,7 @@ POSITION_KINDS = {kind.name: kind for kind in (
                  plural="weight limits for positions",
                  missed_beside=None),
     PositionKind(name="position_air", table="positions", field="max_air_kw", unit="kW", pressed_by=AIR, spreads=True,
-                 rack_field="air_kw", label="air limit", position_verb="cools", rack_verb="give its air",
+                 rack_field="air_kw", label="air limit", position_verb="has air for", rack_verb="give off",
                  title="Position's air limit", cause="the positions' air limits", plural="",
                  missed_beside=None),
 )}

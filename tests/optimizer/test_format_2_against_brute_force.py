@@ -24,12 +24,23 @@ from tests.optimizer.test_against_brute_force import FORCED
 SEEDS = int(os.environ.get("HALLPLAN_SEEDS", "20"))
 ALONE = [(seed, (rule,), False) for rule in NEW_RULES for seed in range(SEEDS // 20)]
 MIXED = [(seed, None, roadmap) for seed in range(SEEDS) for roadmap in (False, True)]
+# Rules that bear on each other, and that a random mix seldom brings together.
+TANGLES = (
+    ("moves", "widths", "stretches"),
+    ("moves", "support", "widths", "lineups"),
+    ("budgets", "moves", "upgrades", "changes", "dated_racks"),
+    ("moves", "transfer", "upgrades", "changes", "decimals"),
+    ("pods", "blocks", "lineups", "orders", "pins"),
+    ("pods", "support", "two_builds", "lineups", "budget", "deliveries", "ready_on"),
+    ("moves", "widths", "orders", "dated_racks", "pins"),
+)
+MIXED += [(seed, rules, seed % 2 == 1) for seed in range(SEEDS // 10) for rules in TANGLES]
 CASES = [*ALONE, *MIXED]
 
 
 def name_of(case):
     seed, rules, roadmap = case
-    return f"{'roadmap' if roadmap else '+'.join(rules or ['mixed'])}-{seed}"
+    return f"{'+'.join(rules or ['mixed'])}{'-roadmap' * roadmap}-{seed}"
 
 
 @cache
@@ -73,7 +84,7 @@ def test_the_model_for_other_solvers_has_the_same_optimum(case):
         assert pulp.LpAffineExpression(goal.terms).value() == pytest.approx(oracle.score(best)[1])
 
 
-@pytest.mark.parametrize("case", MIXED[: len(MIXED) // 2], ids=name_of)
+@pytest.mark.parametrize("case", MIXED[::5], ids=name_of)
 def test_what_the_studies_claim_is_real(case):
     document, plan = solved(case)[0], planned(case)
     site, wanted = for_most_gpus(document, plan)[0], plan["gpus"] + 8

@@ -72,6 +72,14 @@ def test_capacity_does_not_run_out_where_only_servers_are_late():
     assert found["runs_out"]["sentence"].endswith("in Q2: 16 of 32 GPUs, held back by the supply of servers.")
 
 
+def test_capacity_runs_out_on_a_limit_of_the_site_and_never_on_money():
+    found = plan(paper_site(**PRICED, hall={"power_kw": 50}, scenario=quarters(64, budget=200)))
+    assert found["runs_out"]["sentence"] == (
+        "Capacity runs out in Q1: 40 of 64 GPUs, held back by the hall's power budget. "
+        "The plan first falls short in Q1: 16 of 64 GPUs, held back by the budget."
+    )
+
+
 def test_a_scenario_with_no_plan_does_not_blame_the_capacity():
     found = plan(paper_site(build={"at_least": 99}, scenario=quarters(8, 8)))
     assert (found["status"], found["runs_out"]["period"]) == ("infeasible", None)
