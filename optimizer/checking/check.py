@@ -326,8 +326,8 @@ def _demands(problem: Problem, plan: Plan) -> Iterator[tuple[str, str]]:
 
 def is_pinned_rack(rack: NewRack | None, pin: NewRack) -> bool:
     """Whether a plan's rack is the one that a pin asks for. A pinned rack belongs to no order."""
-    wanted = pin.build, pin.servers, pin.support, None
-    return rack is not None and (rack.build, rack.servers, rack.support, rack.order) == wanted
+    wanted = pin.build, pin.servers, pin.support, pin.lineup, None
+    return rack is not None and (rack.build, rack.servers, rack.support, rack.lineup, rack.order) == wanted
 
 
 EVERY_PERIOD = _space, _positions, _shared_limits, _pods, _support, _supply, _purchases, _demand, _moves

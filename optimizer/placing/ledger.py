@@ -109,7 +109,8 @@ class Ledger:
 
     def terms_anywhere(self, hookup: Hookup) -> list[Term]:
         if hookup not in self._terms:
-            terms = [(self._index[key], field, parts) for key, field, parts in normal_terms(self.problem, hookup)]
+            # The periods share these, and only the last is sure to have every limit.
+            terms = [(self._index[key], field, parts) for key, field, parts in normal_terms(self.periods[-1], hookup)]
             spread = self.problem.power.spread(hookup.feeds)
             for node, parts in spread.nodes.items():
                 for failed in self._failures.get(node, ()):

@@ -53,7 +53,6 @@ def _filled(ledger: Ledger, standing: Counter[Item], plan: Plan) -> Occupancy:
     builds = {name: replace(build, supply=None) for name, build in scenario.builds.items()}
     scenario = replace(scenario, builds=builds, profile_supply={}, pins=(), orders=(), objective="gpus")
     free.problem = replace(ledger.problem, scenario=scenario, period=ledger.problem.period._replace(demand_gpus=None))
-    free.periods = (*ledger.periods[: ledger.period], free.problem)
     free.room = [NO_LIMIT if key.kind == "budget" else room for key, room in zip(ledger.keys, ledger.room, strict=True)]
     return first_fit(free, Plan((), plan.moves), standing=standing, spare_support=True)
 

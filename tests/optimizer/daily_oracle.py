@@ -333,10 +333,10 @@ class DailyOracle:
         )
 
     def _meets_demands(self, racks):
-        loose = {(place_of(rack), kind_of(rack)) for rack in racks if "order" not in rack}
+        loose = {(place_of(rack), kind_of(rack), rack.get("lineup")) for rack in racks if "order" not in rack}
         pinned = (rack for pin in self.scenario.get("pins", ()) for rack in self._pinned(pin))
         return (
-            all((place_of(rack), kind_of(rack)) in loose for rack in pinned)
+            all((place_of(rack), kind_of(rack), rack.get("lineup")) in loose for rack in pinned)
             and sum(self.rack(kind_of(rack))["gpus"] for rack in racks) >= self.scenario.get("target_gpus", 0)
             and all(
                 sum(rack["servers"] for rack in racks if rack.get("build") == name) >= build.get("at_least", 0)

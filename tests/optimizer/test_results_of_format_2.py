@@ -65,6 +65,11 @@ def test_a_period_is_held_back_by_a_day_of_a_later_one():
     assert found["runs_out"]["period"] == "Q1"
 
 
+def test_a_limit_that_is_first_set_in_a_later_period_holds_for_the_racks_before_it():
+    found = plan(paper_site(capacity_changes=[FALL], scenario=quarters(64, 64, 64)))
+    assert (found["status"], found["gpus"]) == ("optimal", 24)
+
+
 def test_capacity_does_not_run_out_where_only_servers_are_late():
     deliveries = [{"build": "b", "date": "2027-01-01", "servers": 2}, {"build": "b", "date": JUNE, "servers": 9}]
     found = plan(paper_site(scenario=quarters(16, 32, 64, deliveries=deliveries)))
