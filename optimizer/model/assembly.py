@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 import pulp
@@ -19,7 +20,7 @@ from optimizer.placing.occupancy import Occupancy
 from optimizer.placing.tidy import fill_racks, fullest_first
 from optimizer.search.clock import Clock
 from optimizer.search.digits import BASE, Remainder, digits_of
-from optimizer.search.matrix import Matrix, Vector
+from optimizer.search.matrix import Indices, Matrix, Vector
 from optimizer.site.problem import Fill
 
 Tally = Counter[tuple[Group, Fill, int]]  # by period too
@@ -76,11 +77,11 @@ class Model:
         return program.lp
 
     def matrix(self) -> Matrix:
-        program, groups = self.program, self.ledger.groups
+        program, groups = self.program, {group.family: group for group in self.ledger.groups}.values()
         return Matrix.from_pulp(
             program.lp,
             self.column,
-            homes=[group.index if group else -1 for group in program.homes],
+            homes=[group.family if group else -1 for group in program.homes],
             halls=_numbered([group.hookup.hall for group in groups]),
             pods=_numbered([(group.hookup.hall, group.hookup.pod) for group in groups]),
             slots=slots_of(program, self.column),
@@ -94,6 +95,16 @@ class Model:
                 for row, cut_off, room, unit in program.remainders
             ],
         )
+
+    @cached_property
+    def period_of(self) -> Indices:
+        """Of each column, or -1 for one that only ties others together."""
+        periods = np.full(len(self.column), -1)
+        for choice in self.program.choices:
+            periods[self.column[choice.variable]] = choice.period
+        for (_, period), variable in self.program.purchases.items():
+            periods[self.column[variable]] = period
+        return periods
 
     def vector(self, terms: Terms) -> Vector:
         values = np.zeros(len(self.column))

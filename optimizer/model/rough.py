@@ -2,14 +2,15 @@
 
 import itertools
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from optimizer.model.assembly import ITEMS, Model
+from optimizer.model.assembly import Model
 from optimizer.model.choices import Choice
 from optimizer.model.moves import read_moves
 from optimizer.placing.groups import Group
-from optimizer.placing.scheduling import Wishes, wishes_of
+from optimizer.placing.ledger import Ledger
+from optimizer.placing.scheduling import Wanted
 from optimizer.search.matrix import Vector
 from optimizer.site.problem import Fill, NewRack, Place, Plan, Purchase, Upgrade
 
@@ -18,22 +19,23 @@ LEAST_WORTH_BUYING = 0.1  # of an upgrade
 
 
 def rough_plan(model: Model, x: Vector) -> Plan:
-    values = {choice: float(x[model.column[choice.variable]]) for choice in model.program.choices}
+    values = {choice: value for choice in model.program.choices if (value := float(x[model.column[choice.variable]]))}
     moving = {choice: round(value) if choice.kind == "arrive" else value for choice, value in values.items()}
     used = {choice: value for choice, value in values.items() if value > TOLERANCE}
+    support = list(_support_racks(used))
     return Plan(
-        (*_strip_racks(model, used), *_ordered_racks(used), *_support_racks(used), *_gpu_racks(used)),
+        (*_strip_racks(model, used), *_ordered_racks(used), *support, *_gpu_racks(used, support, model.ledger)),
         read_moves(model.movers, moving),
         tuple(_purchases(model, x)),
     )
 
 
-def rough_wishes(model: Model, x: Vector) -> Wishes:
-    """When the solution would have its racks arrive."""
-    values = ((choice, float(x[model.column[choice.variable]])) for choice in model.program.choices)
-    new = (*ITEMS, "racks", "servers")
-    amounts = ((choice.item, value) for choice, value in values if value > TOLERANCE and choice.kind in new)
-    return wishes_of(amounts, len(model.program.periods))
+def rough_periods(model: Model, x: Vector) -> list[Wanted]:
+    gpus, period_of = model.vector(model.gpus) * x, model.period_of
+    return [
+        Wanted(rough_plan(model, x * (period_of == period)), math.ceil(gpus[period_of <= period].sum()))
+        for period in model.program.periods
+    ]
 
 
 def _purchases(model: Model, x: Vector) -> Iterator[Purchase]:
@@ -83,12 +85,18 @@ def _support_racks(values: dict[Choice, float]) -> Iterator[NewRack]:
                 yield from [NewRack(place, support=choice.support.name)] * (counts[choice] + (rank < lost))
 
 
-def _gpu_racks(values: dict[Choice, float]) -> Iterator[NewRack]:
+def _gpu_racks(values: dict[Choice, float], support: list[NewRack], ledger: Ledger) -> Iterator[NewRack]:
+    """Each family keeps its servers of a fill, in full racks in the groups that have most of them."""
     servers: dict[tuple[Group, Fill], float] = defaultdict(float)
+    left: dict[tuple[int, Fill], float] = defaultdict(float)
     for choice, value in values.items():
         if choice.kind in ("racks", "servers") and choice.group and choice.fill:
             servers[choice.group, choice.fill] += choice.servers * value
-    for (group, fill), total in sorted(servers.items(), key=lambda entry: -entry[1]):
-        full, rest = divmod(int(total + TOLERANCE), group.most[fill])
-        for count in [group.most[fill]] * full + [rest] * (rest > 0):
-            yield NewRack(_somewhere_in(group), fill.build, count, None, fill.gpu_cap_watts)
+            left[choice.group.family, choice.fill] += choice.servers * value
+    taken = Counter(ledger.group_at[rack.place] for rack in support)
+    for (group, fill), own in sorted(servers.items(), key=lambda entry: -entry[1]):
+        for _ in range(min(math.ceil(own / group.most[fill] - TOLERANCE), group.size - taken[group])):
+            if count := min(group.most[fill], int(left[group.family, fill] + TOLERANCE)):
+                left[group.family, fill] -= count
+                taken[group] += 1
+                yield NewRack(_somewhere_in(group), fill.build, count, None, fill.gpu_cap_watts)

@@ -48,7 +48,7 @@ def slots_of(program: Program, column: Mapping[pulp.LpVariable, int]) -> Slots:
         rack=rows([slot.rack for slot in found]),
         count=rows([slot.tally for slot in found]),
         column=np.array([column[slot.choice.variable] for slot in found], np.intp),
-        group=np.array([slot.choice.group.index for slot in found if slot.choice.group], np.intp),
+        group=np.array([slot.choice.group.family for slot in found if slot.choice.group], np.intp),
         kind=np.array([kinds[slot.choice.support] for slot in found], np.intp),
         full=np.array([slot.full for slot in found], np.intp),
         most=np.array([slot.full * slot.choice.most for slot in found], np.intp),

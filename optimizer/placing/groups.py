@@ -16,6 +16,8 @@ class Group:
     most: dict[Fill, int] = field(default_factory=dict)  # the most servers in a rack, for each fill that fits alone
     support: list[Support] = field(default_factory=list)  # the support racks that fit alone
     pinned: bool = False
+    # The search takes groups together that differ only in their number in the row, or in when they are free.
+    family: int = 0
     ready: int = 0  # the first period in which its positions are free
 
     @property

@@ -58,6 +58,7 @@ class Ledger:
         self.groups: list[Group] = []
         self.group_at: dict[Place, Group] = {}
         self._fitting: dict[tuple[Position, bool], tuple[dict[Fill, int], list[Support]]] = {}
+        self._families: dict[tuple[Position, bool], int] = {}
         self._needs: dict[tuple[Hookup, Load], dict[int, Amount]] = {}
         self._merge_positions()
         self.strips = Strips(problem, self.group_at)
@@ -179,7 +180,8 @@ class Ledger:
         if case not in self._fitting:
             self._fitting[case] = self._what_fits(*case)
         most, support = self._fitting[case]
-        self.groups.append(Group(len(self.groups), position, most=dict(most), support=support, pinned=pinned))
+        family = self._families.setdefault(case, len(self._families))
+        self.groups.append(Group(len(self.groups), position, [], {}, dict(most), support, pinned, family))
         return self.groups[-1]
 
     def _what_fits(self, position: Position, pinned: bool) -> tuple[dict[Fill, int], list[Support]]:

@@ -1,27 +1,64 @@
-"""Gives the racks of a finished layout their periods: each as early as it fits, while there is demand for it."""
+"""Racks over periods with no solver: first fit in each in turn, and the periods of a finished layout set anew."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
+from optimizer.placing.first_fit import first_fit
 from optimizer.placing.ledger import Area, Ledger
 from optimizer.placing.occupancy import Item, Occupancy
-from optimizer.site.problem import Move, Support, Upgrade
+from optimizer.site.problem import Move, Plan, Support, Upgrade
+from optimizer.site.timeline import worth_over_time
 
-# For each kind of item, how many servers, or else racks or strips, should arrive in each period. Fractions will do.
-Wishes = Mapping[Item, Sequence[float]]
 Purchases = Mapping[tuple[Upgrade, int], int]
 
 
-def kind_of(item: Item) -> Item:
-    return item._replace(servers=0, period=0)
+class Wanted(NamedTuple):
+    """What should arrive in a period, and how many GPUs should then stand, so that room is left for later ones."""
+
+    plan: Plan = Plan()
+    gpus: int | None = None
 
 
-def wishes_of(amounts: Iterable[tuple[Item, float]], periods: int) -> Wishes:
-    wishes: dict[Item, list[float]] = defaultdict(lambda: [0.0] * periods)
-    for item, count in amounts:
-        wishes[kind_of(item)][item.period] += count * (item.servers or 1)
-    return wishes
+def first_fit_in_turn(ledger: Ledger, wanted: Sequence[Wanted] = ()) -> Occupancy:
+    occupancy = Occupancy(ledger)
+    for period in range(len(ledger.periods)):
+        occupancy = one_more_period(occupancy, period, wanted[period] if wanted else Wanted())
+    return occupancy
+
+
+def one_more_period(before: Occupancy, period: int, wanted: Wanted) -> Occupancy:
+    """First fit around the racks of the periods before."""
+    ledger, start = before.ledger, replace(wanted.plan, moves=before.moves) if period else wanted.plan
+    then = ledger.in_period(period, before.purchases)
+    if wanted.gpus is not None and period < ledger.period:
+        enough = then.problem.period.served(wanted.gpus)
+        then.problem = replace(then.problem, period=then.problem.period._replace(demand_gpus=enough))
+    filled = first_fit(then, start, standing=before.items, spare_support=True)
+    items = Counter[Item](before.items)
+    for item, count in (filled.items - before.items).items():
+        items[item._replace(period=period)] += count
+    return occupancy_of(ledger, items, filled.moves, before.purchases + filled.purchases)
+
+
+def merit(occupancy: Occupancy) -> tuple[float, ...]:
+    """The goals in their order, as far as they can be read off a floor."""
+    builds, periods = occupancy.scenario.builds.values(), [then.period for then in occupancy.ledger.periods]
+    unmet = sum(max(0, build.at_least - sum(occupancy.servers[fill] for fill in build.fills)) for build in builds)
+    pinned = sum(item.group.pinned for item in occupancy.items)
+    if not occupancy.ledger.problem.has_periods:
+        return pinned, -unmet, occupancy.total_gpus
+    ordered = sum(count for item, count in occupancy.items.items() if item.order)
+    racks = [(slot, n * racks, item.period) for item, n in occupancy.items.items() for *_, slot, racks in item.racks]
+    prices = [(slot.needs.load.price * count, period) for slot, count, period in racks]
+    money = -sum(price for price, _ in prices), sum(price * period for price, period in prices)
+    return pinned, -unmet, ordered, worth_over_time(occupancy.scenario, periods, racks), *money
+
+
+def thriftiest(occupancy: Occupancy) -> Occupancy:
+    """The same layout scheduled anew if that is better: racks may have come before their demand, or after their room."""
+    return max(_scheduled(occupancy), occupancy, key=merit)
 
 
 def occupancy_of(ledger: Ledger, items: Counter[Item], moves: tuple[Move, ...], purchases: Purchases) -> Occupancy:
@@ -33,29 +70,16 @@ def occupancy_of(ledger: Ledger, items: Counter[Item], moves: tuple[Move, ...], 
     return occupancy
 
 
-def scheduled(layout: Occupancy, wishes: Wishes) -> Occupancy:
-    """The layout must fit the last period. What no period has a use for is left out."""
-    ledger, waiting, standing = layout.ledger, _in_order(layout, wishes), Counter[Item]()
+def _scheduled(layout: Occupancy) -> Occupancy:
+    """Each rack as early as it fits, while there is demand for it. What no period has a use for is left out."""
+    ledger, standing = layout.ledger, Counter[Item]()
+    waiting = sorted(layout.items.elements(), key=lambda item: (item.period, -item.gpus))
     for period in range(len(ledger.periods)):
         so_far = occupancy_of(ledger.in_period(period, layout.purchases), standing, layout.moves, {})
         arrived = _Arrivals(so_far, waiting, is_last=period == ledger.period).choose()
         standing.update(waiting[index]._replace(period=period) for index in sorted(arrived))
         waiting = [item for index, item in enumerate(waiting) if index not in arrived]
     return occupancy_of(ledger, standing, layout.moves, layout.purchases)
-
-
-def _in_order(layout: Occupancy, wishes: Wishes) -> list[Item]:
-    """Each rack once, with those first of which most is wished for earliest."""
-    kinds, ranked = defaultdict[Item, list[Item]](list), list[tuple[float, Item]]()
-    for item, count in layout.items.items():
-        kinds[kind_of(item)] += [item] * count
-    for kind, items in kinds.items():
-        wanted, before = list(accumulate(wishes.get(kind, ()))), 0
-        for item in sorted(items, key=lambda item: (item.period, -item.servers)):
-            size = item.servers or 1
-            ranked.append((-sum(min(1, max(0, (by_then - before) / size)) for by_then in wanted), item))
-            before += size
-    return [item for _, item in sorted(ranked, key=lambda pair: pair[0])]
 
 
 class _Arrivals:

@@ -66,10 +66,10 @@ class _Search:
         guide = self._round(repair) if repair else None
         if state.done or not structure.groups:
             return
-        near, small = Neighbourhoods(state, structure, guide), structure.groups <= self.settings.whole_groups
+        near, small = Neighbourhoods(state, structure, guide), structure.groups <= structure.scaled(self.settings.whole_groups)
         if not small or guide:
             self._sweep(near, self.clock.share(0.2 if guide else 1))
-        if guide and not small and not self.clock.work and state.matrix.periods == 1:
+        if guide and not small and not self.clock.work and structure.scaled(100) > 50:
             self._prove(self.clock.share(0.3))
 
         patience = self.settings.patience * (1 + structure.groups // 12)
@@ -130,7 +130,7 @@ class _Search:
 
     def _sweep(self, near: Neighbourhoods, clock: Clock) -> None:
         """Walks every cell once. Each may take only its share of the links' room."""
-        cells = self.structure.cells(self.settings.sweep_groups)
+        cells = self.structure.cells(self.structure.scaled(self.settings.sweep_groups))
 
         def visit(job: tuple[int, Generator]) -> None:
             waiting = len(cells) - job[0]

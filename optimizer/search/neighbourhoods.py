@@ -52,13 +52,13 @@ class Neighbourhoods:
         self.is_arrival = np.isin(np.arange(len(state.goal)), self.matrix.arrivals)
         self.cluster = structure.clusters(CLUSTER_GROUPS)
         self.shapes = [
-            Shape(self._solve_thriftily, 12, 0.1),
-            Shape(self.solve_thoroughly, 24, 0.4),
-            Shape(self.solve_thoroughly, 60, 1),
-            Shape(self.walk, 72, 0.2, gain=state.step),
+            Shape(self._solve_thriftily, structure.scaled(12), 0.1),
+            Shape(self.solve_thoroughly, structure.scaled(24), 0.4),
+            Shape(self.solve_thoroughly, structure.scaled(60), 1),
+            Shape(self.walk, structure.scaled(72), 0.2, gain=state.step),
         ]
         # A shape's record fades over about as many steps as it takes to cover the site twice.
-        self.memory = 1 - 1 / (2 + structure.groups / 72)
+        self.memory = 1 - 1 / (2 + structure.groups / structure.scaled(72))
         self.visits = np.zeros(structure.groups)
         self.fruitless = 0
         self._lock = threading.Lock()

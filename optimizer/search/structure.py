@@ -10,6 +10,8 @@ from optimizer.search.matrix import Indices, Matrix, Part, Vector
 from optimizer.search.settings import Settings
 
 MOST_LINKS = 24
+import os
+USUAL_COLUMNS = float(os.environ.get("UC",10))  # of a group, at most
 
 
 class Structure:
@@ -26,6 +28,11 @@ class Structure:
         self.block_of_column, self.block_of_row, self.block_of_group = self._find_blocks(settings.block_groups)
         self.links = np.flatnonzero(self.block_of_row < 0)
         self.blocks = [np.flatnonzero(self.block_of_column == block) for block in np.unique(self.block_of_column)]
+
+    def scaled(self, groups: int) -> int:
+        """As many groups as take the work of so many usual ones."""
+        columns = self.residents.nnz - len(self.matrix.arrivals) - len(self.matrix.ghosts)
+        return min(groups, max(2, round(groups * USUAL_COLUMNS * self.groups / max(1, columns))))
 
     def block(self, columns: Indices) -> tuple[Part, Indices]:
         """A block without the rows that link it to others, and the rows that it keeps."""

@@ -11,13 +11,12 @@ from optimizer.model.assembly import Model
 from optimizer.placing.first_fit import first_fit
 from optimizer.placing.ledger import Ledger
 from optimizer.placing.occupancy import Occupancy
-from optimizer.placing.scheduling import postpone_purchases, scheduled, wishes_of
+from optimizer.placing.scheduling import Wanted, first_fit_in_turn, merit, postpone_purchases, thriftiest
 from optimizer.placing.tidy import balance, drop_spare_support, fill_racks, take_back_moves
 from optimizer.search.clock import Clock, OutOfTime
 from optimizer.search.settings import Settings
 from optimizer.site.problem import Plan, Problem
-from optimizer.site.timeline import worth_over_time
-from optimizer.solving.chaining import first_fit_in_turn, solve_in_turn
+from optimizer.solving.chaining import solve_in_turn
 from optimizer.solving.packing import pack_tightly
 from optimizer.solving.stages import Reached, Stages
 
@@ -25,7 +24,7 @@ from optimizer.solving.stages import Reached, Stages
 TIDYING_EFFORT = 0.7
 REPORTING_EFFORT = 1.3
 # Planning one period at a time gets this share of the time, or is left to first fit if that is less than this effort.
-IN_TURN_SHARE, IN_TURN_EFFORT = 0.2, 5
+IN_TURN_SHARE, IN_TURN_EFFORT = 0.15, 5
 # A proven plan is sought again with so many seconds' worth of counted work, then with more, for so many real seconds.
 FIRST_RETRACING, MORE_RETRACING, LEAST_RETRACING_SECONDS = 3.0, 3, 60.0
 
@@ -80,19 +79,14 @@ class Solver:
         first_fit_gpus = self._start_gpus = occupancy.total_gpus
         effort = self._effort = time.monotonic() - began
         if previous and previous.racks:
-            kept = first_fit(ledger, previous)
-            if over_time:
-                kept = scheduled(kept, wishes_of(((item, 1) for item in kept.items_of(previous)), len(ledger.periods)))
-            occupancy = max(kept, occupancy, key=_merit)
+            kept = first_fit_in_turn(ledger, _by_period(ledger, previous)) if over_time else first_fit(ledger, previous)
+            occupancy = max(kept, occupancy, key=merit)
             self._start_gpus = occupancy.total_gpus
         until_report = self.clock.keeping(effort * REPORTING_EFFORT)
         occupancy = self._search(occupancy, until_report.keeping(effort * TIDYING_EFFORT), tidy, enough_gpus)
         self._phase = "Checking the plan"
         if over_time:
-            # The search may have left racks that come before their demand, or support before its racks.
-            occupancy = max(
-                scheduled(occupancy, wishes_of(occupancy.items.items(), len(ledger.periods))), occupancy, key=_thrift
-            )
+            occupancy = thriftiest(occupancy)
         else:
             drop_spare_support(occupancy)
             take_back_moves(occupancy)
@@ -130,7 +124,7 @@ class Solver:
         self._phase = "Planning one period at a time, to compare"
         found, settled = solve_in_turn(stages, clock) if clock.left > IN_TURN_EFFORT * self._effort else (start, False)
         self._in_turn, self._phase = InTurn(found.plan(), settled), None
-        if _merit(found) > _merit(start):
+        if merit(found) > merit(start):
             stages.x, stages.plain = stages.model.encode(found), False
 
     def _tidied(self, stages: Stages, start: Occupancy, clock: Clock, main: Clock, spent: float) -> Stages:
@@ -172,23 +166,11 @@ class Solver:
         return modelled(packed) if packed else stages
 
 
-def _merit(occupancy: Occupancy) -> tuple[float, ...]:
-    builds, periods = occupancy.scenario.builds.values(), [then.period for then in occupancy.ledger.periods]
-    unmet = sum(max(0, build.at_least - sum(occupancy.servers[fill] for fill in build.fills)) for build in builds)
-    pinned = sum(item.group.pinned for item in occupancy.items)
-    if not occupancy.ledger.problem.has_periods:
-        return pinned, -unmet, occupancy.total_gpus
-    ordered = sum(count for item, count in occupancy.items.items() if item.order)
-    racks = (
-        (slot, count * racks, item.period) for item, count in occupancy.items.items() for *_, slot, racks in item.racks
-    )
-    return pinned, -unmet, ordered, worth_over_time(occupancy.scenario, periods, racks)
-
-
-def _thrift(occupancy: Occupancy) -> tuple[float, ...]:
-    prices = [
-        (slot.needs.load.price * count * racks, item.period)
-        for item, count in occupancy.items.items()
-        for *_, slot, racks in item.racks
-    ]
-    return *_merit(occupancy), -sum(price for price, _ in prices), sum(price * period for price, period in prices)
+def _by_period(ledger: Ledger, plan: Plan) -> list[Wanted]:
+    """What is in no period of this scenario is wanted in the first."""
+    names, wanted = [then.period.name for then in ledger.periods], list[Wanted]()
+    for name in names:
+        own = {name} if wanted else {name, *({rack.period for rack in plan.racks} - set(names))}
+        racks = tuple(rack for rack in plan.racks if rack.period in own)
+        wanted.append(Wanted(Plan(racks, plan.moves, tuple(each for each in plan.upgrades if each.period == name)), 0))
+    return wanted

@@ -10,11 +10,11 @@ from scipy import sparse
 
 from optimizer.model.assembly import Model
 from optimizer.model.goals import OBJECTIVES, Goal
-from optimizer.model.rough import rough_plan, rough_wishes
+from optimizer.model.rough import rough_periods, rough_plan
 from optimizer.placing.first_fit import first_fit
 from optimizer.placing.groups import Group
 from optimizer.placing.occupancy import Occupancy
-from optimizer.placing.scheduling import scheduled
+from optimizer.placing.scheduling import first_fit_in_turn, thriftiest
 from optimizer.search import highs
 from optimizer.search.clock import Clock
 from optimizer.search.matrix import Matrix, Vector
@@ -130,7 +130,7 @@ class Stages:
 
     def most_gpus_in(self, groups: list[Group], clock: Clock) -> int | None:
         """A ceiling on what these groups hold, with the site to themselves."""
-        free = np.flatnonzero(np.isin(self.matrix.homes, [-1, *(group.index for group in groups)]))
+        free = np.flatnonzero(np.isin(self.matrix.homes, [-1, *(group.family for group in groups)]))
         gpus = self.gpus_vector[free]
         if not gpus.any():
             return 0
@@ -160,9 +160,11 @@ class Stages:
         return goal.name != "shortfall" or state.value == 0
 
     def _repair(self, goal: Vector, rough: Vector) -> Vector | None:
-        mended = first_fit(self.model.ledger, rough_plan(self.model, rough), spare_support=True)
-        if self.model.ledger.problem.has_periods:
-            mended = scheduled(mended, rough_wishes(self.model, rough))
+        ledger = self.model.ledger
+        if ledger.problem.has_periods:
+            mended = thriftiest(first_fit_in_turn(ledger, rough_periods(self.model, rough)))
+        else:
+            mended = first_fit(ledger, rough_plan(self.model, rough), spare_support=True)
         return self.with_ties(self.model.encode(mended), goal)
 
     def with_ties(self, x: Vector, goal: Vector) -> Vector | None:
@@ -188,7 +190,7 @@ class Stages:
         rows = []
         for switch, groups in goal.gates:
             if (most := self.most_gpus_in(groups, clock)) is not None:
-                row = self.gpus_vector * np.isin(self.matrix.homes, [group.index for group in groups])
+                row = self.gpus_vector * np.isin(self.matrix.homes, [group.family for group in groups])
                 row[self.model.column[switch]] = -most
                 rows.append(sparse.csr_array(row[None, :]))
         if rows:
