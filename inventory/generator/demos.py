@@ -50,7 +50,8 @@ class Demo:
     _build: Callable[[str], Document]
 
     def make(self) -> Document:
-        return validate(self._build(f"{self.title} (demo)") | {"description": self.summary, "synthetic": True})
+        about = {"description": self.summary, "synthetic": True, "rack_volts": 415}
+        return validate(self._build(f"{self.title} (demo)") | about)
 
 
 def _cluster(name: str) -> Document:

@@ -15,7 +15,7 @@ from planner.planning.naming import Names
 INK, RULE = "#1F3347", "#B8C2CC"
 TITLE = {"bold": True, "font_size": 15, "font_color": INK}
 HEADER = {"bold": True, "font_color": "white", "bg_color": INK, "text_wrap": True, "valign": "top"}
-A4 = 9
+A3, A4 = 8, 9
 SHEET_NAME_LENGTH = 31
 _NOT_IN_SHEET_NAMES = re.compile(r"[\[\]:*?/\\'\x00-\x1f\U00010000-\U0010ffff]")
 

@@ -1,18 +1,16 @@
 """The electrician's sheets: every cord, how to plug each PDU, and the phases of each circuit."""
 
-from collections import Counter
 from functools import cache
 
 from inventory.sitefile.catalogue import display_name
 from optimizer.site.words import counted, listed
-from planner.exports.table import AMOUNT, COUNT, PLAIN, Row, Table, numbers, text, without_unused
+from planner.exports.table import AMOUNT, PLAIN, Row, Table, numbers, text, without_unused
 from planner.planning.circuits.cords import Loading, cords_of
-from planner.planning.circuits.phase_loads import phase_loads
+from planner.planning.circuits.phase_loads import overloaded_by_plan, phase_loads
 from planner.planning.planned_site import Layout, Rack, Status
 
 LINES = ("L1", "L2", "L3")
 PAIRS = ("L1-L2", "L2-L3", "L3-L1")
-NAMED_CIRCUITS = 5
 
 
 def circuit_schedule(layout: Layout) -> Table:
@@ -63,7 +61,7 @@ def _note(rack: Rack, loading: Loading) -> str | None:
     if kit.mains is None:
         return "No voltage is given: this is the whole feed"
     if loading.is_over:
-        return "OVER ITS RATING on one phase: see Summary"
+        return "OVER ITS RATING on its fullest phase"
     if kit.pdu is None:
         return "No known PDU suits: this is the whole feed"
     if rack.status is Status.MOVED:
@@ -74,26 +72,28 @@ def _note(rack: Rack, loading: Loading) -> str | None:
 def _codes(layout: Layout) -> dict[Loading, str]:
     """P1, P2 and so on, for the cords that have single-phase supplies."""
     loadings = dict.fromkeys(cord.loading for cords in cords_of(layout).values() for cord in cords)
-    return {loading: f"P{number}" for number, loading in enumerate((each for each in loadings if each.plugs), 1)}
+    plans: dict[tuple[Row, ...], str] = {}
+    return {each: plans.setdefault(_plan(each), f"P{len(plans) + 1}") for each in loadings if each.plugs}
+
+
+def _plan(loading: Loading) -> tuple[Row, ...]:
+    """A line for each phase. The amps are those of a line, which on two-line outlets has two groups of them."""
+    mains, pdu, rows = loading.kit.mains, loading.kit.pdu, []
+    for phase, amps in enumerate(zip(loading.amps(in_failure=False), loading.amps(in_failure=True), strict=True)):
+        outlets = "Any" if mains and mains.phases == 1 else (PAIRS if mains and mains.is_delta else LINES)[phase]
+        servers = ", ".join(f"s{server:02d}" for server, on in loading.plugs if on == phase) or None
+        figures = map(_rounded, (*amps, loading.limit(in_failure=True)))
+        rows.append((pdu and display_name(pdu.name), outlets, servers, LINES[phase], *figures))
+    return tuple(rows)
 
 
 def phase_plans(layout: Layout) -> Table:
     columns = [
-        *text("Phase plan", "PDU"),
-        *numbers(COUNT, "Cords"),
-        *text("Outlets on", "One supply each of servers", "Line"),
+        *text("Phase plan", "PDU", "Outlets on", "One supply each of servers", "Line"),
         *numbers(AMOUNT, "Normal (A)", "In failure (A)", "May carry (A)"),
     ]
-    uses, rows = Counter(cord.loading for cords in cords_of(layout).values() for cord in cords), list[Row]()
-    for loading, code in _codes(layout).items():
-        mains, pdu = loading.kit.mains, loading.kit.pdu
-        currents = zip(loading.amps(in_failure=False), loading.amps(in_failure=True), strict=True)
-        for phase, amps in enumerate(currents):
-            outlets = "Any" if mains and mains.phases == 1 else (PAIRS if mains and mains.is_delta else LINES)[phase]
-            servers = ", ".join(f"s{server:02d}" for server, on in loading.plugs if on == phase) or None
-            figures = map(_rounded, (*amps, loading.limit(in_failure=True)))
-            rows.append((code, pdu and display_name(pdu.name), uses[loading], outlets, servers, LINES[phase], *figures))
-    return Table(columns, rows)
+    examples = {code: loading for loading, code in _codes(layout).items()}
+    return Table(columns, [(code, *row) for code, loading in examples.items() for row in _plan(loading)])
 
 
 def circuit_phases(layout: Layout) -> Table:
@@ -110,9 +110,9 @@ def circuit_phases(layout: Layout) -> Table:
             load.node,
             str(load.mains),
             load.mains.amps,
-            *map(_rounded, (*load.amps, load.mains.breaker_limit(in_failure=False))),
+            *map(_rounded, (*load.amps, load.limit)),
             load.failed,
-            *map(_rounded, (*load.amps_in_failure, load.mains.breaker_limit(in_failure=True))),
+            *map(_rounded, (*load.amps_in_failure, load.limit_in_failure)),
             ("OVER ITS RATING: see Summary" if load.gains_load else "Over its rating today") if load.is_over else None,
         )
         for load in phase_loads(layout)
@@ -123,12 +123,8 @@ def circuit_phases(layout: Layout) -> Table:
 def circuit_remarks(layout: Layout) -> list[str]:
     """What the electrician must know before trusting the circuit schedule."""
     cords, found = cords_of(layout), []
-    if over := [load.node for load in phase_loads(layout) if load.is_over and load.gains_load]:
-        names = listed([*over[:NAMED_CIRCUITS], *["others"] * (len(over) > NAMED_CIRCUITS)])
-        found.append(
-            f"Do not build this yet: a phase of {names} is over its rating, though the three together are not. Name "
-            "the PDU on each rack type, so that plans keep to the phases, or hold back a power margin, and plan again."
-        )
+    if over := overloaded_by_plan(layout):
+        found.append(f"Do not build this yet. {over[0]}")
     kits = {place: [cord.loading.kit for cord in each] for place, each in cords.items()}
 
     def racks(count: int) -> str:

@@ -99,10 +99,11 @@ def _drawing(book: Book, sheet: Worksheet, column: int, floor: int, lines_per_u:
 
 
 def _pdus(book: Book, sheet: Worksheet, lines: tuple[int, int], column: int, cords: Cords) -> None:
-    """Vertical PDUs hang in the rear, on the two sides in turn. Power shelves are part of the overhead."""
-    upright = [f"{label}: {display_name(pdu.name)}" for label, pdu in cords if pdu and not pdu.shelf]
+    """Vertical PDUs hang in the rear, A on one side and B on the other. Power shelves are part of the overhead."""
+    upright = [(label, pdu) for label, pdu in cords if pdu and not pdu.shelf]
     look = {"font_size": 8, "align": "center", "valign": "vcenter", "rotation": 90, "shrink": True, "border": 1}
-    for side, names in ((EQUIPMENT - 1, upright[::2]), (EQUIPMENT + 1, upright[1::2])):
+    for side, parity in ((EQUIPMENT - 1, 1), (EQUIPMENT + 1, 0)):
+        names = [f"{label}: {display_name(pdu.name)}" for label, pdu in upright if ord(label[0]) % 2 == parity]
         names = names[: lines[1] - lines[0] + 1]
         ends = [lines[0] + (lines[1] - lines[0] + 1) * index // len(names) for index in range(len(names))]
         for name, first, following in zip(names, ends, [*ends[1:], lines[1] + 1], strict=False):

@@ -49,7 +49,7 @@ def drawings(layout: Layout) -> list[Drawing]:
         if floor.positions:
             parts = [*_positions(layout, floor), *_rows(floor)]
             parts += (Shape(OBSTACLE, box) for box in floor.obstacles.values())
-            parts += (Shape(LINEUP, _around(floor, racks)) for racks in lineups.get(floor.name, ()))
+            parts += (Shape(LINEUP, _outline(floor, racks)) for racks in lineups.get(floor.name, ()))
             notes = ["Some of these positions are assumed, and not known to exist."] * (floor.name in guessed)
             shapes, labels = [p for p in parts if isinstance(p, Shape)], [p for p in parts if isinstance(p, Label)]
             found.append(Drawing(floor, shapes, labels, [*notes, CAVEAT]))
@@ -67,7 +67,7 @@ def _positions(layout: Layout, floor: HallFloor) -> Iterator[Shape | Label]:
             yield Shape(meaning, box := _around(floor, [rack]))
             yield Shape(FRONT, _front(box, facing))
             numbers = f"{number}-{number + rack.width - 1}" if rack.width > 1 else number
-            yield from _labels(box, facing, [f"{numbers} {word_of(rack)}", f"{rack.power_kw:,.1f} kW"])
+            yield from _labels(box, facing, [f"{numbers}: {word_of(rack)}", f"{rack.power_kw:,.1f} kW"])
 
 
 def _labels(box: Box, facing: str, lines: list[str]) -> Iterator[Label]:
@@ -97,6 +97,13 @@ def _around(floor: HallFloor, racks: Iterable[Rack]) -> Box:
     boxes = [floor.positions[place] for place in places if place in floor.positions]
     west, north = min(box.x_m for box in boxes), min(box.y_m for box in boxes)
     return Box(west, north, max(box.east_m for box in boxes) - west, max(box.south_m for box in boxes) - north)
+
+
+def _outline(floor: HallFloor, racks: list[Rack]) -> Box:
+    """Out into the aisles, so that it hides no front, and short of its neighbours in the row."""
+    box, along_x = _around(floor, racks), floor.rows[racks[0].place.row].facing in ("north", "south")
+    east, south = (-0.03, 0.15) if along_x else (0.15, -0.03)
+    return Box(box.x_m - east, box.y_m - south, box.width_m + 2 * east, box.depth_m + 2 * south)
 
 
 def _front(box: Box, facing: str) -> Box:

@@ -23,7 +23,7 @@ COLOURS = {
 WORDS = {Status.SUPPORT: "Support", Status.MOVED: "Moved", Status.EXISTING: "Existing"}
 LINES: tuple[tuple[str, str, dict[str, int]], ...] = (
     ("Rack", "General", {"top": 1, "bold": True}),
-    ("Lineup", "General", {}),
+    ("Lineup", "General", {"shrink": True}),
     ("GPUs", COUNT, {}),
     ("kW", AMOUNT, {"bottom": 1}),
 )
@@ -110,7 +110,7 @@ def _contents(layout: Layout, place: Place) -> tuple[str, tuple[Value, ...]]:
     rack, meaning = layout.rack_at.get(place), meaning_of(layout, place)
     if rack is None:
         return meaning, (None if meaning == "Empty" else meaning, None, None, None)
-    lineup = (f"#{rack.record['lineup_number']}" if "lineup_number" in rack.record else None) if rack.is_new else None
+    lineup = rack.lineup or None
     if rack.place != place:
         return meaning, (f"({word_of(rack)})", lineup, None, None)
     return meaning, (word_of(rack), lineup, rack.gpus or None, rack.power_kw)

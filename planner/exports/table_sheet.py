@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from planner.exports.book import HEADER, RULE, Book, height_for
+from planner.exports.book import A3, HEADER, RULE, Book, height_for
 from planner.exports.table import Column, Row, Table
 
 WIDEST_COLUMN = 80
+WIDEST_ON_A4 = 200  # in characters. A wider table would print too small to read.
 MOST_ROWS = 1_048_575  # What a sheet holds below its header.
 
 
@@ -19,8 +20,10 @@ def add_table(book: Book, title: str, purpose: str, table: Table) -> None:
 def _add_part(book: Book, title: str, purpose: str, table: Table) -> None:
     sheet = book.add_sheet(title, purpose)
     styles, wrapped, header_height = [], [], 0.0
-    for index, column in enumerate(table.columns):
-        width = _width(column, index, table.rows)
+    widths = [_width(column, index, table.rows) for index, column in enumerate(table.columns)]
+    if sum(widths) > WIDEST_ON_A4:
+        sheet.set_paper(A3)
+    for index, (column, width) in enumerate(zip(table.columns, widths, strict=True)):
         look: dict[str, object]
         if column.number_format:
             look = {"num_format": column.number_format, "align": "right"}
@@ -42,7 +45,7 @@ def _add_part(book: Book, title: str, purpose: str, table: Table) -> None:
         sheet.autofilter(0, 0, len(table.rows), len(table.columns) - 1)
     else:
         book.write(sheet, 1, 0, table.when_empty, book.style(italic=True))
-    sheet.freeze_panes(1, 0 if _width(table.columns[0], 0, table.rows) > 40 else 1)
+    sheet.freeze_panes(1, 0 if widths[0] > 40 else 1)
     sheet.repeat_rows(0)
     sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
 

@@ -16,6 +16,7 @@ from optimizer.jobs import plan_site, review_plan
 from planner.exports import plan_files
 from planner.exports.contents import TABLES
 from planner.exports.summary import remarks
+from planner.planning.answering import review
 from planner.planning.planned_site import Layout, UncheckedPlan
 
 
@@ -79,6 +80,7 @@ def test_whips_from_one_side_fail_together():
     layout = solved(raw)
     cords = table(layout, "circuits")
     assert [(cord["In failure (kW)"], cord["Worst failure"]) for cord in cords] == [(33, "B")] * 4 + [(33, "A")] * 4
+    assert [cord["Cord"] for cord in cords] == [whip["name"] for whip in whips]
     assert table(layout, "connections")[0]["On each in the worst failure (kW)"] == 33
     ordered = {line["Category"]: line["Quantity"] for line in table(layout, "materials")}
     assert ordered == {"Server": 1, "Rack": 1, "Power shelf": 8, "Whip": 8}
@@ -150,6 +152,7 @@ def test_a_phase_of_the_rack_s_own_circuit_is_a_limit_with_a_named_pdu_and_a_war
     assert solved(three_feeds(nodes, frame={"pdu": "pdu-400v-63a-3ph"})).plan["gpus"] == 24
     unnamed = solved(three_feeds(nodes))
     assert unnamed.plan["gpus"] == 32
+    assert "puts a phase of A, B and C over its rating" in review(unnamed.document, unnamed.plan)["headline"]
     assert remarks(unnamed)["Circuits"][0].startswith("Do not build this yet")
     assert all("OVER" in line["Note"] for key in ("circuits", "phases") for line in table(unnamed, key))
 
@@ -248,7 +251,7 @@ def test_the_sheets_and_netbox_know_widths_lineups_doors_and_pdus(wide):
     ]
     assert [[cell.value for cell in book["Floor H"][line][2:7]] for line in (6, 7)] == [
         ["E1", "(E1)", "E1", "(E1)", None],
-        ["#1", "#1", "#2", "#2", None],
+        ["Unit #1", "Unit #1", "Unit #2", "Unit #2", None],
     ]
     assert "B: PDU 60 A, 415 V three-phase" in {cell for row in book["Elevations"].values for cell in row}
     ordered = {line["Category"]: line["Quantity"] for line in table(layout, "materials")}
@@ -277,3 +280,9 @@ def test_the_printed_floor_has_the_scale_that_it_states(wide):
     mm_per_m = float(svg.get("width").removesuffix("mm")) / float(svg.get("viewBox").split()[2])
     assert 1000 / mm_per_m == pytest.approx(int(re.search(r"Scale 1:(\d+)", page)[1]), rel=0.001)
     assert svg.find("rect").get("width") == "1.200" and "<b>" not in page
+
+
+def test_a_hall_too_large_for_one_page_is_printed_on_several_with_every_position():
+    page = plan_files.floor_to_print(*by_hand(site(large("A", "B"), last=100))).decode()
+    assert re.findall(r"page \d of \d|1:\d+", page) == ["page 1 of 2", "1:100", "page 2 of 2", "1:100"]
+    assert set(map(int, re.findall(r">(\d+)</text>", page))) == set(range(1, 101))

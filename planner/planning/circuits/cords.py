@@ -75,7 +75,7 @@ class Loading:
 
 @dataclass(frozen=True, slots=True)
 class Cord:
-    label: str  # A and B, or A1, A2 and so on where a feed has several
+    label: str  # a letter for each source, such as a UPS, and a number where one has several cords
     share: Share
     loading: Loading
 
@@ -113,6 +113,8 @@ class _Dealer:
 
     def deal(self, kits: list[Kit]) -> list[Cord]:
         paths, cords = [self._meeting_point(kit) for kit in kits], []
+        power = self._problem.power
+        sides = [power.sources((kit.share.feed,)) if kit.share.feed else index for index, kit in enumerate(kits)]
         circuits = tuple(sorted(shared_circuit(self._problem, kit.share.feed) or "" for kit in kits))
         for index, (kit, path) in enumerate(zip(kits, paths, strict=True)):
             supplies = kit.draw.servers * kit.draw.supplies_on_one_of(kit.share.feeds) if kit.mains else 0
@@ -123,9 +125,14 @@ class _Dealer:
                 self._started[path[1:]] += 1
             first = self._next_phase[turn] if supplies else 0
             self._next_phase[turn] = (first + supplies) % 3
-            for number, loading in enumerate(self._loaded(kit, supplies, first), 1):
-                cords.append(Cord(xl_col_to_name(index) + str(number) * (kit.cords > 1), kit.share, loading))
-        return cords
+            cords += [(sides[index], kit.share, loading) for loading in self._loaded(kit, supplies, first)]
+        letters, counts, numbers = list(dict.fromkeys(sides)), Counter(side for side, _, _ in cords), Counter[object]()
+        labelled = []
+        for side, share, loading in cords:
+            numbers[side] += 1
+            label = xl_col_to_name(letters.index(side)) + str(numbers[side]) * (counts[side] > 1)
+            labelled.append(Cord(label, share, loading))
+        return labelled
 
     def _meeting_point(self, kit: Kit) -> tuple[str, ...]:
         """The node on which this feed's racks meet, and those above it."""

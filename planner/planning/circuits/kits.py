@@ -37,7 +37,7 @@ def kits_of(rack: Rack) -> list[Kit]:
     if needs.corded:
         cording, servers = needs.corded
         draw, cords = Draw(rack.peak_kw, servers, cording.server_kw, cording.supplies), cording.cords_on_one_of
-        return [Kit(each, problem.mains[each.feed], draw, cording.pdu, cords(each.feeds), True) for each in shares]
+        return [Kit(each, problem.mains.get(each.feed), draw, cording.pdu, cords(each.feeds), True) for each in shares]
     draw, on_busbar = Draw(rack.peak_kw), False
     if rack.build:
         profile, overhead_kw = rack.build.profile, rack.build.rack_type.get("overhead_watts", 0) / 1000

@@ -7,11 +7,13 @@ from typing import NamedTuple
 from optimizer.site.amounts import as_float
 from optimizer.site.cords import TOLERANCE, Lines, Mains, even_lines, stated_lines
 from optimizer.site.phases import is_three_phase_circuit, phases_kw
-from optimizer.site.problem import ExistingRack
+from optimizer.site.problem import ExistingRack, LimitKey
+from optimizer.site.words import listed
 from planner.planning.circuits.cords import cords_of
 from planner.planning.planned_site import Layout, Status
 
 Feeds = tuple[str, ...]
+NAMED_CIRCUITS = 3
 NOTHING: Lines = (0j, 0j, 0j)
 
 
@@ -21,12 +23,13 @@ class PhaseLoad(NamedTuple):
     amps: list[float]
     failed: str | None
     amps_in_failure: list[float]
+    limit: float
+    limit_in_failure: float
     gains_load: bool
 
     @property
     def is_over(self) -> bool:
-        cases = (self.amps, False), (self.amps_in_failure, True)
-        return any(max(amps) > self.mains.breaker_limit(in_failure=failing) + TOLERANCE for amps, failing in cases)
+        return max(max(self.amps) - self.limit, max(self.amps_in_failure) - self.limit_in_failure) > TOLERANCE
 
 
 def phase_loads(layout: Layout) -> list[PhaseLoad]:
@@ -62,8 +65,29 @@ def phase_loads(layout: Layout) -> list[PhaseLoad]:
             if max(map(abs, lines)) > max(map(abs, worst)) + (-TOLERANCE if failed else TOLERANCE):
                 failed, worst = case, lines
         amps, in_failure = ([mains.current(abs(line)) for line in lines] for lines in (normal[node], worst))
-        found.append(PhaseLoad(node, mains, amps, failed, in_failure, node in gaining))
+        # A what-if, a dated change or an upgrade may have raised the circuit above today's breaker.
+        limit, limit_in_failure = (
+            max(mains.breaker_limit(in_failure=failing), mains.current(as_float(rating)))
+            for failing, rating in ((False, problem.ratings[LimitKey("power", node)]), (True, problem.failover[node]))
+        )
+        found.append(PhaseLoad(node, mains, amps, failed, in_failure, limit, limit_in_failure, node in gaining))
     return found
+
+
+def overloaded_by_plan(layout: Layout) -> tuple[str, str] | None:
+    """A sentence and a clause for the headline, if the plan adds to a circuit with a phase over its rating.
+
+    Plans keep to the phases of the circuits that racks plug into only where the rack types name their PDUs.
+    """
+    over = [load.node for load in phase_loads(layout) if load.is_over and load.gains_load]
+    if not over:
+        return None
+    names = listed([*over[:NAMED_CIRCUITS], *[f"{len(over) - NAMED_CIRCUITS:,} more"] * (len(over) > NAMED_CIRCUITS)])
+    sentence = (
+        f"The servers' single-phase supplies do not divide evenly, so a phase of {names} is over its rating, though "
+        "the three together are not. Name the PDU on each rack type, or hold back a power margin, and plan again."
+    )
+    return sentence, f"phases are taken to balance, but the plan puts a phase of {names} over its rating"
 
 
 def _by_feeds(layout: Layout) -> dict[Feeds, dict[str, Lines]]:

@@ -13,7 +13,8 @@ from optimizer.site.dates import first_day
 from optimizer.site.kinds import POSITION_KINDS, SHARED_KINDS, PositionKind
 from optimizer.site.problem import LimitKey
 from optimizer.site.words import counted, listed
-from planner.planning.planned_site import by_name
+from planner.planning.circuits.phase_loads import overloaded_by_plan
+from planner.planning.planned_site import Layout, by_name
 from planner.planning.premises.evidence import Evidence, bearing
 
 NAMED = 3
@@ -203,6 +204,14 @@ def misfits(evidence: Evidence) -> Iterator[Premise]:
             f"{count:,} on such positions. {how_to_fit(frames[name], word, size, room)}"
         )
         yield Premise("misfit", sentence, f"a rack {size:g} m {word} does not fit its {room:g} m position")
+
+
+def uneven_phases(evidence: Evidence) -> Iterator[Premise]:
+    document, plan = evidence.document, evidence.plan
+    has_supplies = any(profile.get("power_supplies") for profile in document.get("server_profiles", ()))
+    may_be_uneven = has_supplies and evidence.layout.site.problem.circuits and not plan.get("faults")
+    if may_be_uneven and (found := overloaded_by_plan(Layout(document, plan))):
+        yield Premise("phases", *found)
 
 
 def uncounted_loads(evidence: Evidence) -> Iterator[Premise]:

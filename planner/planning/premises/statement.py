@@ -43,6 +43,7 @@ def rests_on(document: Document, plan: Document) -> Record:
     counts = tally(document, guessed)
     found = [
         *findings.misfits(evidence),
+        *findings.uneven_phases(evidence),
         *findings.floor(evidence, guessed, counts["assumed_positions"]),
         *findings.no_power_limit(evidence),
         *findings.ratings(evidence, guessed, counts["assumed_ratings"]),
