@@ -12,6 +12,7 @@ from optimizer.site.amounts import as_float
 from optimizer.site.kinds import POSITION_KINDS, SHARED_KINDS
 from optimizer.site.loads import normal_terms
 from optimizer.site.problem import LimitKey, Place
+from planner.planning.circuits.kits import described, kits_of
 from planner.results import elevation
 from planner.results.detail import TREES, Detail
 from planner.results.occupants import Occupant, occupants
@@ -43,6 +44,7 @@ def position(request: HttpRequest, owner: str, pk: int) -> HttpResponse:
         "elevation": elevation.of_new_rack(rack)
         if rack and rack.is_new
         else record and elevation.of_existing_rack(detail, dict(record)),
+        "pdus": rack and rack.is_new and described(kit.pdu for kit in kits_of(rack) for _ in range(kit.cords)),
         "assumed": guesses({"positions": [span], "racks": [record or {}]}),
         "power_paths": [path(subject, "power", feed) for feed in feeds],
         "cooling_paths": [
