@@ -13,6 +13,7 @@ from optimizer.site.problem import Hookup
 
 # A solver takes 2.999999 for 3, so it cannot tell apart what differs by less than a millionth of a factor.
 LARGEST_FACTOR = 200_000
+ROUNDING_STEPS = 60
 
 # Who presses on a limit: the index of a hookup, the field of its load, and how many of PARTS arrive.
 Pressure = tuple[tuple[int, int, int], ...]
@@ -68,6 +69,8 @@ class LimitRows:
         bought = {variable: -gain for period, variable, gain in self.gains.get(limit, ()) if period <= self.period}
         if room >= 0:
             add_limit(program, terms | bought, room)
+            if self.ledger.keys[limit].kind == "stretch":
+                self._add_whole_servers(pressure, room)
             return
         # It is overloaded, and takes new load only once upgrades have mended that.
         arriving = {variable: 1 for variable, amount in terms.items() if amount > 0}
@@ -77,6 +80,30 @@ class LimitRows:
             add_limit(program, bought | {mended: -room}, 0)
             add_limit(program, terms | bought | {mended: -room}, 0)
         program.at_most(arriving, 0)
+
+    def _add_whole_servers(self, pressure: Pressure, room: Amount) -> None:
+        """A stretch takes so few servers that a fraction of one flatters the bound. This row cuts off no plan.
+
+        It is the mixed-integer rounding of the limit's row, in units of its heaviest server.
+        """
+        each: list[tuple[Choice, int, Amount]] = []  # with how many servers or racks it counts, and the least of one
+        for index, field, parts in pressure:
+            for choice in (choice for choice in self.choices[index] if choice.period <= self.period):
+                load, count = choice.load, choice.servers or 1
+                share = count
+                if choice.kind == "servers" and choice.fill and choice.group:  # They are left out of a full rack.
+                    share = choice.group.most[choice.fill]
+                    load = choice.fill.rack(share)
+                each.append((choice, count, load[field] // PARTS * parts // share))
+        unit = max((amount for choice, _, amount in each if choice.fill), default=0)
+        if not unit or not room % unit or any(amount < 0 for *_, amount in each):
+            return
+        rest, terms = room % unit, Terms()
+        for choice, count, amount in each:
+            rounded = amount // unit * ROUNDING_STEPS + max(0, amount % unit - rest) * ROUNDING_STEPS // (unit - rest)
+            terms[choice.variable] = terms.get(choice.variable, 0) + count * rounded
+        if greatest(terms) > room // unit * ROUNDING_STEPS:
+            self.program.at_most(*whole_numbers(terms, room // unit * ROUNDING_STEPS))
 
     def can_exceed(self, pressure: Pressure, room: Amount) -> bool:
         return sum(self._most[index][field] * parts for index, field, parts in pressure) > room

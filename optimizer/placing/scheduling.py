@@ -57,7 +57,7 @@ def merit(occupancy: Occupancy) -> tuple[float, ...]:
 
 
 def thriftiest(occupancy: Occupancy) -> Occupancy:
-    """The same layout scheduled anew if that is better: racks may have come before their demand, or after their room."""
+    """The same layout scheduled anew if that is better: racks may have come too early or too late."""
     return max(_scheduled(occupancy), occupancy, key=merit)
 
 

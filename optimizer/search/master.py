@@ -57,7 +57,9 @@ class Master:
     def prices_near(self, prices: Vector, step: float, clock: Clock) -> Vector:
         """The best prices within a share of these, and a little more so that a price can leave zero."""
         sizes = np.abs(np.array(self._uses))[:, : len(self.high)].mean(axis=0)
-        reach = step * (np.abs(prices) + LEAST_REACH * np.abs(self._values).mean() / np.maximum(sizes, self._link_scale))
+        reach = step * (
+            np.abs(prices) + LEAST_REACH * np.abs(self._values).mean() / np.maximum(sizes, self._link_scale)
+        )
         least, most = (prices - reach) * self._link_scale, (prices + reach) * self._link_scale
         part, values = self._problem(np.arange(len(self.proposals)), -least, most)
         answer = highs.Relaxation(part, values).solve(clock)

@@ -149,7 +149,9 @@ class Matrix(Part):
             starts.append(len(columns))
             low.append(-np.inf if constraint.getLb() is None else constraint.getLb())
             high.append(constraint.getUb())
-        rows = sparse.csr_array((np.array(factors), np.array(columns), np.array(starts, np.int32)), shape=(len(low), len(column)))
+        rows = sparse.csr_array(
+            (np.array(factors), np.array(columns), np.array(starts, np.int32)), shape=(len(low), len(column))
+        )
         rows.eliminate_zeros()
         return cls(
             rows,

@@ -11,7 +11,7 @@ from optimizer.search.bounding import BlockBounds
 from optimizer.search.clock import Clock, side_by_side
 from optimizer.search.diving import settle_lumps, settle_totals
 from optimizer.search.highs import Relaxed
-from optimizer.search.matrix import Vector
+from optimizer.search.matrix import Indices, Vector
 from optimizer.search.neighbourhoods import Neighbourhoods
 from optimizer.search.pricing import Box, Pricing
 from optimizer.search.settings import Settings
@@ -22,7 +22,7 @@ from optimizer.search.switches import settle_switches
 # Makes a valid solution near a fractional one.
 Repair = Callable[[Vector], Vector | None]
 
-LONGEST_WALK = 0.3  # seconds for one cell in the first sweep
+LONGEST_VISIT = 0.4  # seconds for one cell in a sweep
 SECONDS_FOR_A_WHOLE_BLOCK = 1.5  # with less, a bound with every column whole proves no more than a coarse one
 LEAST_WORTH_PROVING = 0.006
 # On one hall, improving the best solution and starting afresh take turns of this length.
@@ -66,10 +66,17 @@ class _Search:
         guide = self._round(repair) if repair else None
         if state.done or not structure.groups:
             return
-        near, small = Neighbourhoods(state, structure, guide), structure.groups <= structure.scaled(self.settings.whole_groups)
+        near, small = (
+            Neighbourhoods(state, structure, guide),
+            structure.groups <= structure.scaled(self.settings.whole_groups),
+        )
+        cell = structure.scaled(self.settings.sweep_groups)
+        if guide:
+            self._sweep(near.solve_differences, cell, self.clock.share(0.25))
         if not small or guide:
-            self._sweep(near, self.clock.share(0.2 if guide else 1))
-        if guide and not small and not self.clock.work and structure.scaled(100) > 50:
+            self._sweep(near.walk, cell, self.clock.share(0.2 if guide else 1))
+        # Blocks whose groups have many columns are too hard to prove anything about in the time.
+        if guide and not small and not self.clock.work and 2 * cell > self.settings.sweep_groups:
             self._prove(self.clock.share(0.3))
 
         patience = self.settings.patience * (1 + structure.groups // 12)
@@ -128,15 +135,15 @@ class _Search:
             near.walk(everywhere, clock, random)
             state.offer(trial.x)
 
-    def _sweep(self, near: Neighbourhoods, clock: Clock) -> None:
-        """Walks every cell once. Each may take only its share of the links' room."""
-        cells = self.structure.cells(self.structure.scaled(self.settings.sweep_groups))
+    def _sweep(self, step: Callable[[Indices, Clock, Generator, float], float], groups: int, clock: Clock) -> None:
+        """Improves every cell once. Each may take only its share of the links' room."""
+        cells = self.structure.cells(groups)
 
         def visit(job: tuple[int, Generator]) -> None:
             waiting = len(cells) - job[0]
-            seconds = min(LONGEST_WALK, clock.left * min(1, self.threads / waiting))
+            seconds = min(LONGEST_VISIT, clock.left * min(1, self.threads / waiting))
             if seconds and not self.state.done:
-                near.walk(cells[job[0]], clock.within(seconds), job[1], room_share=1 / waiting)
+                step(cells[job[0]], clock.within(seconds), job[1], 1 / waiting)
 
         side_by_side(visit, enumerate(self.random.spawn(len(cells))), self.threads)
 

@@ -48,6 +48,7 @@ class Neighbourhoods:
     def __init__(self, state: State, structure: Structure, relaxed: Relaxed | None) -> None:
         self.state, self.structure, self.matrix = state, structure, state.matrix
         self.prices = usable(self.matrix, relaxed.prices) if relaxed else np.zeros(len(self.matrix.high))
+        self.guide = relaxed.x if relaxed else state.x
         self.profit = state.goal - self.matrix.rows.T @ self.prices
         self.is_arrival = np.isin(np.arange(len(state.goal)), self.matrix.arrivals)
         self.cluster = structure.clusters(CLUSTER_GROUPS)
@@ -55,6 +56,7 @@ class Neighbourhoods:
             Shape(self._solve_thriftily, structure.scaled(12), 0.1),
             Shape(self.solve_thoroughly, structure.scaled(24), 0.4),
             Shape(self.solve_thoroughly, structure.scaled(60), 1),
+            *([Shape(self.solve_differences, structure.scaled(72), 0.4)] if relaxed else []),
             Shape(self.walk, structure.scaled(72), 0.2, gain=state.step),
         ]
         # A shape's record fades over about as many steps as it takes to cover the site twice.
@@ -92,6 +94,14 @@ class Neighbourhoods:
         part, _ = self.matrix.around(free, x, self.matrix.rows @ x)
         options = highs.THOROUGH | {"random_seed": int(random.integers(2**30))}
         return self._solve(part, free, x, self.state.goal[free], clock, options)
+
+    def solve_differences(self, groups: Indices, clock: Clock, random: Generator, room_share: float = 1) -> float:
+        """Solves only the columns in which the solution and the relaxation disagree."""
+        x, matrix, free = self.state.x, self.matrix, self.structure.columns_of(groups)
+        differs = (np.abs(x - self.guide)[free] > 1e-5) | ((matrix.homes[free] < 0) & ~matrix.is_switch[free])
+        free = free[differs & (matrix.most_in_plans[free] > 0)]
+        part, _ = self.structure.share_of_room(free, x, room_share, whole=True)
+        return self._solve(part, free, x, self.state.goal[free], clock, highs.THOROUGH | {"mip_max_nodes": 200})
 
     def _solve_thriftily(self, groups: Indices, clock: Clock, random: Generator) -> float:
         x, structure = self.state.x, self.structure

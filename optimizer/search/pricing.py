@@ -98,7 +98,12 @@ class Pricing:
     def _share_out(self, box: Box, clock: Clock) -> list[Proposal]:
         """Solves each block within its share of the links, and takes the mean of their prices."""
         high, links = self.matrix.high[self.structure.links], len(self.link_prices)
-        sizes = np.array([np.abs(self.goal * (self.matrix.homes >= 0))[columns] @ box.most[columns] for columns in self.blocks]) + 1e-9
+        sizes = (
+            np.array(
+                [np.abs(self.goal * (self.matrix.homes >= 0))[columns] @ box.most[columns] for columns in self.blocks]
+            )
+            + 1e-9
+        )
         reached = np.array([np.diff(self.link_rows[:, columns].indptr) > 0 for columns in self.blocks])
         shares = sizes[:, None] * reached / np.maximum(sizes @ reached, 1e-9)
 

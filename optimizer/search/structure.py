@@ -10,8 +10,7 @@ from optimizer.search.matrix import Indices, Matrix, Part, Vector
 from optimizer.search.settings import Settings
 
 MOST_LINKS = 24
-import os
-USUAL_COLUMNS = float(os.environ.get("UC",10))  # of a group, at most
+USUAL_COLUMNS = 10  # of a group, at most
 
 
 class Structure:
