@@ -28,7 +28,7 @@ from optimizer.site.timeline import worth_of_plan
 from optimizer.solving.crew import ALONE, Crew
 from optimizer.solving.running import OnProgress, Progress, ShouldStop, supervise
 from optimizer.solving.solve import Solver
-from optimizer.studies import advice, caps, target
+from optimizer.studies import advice, caps, placing, target
 from optimizer.studies.study import Study, at_last_start, for_most_gpus, with_caveat
 
 __all__ = [
@@ -38,6 +38,7 @@ __all__ = [
     "do_step",
     "in_period",
     "model_file",
+    "place_request",
     "plan_site",
     "reach_target",
     "review_plan",
@@ -191,6 +192,15 @@ def reach_target(
     study, (site, plan) = Study(Clock.running_for(time_limit)), for_most_gpus(document, plan)
     work = partial(target.reach_target, study, site, plannable(site), read_plan(plan), gpus, _most_gpus(plan))
     return with_caveat(document, supervise(work, study.clock, study.look, on_progress, should_stop))
+
+
+def place_request(
+    document: Record, *, time_limit: float, on_progress: OnProgress = None, should_stop: ShouldStop = None
+) -> Document:
+    """Checked options for the scenario's one order, or what is in its way and what would make room."""
+    study = Study(Clock.running_for(time_limit))
+    work = partial(placing.place_order, study, document, plannable(document))
+    return supervise(work, study.clock, study.look, on_progress, should_stop)
 
 
 def _most_gpus(plan: Record) -> int | None:

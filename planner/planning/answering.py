@@ -6,6 +6,7 @@ from typing import Any
 from inventory.sitefile.fields import Document
 from optimizer.cluster.settings import has_cluster
 from optimizer.solving.crew import ALONE, Crew
+from planner.planning import requests
 from planner.planning.premises.statement import with_rests_on
 from planner.planning.questions import SHARED_STUDIES, Question, answer_about_racks
 
@@ -32,6 +33,8 @@ def answer(
         "on_progress": on_progress,
         "should_stop": should_stop,
     }
+    if question.kind == "request":
+        return requests.answer(question.document, control)
     if question.kind in SHARED_STUDIES:
         control["crew"] = crew
     if question.kind in ("fabrics", "replay") or has_cluster(question.document):

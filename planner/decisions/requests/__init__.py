@@ -1,0 +1,1 @@
+"""Requests to place racks, and holds on their options."""
