@@ -46,6 +46,7 @@ def place_order(study: Study, document: Record, problem: Problem) -> dict[str, A
         # What fits beside the order also fits without it.
         "gpus_before": max([spots.filled.total_gpus, *unmoved]),
         **dict.fromkeys(("obstacle", "most", "moves", "upgrade")),
+        "settled": True,
     } | answer
 
 
@@ -94,17 +95,16 @@ def _without_room(
 ) -> tuple[list[Option], dict[str, Any]]:
     """The option with moves, if there is one, and all else that there is to say."""
     study.phase = "Looking for what would make room"
-    answer = {"obstacle": _obstacle(room.with_moves(problem, 0), ending), "most": None, "moves": None}
-    answer |= {"upgrade": room.upgrade_for(document, problem, spots)}
     most = room.most_that_fit(problem, spots, study.clock.share(0.3))
+    answer: dict[str, Any] = {"obstacle": _obstacle(room.with_moves(problem, 0), ending), "settled": not ending}
     answer["most"] = most | {"proven": most["proven"] and not ending}
+    answer["upgrade"] = room.upgrade_for(document, problem, spots)
     study.phase = "Looking for racks to move"
-    search, allowed = room.fewest_moves(problem, study.clock)
+    search, allowed = room.fewest_moves(problem, study.clock.share(0.8))
     if search.plan is None:
-        if search.ending:
-            answer["moves"] = f"{search.ending} before moves were found that make room."
-        elif allowed:
-            answer["moves"] = f"Moving up to {words.counted(allowed, 'movable rack')} does not make room."
+        if allowed:
+            answer["moves"] = _obstacle(room.with_moves(problem, allowed), search.ending)
+            answer["upgrade"] = answer["upgrade"] or room.upgrade_with_moves(document, problem, allowed, study.clock)
         return [], answer
     moved = len(search.plan.moves)
     proof = "Fewer may do." if search.ending or (ending and moved == 1) else "No fewer would do."

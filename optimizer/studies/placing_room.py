@@ -2,24 +2,28 @@
 
 import heapq
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from optimizer.checking.check import find_faults
+from optimizer.checking.check import broken_limits, find_faults
 from optimizer.report.verdict import unsettled_orders
 from optimizer.search.clock import Clock
 from optimizer.site import words
 from optimizer.site.hardware import Record
-from optimizer.site.problem import Plan, Problem
+from optimizer.site.problem import LimitKey, Plan, Problem
 from optimizer.solving.solve import Solver
 from optimizer.studies.changes import NAMED_CHANGES, checked_upgrade, things_changed
 from optimizer.studies.placing_spots import Spots
+from optimizer.studies.raising import with_limits_raised
 
 # So many moves are looked at, unless the scenario allows more.
 MOVES_TRIED = 20
 # Of so many areas, the few that are overloaded least get the full check.
 AREAS_TRIED, UPGRADES_CHECKED = 60, 2
+# The share by which a limit may grow while moves are sought too.
+RAISED_BY = 2.0
 
 
 class Search(NamedTuple):
@@ -98,13 +102,37 @@ def upgrade_for(document: Record, problem: Problem, spots: Spots) -> dict[str, A
     if best is None and any(position.limits for position in problem.positions.values()):
         unlimited = {place: position._replace(limits=()) for place, position in problem.positions.items()}
         best = _least_upgrade(document, problem, Spots(replace(problem, positions=unlimited)))
-    if best is None:
+    return best and _described(best)
+
+
+def upgrade_with_moves(document: Record, problem: Problem, moves: int, clock: Clock) -> dict[str, Any] | None:
+    """For an order that lacks positions too. All limits are raised, and then each that its plan needs is tried without."""
+    problem = with_moves(problem, moves)
+    document = {**document, "scenario": document["scenario"] | {"max_moves": moves}}
+
+    def with_raised(keys: Iterable[LimitKey]) -> Plan | None:
+        return solved(with_limits_raised(problem, dict.fromkeys(keys, RAISED_BY)), clock, moves=moves).plan
+
+    def broken_by(plan: Plan) -> set[LimitKey]:
+        return {case.key.owner for case in broken_limits(problem, plan)}
+
+    if not (plan := with_raised(problem.ratings)):
         return None
-    changes = best["changes"]
+    for key in sorted(broken_by(plan), key=str):
+        if key in (needed := broken_by(plan)) and not clock.over:
+            plan = with_raised(needed - {key}) or plan
+    found = checked_upgrade(document, problem, plan, 0)
+    return _described(found) if found and found["changes"] else None
+
+
+def _described(upgrade: Record) -> dict[str, Any]:
+    changes, plan = upgrade["changes"], upgrade["plan"]
     parts = [f"{c['label']} from {c['before']:,.10g} to {c['after']:,.10g} {c['unit']}" for c in changes]
     if len(parts) > NAMED_CHANGES:
         parts[NAMED_CHANGES:] = [words.counted(len(parts) - NAMED_CHANGES, "more rating")]
-    return {"sentence": f"Raise {words.listed(parts)}.", "changes": changes, "racks": best["plan"]["racks"]}
+    lead = f"Move {words.counted(len(plan['moves']), 'rack')}, and raise" if plan["moves"] else "Raise"
+    sentence = f"{lead} {words.listed(parts)}."
+    return {"sentence": sentence, "changes": changes, "racks": plan["racks"], "moves": plan["moves"]}
 
 
 def _least_upgrade(document: Record, problem: Problem, spots: Spots) -> dict[str, Any] | None:

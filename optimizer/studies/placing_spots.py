@@ -13,7 +13,7 @@ from optimizer.placing.first_fit import first_fit, support_homes, ways_to_order
 from optimizer.placing.ledger import Area, Ledger
 from optimizer.placing.occupancy import Item, Occupancy
 from optimizer.placing.strips import Pattern
-from optimizer.site.problem import Order, Place, Plan, Problem, Support
+from optimizer.site.problem import Place, Plan, Problem, Support
 
 # The order's racks, with the support racks that they make due.
 Spot = Counter[Item]

@@ -1,4 +1,4 @@
-"""Clears up after workers that died. The server does it too, in case no worker is left."""
+"""Clears up after workers that died, and ends holds that are overdue. The server does it too, in case no worker is left."""
 
 import logging
 import threading
@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from django.db import Error, connection
 
+from planner.decisions.requests import holds
 from planner.imports import service as imports
 from planner.runs import recovery
 from planner.runs.status import first_line
@@ -20,6 +21,7 @@ SWEEP_SECONDS = 3
 def sweep() -> None:
     recovery.sweep()
     imports.recover()
+    holds.lapse_overdue()
     queues.tidy()
 
 

@@ -20,12 +20,21 @@ from planner.planning.premises.statement import rests_on
 from planner.planning.questions import planning_document
 from planner.planning.scenarios import free_name
 
-ORDER = "Request"
+ORDER, ANY_RACK = "Request", "equipment"
 KINDS = ("build", "lineup", "support", "server_profile", "rack")
 SCOPES = {"hall": "In one hall", "pod": "In one pod", "row": "In one row", "adjacent": "Side by side"}
 # What a request keeps of a scenario. Its goals, supply, money, pins, what-if figures and storage are its own.
 RULES = (
-    *("redundancy", "power_margin", "cooling_margin", "uniform_pods", "block_gpus", "max_moves", "replace_cabinets"),
+    *(
+        "name",
+        "redundancy",
+        "power_margin",
+        "cooling_margin",
+        "uniform_pods",
+        "block_gpus",
+        "max_moves",
+        "replace_cabinets",
+    ),
     *("throttle_on_failure", "existing_load", "measured_factor", "draw", "support", "lineup_slots", "fabric"),
 )
 FABRIC_ROUNDS = 4
@@ -63,7 +72,7 @@ def document_for(site: Document, rules: Record, asked: Record, today: str) -> Do
     if "build" in order:
         order["servers"] = asked.get("servers") or _fullest(site, scenario, order["build"])
     order |= {"name": ORDER, "racks": asked["count"], "scope": asked["scope"]}
-    scenario |= {"name": rules.get("name", "Scenario"), "objective": "orders", "orders": [order]}
+    scenario |= {"objective": "orders", "orders": [order]}
     return planning_document(validate(site | {"scenario": scenario}))
 
 

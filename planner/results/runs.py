@@ -33,7 +33,7 @@ def run_list(request: HttpRequest) -> HttpResponse:
 
 def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     run = run_for(request, pk)
-    if run.base_id:
+    if run.kind != Kind.PLAN:
         return redirect(run)
     if run.state != State.DONE:
         return render(request, "results/runs/live.html", {"run": run})

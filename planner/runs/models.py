@@ -86,6 +86,8 @@ class Run(models.Model):
         return f"Run {self.pk}"
 
     def get_absolute_url(self) -> str:
+        if self.kind == Kind.REQUEST:
+            return reverse("requests:answer", args=[self.pk])
         if self.kind in (Kind.FABRICS, Kind.REPLAY):
             return reverse("cluster:replay" if self.kind == Kind.REPLAY else "cluster:comparison", args=[self.base_id])
         return reverse("run", args=[self.base_id or self.pk]) + ("#studies" if self.base_id else "")

@@ -53,6 +53,7 @@ INSTALLED_APPS = [
     "planner.workers",
     "planner.decisions.drafts",
     "planner.decisions.approvals",
+    "planner.decisions.requests",
     "planner.accounts",
     "planner.history",
     "planner.accounts.units",

@@ -18,6 +18,7 @@ urlpatterns = [
     path("", include("planner.results.compare.urls")),
     path("", include("planner.decisions.drafts.urls")),
     path("", include("planner.decisions.approvals.urls")),
+    path("", include("planner.decisions.requests.urls")),
 ]
 
 handler400 = "planner.rest.error_pages.bad_request"

@@ -12,6 +12,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("docs/", TemplateView.as_view(template_name="rest/api_docs.html"), name="docs"),
     path("", include("planner.runs.rest")),
     path("", include("planner.runs.cluster_rest")),
+    path("", include("planner.decisions.requests.rest")),
     path("", include("planner.imports.rest")),
     path("", include("planner.sites.records.urls")),
     path("", include("planner.imports.netbox.rest")),

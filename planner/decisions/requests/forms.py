@@ -34,7 +34,9 @@ class RequestForm(forms.Form):
         max_value=MAX_NUMBER,
         widget=forms.NumberInput({"placeholder": "As many as fit"}),
     )
-    name = forms.CharField(label="Called", required=False, max_length=100, widget=forms.TextInput({"placeholder": "storage"}))
+    name = forms.CharField(
+        label="Called", required=False, max_length=100, widget=forms.TextInput({"placeholder": "storage"})
+    )
     power_kw = AmountField(label="Power of each", unit="kW", required=False, span=(0, MAX_NUMBER))
     weight_kg = AmountField(label="Weight of each", unit="kg", required=False, span=(0, MAX_NUMBER))
     width_positions = forms.IntegerField(

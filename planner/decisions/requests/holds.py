@@ -134,7 +134,9 @@ def approve(user: Visitor, held: Hold, *, acknowledged: str = "", separate: Coll
 def _require_held(held: Hold) -> None:
     held.refresh_from_db()
     if not held.is_held:
-        raise Refused("This hold has lapsed." if held.state == HoldState.LAPSED else f"This hold is already {held.state}.")
+        raise Refused(
+            "This hold has lapsed." if held.state == HoldState.LAPSED else f"This hold is already {held.state}."
+        )
 
 
 def _entries(held: Hold, changeset: Changeset) -> list[Entry]:

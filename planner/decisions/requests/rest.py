@@ -147,7 +147,9 @@ class HoldApprovalSerializer(Strict):
 
 class Refusing(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet):
     def handle_exception(self, exc: Exception) -> Response:
-        return super().handle_exception(Conflict(" ".join([str(exc), *exc.reasons])) if isinstance(exc, Refused) else exc)
+        return super().handle_exception(
+            Conflict(" ".join([str(exc), *exc.reasons])) if isinstance(exc, Refused) else exc
+        )
 
     def given(self, shape: type[serializers.Serializer]) -> dict[str, Any]:
         serializer = shape(data=self.request.data, context={"request": self.request})

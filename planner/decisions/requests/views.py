@@ -99,7 +99,9 @@ def answer_page(request: HttpRequest, pk: int) -> HttpResponse:
     return _answer(request, run_for(request, pk, kind=Kind.REQUEST))
 
 
-def _answer(request: HttpRequest, run: Run, refusal: Refused | None = None, form: HoldForm | None = None) -> HttpResponse:
+def _answer(
+    request: HttpRequest, run: Run, refusal: Refused | None = None, form: HoldForm | None = None
+) -> HttpResponse:
     if request.headers.get("HX-Request") and not run.is_active:
         return HttpResponse(headers={"HX-Refresh": "true"})
     context: dict[str, Any] = {"run": run, "site": run.site, "refusal": refusal, "waiting": [run] * run.is_active}
@@ -136,7 +138,9 @@ def hold_option(request: HttpRequest, pk: int) -> HttpResponse:
         return _answer(request, run, None, form)
     values = form.cleaned_data
     try:
-        return redirect(holds.hold(request.user, run, values["option"], purpose=values["purpose"], until=values["until"]))
+        return redirect(
+            holds.hold(request.user, run, values["option"], purpose=values["purpose"], until=values["until"])
+        )
     except Refused as refusal:
         return _answer(request, run, refusal, form)
 
