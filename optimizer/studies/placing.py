@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 from optimizer.checking.check import find_faults
 from optimizer.placing.first_fit import first_fit
 from optimizer.placing.ledger import Ledger
+from optimizer.placing.occupancy import Occupancy
+from optimizer.report.document import describe
 from optimizer.report.figures import move_records, rack_records
 from optimizer.report.orders import order_records
 from optimizer.site import words
@@ -29,25 +31,30 @@ class Option(NamedTuple):
 
 
 def place_order(study: Study, document: Record, problem: Problem) -> dict[str, Any]:
-    """`problem` has one order, and the objective `orders`."""
+    """`problem` has one order, and the objective `orders`.
+
+    `figures` is a plan document of the best option, or else of the site as it stands, with what stops the next server.
+    """
     study.phase = "Looking for places"
     spots = Spots(problem)
-    options, answer = _by_first_fit(problem, spots), dict[str, Any]()
+    options = _by_first_fit(problem, spots)
+    answer: dict[str, Any] = {"settled": True, **dict.fromkeys(("obstacle", "most", "moves", "upgrade"))}
     if not options:
         study.phase = "Searching harder"
         search = room.solved(problem, study.clock.share(0.3))
         if search.plan:
             options = [Option(search.plan, spots.gpus_left(spots.of(search.plan)))]
         else:
-            options, answer = _without_room(study, document, problem, spots, search.ending)
+            options, remedies = _without_room(study, document, problem, spots, search.ending)
+            answer |= remedies
+    best, floor = (options[0].plan, None) if options else (Plan(), Occupancy(spots.ledger))
     unmoved = (option.gpus_left for option in options if not option.plan.moves)
-    return {
+    return answer | {
         "options": [_record(problem, option) for option in options],
         # What fits beside the order also fits without it.
         "gpus_before": max([spots.filled.total_gpus, *unmoved]),
-        **dict.fromkeys(("obstacle", "most", "moves", "upgrade")),
-        "settled": True,
-    } | answer
+        "figures": describe(document, problem, best, {}, floor),
+    }
 
 
 def _by_first_fit(problem: Problem, spots: Spots) -> list[Option]:

@@ -106,7 +106,7 @@ def upgrade_for(document: Record, problem: Problem, spots: Spots) -> dict[str, A
 
 
 def upgrade_with_moves(document: Record, problem: Problem, moves: int, clock: Clock) -> dict[str, Any] | None:
-    """For an order that lacks positions too. All limits are raised, and then each that its plan needs is tried without."""
+    """For an order that also lacks positions. All limits are raised, and then each that it needs is tried without."""
     problem = with_moves(problem, moves)
     document = {**document, "scenario": document["scenario"] | {"max_moves": moves}}
 

@@ -1,4 +1,4 @@
-"""Clears up after workers that died, and ends holds that are overdue. The server does it too, in case no worker is left."""
+"""Clears up after workers that died, and ends overdue holds. The server does it too, in case no worker is left."""
 
 import logging
 import threading

@@ -1,7 +1,8 @@
 """A request to place racks, as a scenario with one order, and its answer. Needs no Django.
 
-What is *asked* is a record with `count` and `scope`, and with one of `build`, `lineup`, `support`, `server_profile`
-(from the catalogue) and `rack` (the figures of any other kind). `servers` and `need_by` are optional.
+What is *asked* is a record with `count`, `scope` and one of KINDS: a scenario's `build`, `lineup` or `support`, the
+catalogue's `server_profile` or `catalogue_lineup`, or the figures of any other `rack`. `servers` and `need_by` are
+optional.
 """
 
 import time
@@ -9,8 +10,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from inventory.sitefile.catalogue import DEFAULT_BUILD, suggested_build
+from inventory.sitefile.catalogue import DEFAULT_BUILD, display_name, suggested_build
 from inventory.sitefile.fields import Document, Record
+from inventory.sitefile.lineups import add_lineup
 from inventory.sitefile.problems import InputProblem, InvalidSite
 from inventory.sitefile.validation import validate
 from optimizer.cluster.settings import has_cluster
@@ -21,7 +23,7 @@ from planner.planning.questions import planning_document
 from planner.planning.scenarios import free_name
 
 ORDER, ANY_RACK = "Request", "equipment"
-KINDS = ("build", "lineup", "support", "server_profile", "rack")
+KINDS = ("build", "lineup", "support", "server_profile", "catalogue_lineup", "rack")
 SCOPES = {"hall": "In one hall", "pod": "In one pod", "row": "In one row", "adjacent": "Side by side"}
 # What a request keeps of a scenario. Its goals, supply, money, pins, what-if figures and storage are its own.
 RULES = (
@@ -47,7 +49,8 @@ def names_in(scenario: Record, kind: str) -> list[str]:
         return list(dict.fromkeys(slot["lineup"] for slot in slots))
     if kind == "support":
         return [rule["name"] for rule in scenario.get("support", ())]
-    return [build["name"] for build in scenario["builds"] if all(slot.get("build") != build["name"] for slot in slots)]
+    in_lineups = {slot.get("build") for slot in slots}
+    return [build["name"] for build in scenario.get("builds", ()) if build["name"] not in in_lineups]
 
 
 def offers(scenario: Record, asked: Record) -> bool:
@@ -66,6 +69,9 @@ def document_for(site: Document, rules: Record, asked: Record, today: str) -> Do
     if "rack" in asked:
         order["support"] = free_name(asked["rack"]["name"], [rule["name"] for rule in scenario.get("support", ())])
         scenario["support"] = [*scenario.get("support", ()), asked["rack"] | {"name": order["support"]}]
+    if "catalogue_lineup" in asked:
+        scenario = add_lineup(scenario | {"builds": builds}, asked["catalogue_lineup"])
+        builds, order["lineup"] = scenario["builds"], scenario["lineup_slots"][-1]["lineup"]
     scenario["builds"] = builds or [DEFAULT_BUILD]
     if day := asked.get("need_by") or (today if _has_dates(site) else None):
         scenario["on"] = day
@@ -106,7 +112,9 @@ def title_of(order: Record, *, count: int | None = None) -> str:
     if "support" in order:
         return f"{counted(count, 'rack')} of {order['support']}"
     each = " each" * (count != 1)
-    return f"{counted(count, 'rack')} of {order['build']} with {counted(order['servers'], 'server')}{each}"
+    return (
+        f"{counted(count, 'rack')} of {display_name(order['build'])} with {counted(order['servers'], 'server')}{each}"
+    )
 
 
 def where(racks: Iterable[Record]) -> list[str]:
@@ -134,8 +142,7 @@ def answer(document: Document, control: dict[str, Any]) -> Document:
         if has_cluster(document)
         else jobs.place_request(document, **control)
     )
-    # What the site's figures rest on is told for the best option, or else for the site as it stands.
-    plan = jobs.review_plan(document, found["options"][0] if found["options"] else {"racks": []})
+    plan = found.pop("figures")
     found["options"] = [option | _totals(option["racks"]) for option in found["options"]]
     scenario = document["scenario"]
     found |= {"order": scenario["orders"][0], "rules": _rules_of(scenario), "rests_on": rests_on(document, plan)}
@@ -153,7 +160,7 @@ def _totals(racks: list[Record]) -> Record:
 
 def _rules_of(scenario: Record) -> Record:
     kept = {key: value for key, value in scenario.items() if not isinstance(value, list | dict)}
-    return kept | {"builds": [build["name"] for build in scenario["builds"]]}
+    return kept | {"builds": [display_name(build["name"]) for build in scenario["builds"]]}
 
 
 def _with_room_for_the_fabric(document: Document, control: dict[str, Any]) -> Document:

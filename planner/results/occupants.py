@@ -84,6 +84,8 @@ def racks(document: Document, plan: Document, builds: list[str]) -> Iterator[tup
         style, legend = (
             ("planned", "Planned rack") if rack.get("status") == "planned" else ("existing", "Existing rack")
         )
+        if style == "planned" and "held_for" in rack:
+            style, legend = "held", f"Held for {rack['held_for']}"
         about = ", ".join([f"{rack['name']}: {load_of(rack)}", *notes_on(rack)])
         yield from under(rack, Occupant("existing", Paint(style, legend, about), rack))
     for move in plan["moves"]:

@@ -46,6 +46,8 @@ def _filled(name, pattern, world):
         "sites": world.site,
         "scenarios": world.scenario,
         "runs": world.run,
+        "requests": world.request,
+        "holds": world.hold,
         "history": world.event,
         "import": world.upload,
     } | {table.replace("_", "-"): model.objects.filter(site=world.site).first() for table, model in MODELS.items()}

@@ -20,6 +20,8 @@ from planner.accounts.models import Account
 from planner.accounts.tokens import issue_token
 from planner.decisions.approvals.service import approve
 from planner.decisions.approvals.service import check as review_of
+from planner.decisions.requests import asking
+from planner.decisions.requests.models import Hold
 from planner.imports.service import start_upload
 from planner.planning.answering import answer
 from planner.runs import execution, service
@@ -62,6 +64,11 @@ def build_world():
         run.refresh_from_db()
     execution.execute(service.start_study(owner, runs[0], "advice", time_limit=1).pk)
     service.start_study(owner, runs[0], "caps", time_limit=1)
+    request = asking.ask(
+        owner, site, {"rack": {"name": SECRET, "power_kw": 0, "weight_kg": 0}, "count": 1, "scope": "hall"}
+    )
+    execution.execute(request.pk)
+    request.refresh_from_db()
     approve(owner, runs[1], acknowledged=review_of(runs[1]).digest)
     more = {name: table for name, table in full().items() if name not in ("site", "scenario")}
     importing.apply(more | {"description": SECRET}, site=site, keep_absent=True)
@@ -74,6 +81,10 @@ def build_world():
         scenario=scenario,
         run=runs[0],
         runs=runs,
+        request=request,
+        hold=Hold.objects.create(
+            site=site, purpose=SECRET, until="2999-01-01", gpus=0, power_kw=0, scenario={"builds": []}, racks={}
+        ),
         event=site.events.first(),
         upload=start_upload(owner, [SourceFile(f"{SECRET}.csv", b"name,power_kw\nH1,5\n")], site),
         token=owner.tokens.get(),

@@ -1,4 +1,4 @@
-"""Queues a request on one site or several, and turns an option of its answer into a plan. Pages and the API come here."""
+"""Queues a request on one site or several, and turns an option of its answer into a plan."""
 
 from collections.abc import Iterable
 
@@ -41,7 +41,7 @@ def scenarios_of(sites: Iterable[Site]) -> dict[int, Record]:
     """By id, the one that was saved last first. What-ifs follow all others."""
     edits = load_scenarios(Scenario.objects.filter(site__in=sites).order_by("-updated", "-pk"))
     records = {edit.head.pk or 0: edit.document() for edit in edits}
-    return dict(sorted(records.items(), key=lambda each: bool(each[1].get("overrides"))))
+    return dict(sorted(records.items(), key=lambda each: bool(each[1].get("overrides") or each[1].get("retirements"))))
 
 
 def ask(user: Visitor, site: Site, asked: Record, scenario_id: int | None = None) -> Run:

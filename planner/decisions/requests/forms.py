@@ -5,8 +5,9 @@ from typing import Any
 
 from django import forms
 
-from inventory.sitefile.catalogue import CATALOGUE
+from inventory.sitefile.catalogue import CATALOGUE, display_name
 from inventory.sitefile.fields import Record
+from inventory.sitefile.lineups import LINEUPS
 from inventory.sitefile.sizes import MAX_NAME_LENGTH, MAX_NUMBER, MAX_WIDTH_POSITIONS
 from planner.accounts.units.fields import AmountField
 from planner.planning import requests
@@ -54,11 +55,17 @@ class RequestForm(forms.Form):
     def __init__(self, data: Any = None, *, scenarios: Mapping[int, Record], one_site: bool, **options: Any) -> None:
         super().__init__(data, **options)
         groups = {
-            label: {f"{kind}:{name}": name for each in scenarios.values() for name in requests.names_in(each, kind)}
+            label: {
+                f"{kind}:{name}": display_name(name)
+                for each in scenarios.values()
+                for name in requests.names_in(each, kind)
+            }
             for kind, label in GROUPS.items()
         }
+        servers = {f"server_profile:{name}": display_name(name) for name in CATALOGUE["server_profiles"]}
         groups["Anything else"] = {"rack:": "Another kind of rack…"}
-        groups["From the catalogue"] = {f"server_profile:{name}": name for name in CATALOGUE["server_profiles"]}
+        groups["GPU racks of the catalogue"] = servers
+        groups["Lineups of the catalogue"] = {f"catalogue_lineup:{key}": each.title for key, each in LINEUPS.items()}
         self.fields["what"].choices = [(label, list(each.items())) for label, each in groups.items() if each]  # type: ignore[attr-defined]
         if one_site and len(scenarios) > 1:
             names = [(pk, record.get("name", "Scenario")) for pk, record in scenarios.items()]

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 
 from inventory.models import Site
 from inventory.sitefile.catalogue import CATALOGUE
+from inventory.sitefile.lineups import LINEUPS
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.sizes import MAX_NAME_LENGTH, MAX_NUMBER, MAX_WIDTH_POSITIONS
 from planner.accounts.access import visible
@@ -49,22 +50,13 @@ class NewPlacementSerializer(Strict):
     lineup = serializers.CharField(required=False, help_text="Or a lineup.")
     support = serializers.CharField(required=False, help_text="Or a support rack.")
     server_profile = serializers.CharField(required=False, help_text="Or a server of the catalogue, in its usual rack.")
+    catalogue_lineup = serializers.CharField(required=False, help_text="Or a lineup of the catalogue.")
     rack = AnyRackSerializer(required=False, help_text="Or any other kind of rack.")
     servers = serializers.IntegerField(
         required=False, min_value=1, max_value=MAX_NUMBER, help_text="In each GPU rack. If absent, as many as fit."
     )
     scope = serializers.CharField(default="hall", help_text="`hall`, `pod`, `row` or `adjacent`.")
     need_by = serializers.DateField(required=False)
-
-    def validate_scope(self, scope: str) -> str:
-        if scope not in requests.SCOPES:
-            raise serializers.ValidationError(f"Give one of: {', '.join(requests.SCOPES)}.")
-        return scope
-
-    def validate_server_profile(self, name: str) -> str:
-        if name not in CATALOGUE["server_profiles"]:
-            raise serializers.ValidationError(f"Give one of: {', '.join(CATALOGUE['server_profiles'])}.")
-        return name
 
     def validate_site(self, pk: int) -> Site:
         found = visible(self.context["request"].user, Site.objects.filter(pk=pk), "pk").first()
@@ -75,6 +67,10 @@ class NewPlacementSerializer(Strict):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if len(attrs.keys() & requests.KINDS) != 1:
             raise serializers.ValidationError(f"Give exactly one of: {', '.join(requests.KINDS)}.")
+        known = {"scope": requests.SCOPES, "server_profile": CATALOGUE["server_profiles"], "catalogue_lineup": LINEUPS}
+        for field, names in known.items():
+            if field in attrs and attrs[field] not in names:
+                raise serializers.ValidationError({field: f"Give one of: {', '.join(names)}."})
         if "servers" in attrs and not attrs.keys() & {"build", "server_profile"}:
             raise serializers.ValidationError({"servers": "It goes with a build or a server_profile."})
         if "scenario" in attrs and not ("site" in attrs and attrs["site"].scenarios.filter(pk=attrs["scenario"])):

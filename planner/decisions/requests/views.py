@@ -63,7 +63,8 @@ def _form(request: HttpRequest, sites: list[Site], *, one_site: bool) -> Request
     """`?like=` names an earlier request to start from, and `?count=` another count."""
     like = _requests(request).filter(pk__in=_numbers(request, "like")).first()
     initial = RequestForm.initial_of(like.options) if like and like.options else {}
-    initial |= {"count": count for count in _numbers(request, "count")}
+    if counts := _numbers(request, "count"):
+        initial["count"] = counts[0]
     return RequestForm(posted(request), scenarios=asking.scenarios_of(sites), one_site=one_site, initial=initial)
 
 
