@@ -8,9 +8,10 @@ import numpy as np
 
 from optimizer.cluster.housing import Centres, Housing
 from optimizer.cluster.names import device_names
-from optimizer.cluster.topology import Links
+from optimizer.cluster.topology import Indexes, Links
 from optimizer.cluster.trays import Trays
 from optimizer.site.amounts import ceil_div
+from optimizer.site.planned import planned_site
 from optimizer.site.problem import Place
 
 MEDIA = ("copper", "multimode", "single-mode")
@@ -29,6 +30,7 @@ class Cable(NamedTuple):
     medium: str
     length_m: float
     over_limit: bool
+    stage: int
 
 
 class Cabling:
@@ -39,6 +41,11 @@ class Cabling:
         self.servers = housing.fleet.servers
         self.racks = housing.fill_racks(centres)
         self.trays = Trays(centres, self.settings)
+        self.trays.centre_on(
+            rack.places
+            for rack in planned_site(housing.fleet.problem, housing.fleet.plan).racks.values()
+            if rack.needs.width > 1
+        )
         below, between = self.topology.server_links, self.topology.switch_links
         self.links = Links.join([below, between])
         switch_spots = self.trays.spots(self.switch_places)
@@ -53,6 +60,22 @@ class Cabling:
         self.over_limit |= self.lengths > settings.single_mode_m
 
     @cached_property
+    def switch_stages(self) -> Indexes:
+        """A switch stands already only if its rack does."""
+        stages = self.housing.stages.copy()
+        for rack in self.racks:
+            stages[rack.switches] = np.maximum(stages[rack.switches], rack.stage)
+        return stages
+
+    @cached_property
+    def stages(self) -> Indexes:
+        """A cable comes with the later of its ends."""
+        below, between = self.topology.server_links, self.topology.switch_links
+        servers = np.array([server.stage for server in self.servers])
+        lower = np.concatenate([servers[below.lower], self.switch_stages[between.lower]])
+        return np.maximum(lower, self.switch_stages[self.links.upper])
+
+    @cached_property
     def switch_places(self) -> list[Place]:
         gpu_racks = {server.rack: server.place for server in self.servers}
         housed = {switch: rack.place for rack in self.racks for switch in rack.switches}
@@ -61,8 +84,11 @@ class Cabling:
 
     @cached_property
     def switch_names(self) -> list[str]:
-        tiers = (switch.tier_name for switch in self.topology.switches)
-        return list(device_names(self.housing.fleet.rack_names, zip(self.switch_places, tiers, strict=True)))
+        """Numbered in the order in which they come."""
+        order, switches = np.argsort(self.switch_stages, kind="stable").tolist(), self.topology.switches
+        devices = ((self.switch_places[index], switches[index].tier_name) for index in order)
+        names = dict(zip(order, device_names(self.housing.fleet.all_rack_names, devices), strict=True))
+        return [names[index] for index in range(len(switches))]
 
     @cached_property
     def switch_watts(self) -> list[float]:
@@ -78,9 +104,9 @@ class Cabling:
     def cables(self) -> Iterator[Cable]:
         switches = list(zip(self.switch_names, self.switch_places, strict=True))
         servers = [(server.name, server.place) for server in self.servers]
-        arrays = (*self.links, self.tiers, self.media, self.lengths, self.over_limit)
+        arrays = (*self.links, self.tiers, self.media, self.lengths, self.over_limit, self.stages)
         for start in range(0, self.links.size, 50_000):
             batch = zip(*(array[start : start + 50_000].tolist() for array in arrays), strict=True)
-            for lower, lower_port, upper, upper_port, tier, medium, length, over in batch:
+            for lower, lower_port, upper, upper_port, tier, medium, *rest in batch:
                 (a, a_place), (b, b_place) = (switches if tier else servers)[lower], switches[upper]
-                yield Cable(a, lower_port + 1, a_place, b, upper_port + 1, b_place, MEDIA[medium], length, over)
+                yield Cable(a, lower_port + 1, a_place, b, upper_port + 1, b_place, MEDIA[medium], *rest)

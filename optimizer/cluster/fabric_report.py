@@ -9,7 +9,9 @@ import numpy as np
 
 from optimizer.cluster.cabling import COPPER, MEDIA, Cabling
 from optimizer.cluster.infiniband import FatTree
+from optimizer.cluster.network import NETWORK_RACKS
 from optimizer.cluster.settings import FABRIC_NAMES
+from optimizer.cluster.standing import STANDING
 from optimizer.cluster.topology import LEAF, SPINE, TIER_NAMES
 from optimizer.cluster.trays import round_trip_us
 from optimizer.site.words import counted
@@ -21,8 +23,7 @@ def describe_fabric(cabling: Cabling) -> dict[str, Any]:
     models = dict.fromkeys(switch.model for switch in topology.switches)
     return {
         "kind": settings.kind,
-        "sentence": f"The {FABRIC_NAMES[settings.kind]} fabric takes {len(topology.switches):,} switches, "
-        f"{cabling.links.size:,} cables and {power_kw:,.0f} kW, with {counted(len(cabling.racks), 'network rack')}.",
+        "sentence": _sentence(cabling, power_kw),
         "switches": counts,
         "tiers": int(topology.tiers.max()) + 1,
         "two_tiers": network.two_tiers,
@@ -37,10 +38,48 @@ def describe_fabric(cabling: Cabling) -> dict[str, Any]:
         "bisection": _bisection(cabling),
         "runs": list(_cable_runs(cabling)),
         "halls": _hall_distances(cabling),
-        "materials": _materials(cabling),
+        "materials": _materials(cabling, STANDING + 1, len(cabling.housing.fleet.stages)),
         "settings": asdict(settings) | _worked_out(cabling),
         "switch_models": [asdict(model) for model in models],
-    }
+    } | _growth(cabling)
+
+
+def _growth(cabling: Cabling) -> dict[str, Any]:
+    """What stands already, and what each period adds."""
+    fleet, found = cabling.housing.fleet, dict[str, Any]()
+
+    def added(stage: int) -> dict[str, Any]:
+        switches = (cabling.topology.switches[index] for index in np.flatnonzero(cabling.switch_stages == stage))
+        return {
+            "gpus": sum(server.gpus for server in fleet.servers if server.stage == stage),
+            "racks": sum(rack.stage == stage for rack in cabling.racks),
+            "switches": dict.fromkeys(cabling.topology.counts(), 0) | Counter(each.tier_name for each in switches),
+            "cables": int((cabling.stages == stage).sum()),
+            "optics": 2 * int(((cabling.stages == stage) & (cabling.media != COPPER)).sum()),
+        }
+
+    if fleet.standing_gpus:
+        found["standing"] = added(STANDING)
+    if fleet.problem.has_periods:
+        found["periods"] = [
+            {"period": name, **added(stage), "materials": _materials(cabling, stage, stage)}
+            for name, stage in fleet.stages.items()
+        ]
+    return found
+
+
+def _sentence(cabling: Cabling, power_kw: float) -> str:
+    fleet, standing = cabling.housing.fleet, int((cabling.switch_stages == STANDING).sum())
+    sentence = (
+        f"The {FABRIC_NAMES[cabling.settings.kind]} fabric takes {len(cabling.topology.switches):,} switches, "
+        f"{cabling.links.size:,} cables and {power_kw:,.0f} kW, with {counted(len(cabling.racks), 'network rack')}."
+    )
+    if fleet.standing_gpus:
+        sentence += (
+            f" It joins the new GPUs with {fleet.standing_gpus:,} of earlier approved plans, "
+            f"and counts {standing or 'none'} of its switches as in place."
+        )
+    return sentence
 
 
 def _worked_out(cabling: Cabling) -> dict[str, Any]:
@@ -118,14 +157,22 @@ def _hall_distances(cabling: Cabling) -> list[dict[str, Any]]:
     ]
 
 
-def _materials(cabling: Cabling) -> list[dict[str, Any]]:
+def _materials(cabling: Cabling, first: int, last: int) -> list[dict[str, Any]]:
+    """What comes in these stages."""
     topology, settings, speed = cabling.topology, cabling.settings, f"{cabling.topology.link_gbps}G"
-    switches = Counter((switch.model.name, switch.tier_name) for switch in topology.switches)
+    coming = zip(topology.switches, cabling.switch_stages.tolist(), strict=True)
+    switches = Counter((switch.model.name, switch.tier_name) for switch, stage in coming if first <= stage <= last)
     items = [("Switch", f"{model} as {tier}", count) for (model, tier), count in switches.items()]
-    items.append(("Rack", f"{settings.rack_u:g}U network rack", len(cabling.racks)))
+    items.append(
+        (
+            "Rack",
+            f"{settings.rack_u:g}U network rack",
+            sum(first <= r.stage <= last and r.rule in NETWORK_RACKS for r in cabling.racks),
+        )
+    )
     reaches = settings.copper_m, settings.multimode_m, np.inf
     for medium, name in enumerate(MEDIA):
-        chosen = cabling.media == medium
+        chosen = (cabling.media == medium) & (first <= cabling.stages) & (cabling.stages <= last)
         if medium != COPPER:
             at_servers = int((chosen & (cabling.tiers == 0)).sum())
             items.append(("Optic", f"{speed} {name}, for a server port", at_servers))

@@ -20,17 +20,20 @@ def from_plan_file(plan: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(racks, list):
         return dict(plan)
     present = {_place(rack) for rack in racks if isinstance(rack, dict) and "support" in rack}
-    missing = [rack for rack in _section_racks(plan) if _place(rack) not in present]
-    return {
-        **plan,
-        "racks": racks + [{key: rack.get(key) for key in ("hall", "row", "number", "support")} for rack in missing],
-    }
+    missing = [
+        {key: rack.get(key) for key in ("hall", "row", "number", "support", *["period"] * ("period" in rack))}
+        for rack in _section_racks(plan)
+        if _place(rack) not in present
+    ]
+    return {**plan, "racks": racks + missing}
 
 
 def _section_racks(plan: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The file may come from anywhere, so nothing about its shape is taken for granted."""
     tables = (plan[key].get("racks") for key in SECTIONS_WITH_RACKS if isinstance(plan.get(key), dict))
-    return [rack for table in tables if isinstance(table, list) for rack in table if isinstance(rack, dict)]
+    racks = (rack for table in tables if isinstance(table, list) for rack in table if isinstance(rack, dict))
+    # A lineup's own network rack is the site file's, and stays in `racks`.
+    return [rack for rack in racks if "lineup" not in rack]
 
 
 def _place(rack: Mapping[str, Any]) -> str:

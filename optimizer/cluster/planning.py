@@ -6,7 +6,6 @@ Partly filled pods can need more. Then the rules are raised by what was missing,
 
 import time
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -19,14 +18,16 @@ from optimizer.cluster.names import NameRacks
 from optimizer.cluster.nearness import nearer_plan
 from optimizer.cluster.network import CORE_RACK
 from optimizer.cluster.planned import PlannedCluster
-from optimizer.cluster.report import cluster_faults
 from optimizer.cluster.review import review_cluster
 from optimizer.cluster.support import with_rules
 from optimizer.cluster.verdict import VERDICT_KEYS, under_ceilings, worth
+from optimizer.placing.arranging import arranged
+from optimizer.placing.ledger import Ledger
 from optimizer.search.clock import Clock
 from optimizer.site.hardware import Record
 from optimizer.site.problem import Plan, Problem
 from optimizer.site.reading import read_plan
+from optimizer.site.timeline import by_period
 from optimizer.solving.running import OnProgress, Progress, ShouldStop
 
 # The share of the remaining time that a search gets when another may have to follow.
@@ -44,6 +45,37 @@ class _Found(NamedTuple):
     @property
     def plan(self) -> Plan:
         return self.cluster.fleet.plan
+
+
+@dataclass
+class _Extra:
+    """How the rules are raised: by `more` racks at every size, and to `least` racks from the first GPU on."""
+
+    more: Counter[str] = field(default_factory=Counter)
+    least: Counter[str] = field(default_factory=Counter)
+
+    def __bool__(self) -> bool:
+        return bool(self.more or self.least)
+
+    def make_up(self, housing: Housing) -> None:
+        """Racks that only come too late raise `least`, which costs nothing at the end."""
+        at_end, least, lacks = housing.shortfalls_by(len(housing.fleet.stages)), Counter[str](), Counter[str]()
+        for stage in housing.fleet.stages.values():
+            for home, count in housing.shortfalls_by(stage).items():
+                if home not in at_end and (needed := housing.racks_needed(home, stage)) > self.least[home[0]]:
+                    least |= Counter({home[0]: needed})
+                else:
+                    lacks |= Counter({home[0]: count})
+        self.least |= least
+        # Ever larger steps, so that this ends: with room enough, or with no GPUs.
+        self.more += Counter({rule: count + count // 10 + self.more[rule] // 2 for rule, count in lacks.items()})
+
+    def applied_to(self, problem: Problem) -> Problem:
+        rules = (
+            replace(rule, steps=tuple((gpus, max(n + self.more[name], self.least[name])) for gpus, n in rule.steps))
+            for name, rule in problem.scenario.support.items()
+        )
+        return with_rules(problem, rules)
 
 
 @dataclass
@@ -66,7 +98,7 @@ class _Search:
         cluster: PlannedCluster,
         start: Plan | None,
         share: float,
-        extra: Mapping[str, int] | None = None,
+        extra: _Extra | None = None,
         first: _Found | None = None,
     ) -> _Found:
         """Searches with `extra` racks for each rule. That gives no true bound, so progress shows that of `first`."""
@@ -77,10 +109,10 @@ class _Search:
             if self.on_progress:
                 self.on_progress(replace(progress, seconds=self.seconds))
 
-        problem = _raised(cluster.fleet.problem, extra) if extra else cluster.fleet.problem
+        problem = extra.applied_to(cluster.fleet.problem) if extra else cluster.fleet.problem
         clock = Clock.running_for(max(SHORTEST_SEARCH, self.left * share))
         plan, document = jobs.plan_problem(cluster.document, problem, start, clock, report, self.should_stop)
-        return _Found(cluster.with_plan(plan), document)
+        return _Found(_with_racks_in_time(cluster.with_plan(plan)), document)
 
 
 def plan_cluster(
@@ -109,20 +141,20 @@ def plan_cluster(
         reviewed = review_cluster(_tidied(found.cluster), name_racks)
         if faults := reviewed.pop("faults"):
             raise RuntimeError(f"The plan failed its own check. {' '.join(faults)}")
-        plan = reviewed | {key: plan[key] for key in VERDICT_KEYS}
+        plan = reviewed | {key: plan[key] for key in VERDICT_KEYS if key in plan}
     return plan | {"seconds": round(search.seconds, 2)}
 
 
 def _plan_with_room(search: _Search, cluster: PlannedCluster, start: Plan | None) -> tuple[_Found, _Found]:
     """A plan whose racks hold its fabric, and the first search, whose bound is the true one."""
-    network, extra = cluster.network, Counter[str]()
-    exact = network is None or (isinstance(network.design, FatTree) and network.one_area)
+    network, extra, problem = cluster.network, _Extra(), cluster.fleet.problem
+    plain = not (problem.earlier or problem.scenario.lineups)
+    exact = network is None or (
+        isinstance(network.design, FatTree) and network.one_area and plain and not network.pod_halls
+    )
     found = first = search.find(cluster, start, 1 if exact else SEARCH_SHARE)
-    while missing := found.cluster.missing_racks:
-        # For each rule, the most that any one pod lacks.
-        most = {rule: count for (rule, _), count in sorted(missing.items(), key=lambda pair: pair[1])}
-        # Ever larger steps, so that this ends: with room enough, or with no GPUs.
-        extra += Counter({rule: count + count // 10 + extra[rule] // 2 for rule, count in most.items()})
+    while found.cluster.housing and found.cluster.missing_racks:
+        extra.make_up(found.cluster.housing)
         found = search.find(cluster, found.plan, SEARCH_SHARE, extra, first)
     cut_short = found.document["ended"] == "time" and search.left > WORTH_ANOTHER_SEARCH
     if network and cut_short and not _may_have_two_tiers(found.cluster):
@@ -132,24 +164,31 @@ def _plan_with_room(search: _Search, cluster: PlannedCluster, start: Plan | None
     return found, first
 
 
-def _raised(problem: Problem, extra: Mapping[str, int]) -> Problem:
-    rules = (
-        replace(rule, steps=tuple((gpus, racks + extra.get(name, 0)) for gpus, racks in rule.steps))
-        for name, rule in problem.scenario.support.items()
-    )
-    return with_rules(problem, rules)
+def _with_racks_in_time(cluster: PlannedCluster) -> PlannedCluster:
+    """Spines that later leaves will share come with the first. Their racks come earlier too, if the site allows it."""
+    housing = cluster.housing
+    if housing is None or not cluster.missing_racks or housing.shortfalls_by(len(cluster.fleet.stages)):
+        return cluster
+    plan = _with_racks_as_needed(housing)
+    return cluster if find_faults(cluster.fleet.problem, plan) else cluster.with_plan(plan)
 
 
-def _without_spare_racks(housing: Housing) -> Plan:
-    """Raising a rule raises it for every pod, including those that had room."""
-    problem, plan = housing.fleet.problem, housing.fleet.plan
-    gpus = gpus_within(problem, plan, housing.network.scope)
-    spare = set()
-    for (name, area), places in housing.places_by_home.items():
-        served = gpus.total() if name == CORE_RACK else gpus[area or "",]
-        due = problem.scenario.support[name].racks_for(served) or 0
-        spare.update(places[max(due, housing.racks_needed((name, area))) :])
-    return Plan(tuple(rack for rack in plan.racks if rack.place not in spare), plan.moves)
+def _with_racks_as_needed(housing: Housing) -> Plan:
+    """Each network rack in the period that first needs it. A rule is raised for every pod, so some are spare."""
+    problem, plan, stages = housing.fleet.problem, housing.fleet.plan, housing.fleet.stages
+    gpus = [gpus_within(then, so_far, housing.network.scope) for then, so_far in by_period(problem, plan)]
+    racks = {rack.place: rack for rack in plan.racks}
+    for home in housing.racks_by_home:
+        rule, needed = problem.scenario.support[home[0]], {}
+        for (period, stage), standing in zip(stages.items(), gpus, strict=True):
+            due = rule.racks_for(standing.total() if rule.name == CORE_RACK else standing[home[1] or "",])
+            needed[period] = max(due or 0, housing.racks_needed(home, stage))
+        for index, rack in enumerate(sorted(housing.ruled_racks(home), key=lambda rack: rack.stage)):
+            if periods := [period for period, count in needed.items() if count > index]:
+                racks[rack.place] = replace(racks[rack.place], period=periods[0])
+            else:
+                del racks[rack.place]
+    return replace(plan, racks=tuple(racks.values()))
 
 
 def _may_have_two_tiers(cluster: PlannedCluster) -> bool:
@@ -161,15 +200,14 @@ def _may_have_two_tiers(cluster: PlannedCluster) -> bool:
 
 
 def _tidied(cluster: PlannedCluster) -> PlannedCluster:
-    """Drops spare network racks, and brings the rest nearer to their servers if that passes and shortens cables."""
+    """Drops spare network racks and brings the core nearer, and arranges the rest anew if that changes anything."""
     if cluster.housing is None:
         return cluster
-    before = cluster.with_plan(_without_spare_racks(cluster.housing))
-    after = before.with_plan(nearer_plan(before.housing or cluster.housing, before.centres))
-    passes = not (find_faults(after.fleet.problem, after.fleet.plan) or cluster_faults(after))
-    return after if passes and _cable_cost(after) < _cable_cost(before) else before
-
-
-def _cable_cost(cluster: PlannedCluster) -> tuple[float, ...]:
-    cabling = cluster.cabling
-    return (cabling.over_limit[cabling.tiers == 0].sum(), cabling.lengths.sum()) if cabling else ()
+    lean = cluster.with_plan(_with_racks_as_needed(cluster.housing))
+    ledger = Ledger(lean.fleet.problem)
+    plan = nearer_plan(ledger, lean.housing or cluster.housing, lean.centres)
+    if plan == cluster.fleet.plan:
+        return cluster
+    # Racks that leave liquid positions may change pods, and with that the switches that each pod needs.
+    after = lean.with_plan(arranged(ledger, plan, lambda: False))
+    return lean if after.missing_racks else after

@@ -4,11 +4,13 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import accumulate
 from typing import Any
 
 from optimizer.cluster.settings import Fabric, Storage, Unbuildable
-from optimizer.site.amounts import ONE, PEAK, WEIGHT, ceil_div, exact
+from optimizer.site.amounts import ONE, PEAK, WEIGHT, Load, ceil_div, exact
 from optimizer.site.problem import Position, Problem
 
 # Twelve QM9700 switches with all their optics, and about what a rack of two eight-GPU servers draws.
@@ -36,15 +38,32 @@ class RackDesign:
     def racks_for(self, devices: int) -> int:
         return ceil_div(devices, self.holds)
 
-    def rule(self, name: str, scope: str, devices: Callable[[int], int], ceiling: int) -> dict[str, Any]:
-        """The support rule for `devices(gpus)` devices in each scope, up to `ceiling` GPUs."""
-        return {
-            "name": name,
-            "scope": scope,
-            "power_kw": self.power_kw(self.holds),
-            "weight_kg": self.weight_kg(self.holds),
-            "steps": steps_of(lambda gpus: self.racks_for(devices(gpus)), ceiling),
-        }
+    def sized_for(self, load: Load) -> "RackDesign":
+        """The same devices in a rack whose power and weight are given. It may hold none."""
+        holds = [exact(self.height_u) // exact(self.device_u)]
+        if self.device_watts:
+            holds.append(Fraction(load.peak, ONE) * 1000 // exact(self.device_watts))
+        if self.device_kg and load.weight:
+            holds.append((Fraction(load.weight, ONE) - exact(self.empty_kg)) // exact(self.device_kg))
+        return replace(self, holds=max(0, int(min(holds))))
+
+    def rule(
+        self, name: str, scope: str, devices: Callable[[int], int], ceiling: int, housed: Fraction = Fraction(0)
+    ) -> dict[str, Any]:
+        """The support rule for `devices(gpus)` devices in each scope, up to `ceiling` GPUs.
+
+        Lineups bring room for at most `housed` devices with each GPU.
+        """
+        if housed:
+            steps = [[gpus, self.racks_for(max(0, n - int(gpus * housed)))] for gpus, n in steps_of(devices, ceiling)]
+            # More GPUs may bring more room than they need, and a rule never asks for less.
+            fewest = accumulate((racks for _, racks in reversed(steps)), min)
+            most_gpus = {racks: gpus for (gpus, _), racks in zip(steps, list(fewest)[::-1], strict=True)}
+            steps = [[gpus, racks] for racks, gpus in most_gpus.items()]
+        else:
+            steps = steps_of(lambda gpus: self.racks_for(devices(gpus)), ceiling)
+        loads = {"power_kw": self.power_kw(self.holds), "weight_kg": self.weight_kg(self.holds)}
+        return {"name": name, "scope": scope, **loads, "steps": steps}
 
 
 def steps_of(racks: Callable[[int], int], ceiling: int) -> list[list[int]]:

@@ -7,22 +7,25 @@ from itertools import islice
 from typing import Any
 
 from optimizer.cluster.blast import blast_radius
+from optimizer.cluster.bundles import names_a_network_rack
 from optimizer.cluster.cabling import Cabling
 from optimizer.cluster.fabric_report import describe_fabric
 from optimizer.cluster.failures import describe_failures, with_idle_servers
 from optimizer.cluster.fleet import Fleet
+from optimizer.cluster.housing import Housing
 from optimizer.cluster.names import device_names
-from optimizer.cluster.network import NETWORK_RACKS
 from optimizer.cluster.placement import Placement
 from optimizer.cluster.planned import PlannedCluster
 from optimizer.cluster.rack_design import RackDesign
 from optimizer.cluster.settings import scenario_of
 from optimizer.cluster.slurm import hostlist
+from optimizer.cluster.standing import STANDING
 from optimizer.cluster.storage import STORAGE_RACK, StoragePlan, describe_storage
-from optimizer.cluster.support import own_rules
+from optimizer.cluster.support import stand_ins
 from optimizer.cluster.training import compute_days, memory_gb
+from optimizer.site import words
 from optimizer.site.planned import planned_site
-from optimizer.site.problem import Place
+from optimizer.site.problem import NewRack, Place
 from optimizer.site.words import counted
 
 
@@ -41,7 +44,7 @@ def describe_cluster(cluster: PlannedCluster) -> dict[str, Any]:
     if not fleet.gpus:
         return keys
     if cluster.cabling:
-        keys["fabric"] = describe_fabric(cluster.cabling) | {"racks": list(_network_racks(cluster.cabling))}
+        keys["fabric"] = describe_fabric(cluster.cabling) | _network_racks(cluster.cabling)
     if cluster.storage:
         keys["storage"] = _storage(fleet, cluster.storage)
     failures = describe_failures(reliability, reliability.settings.job_gpus or fleet.gpus)
@@ -66,8 +69,9 @@ def doubled_notes(cluster: PlannedCluster) -> Iterator[str]:
         *["fabric"] * (cluster.housing is not None),
         *["storage"] * (cluster.storage is not None and cluster.storage.is_on_site),
     ]
-    racks = Counter(rack.support for rack in cluster.fleet.plan.racks)
-    for rule in own_rules(cluster.document) if planned else ():
+    own = cluster.network.own_racks if cluster.network else {}
+    racks = Counter(rack.support for rack in cluster.fleet.plan.racks if not (rack.lineup and rack.support in own))
+    for rule in stand_ins(cluster.document) if planned else ():
         if count := racks[rule["name"]]:
             yield (
                 f"The support rule '{rule['name']}' takes {counted(count, 'rack')} and "
@@ -94,7 +98,7 @@ def cluster_assumptions(cluster: PlannedCluster) -> Iterator[str]:
         full = f"{design.holds} × {design.device}, {design.power_kw(design.holds):g} kW"
         yield f"Each {name} rack is planned full, whatever it holds at first: {full}."
     if cluster.housing:
-        yield "The fabric joins the new GPUs only. Server-side optics are taken to be part of a server's draw."
+        yield from _reach_of_fabric(cluster.housing)
         if not cluster.housing.topology.is_even():
             yield (
                 "Some leaves or zones have more links to one switch above them than to another. "
@@ -112,6 +116,43 @@ def cluster_assumptions(cluster: PlannedCluster) -> Iterator[str]:
                 )
 
 
+def lineup_notes(cluster: PlannedCluster) -> Iterator[str]:
+    """Which of the lineups' support racks were taken to be network racks, since their names decide it."""
+    network, scenario = cluster.network, cluster.fleet.problem.scenario
+    used = dict.fromkeys(rack.support for rack in cluster.fleet.plan.racks if rack.lineup and rack.support)
+    if network is None:
+        return
+    for name in used:
+        if design := network.own_racks.get(name):
+            yield f"Each '{name}' rack of a lineup holds up to {design.holds} × {design.device} of the fabric."
+        elif names_a_network_rack(name):
+            yield (
+                f"A lineup's '{name}' rack, with {words.number(scenario.support[name].load.peak)} kW, has too little "
+                "power or weight for one of the fabric's switches, so those get racks of their own."
+            )
+        elif not network.own_racks:
+            yield (
+                f"The lineups' '{name}' racks hold none of the fabric's switches. "
+                "If they are meant to, put 'network' in that support rule's name."
+            )
+
+
+def _reach_of_fabric(housing: Housing) -> Iterator[str]:
+    optics = "Server-side optics are taken to be part of a server's draw."
+    if housing.fleet.standing_gpus:
+        yield f"The fabric joins the new GPUs and those of earlier approved plans, but no other existing GPUs. {optics}"
+        yield (
+            "The inventory holds no cables. So the switches and cables that count as in place are those that the "
+            "earlier GPUs need in a fabric of this kind, and their uplinks may have to be moved to the listed ports."
+        )
+    else:
+        yield f"The fabric joins the new GPUs only. {optics}"
+    if housing.fleet.problem.earlier:
+        yield "The fabric is laid out for its last period. Spines and cores come early, so that no cable ever moves."
+    if housing.network.pod_halls:
+        yield "Pods are small, so their network racks may stand anywhere in their hall."
+
+
 def _rack_record(place: Place, rule: str, design: RackDesign, devices: list[str], power_kw: float) -> dict[str, Any]:
     return place._asdict() | {
         "support": rule,
@@ -124,23 +165,39 @@ def _rack_record(place: Place, rule: str, design: RackDesign, devices: list[str]
     }
 
 
-def _network_racks(cabling: Cabling) -> Iterator[dict[str, Any]]:
-    held = {rack.place: rack.switches for rack in cabling.racks}
-    for rack in cabling.housing.fleet.plan.racks:
-        if rack.support in NETWORK_RACKS:
-            design, switches = cabling.housing.network.rack_designs[rack.support], held.get(rack.place, [])
-            kw = round(sum(cabling.switch_watts[index] for index in switches) / 1000, 3)
-            yield _rack_record(rack.place, rack.support, design, [cabling.switch_names[n] for n in switches], kw)
+def _carried(rack: NewRack) -> dict[str, Any]:
+    return {key: value for key, value in (("period", rack.period), ("lineup", rack.lineup)) if value is not None}
+
+
+def _network_racks(cabling: Cabling) -> dict[str, list[dict[str, Any]]]:
+    """The plan's `racks`, and the `standing_racks` of earlier plans if it uses any."""
+    housing, held = cabling.housing, {rack.place: rack.switches for rack in cabling.racks}
+    new, found = {rack.place: rack for rack in housing.fleet.plan.racks}, {"racks": list[dict[str, Any]]()}
+    racks = (rack for each in housing.racks_by_home.values() for rack in each)
+    for rack in sorted(racks, key=lambda rack: housing.fleet.problem.floor_order[rack.place]):
+        switches = held.get(rack.place, [])
+        kw = round(sum(cabling.switch_watts[index] for index in switches) / 1000, 3)
+        record = _rack_record(rack.place, rack.rule, rack.design, [cabling.switch_names[n] for n in switches], kw)
+        if rack.stage == STANDING:
+            found.setdefault("standing_racks", []).append(record)
+        else:
+            found["racks"].append(record | _carried(new[rack.place]))
+    return found
 
 
 def _storage(fleet: Fleet, storage: StoragePlan) -> dict[str, Any]:
     design, described = storage.rack_design, describe_storage(storage, fleet.gpus)
-    places = [rack.place for rack in fleet.plan.racks if rack.support == STORAGE_RACK]
-    homes = [place for place in places for _ in range(design.holds)][: described["units"]]
-    names = device_names(fleet.rack_names, ((place, "storage") for place in homes))
-    units = {place: list(islice(names, design.holds)) for place in places}
-    racks = [_rack_record(at, STORAGE_RACK, design, held, design.power_kw(len(held))) for at, held in units.items()]
+    new = sorted((rack for rack in fleet.plan.racks if rack.support == STORAGE_RACK), key=fleet.stage_of)
+    to_add = storage.units_to_add(fleet.gpus - fleet.standing_gpus)
+    homes = [rack.place for rack in new for _ in range(design.holds)][:to_add]
+    names, racks = device_names(fleet.rack_names, ((place, "storage") for place in homes)), []
+    for rack in new:
+        held = list(islice(names, design.holds))
+        racks.append(_rack_record(rack.place, STORAGE_RACK, design, held, design.power_kw(len(held))) | _carried(rack))
     worked_out = {"rack_kw": design.power_kw(design.holds), "model_billions": storage.model_billions}
+    if standing := described["units"] - to_add:
+        described["sentence"] += f" The racks of earlier approved plans hold {standing:,} of them."
+        described["standing_units"] = standing
     return described | {"racks": racks, "settings": asdict(storage.settings) | worked_out}
 
 

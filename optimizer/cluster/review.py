@@ -5,7 +5,14 @@ from typing import Any
 from optimizer import jobs
 from optimizer.cluster.names import NameRacks
 from optimizer.cluster.planned import PlannedCluster
-from optimizer.cluster.report import cluster_assumptions, cluster_faults, cluster_notes, describe_cluster, doubled_notes
+from optimizer.cluster.report import (
+    cluster_assumptions,
+    cluster_faults,
+    cluster_notes,
+    describe_cluster,
+    doubled_notes,
+    lineup_notes,
+)
 from optimizer.report.estimates import switch_estimates
 from optimizer.site.hardware import Record
 from optimizer.site.reading import read_plan
@@ -43,5 +50,6 @@ def _review(cluster: PlannedCluster, name_racks: NameRacks) -> dict[str, Any]:
     keys = describe_cluster(cluster)
     assumptions = [*reviewed["assumptions"], *cluster_assumptions(cluster)]
     switches = (model["name"] for model in keys.get("fabric", {}).get("switch_models", ()))
-    notes = [*doubled_notes(cluster), *cluster_notes(keys), *reviewed["notes"], *switch_estimates(document, switches)]
+    notes = [*doubled_notes(cluster), *lineup_notes(cluster), *cluster_notes(keys)]
+    notes += [*reviewed["notes"], *switch_estimates(document, switches)]
     return reviewed | keys | {"notes": notes, "assumptions": assumptions}

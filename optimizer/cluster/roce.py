@@ -3,10 +3,11 @@
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
+from itertools import groupby
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Clos:
     oversubscription: Fraction
     uplink_ratio: Fraction = Fraction(1)
     most_zone_leaves: int | None = None
-    # Each way in which a rack may be filled: its GPUs, and its leaves. Or else the GPUs of one full leaf, and 1.
+    # Each way in which a rack may be filled: its GPUs, and its leaves. Or else the same of each bundle, or full leaf.
     rack_shapes: tuple[tuple[int, int], ...] = ()
 
     @property
@@ -49,6 +50,15 @@ class Clos:
     def one_zone_gpus(self) -> int:
         return max((self.zone_leaves * gpus // leaves for gpus, leaves in self.rack_shapes), default=0)
 
+    @property
+    def full_leaf(self) -> tuple[int, int]:
+        """The shape of a leaf that single servers fill."""
+        return self.leaf_downlinks // self.links_per_gpu, 1
+
+    @property
+    def has_full_leaves(self) -> bool:
+        return self.full_leaf in self.rack_shapes
+
     def leaves_for(self, rack_gpus: int) -> int:
         return ceil_div(rack_gpus * self.links_per_gpu, self.leaf_downlinks)
 
@@ -66,11 +76,11 @@ class Clos:
         return max(FEWEST_SWITCHES, math.ceil(Fraction(uplinks) / self.core.ports_at(self.link_gbps)))
 
     def design(self, hosts: Sequence[Host], leaves_in_rack: Mapping[int, int]) -> Topology:
-        switches, server_links = self._connect_hosts(hosts, leaves_in_rack)
+        switches, server_links, bundles = self._connect_hosts(hosts, leaves_in_rack)
         downlinks = np.bincount(server_links.upper, minlength=len(switches))
         links: list[Links] = []
         zones: list[tuple[Indexes, int]] = []  # its spines, and the uplinks of each
-        for area, leaves, fewest in self._zones(switches, downlinks):
+        for area, leaves, fewest in self._zones(switches, bundles, downlinks):
             count, uplinks = self._size_zone(downlinks[leaves], fewest)
             spines = len(switches) + np.arange(count)
             lower = np.repeat(leaves, uplinks)
@@ -86,36 +96,50 @@ class Clos:
             switches += [Switch(CORE, self.core)] * count
         return Topology(switches, server_links, Links.join(links), self.link_gbps, self.links_per_gpu)
 
-    def _connect_hosts(self, hosts: Sequence[Host], leaves_in_rack: Mapping[int, int]) -> tuple[list[Switch], Links]:
-        """A rack's NICs are shared evenly among its own leaves. Leaves in network racks fill up one by one."""
+    def _connect_hosts(
+        self, hosts: Sequence[Host], leaves_in_rack: Mapping[int, int]
+    ) -> tuple[list[Switch], Links, list[Hashable]]:
+        """A rack or bundle shares its NICs evenly among its own leaves. Other leaves fill up one by one.
+
+        The last list is equal for the leaves that belong in one zone.
+        """
         groups = defaultdict(list)
-        for index, host in enumerate(hosts):
-            groups[host.area, host.rack if leaves_in_rack else None].append(index)
-        leaves: list[Switch] = []
-        owners: list[int] = []
-        uppers: list[int] = []
-        for (area, rack), members in groups.items():
+        for index, host in sorted(enumerate(hosts), key=lambda pair: pair[1].stage):
+            groups[host.area, *((host.rack, None) if leaves_in_rack else (None, host.bundle))].append(index)
+        leaves, bundles, owners, uppers = list[Switch](), list[Hashable](), list[int](), list[int]()
+        for (area, rack, bundle), members in groups.items():
             nics = [index for index in members for _ in range(hosts[index].gpus * self.links_per_gpu)]
-            each = self.leaf_downlinks if rack is None else ceil_div(len(nics), leaves_in_rack[rack])
-            first = len(leaves)
+            shared, first, host = rack is None and bundle is None, len(leaves), hosts[members[0]]
+            count = ceil_div(len(nics), self.leaf_downlinks) if rack is None else leaves_in_rack[rack]
+            each = self.leaf_downlinks if shared else ceil_div(len(nics), count)
             owners += nics
             uppers += [first + nic // each for nic in range(len(nics))]
             for leaf in range(first, uppers[-1] + 1):
-                leaves.append(Switch(LEAF, self.leaf, area, rack, unit=leaf if rack is None else first))
+                stage = hosts[nics[(leaf - first) * each]].stage
+                leaves.append(Switch(LEAF, self.leaf, area, rack, unit=leaf if shared else first, stage=stage))
+                bundles.append(host.lineup or host.bundle or leaf)
         owner, upper = np.array(owners, dtype=np.int64), np.array(uppers, dtype=np.int64)
-        return leaves, Links(owner, ranks_within(owner), upper, ranks_within(upper))
+        return leaves, Links(owner, ranks_within(owner), upper, ranks_within(upper)), bundles
 
-    def _zones(self, leaves: Sequence[Switch], downlinks: Indexes) -> list[tuple[str | None, Indexes, int]]:
+    def _zones(
+        self, leaves: Sequence[Switch], bundles: Sequence[Hashable], downlinks: Indexes
+    ) -> list[tuple[str | None, Indexes, int]]:
         """Each zone's area, leaves and fewest spines. A pod is one zone unless it has too many leaves."""
-        by_area = defaultdict(list)
-        for index, leaf in enumerate(leaves):
-            by_area[leaf.area].append(index)
-        zones = []
-        for area, members in by_area.items():
-            for start in range(0, len(members), self.zone_leaves):
-                zone = np.array(members[start : start + self.zone_leaves], dtype=np.int64)
-                zones.append((area, zone, self.spines_for(int(downlinks[zone].sum()) // self.links_per_gpu)))
-        return zones
+        by_area = defaultdict[str | None, list[list[int]]](lambda: [[]])
+        in_time = sorted(range(len(leaves)), key=lambda index: leaves[index].stage)
+        for (area, _), run in groupby(in_time, key=lambda index: (leaves[index].area, bundles[index])):
+            zones, bundle = by_area[area], list(run)
+            if len(bundle) <= self.zone_leaves < len(zones[-1]) + len(bundle):
+                zones.append([])
+            for index in bundle:
+                if len(zones[-1]) == self.zone_leaves:
+                    zones.append([])
+                zones[-1].append(index)
+        return [
+            (area, np.array(zone), self.spines_for(int(downlinks[zone].sum()) // self.links_per_gpu))
+            for area, zones in by_area.items()
+            for zone in zones
+        ]
 
     def _size_zone(self, downlinks: Indexes, fewest: int) -> tuple[int, Indexes]:
         """The spines of a zone, and each leaf's uplinks: equal to every spine where ports allow, else at least one."""

@@ -72,7 +72,7 @@ def _tree(fleet: Fleet, topology: Topology | None) -> Iterator[str]:
             tree[leaf.zone][leaf.unit].append(fleet.servers[server].name)
     else:
         for each in fleet.servers:
-            tree[each.pod][each.rack].append(each.name)
+            tree[each.pod][each.lineup or each.rack].append(each.name)
     yield "# For TopologyPlugin=topology/tree"
     yield from (
         f"SwitchName=unit-{names[0]} Nodes={hostlist(names)}" for zone in tree.values() for names in zone.values()
@@ -90,7 +90,10 @@ def nodes_conf(fleet: Fleet) -> str:
     for profile, pool in fleet.pools.items():
         names, feature = hostlist(server.name for server in pool), re.sub(r"[^A-Za-z0-9_.-]+", "_", profile)
         lines.append(f"NodeName={names} Gres=gpu:{pool[0].gpus} Features=gpu_{feature}")
-    lines.append("# If an earlier phase made this partition, add these nodes to its line.")
+    if fleet.standing_gpus:
+        lines.append("# The nodes of earlier approved plans are included, so these lines replace theirs.")
+    else:
+        lines.append("# If an earlier phase made this partition, add these nodes to its line.")
     lines.append(f"PartitionName=training Nodes={hostlist(server.name for server in fleet.servers)} State=UP")
     return "\n".join([*lines, ""])
 

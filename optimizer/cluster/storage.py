@@ -7,6 +7,7 @@ from typing import Any
 
 from optimizer.cluster.rack_design import RackDesign, design_rack, positions_in_scope
 from optimizer.cluster.settings import Storage, jobs_of, read, scenario_of
+from optimizer.cluster.standing import standing_servers, standing_support
 from optimizer.site.amounts import exact
 from optimizer.site.hardware import Record
 from optimizer.site.problem import Problem
@@ -22,6 +23,8 @@ class StoragePlan:
     settings: Storage
     model_billions: float | None
     rack_design: RackDesign
+    standing_gpus: int = 0  # of earlier approved plans, in the same cluster
+    standing_units: int = 0  # that their storage racks hold
 
     @property
     def is_on_site(self) -> bool:
@@ -44,6 +47,9 @@ class StoragePlan:
     def units(self, gpus: int) -> int:
         return max(1, *(math.ceil(wanted / each) for wanted, each in self.needs(gpus).values()))
 
+    def units_to_add(self, new_gpus: int) -> int:
+        return max(0, self.units(self.standing_gpus + new_gpus) - self.standing_units)
+
     def write_seconds(self, gpus: int, model_billions: float | None = None) -> float | None:
         """To write one checkpoint to the storage of a cluster of this size. None if no model size is known."""
         billions = model_billions or self.model_billions
@@ -65,7 +71,10 @@ def read_storage(document: Record, problem: Problem) -> StoragePlan | None:
         watts=settings.unit_watts,
         kg=settings.unit_kg,
     )
-    return StoragePlan(settings, settings.model_billions or largest_job, rack_design)
+    gpus = sum(each.gpus for each in standing_servers(document, problem))
+    racks = (rack for role, rack in standing_support(document, problem) if role == STORAGE_RACK)
+    units = sum(rack_design.sized_for(rack.load).holds for rack in racks)
+    return StoragePlan(settings, settings.model_billions or largest_job, rack_design, gpus, units)
 
 
 def describe_storage(storage: StoragePlan, gpus: int) -> dict[str, Any]:

@@ -1,21 +1,25 @@
 """Turns a scenario's fabric and storage into support rules, so that the optimizer places and powers their racks."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from optimizer.cluster.infiniband import FatTree
-from optimizer.cluster.network import CORE_RACK, NETWORK_RACKS, Network, read_network
+from optimizer.cluster.network import CORE_RACK, NETWORK_RACKS, Home, Network, read_network
 from optimizer.cluster.rack_switches import with_rack_switches
-from optimizer.cluster.settings import scenario_of
+from optimizer.cluster.settings import Unbuildable, scenario_of
+from optimizer.cluster.standing import standing_servers
 from optimizer.cluster.storage import STORAGE_RACK, read_storage
+from optimizer.site.dates import budget_by
 from optimizer.site.hardware import Record
 from optimizer.site.problem import Problem, Support
 from optimizer.site.reading import read_problem
 
 CLUSTER_RACKS = (*NETWORK_RACKS, STORAGE_RACK)
+_WORKED_OUT = ("two_tiers", "rack_leaves", "bare", "joined")
 
 
 def with_support(document: Record) -> dict[str, Any]:
@@ -24,6 +28,8 @@ def with_support(document: Record) -> dict[str, Any]:
         return dict(document)
     document = without_support(document)
     if "fabric" in scenario_of(document):
+        scenario = scenario_of(document)
+        document["scenario"] = {**scenario, "fabric": scenario["fabric"] | {"joined": True}}
         return _with_rule_records(*with_rack_switches(document), two_tiers=False)
     return _with_rule_records(document, read_problem(document), two_tiers=False)
 
@@ -51,22 +57,40 @@ def _with_rule_records(document: Record, problem: Problem, *, two_tiers: bool) -
 
 def support_rules(document: Record, problem: Problem, network: Network | None) -> list[Record]:
     """The scenario's own, then those of the fabric and the storage."""
-    rules = own_rules(document)
-    if network:
-        rules += _network_rules(document, network, problem)
+    rules = _network_rules(document, network, problem) if network else []
     if (storage := read_storage(document, problem)) and storage.is_on_site:
         ceiling = _ceilings(document, problem, "site").total()
-        rules.append(storage.rack_design.rule(STORAGE_RACK, "site", storage.units, ceiling))
-    return rules
+        rules.append(storage.rack_design.rule(STORAGE_RACK, "site", storage.units_to_add, ceiling))
+    return [*own_rules(document), *(rule | _price_of(document, rule) for rule in rules)]
+
+
+def _price_of(document: Record, rule: Record) -> dict[str, float]:
+    """The `price` of one of the fabric's or storage's racks. None is known, and an unknown price is never zero."""
+    scenario = scenario_of(document)
+    if budget_by(scenario, "never") is not None or scenario.get("objective") == "cost":
+        part = "storage" if rule["name"] == STORAGE_RACK else "fabric"
+        raise Unbuildable(
+            f"The scenario counts money, and the racks of its {part} have no price. Plan it without the budget and the "
+            f"objective cost, or replace the {part} with a support rule that has a price."
+        )
+    return {}
 
 
 def with_rules(problem: Problem, rules: Iterable[Support]) -> Problem:
-    return replace(problem, scenario=replace(problem.scenario, support={rule.name: rule for rule in rules}))
+    """In every period."""
+    support = {rule.name: rule for rule in rules}
+    *earlier, last = (replace(then, scenario=replace(then.scenario, support=support)) for then in problem.each_period)
+    return replace(last, earlier=tuple(earlier))
 
 
 def own_rules(document: Record) -> list[Record]:
     """The support rules that the scenario itself gives."""
     return [rule for rule in scenario_of(document).get("support", ()) if rule["name"] not in CLUSTER_RACKS]
+
+
+def stand_ins(document: Record) -> list[Record]:
+    """The scenario's own rules that may be meant for a fabric or storage. Any other is a kind of rack."""
+    return [rule for rule in own_rules(document) if "per_gpus" in rule]
 
 
 def _needs_racks(document: Record) -> bool:
@@ -79,26 +103,55 @@ def without_support(document: Record) -> dict[str, Any]:
         return dict(document)
     scenario = {**scenario_of(document), "support": own_rules(document)}
     if fabric := scenario.get("fabric"):
-        scenario["fabric"] = {key: fabric[key] for key in fabric if key not in ("two_tiers", "rack_leaves", "bare")}
+        scenario["fabric"] = {key: fabric[key] for key in fabric if key not in _WORKED_OUT}
         if bare := fabric.get("bare"):
             return {**document, "rack_types": bare["rack_types"], "scenario": scenario | {"builds": bare["builds"]}}
     return {**document, "scenario": scenario}
 
 
 def _network_rules(document: Record, network: Network, problem: Problem) -> list[dict[str, Any]]:
-    ceilings = _ceilings(document, problem, network.scope)
+    ceilings, standing = _ceilings(document, problem, network.scope), Counter[str | None]()
+    for each in standing_servers(document, problem):
+        standing[network.area_of(each.rack.hookup)] += each.gpus
     in_area, in_all = max(ceilings.values(), default=0), sum(ceilings.values())
     if network.two_tiers and isinstance(network.design, FatTree):
-        in_area, in_all = (min(ceiling, network.design.two_tier_gpus) for ceiling in (in_area, in_all))
+        most = network.design.two_tier_gpus - standing.total()
+        in_area, in_all = min(in_area, most), min(in_all, most)
+    slots = Counter[Home]()
+    for rack in network.standing_racks:
+        slots[rack.home] += rack.design.holds
+
+    def to_house(name: str) -> Callable[[int], int]:
+        """The switches that so many new GPUs add to what stands, in the area where that is the least."""
+        due = partial(network.switches_due, name, largest_area=in_area + standing.total())
+        before = {(standing.total(), slots[name, None])}
+        if name != CORE_RACK:
+            before = {(standing[area], slots[name, area]) for (area,) in ceilings} or {(0, 0)}
+        if name != CORE_RACK and not network.one_area:
+            # What earlier GPUs need beyond their own racks may stand elsewhere.
+            before = {(gpus, max(room, due(gpus))) for gpus, room in before}
+        return lambda gpus: max(0, min(due(gpus + earlier) - room for earlier, room in before))
+
     return [
         rack_design.rule(
             name,
             "site" if name == CORE_RACK else network.scope,
-            partial(network.switches_due, name, largest_area=in_area),
+            to_house(name),
             in_all if name == CORE_RACK else in_area,
+            _housed_for_each_gpu(network, problem) if name == network.nearest_rule else Fraction(0),
         )
         for name, rack_design in network.rack_designs.items()
     ]
+
+
+def _housed_for_each_gpu(network: Network, problem: Problem) -> Fraction:
+    """The most switches that any lineup's own network racks take."""
+    shares = [Fraction(0)]
+    for slots in problem.scenario.lineups.values():
+        racks = (network.own_racks.get(slot.support.name) for slot in slots if slot.support)
+        if gpus := sum(slot.gpus for slot in slots):
+            shares.append(Fraction(sum(rack.holds for rack in racks if rack), gpus))
+    return max(shares)
 
 
 def _ceilings(document: Record, problem: Problem, scope: str) -> Counter[tuple[str, ...]]:

@@ -1,7 +1,7 @@
 """A fabric as switches and links, before anything has a place on the floor."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -24,6 +24,9 @@ class Host(NamedTuple):
     area: str  # the pod, or hall, whose racks hold its switches
     rack: int
     gpus: int
+    stage: int = 1  # when it comes
+    bundle: Hashable = None  # equal for the servers that stay on one group of leaves
+    lineup: Hashable = None
 
 
 class Switch(NamedTuple):
@@ -33,6 +36,7 @@ class Switch(NamedTuple):
     rack: int | None = None  # the GPU rack of a top-of-rack switch
     unit: int | None = None  # leaves that serve the same servers share it, and spines that stand with them
     zone: int | None = None  # spines share it with the leaves below them
+    stage: int = 1  # of a leaf: that of its unit's first server
 
     @property
     def tier_name(self) -> str:
@@ -75,6 +79,18 @@ class Topology:
     @cached_property
     def tiers(self) -> Indexes:
         return np.array([switch.tier for switch in self.switches], dtype=np.int64)
+
+    @cached_property
+    def stages(self) -> Indexes:
+        """A switch comes with the first that hangs on it, so no link ever moves. Cores wait for a second zone."""
+        links, leaves = self.switch_links, [switch for switch in self.switches if switch.tier == LEAF]
+        stages = np.array([switch.stage for switch in self.switches], dtype=np.int64)
+        stages[self.tiers != LEAF] = max(leaf.stage for leaf in leaves)
+        for tier in range(SPINE, int(self.tiers.max()) + 1):
+            up = self.tiers[links.upper] == tier
+            np.minimum.at(stages, links.upper[up], stages[links.lower[up]])
+        zones = {leaf.zone: leaf.stage for leaf in sorted(leaves, key=lambda leaf: -leaf.stage)}
+        return np.where(self.tiers >= CORE, np.maximum(stages, sorted(zones.values())[:2][-1]), stages)
 
     @cached_property
     def servers_below(self) -> tuple[dict[int, list[int]], dict[int | None, list[int]]]:

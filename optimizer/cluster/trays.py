@@ -32,6 +32,11 @@ class Trays:
         ends = [[centres[*row, min(each)], centres[*row, max(each)]] for row, each in numbers.items()]
         self._ends = np.array(ends, dtype=float).reshape(-1, 2, 2)
 
+    def centre_on(self, wide_racks: Iterable[list[Place]]) -> None:
+        """A wide rack is known by its first position, and its cables leave from its middle."""
+        for places in wide_racks:
+            self.points[self._index[places[0]]] = self.points[self.spots(places)].mean(axis=0)
+
     def spots(self, places: Iterable[Place]) -> Indexes:
         return np.array([self._index[place] for place in places], dtype=np.int64)
 

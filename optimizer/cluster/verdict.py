@@ -19,7 +19,11 @@ VERDICT_KEYS = (
     "first_fit_gpus",
     "solver",
     "shortfalls",
+    "gpu_days_bound",
+    "in_turn",
 )
+# The objectives of which less is better.
+_LEAST = ("target", "cost")
 
 
 def has_plan(plan: Record) -> bool:
@@ -31,8 +35,9 @@ def worth(plan: Record) -> tuple[float, ...]:
     if not has_plan(plan):
         return 0, plan["status"] == "unknown"
     objective = plan["objective"]
-    value = -objective["value"] if objective["name"] == "target" else objective["value"]
-    return 1, *(order["placed"] for order in plan["orders"]), value, plan["gpus"]
+    value = -objective["value"] if objective["name"] in _LEAST else objective["value"]
+    served = plan.get("gpu_days", 0) if objective["name"] == "cost" else 0
+    return 1, *(order["placed"] for order in plan["orders"]), served, value, plan["gpus"]
 
 
 def under_ceilings(plan: Record, searches: Sequence[Record]) -> dict[str, Any]:
@@ -48,21 +53,23 @@ def under_ceilings(plan: Record, searches: Sequence[Record]) -> dict[str, Any]:
     bounds = [search["bound"] for search in possible]
     goals = [search["objective"] and search["objective"]["bound"] for search in possible]
     bound = None if None in bounds else max(bounds)
-    goal = None if None in goals else (min if objective["name"] == "target" else max)(goals)
+    goal = None if None in goals else (min if objective["name"] in _LEAST else max)(goals)
     gap = gap_of(objective["value"], goal)
     # Orders come before the objective, so its bound says nothing of a plan that leaves more of them out.
     proven = gap == 0 and all(worth(plan) >= worth(search) for search in possible)
     objective = objective | {"bound": goal, "proven": proven}
     left_out = [order["name"] for order in plan["orders"] if not order["placed"]]
     settled = not left_out or all(search["status"] == "optimal" for search in possible)
-    optimal = proven and settled and bound == plan["gpus"]
+    optimal = proven and settled and (bound == plan["gpus"] or "gpu_days" in plan)
     rival = "plan that places as much on order" if plan["orders"] else "plan"
     headline = _headline(plan["gpus"], objective, gap, rival, ENDINGS[_unproven_end(plan)])
     if left_out:
         missing = f"Order {left_out[0]} is" if len(left_out) == 1 else f"{len(left_out):,} orders are"
         headline = f"{missing} not placed. {headline}"
+    days = [search.get("gpu_days_bound") for search in possible]
     return {
         **plan,
+        **({"gpu_days_bound": None if None in days else max(days)} if "gpu_days" in plan else {}),
         "status": "optimal" if optimal else "feasible",
         "bound": bound,
         "gap": gap,
@@ -83,7 +90,10 @@ def _headline(gpus: int, objective: Record, gap: float | None, rival: str, endin
     if objective["name"] == "target":
         proof = "No plan uses fewer." if objective["proven"] else "Fewer may be possible."
         return f"Exactly {found}, in {counted(objective['value'], 'pod')}. {proof}"
-    if objective["name"] != "gpus":
+    if objective["name"] == "cost":
+        proof = "No plan with as many costs less." if objective["proven"] else "A cheaper plan may be possible."
+        return f"{found} and cost {objective['value']:,.0f}. {proof}"
+    if objective["name"] not in ("gpus", "orders"):
         found += f" and give {objective['value']:,.0f} {objective['unit']}"
     if objective["proven"]:
         return f"{found}, and no {rival} has more."

@@ -1,13 +1,11 @@
 """Makes a layout one that people would build, without losing a GPU or adding a rack."""
 
 from collections import Counter
-from collections.abc import Callable
 
 from optimizer.placing.groups import Group
 from optimizer.placing.occupancy import Item, Occupancy
-from optimizer.site.amounts import ONE, ceil_div
-from optimizer.site.planned import PlannedSite
-from optimizer.site.problem import Fill, Hookup, Move, Plan
+from optimizer.site.amounts import ceil_div
+from optimizer.site.problem import Fill, Move
 
 
 def drop_spare_support(occupancy: Occupancy) -> None:
@@ -101,59 +99,5 @@ def fullest_first(
     return {Item(group, fill, servers, period=period): count for servers, count in counts.items() if count}
 
 
-def balance(occupancy: Occupancy, out_of_time: Callable[[], bool]) -> None:
-    """Moves racks from the more loaded feed pairs of a pod and hall to the less loaded, while that evens them out.
-
-    A feed pair is a position's sources, such as UPS 1 and UPS 3. A rack stays in its pod and hall, so only the shared
-    limits need checking.
-    """
-    ledger, problem = occupancy.ledger, occupancy.ledger.problem
-    pair_of = {group: problem.power.sources(group.hookup.feeds) for group in ledger.groups}
-    if len(set(pair_of.values())) < 2:
-        return
-    kw: Counter[tuple[str, ...]] = Counter()
-    moves = Plan((), occupancy.moves)
-    by_feeds: Counter[tuple[str, ...]] = Counter()
-    for hookup, load in PlannedSite(problem, moves).demands:
-        by_feeds[hookup.feeds] += load.power
-    for feeds, power in by_feeds.items():
-        kw[problem.power.sources(feeds)] += power
-    for item, count in occupancy.items.items():
-        for group, _, slot, racks in item.racks:
-            kw[pair_of[group]] += slot.needs.load.power * racks * count
-    near: dict[Hookup, list[Group]] = {}
-    for group in ledger.groups:
-        if not group.pinned:
-            near.setdefault(_district(group), []).append(group)
-
-    def shift(item: Item) -> bool:
-        power, source = item.load.power, pair_of[item.group]
-        lighter = [
-            g for g in near[_district(item.group)] if occupancy.free[g.index] and kw[pair_of[g]] + power < kw[source]
-        ]
-        lighter = [group for group in lighter if _takes(group, item)]
-        if not lighter or power < ONE // 1000:
-            return False
-        occupancy.add(item, -1)
-        lighter.sort(key=lambda group: kw[pair_of[group]])
-        target = next((moved for group in lighter if occupancy.has_room(moved := item._replace(group=group))), item)
-        occupancy.add(target)
-        kw[source] -= power
-        kw[pair_of[target.group]] += power
-        return target is not item
-
-    shifted = True
-    while shifted:
-        shifted = False
-        for item in reversed([item for item in occupancy.items if _loose(item)]):
-            if out_of_time():
-                return
-            shifted |= bool(occupancy.items[item]) and shift(item)
-
-
 def _loose(item: Item) -> bool:
     return item.order is None and not (item.group.pinned or item.strip)
-
-
-def _district(group: Group) -> Hookup:
-    return Hookup(hall=group.hookup.hall, pod=group.hookup.pod)

@@ -93,7 +93,7 @@ def test_a_review_names_the_broken_limit_with_its_amount():
 
 
 def test_racks_are_full_and_side_by_side():
-    racks = plan(paper_site(hall={"power_kw": 90}, run={"last": 8}))["racks"]
+    racks = plan(paper_site(hall={"power_kw": 90}, run={"last": 8, "max_air_kw": 40}))["racks"]
     assert [(each["number"], each["servers"]) for each in racks] == [(1, 4), (2, 4), (3, 1)]
 
 
