@@ -28,13 +28,14 @@ from optimizer.site.timeline import worth_of_plan
 from optimizer.solving.crew import ALONE, Crew
 from optimizer.solving.running import OnProgress, Progress, ShouldStop, supervise
 from optimizer.solving.solve import Solver
-from optimizer.studies import advice, caps, placing, target
+from optimizer.studies import advice, caps, placing, retiring, target
 from optimizer.studies.study import Study, at_last_start, for_most_gpus, with_caveat
 
 __all__ = [
     "Progress",
     "Unplannable",
     "advise",
+    "advise_retirements",
     "do_step",
     "in_period",
     "model_file",
@@ -177,6 +178,17 @@ def advise(
     study, (site, plan) = Study(Clock.running_for(time_limit), crew), for_most_gpus(document, plan)
     work = partial(advice.advise, study, site, plannable(site), read_plan(plan), _most_gpus(plan))
     return with_caveat(document, supervise(work, study.clock, study.look, on_progress, should_stop))
+
+
+def advise_retirements(
+    document: Record, plan: Record, *, time_limit: float, on_progress: OnProgress = None, should_stop: ShouldStop = None
+) -> Document:
+    """The racks whose retirement buys the most GPUs, each with a checked plan."""
+    if plan["status"] not in ("optimal", "feasible") or not document["scenario"].get("builds"):
+        raise Unplannable("Advice on retirements starts from a plan with GPU builds, and this run has none.")
+    study, (document, plan) = Study(Clock.running_for(time_limit)), for_most_gpus(document, plan)
+    work = partial(retiring.advise, study, document, plannable(document), read_plan(plan), _most_gpus(plan))
+    return supervise(work, study.clock, study.look, on_progress, should_stop)
 
 
 def reach_target(

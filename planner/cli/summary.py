@@ -15,7 +15,7 @@ from planner.planning.questions import STATUSES_WITH_A_PLAN, seeks_gpus
 SHOWN = 3
 WIDTH = 100
 STUDY_TITLES = {"advice": "Upgrade advice", "target": "Reaching the target", "caps": "Power caps"}
-STUDY_TITLES |= {"fabrics": "InfiniBand or RoCE", "replay": "Replay"}
+STUDY_TITLES |= {"retire": "Retirements", "fabrics": "InfiniBand or RoCE", "replay": "Replay"}
 
 
 class ProgressLine:
@@ -48,6 +48,10 @@ def summary(document: Document, plan: Document) -> Iterator[str]:
         yield from section("What this rests on", found["sentences"], most=None)
     cluster = [*(plan[part] for part in ("fabric", "storage", "failures") if part in plan), *plan.get("jobs", [])]
     yield from section("Cluster", [part["sentence"] for part in cluster], most=8)
+    if measured := plan.get("measured"):
+        warnings = [f"Warning: {warning}" for warning in measured["warnings"]]
+        yield from section("Measured load", [measured["basis"], *measured["sentences"], *warnings], most=None)
+        yield from section("Exceeded at nameplate", list(map(excess, measured["over_at_nameplate"] or ())), most=8)
     yield from section("Not the inventory's figures", what_ifs(document), most=None)
     yield from section("What falls short", plan.get("shortfalls", []))
     yield from section("Overloaded today", plan.get("overloads", []))
@@ -82,6 +86,10 @@ def figures(plan: Document) -> Iterator[str]:
     if dark := plan.get("dark"):
         node = f" ({dark['node']})" if dark["gpus"] else ""
         yield f"  Dark    {dark['gpus']:,} GPUs in the worst power failure{node}"
+
+
+def excess(limit: Document) -> str:
+    return f"{limit['label']}: {limit['load']:,.1f} of {limit['limit']:,.1f} {limit['unit']}"
 
 
 def stranded(hall: Document) -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from planner.exports import circuit_tables as circuits
 from planner.exports import cluster_tables as cluster
 from planner.exports import coolant_tables as coolant
-from planner.exports import explanations, materials, schedules, studies, summary, work_lists
+from planner.exports import explanations, materials, nameplate, schedules, studies, summary, work_lists
 from planner.exports.table import Table
 from planner.planning.planned_site import Layout
 
@@ -45,6 +45,8 @@ TABLES = {
     "orders": Entry("Orders", "Which orders were placed.", explanations.orders, "orders"),
     "advice": Entry("Upgrade advice", "The upgrades that buy the most GPUs.", studies.advice, "advice"),
     "target": Entry("Target", "The upgrades that reach the target.", studies.target, "target"),
+    "retire": Entry("Retirements", "The racks whose retirement buys the most.", studies.retirements, "retire"),
+    "nameplate": Entry("At nameplate", "Limits exceeded if all racks drew it.", nameplate.exceeded, "measured"),
     "caps": Entry("Power caps", "GPUs and throughput at each GPU power cap.", studies.caps, "caps"),
     "cluster": Entry("Cluster", "Fabric, storage and failures in figures.", cluster.overview, "failures"),
     "cluster-settings": Entry("Cluster settings", "What those figures assume.", cluster.settings, "failures"),

@@ -14,13 +14,17 @@ def target(layout: Layout) -> Table:
     return _upgrades(layout.plan.get("target") or {})
 
 
-def _upgrades(study: Record) -> Table:
+def retirements(layout: Layout) -> Table:
+    return _upgrades(layout.plan.get("retire") or {}, "Retire")
+
+
+def _upgrades(study: Record, verb: str = "Raise") -> Table:
     """A line for each change. The changes of one option pay only together, so its gain stands once."""
     columns = [
         *numbers("0", "Option"),
         *text("Upgrade"),
         *numbers(COUNT, "GPUs gained", "New GPUs in all"),
-        *text("Raise"),
+        *text(verb),
         *numbers(PLAIN, "From", "To"),
         *text("Unit"),
         *numbers(COUNT, "Against a base of (GPUs)"),

@@ -56,6 +56,7 @@ def figures(layout: Layout) -> list[Figure]:
         Figure("Objective", wording.OBJECTIVES[layout.scenario.get("objective", "gpus")] if layout.scenario else None),
         Figure("Planned at", wording.DRAWS.get(plan.get("draw", ""))),
         Figure("New GPUs", plan.get("gpus")),
+        Figure("New GPUs on stated load", plan.get("measured", {}).get("stated_gpus")),
         Figure("Proven ceiling (GPUs)", plan.get("bound") if most_gpus else None),
         Figure("Gap", plan.get("gap"), "0.00%"),
         Figure("First fit places (GPUs)", plan.get("first_fit_gpus")),

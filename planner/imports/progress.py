@@ -15,12 +15,12 @@ KEPT_SECONDS = 3600
 REST_SECONDS = 30
 
 
-def _key(upload_id: int) -> str:
+def _key(upload_id: int | str) -> str:
     return f"import-{upload_id}"
 
 
 class Reporter:
-    def __init__(self, upload_id: int) -> None:
+    def __init__(self, upload_id: int | str) -> None:
         self.key = _key(upload_id)
         self.phase, self.due, self.rests_until = "", 0.0, 0.0
 
@@ -34,13 +34,13 @@ class Reporter:
                 self.rests_until = now + REST_SECONDS
 
 
-def current(upload_id: int) -> dict[str, str | float | None]:
+def current(upload_id: int | str) -> dict[str, str | float | None]:
     with contextlib.suppress(Exception):
         if known := caches["progress"].get(_key(upload_id)):
             return known
     return {"phase": "Working", "share": None}
 
 
-def clear(upload_id: int) -> None:
+def clear(upload_id: int | str) -> None:
     with contextlib.suppress(Exception):
         caches["progress"].delete(_key(upload_id))

@@ -113,7 +113,7 @@ class Imports(APIView):
         access.require_importer(request.user)
         length = request.META.get("CONTENT_LENGTH") or ""
         check_size(None, int(length) if length.isdecimal() else 0)
-        files, form = _sent(request)
+        files, form = sent_files(request)
         options = ImportOptionsSerializer(data=request.query_params.dict() | form)
         options.is_valid(raise_exception=True)
         job, dry_run = _job(cast(User, request.user), files, options.validated_data), options.validated_data["dry_run"]
@@ -126,12 +126,12 @@ class Imports(APIView):
         return Response(report.outcome.as_dict() | report.about_files() | {"dry_run": dry_run}, 200 if dry_run else 201)
 
 
-def _sent(request: Request) -> tuple[list[SourceFile], dict[str, Any]]:
+def sent_files(request: Request) -> tuple[list[SourceFile], dict[str, Any]]:
     data = cast(dict[str, Any], request.data)
     if isinstance(body := data.get("body"), SourceFile):
         return [body], {}
     if set(request.FILES) != {"file"}:
-        raise serializers.ValidationError({"file": "Send a site file as the body, or files as multipart `file`."})
+        raise serializers.ValidationError({"file": "Send one file as the body, or files as multipart `file`."})
     return source_files(request.FILES.getlist("file")), {name: data[name] for name in data if name != "file"}
 
 

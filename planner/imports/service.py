@@ -71,8 +71,12 @@ def _dispatch(upload: Upload) -> None:
 
 
 def recover() -> None:
+    recover_uploads(Upload, TASK)
+
+
+def recover_uploads(model: Any, task: str) -> None:
     """Any worker may call this. Interrupted work is not retried, as it may be what stopped the worker."""
-    now, busy = timezone.now(), Upload.objects.filter(state__in=(State.QUEUED, State.WORKING))
+    now, busy = timezone.now(), model.objects.filter(state__in=(State.QUEUED, State.WORKING))
     small = busy.filter(is_large=False, requested__lt=now - SMALL_ONES_END_BY)
     for lost in (presence.abandoned(busy.filter(is_large=True, state=State.WORKING)), small):
         if lost.exists():
@@ -83,7 +87,7 @@ def recover() -> None:
     overdue = list(busy.filter(is_large=True, state=State.QUEUED, requested__lt=now - OVERDUE).values_list("pk"))
     with suppress(queues.BrokerDown):
         if overdue and len(overdue) > queues.lengths()[Lane.SHORT]:
-            queues.send(TASK, [pk for (pk,) in overdue], Lane.SHORT)
+            queues.send(task, [pk for (pk,) in overdue], Lane.SHORT)
 
 
 def process(upload_id: int) -> None:

@@ -9,6 +9,7 @@ from django.db import Error, connection
 
 from planner.decisions.requests import holds
 from planner.imports import service as imports
+from planner.imports.readings import service as readings
 from planner.runs import recovery
 from planner.runs.status import first_line
 from planner.workers import presence, queues
@@ -22,6 +23,7 @@ def sweep() -> None:
     recovery.sweep()
     imports.recover()
     holds.lapse_overdue()
+    readings.recover()
     queues.tidy()
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from inventory.sitefile.fields import Document
 from optimizer.cluster.settings import has_cluster
 from optimizer.solving.crew import ALONE, Crew
-from planner.planning import requests
+from planner.planning import bases, requests
 from planner.planning.premises.statement import with_rests_on
 from planner.planning.questions import SHARED_STUDIES, Question, answer_about_racks
 
@@ -16,10 +16,23 @@ def review(document: Document, plan: Document) -> Document:
     if has_cluster(document):
         from planner.planning import cluster_questions
 
-        return with_rests_on(document, cluster_questions.review(document, plan))
+        return _reviewed(document, cluster_questions.review(document, plan))
     from optimizer import jobs
 
-    return with_rests_on(document, jobs.review_plan(document, plan))
+    return _reviewed(document, jobs.review_plan(document, plan))
+
+
+def _reviewed(document: Document, plan: Document) -> Document:
+    """Whoever approves a plan acknowledges what it rests on, so the measured basis is part of that."""
+    plan = with_rests_on(document, bases.with_basis(document, plan))
+    if found := plan.get("measured"):
+        sentences = [
+            *found["warnings"],
+            " ".join([found["basis"], *found["sentences"]]),
+            *plan["rests_on"]["sentences"],
+        ]
+        return plan | {"rests_on": plan["rests_on"] | {"sentences": sentences}}
+    return plan
 
 
 def answer(
@@ -37,13 +50,23 @@ def answer(
         return requests.answer(question.document, control)
     if question.kind in SHARED_STUDIES:
         control["crew"] = crew
+    if question.kind != "plan":
+        return _found(question, control)
+    document, stated = question.document, None
+    seconds = question.time_limit * bases.STATED_SHARE * bases.is_measured(document)
+    plan = _found(question, control | {"time_limit": question.time_limit - seconds})
+    if seconds and not (should_stop and should_stop()):
+        other = Question("plan", bases.on_stated_basis(document), seconds)
+        stated = _found(other, control | {"time_limit": seconds, "on_progress": None})
+    return with_rests_on(document, bases.with_basis(document, plan, stated))
+
+
+def _found(question: Question, control: dict[str, Any]) -> Document:
     if question.kind in ("fabrics", "replay") or has_cluster(question.document):
         from planner.planning import cluster_questions
 
-        found = cluster_questions.answer(question, control)
-    else:
-        found = answer_about_racks(question, control)
-    return with_rests_on(question.document, found) if question.kind == "plan" else found
+        return cluster_questions.answer(question, control)
+    return answer_about_racks(question, control)
 
 
 def do_step(step: Document, should_stop: Callable[[], bool] | None = None) -> Document:

@@ -11,7 +11,7 @@ from optimizer.cluster.settings import Unbuildable, has_cluster
 DEFAULT_SECONDS = 30
 MOST_SECONDS = 86_400
 # Their answers are attached to a plan under these keys.
-STUDIES = ("advice", "target", "caps", "fabrics", "replay")
+STUDIES = ("advice", "target", "caps", "retire", "fabrics", "replay")
 # These are made of steps that other workers can take.
 SHARED_STUDIES = ("advice", "caps", "replay")
 # The kind of a question whose document is one such step.
@@ -71,6 +71,8 @@ def answer_about_racks(question: Question, control: dict[str, Any]) -> Document:
             return jobs.advise(question.document, plan, **control)
         case Question(kind="target", plan=dict(plan), target_gpus=int(gpus)):
             return jobs.reach_target(question.document, plan, gpus, **control)
+        case Question(kind="retire", plan=dict(plan)):
+            return jobs.advise_retirements(question.document, plan, **control)
         case Question(kind="caps"):
             return jobs.sweep_caps(question.document, **control)
     raise ValueError(f"The question '{question.kind}' is unknown, or lacks its plan or target.")

@@ -43,6 +43,8 @@ def with_overrides(scenario: Record, added: Iterable[Record]) -> Record:
 
 def with_upgrade(scenario: Record, changes: list[Record]) -> Record:
     """The site's figures become overrides. The scenario's own, such as a supply, are simply changed."""
+    if retired := [{"rack": change["name"]} for change in changes if change["table"] == "racks"]:
+        return scenario | {"retirements": [*scenario.get("retirements", ()), *retired]}
     of_site = [change for change in changes if (change["table"], change["field"]) in LIMIT_OF]
     for change in (change for change in changes if (change["table"], change["field"]) not in LIMIT_OF):
         table, patch = change["table"], {change["field"]: change["after"]}

@@ -27,6 +27,10 @@ WORDING = {
         "Find upgrades",
     ),
     "target": ("Which upgrades would make room for a given number of new GPUs?", "Reach this target"),
+    "retire": (
+        "Whose retirement buys the most GPUs? Each gain is a checked plan without them.",
+        "Find racks to retire",
+    ),
     "caps": ("Would more GPUs at a lower power cap train faster than fewer at full power?", "Sweep power caps"),
 }
 
@@ -67,6 +71,7 @@ def titled(upgrade: Record) -> Record:
     names = list(dict.fromkeys(things))
     more = [f"{len(names) - NAMES_IN_A_TITLE:,} more"] if len(names) > NAMES_IN_A_TITLE else []
     title = f"Raise {listed(names[:NAMES_IN_A_TITLE] + more)}."
+    title = upgrade["sentence"] if "net_gain" in upgrade else title
     return upgrade | {"title": title, "warning": wording.warning(upgrade)}
 
 

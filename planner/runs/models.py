@@ -15,6 +15,7 @@ class Kind(models.TextChoices):
     ADVICE = "advice", "Upgrade advice"
     TARGET = "target", "Reach a target"
     CAPS = "caps", "Power-cap sweep"
+    RETIRE = "retire", "Retirement advice"
     FABRICS = "fabrics", "InfiniBand against RoCE"
     REPLAY = "replay", "Replay of the jobs"
     REQUEST = "request", "Place racks"

@@ -16,7 +16,7 @@ from planner.sites.scenarios.models import Scenario
 
 # Which of the optional fields each kind of run takes. It needs all that it takes.
 TAKES = {"plan": {"scenario"}, "advice": {"base"}, "caps": {"base"}, "target": {"base", "target_gpus"}}
-TAKES |= {"fabrics": {"base"}, "replay": {"base"}}
+TAKES |= {"retire": {"base"}, "fabrics": {"base"}, "replay": {"base"}}
 
 
 class VisibleId(serializers.PrimaryKeyRelatedField):

@@ -47,6 +47,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
     "inventory",
     "planner.sites.scenarios",
+    "planner.sites.readings",
     "planner.imports",
     "planner.imports.netbox",
     "planner.runs",

@@ -10,7 +10,6 @@ from inventory.models import Site
 from inventory.sitefile.fields import Document, Key
 from inventory.sitefile.notices import notices
 from inventory.sitefile.problems import InputProblem
-from inventory.sitefile.resolution import resolve
 from inventory.sitefile.schema import SCENARIO, format_of
 from inventory.sitefile.validation import check_outline, has_scenario, validate
 from inventory.sitefile.values import is_blank
@@ -19,6 +18,7 @@ from inventory.store.merging import Policy, is_whole_site, keep_hardware_in_use,
 from inventory.store.sites import Progress, load_site
 from planner.history.models import Kind
 from planner.sites.changes import Changeset, locked
+from planner.sites.readings.store import resolved
 from planner.sites.scenarios.models import Scenario
 from planner.sites.scenarios.store import load_scenarios
 from planner.sites.snapshot import one_instant
@@ -126,7 +126,7 @@ def export(site: Site, scenario: Scenario | None = None) -> Document:
 
 def snapshot(scenario: Scenario) -> Document:
     """The planning document of a scenario. Raises InvalidSite if figures that planning needs are unknown."""
-    return resolve(export(scenario.site, scenario))
+    return resolved(scenario.site, export(scenario.site, scenario))
 
 
 def default_scenario(site: Site) -> Scenario | None:

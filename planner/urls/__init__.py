@@ -13,6 +13,7 @@ urlpatterns = [
     path("sites/", include("planner.editors.wizard.urls")),
     path("sites/<int:pk>/inventory/", include("planner.editors.tables.urls")),
     path("sites/<int:pk>/health/", include("planner.results.health_urls")),
+    path("sites/<int:pk>/meters/", include("planner.results.measured.urls")),
     path("", include("planner.editors.cluster.urls")),
     path("", include("planner.decisions.whatif.urls")),
     path("", include("planner.results.compare.urls")),

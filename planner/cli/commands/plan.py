@@ -20,11 +20,20 @@ from inventory.sitefile.validation import validate
 from optimizer.cluster.settings import has_cluster
 from planner.cli.arguments import add_site_files, print_note
 from planner.cli.errors import CommandError
+from planner.cli.readings import PREFIX, resolve_with_files
 from planner.cli.scenario_options import add_scenario_options, changed_scenario
 from planner.cli.summary import ProgressLine, summary
 from planner.exports import plan_files
 from planner.planning.answering import answer
-from planner.planning.questions import DEFAULT_SECONDS, MOST_SECONDS, STATUSES_WITH_A_PLAN, Question, planning_document
+from planner.planning.questions import (
+    DEFAULT_SECONDS,
+    MOST_SECONDS,
+    STATUSES_WITH_A_PLAN,
+    Question,
+    planning_document,
+    require_builds,
+    with_cluster_racks,
+)
 
 NO_PLAN = 1
 NOTICES_SHOWN = 5
@@ -62,10 +71,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="for the whole job, from reading to writing (default: %(default)s)",
     )
     add("--start", metavar="PLAN", type=Path, help="begin from an earlier plan's .json file")
+    about = "meter readings (CSV, also zipped, or a workbook): plan on measured load; may be repeated"
+    add("--readings", metavar="FILE", type=Path, action="append", default=[], help=about)
     add("--cluster-files", metavar="ZIP", type=Path, help="also write Slurm's files, host files and the cable list")
     add("--write-model", metavar="FILE", type=Path, help="write the model as .mps or .lp; without --out, do only that")
     add = parser.add_argument_group("studies", "These follow the plan, and share half of the time limit.").add_argument
     add("--advice", action="store_true", help="find the upgrades that buy the most GPUs")
+    add("--retirements", action="store_true", help="find the racks whose retirement buys the most GPUs")
     add("--reach", metavar="GPUS", type=gpu_count, help="find upgrades with which this many new GPUs fit")
     add("--sweep-caps", action="store_true", help="compare GPUs and throughput at each GPU power cap")
     add("--compare-fabrics", action="store_true", help="plan the other kind of fabric too, and compare the two")
@@ -76,15 +88,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     started = time.monotonic()
     if arguments.out:
-        check_destination(arguments.out, arguments.files)
+        check_destination(arguments.out, [*arguments.files, *arguments.readings])
     document = read_document(arguments)
+    # A year of readings may take longer to read than the whole limit.
+    searching = time.monotonic() if arguments.readings else started
     if arguments.cluster_files:
         check_cluster_files(arguments, document)
     if arguments.write_model:
         write_model(document, arguments.write_model)
         if not arguments.out:
             return 0
-    deadline = started + arguments.time_limit - writing_seconds(document, arguments.out)
+    deadline = searching + arguments.time_limit - writing_seconds(document, arguments.out)
     with interruptible() as should_stop:
         plan = solve(document, arguments, deadline, should_stop)
     has_plan = plan["status"] in STATUSES_WITH_A_PLAN
@@ -142,11 +156,21 @@ def check_cluster_files(arguments: argparse.Namespace, document: Document) -> No
 def read_document(arguments: argparse.Namespace) -> Document:
     from inventory.intake import load_site
 
-    site = load_site(arguments.files, dict(arguments.answer), print_note)
+    answers = dict(arguments.answer)
+    of_site = {key: text for key, text in answers.items() if not (arguments.readings and key.startswith(PREFIX))}
+    site = load_site(arguments.files, of_site, print_note)
+    if arguments.readings:
+        if arguments.existing_load == "stated":
+            raise CommandError("--readings plans on measured load. Leave it out, or --existing-load.")
+        arguments.existing_load = "measured"
     scenario = changed_scenario(site.get("scenario", {}), arguments)
     if "scenario" in site and scenario != site["scenario"]:
         site = validate(site | {"scenario": scenario})
-    document = planning_document(site)
+    if arguments.readings:
+        require_builds(site)
+        document = with_cluster_racks(resolve_with_files(site, arguments.readings, answers))
+    else:
+        document = planning_document(site)
     found = notices(site)
     for notice in found[:NOTICES_SHOWN]:
         print_note(str(notice))
@@ -185,7 +209,7 @@ def solve(
     from optimizer.jobs import Unplannable
 
     asked = {"advice": arguments.advice, "target": arguments.reach, "caps": arguments.sweep_caps}
-    asked |= {"fabrics": arguments.compare_fabrics, "replay": arguments.replay}
+    asked |= {"retire": arguments.retirements, "fabrics": arguments.compare_fabrics, "replay": arguments.replay}
     studies = [kind for kind, wanted in asked.items() if wanted]
     line = ProgressLine(shows_bound=document["scenario"].get("objective", "gpus") == "gpus")
 

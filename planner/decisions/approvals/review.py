@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from inventory.models import Site
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.notices import too_wide
 from inventory.sitefile.problems import InvalidSite
@@ -12,6 +13,7 @@ from inventory.sitefile.validation import validate
 from optimizer.site.words import listed
 from planner.planning import answering, questions
 from planner.planning.naming import place_of
+from planner.sites.readings.store import resolved
 from planner.ui.wording import in_words
 
 
@@ -49,7 +51,7 @@ def why_not_whole(asked: Record, plan: Document) -> str:
     return ""
 
 
-def review(inventory: Document, asked: Record, plan: Document) -> Review:
+def review(site: Site, inventory: Document, asked: Record, plan: Document) -> Review:
     """`asked` is the run's scenario, with the supply that is left of it."""
     from optimizer.jobs import Unplannable
 
@@ -58,7 +60,8 @@ def review(inventory: Document, asked: Record, plan: Document) -> Review:
     # The plan holds the pinned racks itself.
     scenario = {key: value for key, value in asked.items() if key not in ("overrides", "retirements", "pins")}
     try:
-        document = questions.planning_document(validate(inventory | {"scenario": scenario}))
+        questions.require_builds(document := validate(inventory | {"scenario": scenario}))
+        document = questions.with_cluster_racks(resolved(site, document))
         reviewed = answering.review(document, plan)
     except InvalidSite as error:
         return Review(list(map(in_words, error.problems)))

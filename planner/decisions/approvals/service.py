@@ -42,7 +42,7 @@ def check(run: Run) -> Review:
 
 
 def _review(run: Run, inventory: Document, asked: Document, answer: Document) -> Review:
-    found = review(inventory, sharing.with_supply_left(run, scenario_as_asked(asked)), answer)
+    found = review(run.site, inventory, sharing.with_supply_left(run, scenario_as_asked(asked)), answer)
     return replace(found, faults=[*sharing.orders_placed_since(run, answer), *found.faults])
 
 

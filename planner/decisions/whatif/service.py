@@ -28,6 +28,18 @@ def clone(user: Visitor, scenario: Scenario) -> Scenario:
     return copy
 
 
+def on_measured_load(user: Visitor, scenario: Scenario) -> Scenario:
+    """The site's scenario that is this one on the measured basis. It is made if there is none."""
+    with locked(scenario.site) as site:
+        wanted = record_of(scenario) | {"existing_load": "measured", "name": ""}
+        for other in (scenario, *site.scenarios.all()):
+            if record_of(other) | {"name": ""} == wanted:
+                return other
+        copy = _create(user, site, wanted, scenario.name, "measured")
+        sharing.inherit(copy, scenario.pk)
+    return copy
+
+
 def set_override(user: Visitor, scenario: Scenario, override: Record) -> None:
     _change(user, scenario, lambda record: with_overrides(record, [override]))
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from inventory.sitefile.fields import Document
 from inventory.sitefile.problems import InvalidSite
-from inventory.sitefile.resolution import resolve
 from inventory.sitefile.validation import validate
 from optimizer.cluster.support import without_support
 from planner.planning.scenarios import scenario_as_asked
@@ -13,6 +12,7 @@ from planner.results.compare.inputs import inventory_differences, scenario_diffe
 from planner.runs import parts
 from planner.runs.models import Run
 from planner.sites import importing
+from planner.sites.readings.store import resolved
 from planner.sites.scenarios.models import Scenario
 from planner.sites.scenarios.store import load_scenarios
 
@@ -52,8 +52,10 @@ def _inventory_differs(run: Run, *version: object) -> bool:
     kept = "builds", "overrides", "retirements", "existing_load", "measured_factor"
     rules = {key: asked[key] for key in kept if key in asked}
     try:
-        now = resolve(validate(importing.export(run.site) | {"scenario": rules}))
+        now = resolved(run.site, validate(importing.export(run.site) | {"scenario": rules}))
     except InvalidSite:
+        return True
+    if then.get("coincidence", {}).get("reliefs") != now.get("coincidence", {}).get("reliefs"):
         return True
     return any(inventory_differences([_in_use(site, asked) for site in (without_support(then), now)]))
 

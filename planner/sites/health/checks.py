@@ -25,6 +25,11 @@ CHECKS = {
         "error",
         "Correct the limit if it is wrong. Otherwise move load away: plans put nothing new on an overloaded limit.",
     ),
+    "above-stated": Check(
+        "Racks that draw more than they state",
+        "warning",
+        "Raise the rack's power, or correct the measurement. Plans on stated load count too little for it.",
+    ),
     "single-fed": Check("Single-fed racks", "warning", "Give the rack, or its positions, a feed from another source."),
     "shared-upstream": Check(
         "Feeds that share an upstream node",
@@ -64,6 +69,7 @@ def examine(site: Document, resolved: Document | None, limits: list[Record]) -> 
     unloaded = "" if resolved else "Loads cannot be worked out until the unknown figures below are given."
     searches: dict[str, tuple[str, Callable[[], Iterable[Finding]]]] = {
         "overloads": (unloaded, lambda: [*loads.overloads(limits), *loads.racks_above_their_positions(resolved or {})]),
+        "above-stated": (unloaded, lambda: loads.above_stated(resolved or {})),
         "single-fed": (unwired, wiring.single_fed),
         "shared-upstream": (unwired, wiring.shared_upstream),
         "unknown-draws": ("", lambda: loads.unknown(site)),

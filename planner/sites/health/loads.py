@@ -60,6 +60,13 @@ def racks_above_their_positions(resolved: Document) -> Iterator[Finding]:
                 yield Finding("racks", rack["name"], field, text, ("positions", POSITIONS.title_of(span), kind.field))
 
 
+def above_stated(resolved: Document) -> Iterator[Finding]:
+    over = (rack for rack in resolved.get("racks", ()) if rack.get("measured_kw", 0) > rack["power_kw"])
+    for rack in sorted(over, key=lambda rack: rack["power_kw"] - rack["measured_kw"]):
+        sentence = f"It was measured at {_plain(rack['measured_kw'])} kW, and states {_plain(rack['power_kw'])} kW."
+        yield Finding("racks", rack["name"], "power_kw", sentence)
+
+
 def unknown(site: Document) -> Iterator[Finding]:
     types = {device["name"]: device.get("device_type") for device in site.get("devices", ())}
     default = site.get("default_device_watts")

@@ -1,0 +1,1 @@
+"""Meter exports to each rack's 15-minute demand."""

@@ -1,0 +1,1 @@
+"""Meter exports on their way to a site."""

@@ -1,0 +1,1 @@
+"""A site's Meters pages: measured against stated load, and the import of readings."""

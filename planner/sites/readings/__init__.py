@@ -1,0 +1,1 @@
+"""The meter readings that a site keeps."""
