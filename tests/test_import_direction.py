@@ -12,7 +12,18 @@ ROOT = Path(__file__).resolve().parents[1]
 
 # Lowest first. A layer may import only those before it.
 LAYERS = {
-    "inventory": ["sitefile", "migrations", "models", "generator", "files", "lists", "readings", "netbox", "store", "intake"],
+    "inventory": [
+        "sitefile",
+        "migrations",
+        "models",
+        "generator",
+        "files",
+        "lists",
+        "readings",
+        "netbox",
+        "store",
+        "intake",
+    ],
     "optimizer": ["site", "checking", "placing", "search", "model", "solving", "report", "studies", "jobs", "cluster"],
     "planner": [
         "settings",

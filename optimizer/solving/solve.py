@@ -12,13 +12,8 @@ from optimizer.placing.arranging import arranged
 from optimizer.placing.first_fit import first_fit
 from optimizer.placing.ledger import Ledger
 from optimizer.placing.occupancy import Occupancy
-<<<<<<< HEAD
 from optimizer.placing.scheduling import Wanted, first_fit_in_turn, merit, postpone_purchases, thriftiest
-from optimizer.placing.tidy import balance, drop_spare_support, fill_racks, take_back_moves
-=======
-from optimizer.placing.scheduling import postpone_purchases, scheduled, wishes_of
 from optimizer.placing.tidy import drop_spare_support, fill_racks, take_back_moves
->>>>>>> da45aa1 (Arrange a plan's racks so that like rows look alike and heat is spread)
 from optimizer.search.clock import Clock, OutOfTime
 from optimizer.search.settings import Settings
 from optimizer.site.problem import Plan, Problem
@@ -30,13 +25,9 @@ from optimizer.solving.stages import Reached, Stages
 TIDYING_EFFORT = 1.8
 REPORTING_EFFORT = 1.3
 # Planning one period at a time gets this share of the time, or is left to first fit if that is less than this effort.
-<<<<<<< HEAD
 IN_TURN_SHARE, IN_TURN_EFFORT = 0.15, 5
-=======
-IN_TURN_SHARE, IN_TURN_EFFORT = 0.2, 5
 # In seconds. On a small site, the search may overrun by more than arranging takes.
 ARRANGING_GRACE = 0.25
->>>>>>> da45aa1 (Arrange a plan's racks so that like rows look alike and heat is spread)
 # A proven plan is sought again with so many seconds' worth of counted work, then with more, for so many real seconds.
 FIRST_RETRACING, MORE_RETRACING, LEAST_RETRACING_SECONDS = 3.0, 3, 60.0
 
@@ -176,7 +167,6 @@ class Solver:
         return modelled(packed) if packed else stages
 
 
-<<<<<<< HEAD
 def _by_period(ledger: Ledger, plan: Plan) -> list[Wanted]:
     """What is in no period of this scenario is wanted in the first."""
     names, wanted = [then.period.name for then in ledger.periods], list[Wanted]()
@@ -185,7 +175,8 @@ def _by_period(ledger: Ledger, plan: Plan) -> list[Wanted]:
         racks = tuple(rack for rack in plan.racks if rack.period in own)
         wanted.append(Wanted(Plan(racks, plan.moves, tuple(each for each in plan.upgrades if each.period == name)), 0))
     return wanted
-=======
+
+
 def _laid_out(occupancy: Occupancy, clock: Clock) -> tuple[Occupancy, Plan]:
     ledger, clock = occupancy.ledger, clock.after(ARRANGING_GRACE)
     while True:
@@ -195,26 +186,3 @@ def _laid_out(occupancy: Occupancy, clock: Clock) -> tuple[Occupancy, Plan]:
             take_back_moves(occupancy)  # The new places may make a move needless.
         if len(occupancy.moves) == len(plan.moves):
             return occupancy, plan
-
-
-def _merit(occupancy: Occupancy) -> tuple[float, ...]:
-    builds, periods = occupancy.scenario.builds.values(), [then.period for then in occupancy.ledger.periods]
-    unmet = sum(max(0, build.at_least - sum(occupancy.servers[fill] for fill in build.fills)) for build in builds)
-    pinned = sum(item.group.pinned for item in occupancy.items)
-    if not occupancy.ledger.problem.has_periods:
-        return pinned, -unmet, occupancy.total_gpus
-    ordered = sum(count for item, count in occupancy.items.items() if item.order)
-    racks = (
-        (slot, count * racks, item.period) for item, count in occupancy.items.items() for *_, slot, racks in item.racks
-    )
-    return pinned, -unmet, ordered, worth_over_time(occupancy.scenario, periods, racks)
-
-
-def _thrift(occupancy: Occupancy) -> tuple[float, ...]:
-    prices = [
-        (slot.needs.load.price * count * racks, item.period)
-        for item, count in occupancy.items.items()
-        for *_, slot, racks in item.racks
-    ]
-    return *_merit(occupancy), -sum(price for price, _ in prices), sum(price * period for price, period in prices)
->>>>>>> da45aa1 (Arrange a plan's racks so that like rows look alike and heat is spread)

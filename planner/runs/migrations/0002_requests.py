@@ -26,6 +26,7 @@ class Migration(migrations.Migration):
                     ("advice", "Upgrade advice"),
                     ("target", "Reach a target"),
                     ("caps", "Power-cap sweep"),
+                    ("retire", "Retirement advice"),
                     ("fabrics", "InfiniBand against RoCE"),
                     ("replay", "Replay of the jobs"),
                     ("request", "Place racks"),

@@ -6,60 +6,97 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     initial = True
 
     dependencies = [
-        ('inventory', '0007_planned_lineup_and_peak'),
+        ("inventory", "0007_planned_lineup_and_peak"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='RackReadings',
+            name="RackReadings",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('packed', models.BinaryField()),
-                ('peak_kw', models.FloatField()),
-                ('first', models.DateField()),
-                ('last', models.DateField()),
-                ('days_read', models.FloatField()),
-                ('is_coarse', models.BooleanField(help_text='Some were more than 15 minutes apart.')),
-                ('in_utc', models.BooleanField(help_text='Their times stated a zone.')),
-                ('rack', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='inventory.rack')),
-                ('site', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='inventory.site')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("packed", models.BinaryField()),
+                ("peak_kw", models.FloatField()),
+                ("first", models.DateField()),
+                ("last", models.DateField()),
+                ("days_read", models.FloatField()),
+                ("is_coarse", models.BooleanField(help_text="Some were more than 15 minutes apart.")),
+                ("in_utc", models.BooleanField(help_text="Their times stated a zone.")),
+                (
+                    "rack",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="inventory.rack"
+                    ),
+                ),
+                (
+                    "site",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="inventory.site"
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='ReadingsUpload',
+            name="ReadingsUpload",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('title', models.CharField(max_length=200)),
-                ('is_large', models.BooleanField()),
-                ('answers', models.JSONField(default=dict)),
-                ('replace', models.BooleanField(default=False)),
-                ('applying', models.BooleanField(default=False)),
-                ('state', models.CharField(choices=[('queued', 'Queued'), ('working', 'Working'), ('previewed', 'Previewed'), ('imported', 'Imported'), ('failed', 'Failed')], default='queued', max_length=10)),
-                ('attempt', models.PositiveIntegerField(default=0)),
-                ('worker', models.TextField(blank=True)),
-                ('report', models.JSONField(default=dict)),
-                ('message', models.TextField(blank=True)),
-                ('requested', models.DateTimeField(auto_now_add=True)),
-                ('site', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='inventory.site')),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("title", models.CharField(max_length=200)),
+                ("is_large", models.BooleanField()),
+                ("answers", models.JSONField(default=dict)),
+                ("replace", models.BooleanField(default=False)),
+                ("applying", models.BooleanField(default=False)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("working", "Working"),
+                            ("previewed", "Previewed"),
+                            ("imported", "Imported"),
+                            ("failed", "Failed"),
+                        ],
+                        default="queued",
+                        max_length=10,
+                    ),
+                ),
+                ("attempt", models.PositiveIntegerField(default=0)),
+                ("worker", models.TextField(blank=True)),
+                ("report", models.JSONField(default=dict)),
+                ("message", models.TextField(blank=True)),
+                ("requested", models.DateTimeField(auto_now_add=True)),
+                (
+                    "site",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="inventory.site"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='ReadingsFile',
+            name="ReadingsFile",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.TextField()),
-                ('data', models.BinaryField()),
-                ('upload', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='files', to='readings.readingsupload')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.TextField()),
+                ("data", models.BinaryField()),
+                (
+                    "upload",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="files", to="readings.readingsupload"
+                    ),
+                ),
             ],
         ),
         migrations.AddConstraint(
-            model_name='readingsupload',
-            constraint=models.UniqueConstraint(fields=('site', 'user'), name='one_upload_of_readings'),
+            model_name="readingsupload",
+            constraint=models.UniqueConstraint(fields=("site", "user"), name="one_upload_of_readings"),
         ),
     ]
