@@ -54,7 +54,8 @@ class Samples:
         if self.untimed:
             yield f"{where}: {counted(len(self.untimed), 'row')} with no time left out: row {listed(self.untimed)}."
         if self.words:
-            yield f"{where}: {counted(self.words.total(), 'reading')} with no figure taken as gaps: {listed(self.words)}."
+            readings = counted(self.words.total(), "reading")
+            yield f"{where}: {readings} with no figure taken as gaps: {listed(self.words)}."
 
     def _decimal_mark(self) -> str:
         texts, delimiter = set(self.layout.numbers), self.table.delimiter

@@ -1,4 +1,4 @@
-"""The servers of a plan, and those that its fabric joins them with, named and in order: pod by pod, then along the rows."""
+"""The servers on a plan's fabric, new or standing, named and in order: pod by pod, then along the rows."""
 
 from collections import defaultdict
 from dataclasses import dataclass

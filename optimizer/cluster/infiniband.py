@@ -107,7 +107,8 @@ class FatTree:
         by_area = defaultdict(list)
         for index, host in enumerate(hosts):
             by_area[host.area].append(index)
-        owners, ports, units, unit_ports = [], [], list[tuple[int, str]](), self.unit_leaves * self.downlinks
+        owners, ports, units = list[int](), list[int](), list[tuple[int, str]]()
+        unit_ports = self.unit_leaves * self.downlinks
         for area, members in by_area.items():
             first = len(units) * unit_ports
             for index, start in self._first_ports(hosts, members):

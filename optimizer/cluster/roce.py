@@ -103,9 +103,9 @@ class Clos:
 
         The last list is equal for the leaves that belong in one zone.
         """
-        groups = defaultdict(list)
+        groups: dict[tuple[str, int | None, Hashable], list[int]] = defaultdict(list)
         for index, host in sorted(enumerate(hosts), key=lambda pair: pair[1].stage):
-            groups[host.area, *((host.rack, None) if leaves_in_rack else (None, host.bundle))].append(index)
+            groups[(host.area, host.rack, None) if leaves_in_rack else (host.area, None, host.bundle)].append(index)
         leaves, bundles, owners, uppers = list[Switch](), list[Hashable](), list[int](), list[int]()
         for (area, rack, bundle), members in groups.items():
             nics = [index for index in members for _ in range(hosts[index].gpus * self.links_per_gpu)]

@@ -66,7 +66,7 @@ def under_ceilings(plan: Record, searches: Sequence[Record]) -> dict[str, Any]:
     if left_out:
         missing = f"Order {left_out[0]} is" if len(left_out) == 1 else f"{len(left_out):,} orders are"
         headline = f"{missing} not placed. {headline}"
-    days = [search.get("gpu_days_bound") for search in possible]
+    days: list[Any] = [search.get("gpu_days_bound") for search in possible]
     return {
         **plan,
         **({"gpu_days_bound": None if None in days else max(days)} if "gpu_days" in plan else {}),

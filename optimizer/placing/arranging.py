@@ -24,8 +24,8 @@ def arranged(ledger: Ledger, plan: Plan, out_of_time: OutOfTime) -> Plan:
 def in_rows(floor: Floor, out_of_time: OutOfTime) -> Plan:
     """GPU racks stand from the start of each row, and support racks from where those of like rows end."""
     ends: dict[tuple[str, str], tuple[int, int]] = {}
-    for hall, row, number in floor.problem.positions:
-        ends[hall, row] = ends.get((hall, row), (number,))[0], number
+    for place in floor.problem.positions:
+        ends[place[:2]] = ends.get(place[:2], (place.number,))[0], place.number
     like_rows = defaultdict[object, list[list[Section]]](list)
     for sections in sections_by(floor.sections, "row").values():
         like_rows[sections[0].first.hall, ends[sections[0].first[:2]]].append(sections)

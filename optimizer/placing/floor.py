@@ -244,7 +244,7 @@ class Floor:
 
 def sections_by(sections: Iterable[Section], *scopes: str) -> dict[tuple[object, ...], list[Section]]:
     """Those of each row, pod or hall, in floor order."""
-    found = defaultdict(list)
+    found: dict[tuple[object, ...], list[Section]] = defaultdict(list)
     for section in sections:
         found[tuple(section.hookup.within(scope) for scope in scopes)].append(section)
     return found

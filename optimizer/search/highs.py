@@ -210,7 +210,8 @@ class Relaxation:
 
     def set_last_rows(self, high: Vector) -> None:
         rows = np.arange(len(self.scale) - len(high), len(self.scale), dtype=np.int32)
-        self.highs.changeRowsBounds(len(rows), rows, np.full(len(rows), -np.inf), high * self.scale[rows])
+        low, high = np.full(len(rows), -np.inf), high * self.scale[rows]
+        self.highs.changeRowsBounds(len(rows), rows, low, high)  # type: ignore[attr-defined]
 
     def set_bounds(self, columns: Indices, least: Vector, most: Vector) -> None:
         self.highs.changeColsBounds(len(columns), columns.astype(np.int32), least, most)

@@ -69,7 +69,7 @@ def phases_kw(record: Record, rack: ExistingRack) -> list[Fraction] | None:
     stated = [exact(record.get(field, 0)) for field in PHASE_FIELDS]
     if not any(stated):
         return None
-    return [kw * max(1, Fraction(rack.load.peak, ONE) / sum(stated)) for kw in stated]
+    return [kw * max(Fraction(1), Fraction(rack.load.peak, ONE) / sum(stated)) for kw in stated]
 
 
 def imbalance(document: Record, problem: Problem) -> Offsets:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 from optimizer.cluster.planned import PlannedCluster
+from optimizer.cluster.standing import STANDING
 from planner.exports import cluster_figures
 from planner.exports.table import AMOUNT, COUNT, FINE_AMOUNT, PLACE, PLAIN, SHARE, Row, Table, numbers, text, tidy
 from planner.planning.cluster_plans import planned_cluster
@@ -140,18 +141,20 @@ CABLE_COLUMNS = [
     ),
     *text("Medium"),
     *numbers(PLAIN, "Length (m)"),
-    *text("Over its limit"),
+    *text("Over its limit", "When"),
 ]
 
 
 def cable_rows(layout: Layout) -> Iterator[Row]:
     if "fabric" in layout.plan and (cabling := cluster_of(layout).cabling):
         names = {place: rack.name for place, rack in layout.racks.items()}
-        devices = {each.name: layout.server_names[each.place][each.slot - 1] for each in cabling.servers}
-        for a, a_port, a_place, b, b_port, b_place, medium, metres, over in cabling.cables():
+        new = (each for each in cabling.servers if each.stage != STANDING)
+        devices = {each.name: layout.server_names[each.place][each.slot - 1] for each in new}
+        when = {STANDING: "in place"} | {stage: period for period, stage in cabling.housing.fleet.stages.items()}
+        for a, a_port, a_place, b, b_port, b_place, medium, metres, over, stage in cabling.cables():
             length = int(metres) if metres.is_integer() else metres
             ends = names[a_place], devices.get(a, a), a_port, names[b_place], b, b_port
-            yield *ends, medium, length, "yes" if over else None
+            yield *ends, medium, length, "yes" if over else None, when[stage]
 
 
 def cables(layout: Layout) -> Table:
@@ -186,6 +189,7 @@ def hosts(layout: Layout) -> Table:
             *ranks.get(server.name, (None, None)),
         )
         for server in cluster_of(layout).fleet.servers
+        if server.stage != STANDING
     ]
     return Table(columns, rows)
 

@@ -73,9 +73,9 @@ def loop_coolant(layout: Layout) -> Table:
     problem, totals = layout.site.problem, dict[str, Counter[str]]()
     for rack in layout.racks.values():
         if rack.placed.load.liquid:
-            for zone in problem.zone_paths.get(rack.span.get("liquid_zone", ""), ()):
+            for loop in problem.zone_paths.get(rack.span.get("liquid_zone", ""), ()):
                 figures = {"racks": 1, "kw": rack.liquid_kw, "lpm": rack.coolant_lpm}
-                totals.setdefault(zone, Counter()).update(figures)
+                totals.setdefault(loop, Counter()).update(figures)
     limits = {each["name"]: each["limit"] for each in layout.plan.get("limits", ()) if each["kind"] == "coolant"}
     loops = {span.get("liquid_zone") for span in layout.document.get("positions", ())} | limits.keys()
     rows: list[Row] = []

@@ -16,8 +16,8 @@ from planner.planning.elevations import overhead_label
 from planner.planning.naming import Record
 from planner.planning.planned_site import Layout, Rack, Status
 
-CATEGORIES = ("Server", "Rack", "Existing cabinet", "Support rack", "Rear door", "Rack PDU", "Power shelf")
-CATEGORIES += ("Tap-off", "Whip", "Connection", "Hose")
+CATEGORIES = ["Server", "Rack", "Existing cabinet", "Support rack", "Rear door", "Rack PDU", "Power shelf"]
+CATEGORIES += ["Tap-off", "Whip", "Connection", "Hose"]
 HOSE_BORES_MM = (13, 19, 25, 32, 38, 50, 65, 80)
 FASTEST_COOLANT = 2  # m/s, an estimate of what hoses are sized for
 COLUMNS = [

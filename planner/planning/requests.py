@@ -61,7 +61,7 @@ def document_for(site: Document, rules: Record, asked: Record, today: str) -> Do
     """The planning document. `rules` is a scenario of the site, or empty. Raises InvalidSite."""
     scenario = {key: rules[key] for key in RULES if key in rules}
     builds = [{k: v for k, v in build.items() if k not in ("supply", "at_least")} for build in rules.get("builds", ())]
-    order = {kind: asked[kind] for kind in ("build", "lineup", "support") if kind in asked}
+    order: Record = {kind: asked[kind] for kind in ("build", "lineup", "support") if kind in asked}
     if "server_profile" in asked:
         build = suggested_build(asked["server_profile"])
         order["build"] = free_name(build["name"], [each["name"] for each in builds])
@@ -178,7 +178,8 @@ def _with_room_for_the_fabric(document: Document, control: dict[str, Any]) -> Do
             for rule in document["scenario"].get("support", ())
         ]
         raised = document | {"scenario": document["scenario"] | {"support": rules}}
-        found = jobs.place_request(raised, **control | {"time_limit": max(1, end - time.monotonic())})
+        control = control | {"time_limit": max(1, end - time.monotonic())}
+        found = jobs.place_request(raised, **control)
         faults = [cluster_questions.review(document, option)["faults"] for option in found["options"]]
         passed = [option for option, broken in zip(found["options"], faults, strict=True) if not broken]
         if passed or not faults:

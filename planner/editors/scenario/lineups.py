@@ -1,8 +1,8 @@
 """A scenario's lineups, each as a strip of racks."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from django import forms
 from django.http import QueryDict
@@ -34,7 +34,8 @@ SLOT = Table(
 )
 
 
-class DrawnRack(NamedTuple):
+@dataclass(frozen=True)
+class DrawnRack:
     """`kw` is None while its hardware or its servers are not known."""
 
     name: str
@@ -69,11 +70,11 @@ class SlotForm(RecordForm):
         self.fields["kind"].widget.choices = list((({own: own.partition(":")[2]} if own else {}) | kinds).items())
 
     def record(self) -> Record:
-        record = super().record()
-        kind, _, name = record.pop("kind", "").partition(":")
+        slot = super().record()
+        kind, _, name = slot.pop("kind", "").partition(":")
         if kind == "support":
-            record.pop("servers", None)
-        return record | ({kind: name} if kind in KINDS else {})
+            slot.pop("servers", None)
+        return slot | ({kind: name} if kind in KINDS else {})
 
 
 class Strip:
@@ -90,7 +91,7 @@ class Strip:
         for slot in self.slots():
             rack = _rack_of(slot, scenario, hardware)
             for _ in range(min(slot.get("count", 1), MAX_LINEUP_RACKS)):
-                self.racks.append(rack._replace(x=x))
+                self.racks.append(replace(rack, x=x))
                 x += rack.positions * POSITION_WIDTH
 
     @property
@@ -113,7 +114,7 @@ def _rack_of(slot: Record, scenario: Record, hardware: Hardware) -> DrawnRack:
     if not (profile and frame and 0 < slot.get("servers", 0) < 10**6):
         return rack
     watts = slot["servers"] * float(server_watts(profile, build.get("gpu_cap_watts"), "peak"))
-    return rack._replace(kw=(watts + frame.get("overhead_watts", 0)) / 1000, gpus=slot["servers"] * profile["gpus"])
+    return replace(rack, kw=(watts + frame.get("overhead_watts", 0)) / 1000, gpus=slot["servers"] * profile["gpus"])
 
 
 def _named(scenario: Record, table: str, name: str | None) -> Record:

@@ -75,7 +75,7 @@ def _add_column(columns: dict[str, list[str]], name: str, cells: list[str], head
 
 
 def _meanings(table: Table) -> dict[str, Field]:
-    meanings = {}
+    meanings: dict[str, Field] = {}
     for source in (FIELD_WORDINGS, WORDINGS):
         for field in table.fields:
             wordings = source.get(f"{table.name}.{field.name}") or source.get(field.name, "")

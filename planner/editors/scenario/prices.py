@@ -39,7 +39,7 @@ class PricesForm(forms.Form):
                     initial=typed.get((table, name), record.get("price")),
                     required=False,
                 )
-                sent[key] = (data or {}).get(key, field.prepare_value(field.initial) or "")
+                sent[key] = (data or QueryDict()).get(key, field.prepare_value(field.initial) or "")
         super().__init__(None if data is None else sent)
         self.fields.update(fields)
 

@@ -50,8 +50,8 @@ def kits_of(rack: Rack) -> list[Kit]:
     for share in shares:
         mains = problem.mains.get(share.feed)
         unnamed = Share(None, share.feeds, share.live)
-        pdu, cords = _smallest(own, draw, mains, unnamed, on_busbar) if mains else (None, 1)
-        kits.append(Kit(share, mains, draw, pdu, cords, False))
+        pdu, count = _smallest(own, draw, mains, unnamed, on_busbar) if mains else (None, 1)
+        kits.append(Kit(share, mains, draw, pdu, count, False))
     return kits
 
 

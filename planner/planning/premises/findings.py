@@ -147,7 +147,7 @@ def _binding_on_spans(evidence: Evidence, of_spans: list[Guess]) -> Iterator[Gue
 def _on_position(rack: Record, kind: PositionKind) -> float:
     power = rack.get("power_kw", 0)
     amounts = {"power_kw": rack.get("peak_kw", power), "air_kw": power - rack.get("liquid_kw", 0)}
-    amount: float = amounts.get(kind.rack_field, rack.get(kind.rack_field, 0))
+    amount: float = (rack | amounts).get(kind.rack_field, 0)
     return amount / rack.get("width_positions", 1) if kind.spreads else amount
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.guesses import guesses, tally
 from optimizer.site.words import counted
-from planner.planning.premises import findings
+from planner.planning.premises import density, findings
 from planner.planning.premises.evidence import Evidence
 
 CLAUSES_IN_A_HEADLINE = 3
@@ -46,6 +46,7 @@ def rests_on(document: Document, plan: Document) -> Record:
         *findings.uneven_phases(evidence),
         *findings.floor(evidence, guessed, counts["assumed_positions"]),
         *findings.no_power_limit(evidence),
+        *density.dense_racks(evidence),
         *findings.ratings(evidence, guessed, counts["assumed_ratings"]),
         *findings.loads(evidence, counts["assumed_kw"]),
         *findings.uncounted_loads(evidence),
