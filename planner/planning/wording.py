@@ -12,6 +12,8 @@ OBJECTIVES = {
     "throughput": "The most training throughput",
     "racks": "The most GPU racks",
     "target": "A target of GPUs in the least space",
+    "orders": "The orders, and nothing else",
+    "cost": "A target or the demand at the least cost",
 }
 DRAWS = {"peak": "Peak draw", "typical": "Typical draw, not peak"}
 # How the search ended, and what the reader can do about it.

@@ -135,7 +135,7 @@ def stretches(hall: Hall) -> Marks:
     site, name = hall.subject.detail.site, hall.piece["document"]["halls"][0]["name"]
     rows = ((row, each) for (where, row), each in site.problem.stretches.items() if where == name)
     keys = {LimitKey("stretch", stretch.name, name): (row, stretch) for row, each in rows for stretch in each}
-    marks = {}
+    marks: Marks = {}
     for key in sorted(keys, key=site.loads.on):
         (row, stretch), load, limit = keys[key], as_float(site.loads.on(key)), as_float(site.problem.ratings[key])
         used = load / limit if limit else 1.0 + bool(load)

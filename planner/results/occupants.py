@@ -60,7 +60,10 @@ def not_yet(piece: Document) -> Iterator[tuple[HallPlace, Occupant]]:
     # Of several that follow each other on a position, the first to come is told.
     for rack in sorted(piece.get("booked", ()), key=lambda rack: rack["start_on"], reverse=True):
         about = f"Booked for {rack['name']} from {rack['start_on']}: {load_of(rack)}"
-        yield from under(rack, Occupant("booked", Paint("booked", "Booked for a later rack", about, "B")))
+        paint = Paint("booked", "Booked for a later rack", about, "B")
+        if rack.get("status") == "planned" and "held_for" in rack:
+            paint = Paint("held", f"Held for {rack['held_for']}", about)
+        yield from under(rack, Occupant("booked", paint))
 
 
 def bare_floor(document: Document, plan: Document) -> Iterator[tuple[HallPlace, Occupant]]:

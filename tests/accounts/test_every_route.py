@@ -71,7 +71,9 @@ def build_world():
     request.refresh_from_db()
     approve(owner, runs[1], acknowledged=review_of(runs[1]).digest)
     more = {name: table for name, table in full().items() if name not in ("site", "scenario")}
-    importing.apply(more | {"description": SECRET}, site=site, keep_absent=True)
+    more["rack_pdus"] = [{"name": "pdu", "amps": 32, "phases": 3, "min_volts": 380, "max_volts": 415, "derating": 1}]
+    more["capacity_changes"] = [{"name": "c", "date": "2099-01-01", "limit": "hall_power_kw", "hall": "H", "value": 9}]
+    importing.apply(more | {"format": 2, "description": SECRET}, site=site, keep_absent=True)
     site.refresh_from_db()
     outsider = member("outsider", importing.apply(samples.site()).site, Role.ADMINISTRATOR)
     Account.objects.create(user=outsider, may_create_sites=True)
@@ -259,16 +261,20 @@ class Controls(HTMLParser):
     def __init__(self, page, html):
         super().__init__()
         self.page, self.form, self.found, self.inline = page, None, set(), []
+        self.fieldsets = []  # whether each open one is disabled
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
         given = dict(attributes)
         if tag == "form":
             self.form = (given.get("method", "get"), given.get("action", ""))
+        if tag == "fieldset":
+            self.fieldsets.append("disabled" in given)
+        disabled = "disabled" in given or any(self.fieldsets)
         offers = [(method, given[name]) for name, method in (("hx-get", "get"), ("hx-post", "post")) if name in given]
         if tag == "a" and "href" in given:
             offers.append(("get", given["href"]))
-        if tag == "button" and self.form and given.get("type") != "button" and "disabled" not in given:
+        if tag == "button" and self.form and given.get("type") != "button" and not disabled:
             offers.append((given.get("formmethod", self.form[0]), given.get("formaction", self.form[1])))
         self.found |= {(method, urljoin(self.page, to)) for method, to in offers if not urlsplit(to).scheme}
         is_inline = tag == "style" or (tag == "script" and "src" not in given and "json" not in given.get("type", ""))
@@ -277,6 +283,8 @@ class Controls(HTMLParser):
 
     def handle_endtag(self, tag):
         self.form = None if tag == "form" else self.form
+        if tag == "fieldset":
+            self.fieldsets.pop()
 
 
 def pages_for(visitor, routes, world):
@@ -314,4 +322,5 @@ def test_every_page_has_the_strict_policy_and_needs_no_exception(to_the_owner):
     for path, page in pages.items():
         policy = page["Content-Security-Policy"]
         assert "default-src 'self';" in policy and "unsafe" not in policy and "*" not in policy, path
-        assert Controls(path, page.text).inline == [], path
+        is_download = page.get("Content-Disposition", "").startswith("attachment")
+        assert is_download or Controls(path, page.text).inline == [], path

@@ -48,7 +48,6 @@ def test_a_request_is_answered_held_and_approved(page, server, accessible):
     expect(page.get_by_role("heading", level=1)).to_contain_text("Hold for <b>Atlas")
     expect(page.locator("g.held[data-row]")).to_have_count(2)
     accessible(page)
-    page.get_by_label("I have read these").check()
     page.get_by_role("button", name="Approve").click()
     expect(page.get_by_role("heading", name="This plan is approved")).to_be_visible()
     racks = server.api("GET", f"racks/?site={site}&status=planned").json()["results"]

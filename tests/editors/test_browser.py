@@ -20,7 +20,7 @@ def test_from_the_wizard_to_a_workbook(page, accessible, tmp_path):
     page.get_by_label("Rows", exact=True).fill("2")
     page.get_by_label("Positions per row").fill("5")
     expect(preview.locator("[data-number]")).to_have_count(10)
-    page.get_by_label("Server", exact=True).select_option("dgx-h100")
+    page.get_by_label("Server or lineup").select_option("dgx-h100")
     expect(page.locator("#wizard .field-error")).to_contain_text("N+1 on three feeds")
     accessible(page)
 

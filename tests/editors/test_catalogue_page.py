@@ -1,3 +1,4 @@
+from inventory.models import Site
 from inventory.sitefile.notices import notices
 from inventory.sitefile.validation import validate
 from optimizer.jobs import plan_site
@@ -43,7 +44,8 @@ def test_racks_wider_than_their_positions_are_offered_more_and_cannot_be_approve
         scenario = {"builds": [{"name": "b", "server_profile": "dgx-a100", "rack_type": "big"}]}
         site = validate(inventory | {"scenario": scenario})
         plan = plan_site(planning_document(site), time_limit=10)
-        return len(plan["racks"]), [notice.remedy for notice in notices(site)], review(inventory, scenario, plan).faults
+        faults = review(Site(), inventory, scenario, plan).faults
+        return len(plan["racks"]), [notice.remedy for notice in notices(site)], faults
 
     _, [remedy], [fault] = tried(width_m=1.2)
     assert "width_positions to 2" in remedy

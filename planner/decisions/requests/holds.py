@@ -56,7 +56,7 @@ def hold(user: Visitor, request: Run, number: int, *, purpose: str, until: date)
         if earlier := request.holds.filter(state__in=(HoldState.HELD, HoldState.APPROVED)).first():
             raise Refused(f"This request is already {earlier.state} for '{earlier.purpose}'.")
         changeset = Changeset(site)
-        found = review(changeset.inventory.document(), scenario, option)
+        found = review(site, changeset.inventory.document(), scenario, option)
         if found.faults:
             raise Refused(refusal, found.faults)
         marks = {"held_for": purpose} | ({"start_on": scenario["on"]} if "on" in scenario else {})
@@ -117,7 +117,7 @@ def approve(user: Visitor, held: Hold, *, acknowledged: str = "", separate: Coll
             changeset = Changeset(site)
             plan = {"racks": _as_they_stand(held, changeset), "moves": []}
             _close(held, changeset, HoldState.APPROVED, f"Ended {held}, to approve it")
-            found = review(changeset.inventory.document(), held.scenario, plan)
+            found = review(site, changeset.inventory.document(), held.scenario, plan)
             if found.faults:
                 raise Refused("The hold was not approved: it does not fit the site as it is now.", found.faults)
             held.plan = run = asking.store_plan(user, site, site.revision, found.document, found.plan, str(held))

@@ -1,5 +1,6 @@
 """requests/ and holds/ in the REST API."""
 
+from collections.abc import Collection
 from typing import Any
 
 from django.urls import path
@@ -11,7 +12,7 @@ from rest_framework.response import Response
 from inventory.models import Site
 from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.lineups import LINEUPS
-from inventory.sitefile.problems import InvalidSite
+from inventory.sitefile.problems import InputProblem, InvalidSite
 from inventory.sitefile.sizes import MAX_NAME_LENGTH, MAX_NUMBER, MAX_WIDTH_POSITIONS
 from planner.accounts.access import visible
 from planner.decisions.approvals.service import Refused
@@ -67,7 +68,8 @@ class NewPlacementSerializer(Strict):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if len(attrs.keys() & requests.KINDS) != 1:
             raise serializers.ValidationError(f"Give exactly one of: {', '.join(requests.KINDS)}.")
-        known = {"scope": requests.SCOPES, "server_profile": CATALOGUE["server_profiles"], "catalogue_lineup": LINEUPS}
+        known: dict[str, Collection[str]] = {"scope": requests.SCOPES, "catalogue_lineup": LINEUPS}
+        known["server_profile"] = CATALOGUE["server_profiles"]
         for field, names in known.items():
             if field in attrs and attrs[field] not in names:
                 raise serializers.ValidationError({field: f"Give one of: {', '.join(names)}."})
@@ -173,8 +175,9 @@ class Requests(Refusing):
         asking.require_sites(request.user)
         asked = self.given(NewPlacementSerializer)
         site, scenario = asked.pop("site", None), asked.pop("scenario", None)
+        left_out: dict[Site, list[InputProblem]] = {}
         if site:
-            runs, left_out = [asking.ask(request.user, site, asked, scenario)], {}
+            runs = [asking.ask(request.user, site, asked, scenario)]
         else:
             runs, left_out = asking.ask_everywhere(request.user, asked)
         if not runs:

@@ -194,7 +194,7 @@ class DatedRows(plain.Rows):
         **options: Any,
     ) -> None:
         self.key, self.options, self.names = key, options, names
-        self.answer, self.text = ((data or {}).get(name, "") for name in (DATE_ORDER, f"paste-{table.name}"))
+        self.answer, self.text = ((data or QueryDict()).get(name, "") for name in (DATE_ORDER, f"paste-{table.name}"))
         self.paste_errors: list[forms.ValidationError] = []
         typed = [_typed(table, name, data) for name in table.by_name]
         super().__init__(table, records, names, data, orders=self._orders(table, typed), **options)

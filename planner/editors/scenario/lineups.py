@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.http import QueryDict
@@ -152,7 +152,7 @@ class Lineups:
         for strip in self.strips:
             strip.draw(scenario, hardware)
             for form in strip.rows.formset:
-                form.offer(kinds)
+                cast(SlotForm, form).offer(kinds)
         return self.strips
 
     def edited(self, verb: str, prefix: str, scenario: Record) -> list[Record]:
@@ -178,7 +178,7 @@ class Lineups:
 
 
 def _first_slot(scenario: Record) -> Record:
-    build = next(iter(scenario.get("builds", ())), {})
+    build: Record = next(iter(scenario.get("builds", ())), {})
     return {"build": build.get("name", ""), "servers": build.get("max_servers", build.get("min_servers", 1))}
 
 

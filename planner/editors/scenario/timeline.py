@@ -164,9 +164,9 @@ class TimelineForm(QuestionForm):
         # A page that is drawn again has the site's rows among its values already, unless all were removed.
         own = {} if RETIRING.name in values else of_site(site)
         super().__init__(OVER_TIME, site, _without_usual(own | values), data)
-        self.date_order = (data or {}).get(DATE_ORDER, "")
+        self.date_order = (data or QueryDict()).get(DATE_ORDER, "")
         end = self.options.fields["end"]
-        order = order_of([(data or {}).get("end", "")], self.date_order)
+        order = order_of([(data or QueryDict()).get("end", "")], self.date_order)
         self.options.fields["end"] = DayField(order, label=end.label, help_text=end.help_text)
         tables = (*USUAL_LIMITS, "racks")
         self.known = {name: list(getattr(site, name).values_list("name", flat=True)) for name in tables}
@@ -199,7 +199,7 @@ class TimelineForm(QuestionForm):
         return not self.options.errors
 
     def values(self) -> Record:
-        values = {TRANCHES.name: [], RETIRING.name: []} | super().values()
+        values: Record = {TRANCHES.name: [], RETIRING.name: []} | super().values()
         if len(builds := values.get("builds", ())) == 1 and ARRIVALS.name in values:
             values[ARRIVALS.name] = [{"build": builds[0].get("name")} | each for each in values[ARRIVALS.name]]
         return values

@@ -37,8 +37,8 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     upload = service.upload_of(request.user, site)
     if upload and upload.is_busy:
         seconds = int((timezone.now() - upload.requested).total_seconds())
-        context = {"site": site, "upload": upload, "seconds": seconds, **progress.current(service.progress_key(upload))}
-        return render(request, "results/measured/preview.html", context)
+        busy = {"site": site, "upload": upload, "seconds": seconds, **progress.current(service.progress_key(upload))}
+        return render(request, "results/measured/preview.html", busy)
     if "HX-Request" in request.headers:
         return HttpResponse(headers={"HX-Refresh": "true"})
     if upload is None:

@@ -115,12 +115,17 @@ def test_a_plan_that_needed_a_second_search_is_not_called_optimal_without_proof(
 
 def test_rack_scale_systems_get_their_roce_leaves_in_network_racks():
     plan = plan_of(site(rows=1, positions=8, builds=[NVL72], fabric=ROCE))
-    assert (plan["gpus"], plan["fabric"]["switches"]["leaf"]) == (4 * 72, 9)
+    # No leaf is shared between NVLink domains, and 72 GPUs take three leaves of 32.
+    assert (plan["gpus"], plan["fabric"]["switches"]["leaf"]) == (4 * 72, 4 * 3)
 
 
-def test_network_racks_move_towards_their_servers():
-    plan = plan_of(site(rows=1, positions=17, fabric=IB))
-    assert [rack["number"] for rack in plan["fabric"]["racks"]] in ([8], [9], [10])
+def test_network_racks_stand_at_the_same_place_in_like_rows():
+    plan = plan_of(site(pods=3, rows=1, positions=40, fabric=IB))
+    by_row = {}
+    for rack in plan["fabric"]["racks"]:
+        by_row.setdefault(rack["row"], []).append(rack["number"])
+    assert len(by_row) == 3
+    assert all(numbers == list(range(41 - len(numbers), 41)) for numbers in by_row.values())
 
 
 def test_pinned_racks_stay_where_they_are():
@@ -244,9 +249,9 @@ def test_the_second_opinion_passes_a_plan_file(plan_file, shared, tmp_path):
 def test_network_racks_stay_out_of_cabinets_that_are_too_small():
     raw = site(rows=1, positions=17, fabric=IB)
     [run] = raw["positions"]
-    middle = [run | {"first": n, "last": n, "cabinet": f"C{n}", "cabinet_u": 24} for n in range(7, 12)]
-    raw["positions"] = [run | {"last": 6}, *middle, run | {"first": 12}]
-    assert plan_of(raw)["fabric"]["racks"][0]["number"] in (6, 12)
+    at_the_end = [run | {"first": n, "last": n, "cabinet": f"C{n}", "cabinet_u": 24} for n in range(13, 18)]
+    raw["positions"] = [run | {"last": 12}, *at_the_end]
+    assert plan_of(raw)["fabric"]["racks"][0]["number"] == 12
 
 
 def test_an_order_that_is_not_placed_leads_the_headline_of_a_plan_with_a_fabric():

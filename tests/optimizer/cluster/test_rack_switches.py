@@ -43,7 +43,7 @@ def test_plan_approval_and_workbook_agree_on_a_rack_without_its_switch():
     assert plan["gpus"] == 160
     approved = [rack for rack in planned_racks(document, plan, "a plan") if rack["role"] == "gpu"]
     assert {(rack["power_kw"], rack["weight_kg"], rack["rack_type"]) for rack in approved} == {(20.56, 460, "orv3")}
-    [frames] = [row for row in bill_of_materials(Layout(document, plan)).rows if row[1] == "orv3"]
+    [frames] = [row for row in bill_of_materials(Layout(document, plan)).rows if row[0] == "Rack"]
     assert 0.16 in frames and 200 in frames
 
 

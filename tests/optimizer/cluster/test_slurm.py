@@ -90,18 +90,21 @@ def test_no_block_is_below_the_base_size_and_no_server_is_outside_one():
 
 
 @pytest.mark.parametrize("kind", ["infiniband", "roce"])
-def test_a_second_phase_repeats_no_name(kind):
-    raw, phases = site(rows=1, objective="target", target_gpus=64, fabric={"kind": kind}, storage={}), []
+def test_a_second_phase_joins_the_first_and_repeats_no_name(kind):
+    raw, hosts, cables = site(rows=1, objective="target", target_gpus=64, fabric={"kind": kind}, storage={}), [], []
     for _ in range(2):
         document, plan = planned(raw)
         files = files_of(document, plan)
-        names = {row[f"{end} device"] for row in rows(files["cables.csv"]) for end in ("From", "To")}
-        hosts = {row["Host"] for row in rows(files["hosts.csv"])}
-        assert len(hosts) == 8 and hosts < names
-        names |= {*re.findall(r"SwitchName=(\S+)", files["topology.conf"]), *plan["storage"]["racks"][0]["devices"]}
-        phases.append(names)
+        hosts.append({row["Host"] for row in rows(files["hosts.csv"])})
+        cables.append(rows(files["cables.csv"]))
         raw["racks"] = list(planned_racks(document, plan, "phase 1"))
-    assert not phases[0] & phases[1]
+    assert len(hosts[0]) == len(hosts[1]) == 8 and not hosts[0] & hosts[1]
+    to_lay = {row["From device"] for row in cables[1] if row["When"] != "in place"}
+    assert hosts[1] <= to_lay and not hosts[0] & to_lay
+    assert hosts[0] <= {row["From device"] for row in cables[1]}
+    assert plan["fabric"]["standing"]["gpus"] == 64
+    lists = re.findall(r"Nodes=(\S+)", files["topology.conf"])
+    assert {host for each in lists for host in expanded(each)} == hosts[0] | hosts[1]
 
 
 def test_a_stored_plan_keeps_its_numbered_hosts_and_switches():

@@ -56,8 +56,9 @@ def test_a_cabinet_that_is_filled_is_not_ordered_and_one_that_is_replaced_is():
     ]
     assert [row[:5] for row in book["Cabinets to replace"][1:]] == [("C3", "East", "A", 3, "East-A-03")]
     materials = records(book["Bill of materials"])
-    assert {line["Category"]: line["Quantity"] for line in materials} == {"Server": 3, "Rack": 2, "Existing cabinet": 1}
-    assert sum(line["Power in all (kW)"] for line in materials) == 31.5
+    ordered = {"Server": 3, "Rack": 2, "Existing cabinet": 1, "Connection": 6}
+    assert {line["Category"]: line["Quantity"] for line in materials} == ordered
+    assert sum(line["Power in all (kW)"] or 0 for line in materials) == 31.5
     tops = [item["Highest U"] for item in records(book["Equipment"]) if not item["Device name"]]
     assert tops == [42, 48, 48]
     assert "East / A / 3: take out cabinet C3." in printed(plan)
