@@ -16,6 +16,7 @@ from optimizer.placing.occupancy import Occupancy
 from optimizer.report.document import describe, explanations
 from optimizer.report.orders import order_records
 from optimizer.report.periods import against_periods_in_turn
+from optimizer.report.room import room_left
 from optimizer.report.verdict import ENDINGS, unsettled_orders, verdict
 from optimizer.search.clock import Clock
 from optimizer.search.highs import SOLVER
@@ -23,7 +24,7 @@ from optimizer.search.settings import Settings
 from optimizer.site import dates
 from optimizer.site.hardware import Record
 from optimizer.site.problem import Plan, Problem
-from optimizer.site.reading import read_plan, read_problem
+from optimizer.site.reading import read_plan, read_problem, read_racks
 from optimizer.site.timeline import worth_of_plan
 from optimizer.solving.crew import ALONE, Crew
 from optimizer.solving.running import OnProgress, Progress, ShouldStop, supervise
@@ -43,6 +44,7 @@ __all__ = [
     "plan_site",
     "reach_target",
     "review_plan",
+    "room_on_site",
     "survey_site",
     "sweep_caps",
 ]
@@ -124,6 +126,17 @@ def survey_site(document: Record) -> Document:
     problem = problem_of({**document, "scenario": margins})
     found = {"status": "feasible", "gpus": 0, "headline": "The site as it stands today.", **UNPROVEN}
     return describe(document, problem, Plan(), found, None)
+
+
+def room_on_site(document: Record) -> Document:
+    """Usable, taken and free kW on the scenario's day, after the worst failure."""
+    problem, day, uses = problem_of(document), dates.last_start(document), {}
+    for rack in document.get("racks", ()):
+        if rack.get("retire_on", "never") > day:
+            is_planned = rack.get("status") == "planned" or rack.get("start_on", "") > day
+            uses[rack["name"]] = ("held" if "held_for" in rack else "planned") if is_planned else "in_use"
+    racks = read_racks(document, problem.positions, problem.climate)
+    return room_left(problem, {name: racks[name] for name in uses}, uses)
 
 
 def review_plan(document: Record, plan: Record) -> Document:

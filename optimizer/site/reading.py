@@ -76,7 +76,7 @@ def read_problem(document: Record) -> Problem:
         zone_paths=zone_paths,
         supply_c=supply_c,
         climate=climate,
-        racks={rack["name"]: _read_rack(rack, positions, climate) for rack in document.get("racks", ())},
+        racks=read_racks(document, positions, climate),
         reserved_loads=tuple(
             pair
             for held in reservations
@@ -212,6 +212,11 @@ def _cabinet(span: Record) -> Cabinet:
         exact(span["cabinet_u"]) if "cabinet_u" in span else None,
         _rating(span["cabinet_max_kg"]) if "cabinet_max_kg" in span else None,
     )
+
+
+def read_racks(document: Record, positions: Mapping[Place, Position], climate: Climate) -> dict[str, ExistingRack]:
+    """Whatever their dates."""
+    return {rack["name"]: _read_rack(rack, positions, climate) for rack in document.get("racks", ())}
 
 
 def _read_rack(record: Record, positions: Mapping[Place, Position], climate: Climate) -> ExistingRack:

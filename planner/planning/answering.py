@@ -6,7 +6,7 @@ from typing import Any
 from inventory.sitefile.fields import Document
 from optimizer.cluster.settings import has_cluster
 from optimizer.solving.crew import ALONE, Crew
-from planner.planning import bases, requests
+from planner.planning import bases, requests, room
 from planner.planning.premises.statement import with_rests_on
 from planner.planning.questions import SHARED_STUDIES, Question, answer_about_racks
 
@@ -48,6 +48,8 @@ def answer(
     }
     if question.kind == "request":
         return requests.answer(question.document, control)
+    if question.kind == "room":
+        return room.answer(question.document, question.options or {}, control)
     if question.kind in SHARED_STUDIES:
         control["crew"] = crew
     if question.kind != "plan":

@@ -28,7 +28,7 @@ class Question:
     time_limit: float
     plan: Document | None = None
     target_gpus: int | None = None
-    options: dict[str, int] | None = None  # of a replay
+    options: dict[str, Any] | None = None
 
 
 def seeks_gpus(plan: Document) -> bool:

@@ -1,50 +1,24 @@
-"""The list of sites, and a site as it is today."""
+"""A site as it is today."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
-from django.db.models import Count, Model, OuterRef, Subquery
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from inventory.generator.demos import DEMOS
-from inventory.models import Hall, Rack, Site
-from planner.accounts.access import Role, require, visible
+from planner.accounts.access import Role, require
 from planner.planning.premises.statement import summary_of
-from planner.planning.questions import STATUSES_WITH_A_PLAN
 from planner.results.health import summary
-from planner.results.sections import PAGE_SIZE, hall_context, limits_context
+from planner.results.sections import hall_context, limits_context
 from planner.results.subjects import Subject
 from planner.runs import parts, surveys
 from planner.runs.lookups import site_for
-from planner.runs.models import Kind, Run, State
+from planner.runs.models import Kind
 from planner.sites import editing, importing
-from planner.sites.scenarios.models import Scenario
 from planner.ui.forms import TimeLimitForm
 from planner.ui.wording import in_form_words
 
 RUNS_SHOWN = 5
-
-
-def site_list(request: HttpRequest) -> HttpResponse:
-    latest = Run.objects.filter(site=OuterRef("pk"), kind=Kind.PLAN, state=State.DONE, status__in=STATUSES_WITH_A_PLAN)
-    sites = visible(request.user, Site.objects.order_by("name", "pk"), "pk").annotate(
-        hall_count=count_of(Hall),
-        rack_count=count_of(Rack),
-        scenario_count=count_of(Scenario),
-        latest_run=Subquery(latest.values("pk")[:1]),
-        latest_scenario=Subquery(latest.values("scenario_name")[:1]),
-        latest_qualified=Subquery(parts.with_qualified(latest).values("qualified")[:1]),
-        latest_gpus=Subquery(latest.values("gpus")[:1]),
-    )
-    page = Paginator(sites, PAGE_SIZE).get_page(request.GET.get("page"))
-    return render(request, "results/sites/list.html", {"page": page, "demos": DEMOS.values()})
-
-
-def count_of(model: type[Model]) -> Subquery:
-    """A subquery, because joins to several tables would multiply their rows."""
-    rows = model._default_manager.filter(site=OuterRef("pk")).order_by()
-    return Subquery(rows.values("site").annotate(count=Count("pk")).values("count"))
 
 
 @require_POST

@@ -3,7 +3,6 @@ from django.urls import path
 from planner.results import assumed, drills, rack_panel, report, runs, sites, studies, trees
 
 urlpatterns = [
-    path("", sites.site_list, name="sites"),
     path("demos/<slug:slug>/", sites.load_demo, name="load-demo"),
     path("sites/<int:pk>/", sites.site_page, name="site"),
     path("sites/<int:pk>/limits/", sites.site_limits, name="site-limits"),

@@ -13,7 +13,7 @@ from planner.rest import disk
 from planner.runs import parts
 from planner.runs.locks import keeping_site
 from planner.runs.models import NO_FIGURES, Kind, Part, Run, State
-from planner.runs.slices import slices, study_overview
+from planner.runs.slices import headline_figures, slices, study_overview
 from planner.runs.solver_process import SolverProcess
 from planner.runs.steps import StepDispatcher
 from planner.runs.watching import DATABASE_DOWN, RunFailed, RunLost, watch
@@ -109,7 +109,7 @@ def solve(run: Run, question: Question) -> Document:
 
 def finish(run: Run, document: Document, answer: Document) -> None:
     if run.kind == Kind.PLAN:
-        pieces, figures = slices(document, answer), {name: answer[name] for name in ("status", "gpus", "bound", "gap")}
+        pieces, figures = slices(document, answer), headline_figures(document, answer)
     else:
         pieces, figures = {"overview": study_overview(answer)}, {}
     stored = parts.packed(pieces | {"answer": answer}, site_id=run.site_id, run=run)

@@ -50,6 +50,8 @@ class Run(models.Model):
     # No foreign key: a version stays hand-edited when the run that it came from is deleted.
     edited_from = models.PositiveBigIntegerField(null=True, help_text="For a hand-edited version: its original run.")
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    is_what_if = models.BooleanField(default=False, help_text="It rests on figures that are not the inventory's.")
+    runs_out = models.JSONField(null=True, help_text="Of a finished roadmap: the period in which capacity runs out.")
 
     state = models.CharField(max_length=20, choices=State, default=State.QUEUED, db_index=True)
     lane = models.CharField(max_length=10, choices=Lane, default=Lane.SHORT)

@@ -28,6 +28,13 @@ def slices(document: Document, plan: Document) -> dict[str, Any]:
     return pieces | {"overview": overview(document, plan), "limits": plan["limits"]}
 
 
+def headline_figures(document: Document, plan: Document) -> dict[str, Any]:
+    """The fields of a finished plan's run."""
+    is_what_if = any(document["scenario"].get(table) for table in ("overrides", "retirements"))
+    figures = {name: plan[name] for name in ("status", "gpus", "bound", "gap")}
+    return figures | {"is_what_if": is_what_if, "runs_out": plan.get("runs_out")}
+
+
 def overview(document: Document, plan: Document) -> Document:
     """The plan without what grows with its racks."""
     budgets: dict[str, Document] = defaultdict(dict)

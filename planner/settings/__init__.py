@@ -55,6 +55,7 @@ INSTALLED_APPS = [
     "planner.decisions.drafts",
     "planner.decisions.approvals",
     "planner.decisions.requests",
+    "planner.decisions.portfolio",
     "planner.accounts",
     "planner.history",
     "planner.accounts.units",

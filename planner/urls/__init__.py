@@ -2,7 +2,10 @@
 
 from django.urls import include, path
 
+from planner.decisions.portfolio.views import home
+
 urlpatterns = [
+    path("", home, name="sites"),
     path("api/v1/", include("planner.urls.api")),
     path("import/", include("planner.imports.urls")),
     path("netbox/", include("planner.imports.netbox.urls")),

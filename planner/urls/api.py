@@ -13,6 +13,7 @@ urlpatterns: list[URLPattern | URLResolver] = [
     path("", include("planner.runs.rest")),
     path("", include("planner.runs.cluster_rest")),
     path("", include("planner.decisions.requests.rest")),
+    path("", include("planner.decisions.portfolio.rest")),
     path("", include("planner.imports.rest")),
     path("", include("planner.imports.readings.rest")),
     path("", include("planner.sites.records.urls")),

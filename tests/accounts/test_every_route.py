@@ -42,7 +42,7 @@ PERSONAL = {"sign-out", "account", "choose-units", "api:failure-fits"}
 FOR_INSTALL_ADMINISTRATORS = {"users", "new-user", "user", "netbox:address"}
 FOR_SITE_ADMINISTRATORS = {"members", "delete-site"}
 # What reading may write: the cache of a site's figures, and the visitor's own session.
-HARMLESS = ('"runs_part"', '"django_session"')
+HARMLESS = ('"runs_part"', '"portfolio_room"', '"django_session"')
 
 
 @pytest.fixture(scope="module")

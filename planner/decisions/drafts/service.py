@@ -17,7 +17,7 @@ from planner.planning.premises.statement import qualified
 from planner.runs import parts
 from planner.runs.models import Run, State
 from planner.runs.service import queue_plan
-from planner.runs.slices import slices
+from planner.runs.slices import headline_figures, slices
 
 FAULTS_KEPT = 200
 OVERTAKEN = "The draft was changed in another window, so nothing was done. This is how it stands now."
@@ -82,7 +82,7 @@ def save_version(user: Visitor, run: Run, revision: int) -> Run:
         _store(user, draft, steps=[], done=0, faults=[])
         version = Run.objects.create(
             **_origin(run),
-            **{"state": State.DONE, "status": plan["status"], "gpus": plan["gpus"], "edited_from": run.pk},
+            **{"state": State.DONE, "edited_from": run.pk, **headline_figures(document, plan)},
             **{"started": now, "finished": now, "heartbeat": now},
             time_limit=run.time_limit,
             created_by=user if isinstance(user, User) else None,

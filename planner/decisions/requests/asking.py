@@ -18,7 +18,7 @@ from planner.runs import parts
 from planner.runs.locks import keeping_site
 from planner.runs.models import Kind, Run, State
 from planner.runs.service import queue_plan
-from planner.runs.slices import slices
+from planner.runs.slices import headline_figures, slices
 from planner.sites import importing
 from planner.sites.scenarios.models import Scenario
 from planner.sites.scenarios.store import load_scenarios
@@ -106,7 +106,7 @@ def store_plan(user: Visitor, site: Site, revision: int, document: Document, pla
     with keeping_site(site.pk):
         run = Run.objects.create(
             **{"site": site, "site_revision": revision, "scenario_name": title, "time_limit": SECONDS},
-            **{"state": State.DONE, "status": plan["status"], "gpus": plan["gpus"]},
+            **{"state": State.DONE, **headline_figures(document, plan)},
             **{"started": now, "finished": now, "heartbeat": now},
             created_by=user if isinstance(user, User) else None,
         )

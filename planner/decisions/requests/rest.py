@@ -21,18 +21,10 @@ from planner.decisions.requests.forms import MOST_RACKS
 from planner.decisions.requests.models import Hold
 from planner.planning import requests
 from planner.rest.errors import Conflict
+from planner.rest.strict import Strict
 from planner.runs import parts
 from planner.runs.models import Kind, Run, State
 from planner.runs.serializers import RunSerializer
-
-
-class Strict(serializers.Serializer):
-    """A field that was silently ignored would give the answer to another question."""
-
-    def to_internal_value(self, data: Any) -> Any:
-        if isinstance(data, dict) and (unknown := data.keys() - self.fields.keys()):
-            raise serializers.ValidationError({name: ["There is no such field."] for name in sorted(unknown)})
-        return super().to_internal_value(data)
 
 
 class AnyRackSerializer(Strict):

@@ -1,0 +1,1 @@
+"""The home page: how much room every site has left."""
