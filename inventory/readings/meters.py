@@ -61,9 +61,14 @@ class Token(NamedTuple):
     word: str  # of which it is a part
 
 
+def _said(text: str) -> list[str]:
+    """Its words. A prefix stays with its unit, so that 'k W' is never taken for watts."""
+    return re.sub(r"\b(k|kilo|m|mega) (?=(wh?|va|watts?)\b)", r"\1", words(text)).split()
+
+
 def tokens(text: str) -> list[Token]:
     """R01A and 'r 1 a' are the same."""
-    return [Token(part.lstrip("0") or "0", word) for word in words(text).split() for part in TOKEN.findall(word)]
+    return [Token(part.lstrip("0") or "0", word) for word in _said(text) for part in TOKEN.findall(word)]
 
 
 def _unit_named(word: str) -> str:
@@ -73,7 +78,7 @@ def _unit_named(word: str) -> str:
 
 def unit_in(text: str) -> str:
     """A bare A is a feed. In brackets, or beside "current", it is amps."""
-    said = words(text).split()
+    said = _said(text)
     named = [unit for word in said if word != "a" and (unit := _unit_named(word))]
     in_brackets = any(inside.lower() == "a" for inside in BRACKETED.findall(text))
     return named[-1] if named else "A" if in_brackets or ("current" in said and said[-1] == "a") else ""

@@ -48,6 +48,7 @@ def _filled(name, pattern, world):
         "runs": world.run,
         "requests": world.request,
         "holds": world.hold,
+        "approvals": world.site.approvals.first(),
         "history": world.event,
         "import": world.upload,
     } | {table.replace("_", "-"): model.objects.filter(site=world.site).first() for table, model in MODELS.items()}

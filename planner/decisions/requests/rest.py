@@ -5,7 +5,7 @@ from typing import Any
 
 from django.urls import path
 from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework import mixins, serializers, viewsets
+from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -15,12 +15,11 @@ from inventory.sitefile.lineups import LINEUPS
 from inventory.sitefile.problems import InputProblem, InvalidSite
 from inventory.sitefile.sizes import MAX_NAME_LENGTH, MAX_NUMBER, MAX_WIDTH_POSITIONS
 from planner.accounts.access import visible
-from planner.decisions.approvals.service import Refused
+from planner.decisions.approvals.rest import AcknowledgementSerializer, Refusing
 from planner.decisions.requests import asking, holds
 from planner.decisions.requests.forms import MOST_RACKS
 from planner.decisions.requests.models import Hold
 from planner.planning import requests
-from planner.rest.errors import Conflict
 from planner.rest.strict import Strict
 from planner.runs import parts
 from planner.runs.models import Kind, Run, State
@@ -128,25 +127,6 @@ class HoldSerializer(serializers.ModelSerializer):
         return holds.digest_of(held)
 
 
-class HoldApprovalSerializer(Strict):
-    acknowledged = serializers.CharField(default="", allow_blank=True, help_text="The hold's `digest`.")
-    separate = serializers.ListField(
-        child=serializers.IntegerField(), default=list, help_text="The scenarios whose supply it does not use up."
-    )
-
-
-class Refusing(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet):
-    def handle_exception(self, exc: Exception) -> Response:
-        return super().handle_exception(
-            Conflict(" ".join([str(exc), *exc.reasons])) if isinstance(exc, Refused) else exc
-        )
-
-    def given(self, shape: type[serializers.Serializer]) -> dict[str, Any]:
-        serializer = shape(data=self.request.data, context={"request": self.request})
-        serializer.is_valid(raise_exception=True)
-        return dict(serializer.validated_data)
-
-
 @extend_schema_view(
     list=extend_schema(summary="List requests to place racks, newest first"),
     retrieve=extend_schema(summary="A request and, once it is done, its answer"),
@@ -201,9 +181,9 @@ class Holds(Refusing):
         holds.release(request.user, held := self.get_object())
         return Response(HoldSerializer(held).data)
 
-    @extend_schema(summary="Approve a hold. Its `plan` is then an approved run", request=HoldApprovalSerializer)
+    @extend_schema(summary="Approve a hold. Its `plan` is then an approved run", request=AcknowledgementSerializer)
     def approve(self, request: Request, pk: int) -> Response:
-        holds.approve(request.user, held := self.get_object(), **self.given(HoldApprovalSerializer))
+        holds.approve(request.user, held := self.get_object(), **self.given(AcknowledgementSerializer))
         return Response(HoldSerializer(held).data)
 
 

@@ -1,6 +1,7 @@
 """What differs between the inputs of several runs: in their scenarios, and in the inventory that they saw."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from inventory.sitefile.fields import Document, Field, Record, Table
@@ -10,17 +11,30 @@ from optimizer.cluster.support import without_support
 from planner.accounts.units.conversion import quantity
 from planner.planning.scenarios import scenario_as_asked
 from planner.results.scenario_facts import in_brief, labelled
+from planner.runs import parts
+from planner.runs.models import Run
 
 # These fields have no effect on a plan.
 UNCOMPARED = ("description", "sources", "assumed", "external_id", "format")
 ABSENT = "–"
 # More records than this that only some runs have are counted, not listed.
 MOST_LISTED = 8
+DIFFERENCES_SHOWN = 200
 
 
 class Difference(NamedTuple):
     label: str
     values: list[str]
+
+
+def differences_of(runs: list[Run], overviews: list[Document]) -> list[Difference]:
+    """One more than DIFFERENCES_SHOWN means that there are more."""
+    same_inventory = len({(run.site_id, run.site_revision) for run in runs}) == 1
+    of_site = () if same_inventory else inventory_differences([parts.load(run, "input") for run in runs])
+    # The time limit is an input of the search, and a hand-edited version had none.
+    times = ["Edited by hand" if run.edited_from else f"{run.time_limit:g} s" for run in runs]
+    search = [Difference("Time limit", times)] if len(set(times)) > 1 else []
+    return list(islice(chain(scenario_differences(overviews), search, of_site), DIFFERENCES_SHOWN + 1))
 
 
 def scenario_differences(overviews: Sequence[Document]) -> Iterator[Difference]:

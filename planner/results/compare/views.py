@@ -1,6 +1,5 @@
 """Up to four runs side by side. `?run=` names each, and `?base=` the one that the others are measured against."""
 
-from itertools import chain, islice
 from typing import Any
 
 from django.db.models import QuerySet
@@ -13,13 +12,12 @@ from planner.planning.premises.statement import qualifier_of
 from planner.results import floor_plan
 from planner.results.compare import floors
 from planner.results.compare.figures import figure_rows
-from planner.results.compare.inputs import Difference, inventory_differences, scenario_differences
+from planner.results.compare.inputs import DIFFERENCES_SHOWN, differences_of
 from planner.runs import parts
 from planner.runs.models import Kind, Run, State
 
 MOST_RUNS = 4
 RUNS_OFFERED = 50
-DIFFERENCES_SHOWN = 200
 
 
 def compare(request: HttpRequest) -> HttpResponse:
@@ -38,7 +36,7 @@ def compare(request: HttpRequest) -> HttpResponse:
         context |= _floor_difference(request, runs, overviews)
         if request.headers.get("HX-Target") == "floor-difference":
             return render(request, "results/compare/floor.html", context)
-        differences = _differences(runs, overviews)
+        differences = differences_of(runs, overviews)
         context |= {"plans": overviews, "figures": figure_rows(overviews)}
         context["qualified"] = any(map(qualifier_of, overviews))
         context |= {"differences": differences[:DIFFERENCES_SHOWN], "cut_short": len(differences) > DIFFERENCES_SHOWN}
@@ -64,15 +62,6 @@ def _base_first(overviews: dict[Run, Document], asked: str | None) -> list[Run]:
 
     base = min(overviews, key=rank, default=None)
     return sorted(overviews, key=lambda run: run != base)
-
-
-def _differences(runs: list[Run], overviews: list[Document]) -> list[Difference]:
-    same_inventory = len({(run.site_id, run.site_revision) for run in runs}) == 1
-    of_site = () if same_inventory else inventory_differences([parts.load(run, "input") for run in runs])
-    # The time limit is an input of the search, and a hand-edited version had none.
-    times = ["Edited by hand" if run.edited_from else f"{run.time_limit:g} s" for run in runs]
-    search = [Difference("Time limit", times)] if len(set(times)) > 1 else []
-    return list(islice(chain(scenario_differences(overviews), search, of_site), DIFFERENCES_SHOWN + 1))
 
 
 def _floor_difference(request: HttpRequest, runs: list[Run], overviews: list[Document]) -> dict[str, Any]:
