@@ -3,15 +3,19 @@
 With TEST_DATABASE_URL it has a database of its own there, a Redis of its own, and two workers that share no folder.
 """
 
+import atexit
 import json
 import os
 import re
+import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import ExitStack, closing
+from functools import cache
 from pathlib import Path
 
 import requests
@@ -32,6 +36,16 @@ def wait_for(probe, seconds=90, longest_pause=0.1):
         assert waited < seconds, f"Still waiting after {seconds} s."
         time.sleep(min(longest_pause, max(0.1, waited / 5)))
     return value
+
+
+@cache
+def _migrated(*, team):
+    atexit.register((stack := ExitStack()).close)
+    install = Server(stack.enter_context(tempfile.TemporaryDirectory()), team=False)
+    if team:
+        install.environment["DATABASE_URL"] = stack.enter_context(services.new_database())
+    subprocess.run([sys.executable, "manage.py", "migrate", "-v0"], env=install.environment, cwd=ROOT, check=True)
+    return install
 
 
 class Server:
@@ -76,7 +90,20 @@ class Server:
             self.environment |= {"DATABASE_URL": database, "CELERY_BROKER_URL": self.redis.url}
         return self
 
+    def _skip_migrating(self):
+        """An install that has no tables yet gets a copy of a migrated one, which saves ten seconds."""
+        if self.team:
+            if not self.sql("SELECT 1 FROM pg_tables WHERE schemaname = 'public'"):
+                services.copy_database(
+                    _migrated(team=True).environment["DATABASE_URL"], self.environment["DATABASE_URL"]
+                )
+        elif not self.data.exists() and "DATABASE_URL" not in self.environment:
+            self.data.mkdir(mode=0o700)
+            shutil.copy(_migrated(team=False).data / "hallplan.sqlite3", self.data)
+
     def sign_in(self):
+        if self.command == HALLPLAN:
+            self._skip_migrating()
         token = self.run("token", self.username)
         assert token.returncode == 0, token.stderr
         self.http.headers["Authorization"] = f"Token {token.stdout.strip()}"

@@ -34,6 +34,12 @@ def new_database():
         query(POSTGRESQL, f"DROP DATABASE {name} WITH (FORCE)")
 
 
+def copy_database(source, target):
+    old, new = (urlsplit(url).path[1:] for url in (source, target))
+    query(POSTGRESQL, f"DROP DATABASE {new}")
+    query(POSTGRESQL, f"CREATE DATABASE {new} TEMPLATE {old}")
+
+
 def wait_for_port(port, process):
     while True:
         assert process.poll() is None, f"{process.args[0]} ended with code {process.returncode}."

@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 from dataclasses import dataclass, field
+from functools import partial
 
 import pytest
 
@@ -100,7 +101,8 @@ class World:
             **{"state": State.DONE, "status": "feasible", "heartbeat": self.site.updated},
         )
         parts.attach(parts.packed({"input": document, "answer": answer}, site_id=self.site.pk), run)
-        if approval := self.attempt("approve", servers <= self.left(), lambda: service.approve(self.user, run)):
+        accept = partial(service.approve, self.user, run, acknowledged=service.check(run).digest)
+        if approval := self.attempt("approve", servers <= self.left(), accept):
             added = self.site.racks.exclude(pk__in=shown).values_list("pk", flat=True)
             steps |= {rack: (None, place) for rack, place in zip(added, new, strict=True)}
             self.plans.append(Plan(approval, steps, servers))

@@ -40,6 +40,3 @@ def dense_racks(evidence: Evidence) -> Iterator[Premise]:
             f"rack, first at {next(iter(together))}, and no air limit is given there. {REMEDY}"
         )
         yield Premise("dense", sentence, f"racks with up to {most} to air stand side by side, with no air limit given")
-    elif unlimited:
-        most = kw(round(max(unlimited.values()), 1))
-        yield Premise("dense", f"Racks with up to {most} of heat to air stand apart, with no air limit given. {REMEDY}")
