@@ -22,7 +22,7 @@ def main(sizes: list[str]) -> None:
         for title, asked in {
             "12 GPU racks in one hall": build | {"count": 12, "scope": "hall"},
             "4 storage racks side by side": {"rack": STORAGE, "count": 4, "scope": "adjacent"},
-            "20 GPU racks in one row (no room)": build | {"count": 20, "scope": "row"},
+            "60 GPU racks in one row (no room)": build | {"count": 60, "scope": "row"},
         }.items():
             document = requests.document_for(site, rules, asked, "")
             wall, cpu = time.perf_counter(), time.process_time()

@@ -1,10 +1,9 @@
 """What a valid site's owner should still know: load that reaches no limit, and figures that planning will ask for."""
 
 import itertools
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from inventory.sitefile.catalogue import CATALOGUE, display_name
+from inventory.sitefile.catalogue import CATALOGUE
 from inventory.sitefile.devices import Contents
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.geometry import obstructed_places
@@ -12,11 +11,10 @@ from inventory.sitefile.positions import SpanIndex
 from inventory.sitefile.problems import InputProblem, problem_at
 from inventory.sitefile.ratings import decimal
 from inventory.sitefile.resolution import unknown_draws, unknown_figures
-from inventory.sitefile.schema import BUILDS, HALLS, RACKS, RESERVATIONS, ROWS, SERVER_PROFILES, records_of
+from inventory.sitefile.schema import BUILDS, RACKS, RESERVATIONS, ROWS, SERVER_PROFILES, records_of
+from inventory.sitefile.sizing import how_to_fit, oversize, widened
 
 MOST_OF_A_KIND = 100
-# A 24-inch cabinet is 0.61 m wide, and nobody gives it two positions of 0.6 m.
-WIDTH_SLACK_M = 0.015
 
 
 def notices(document: Document) -> list[InputProblem]:
@@ -43,38 +41,6 @@ def understated_kw(document: Document) -> Iterator[tuple[Record, float]]:
             short = round(float(contents.total(rack, "power_watts") / 1000) - rack["power_kw"], 6)
             if short > 0:
                 yield rack, short
-
-
-def oversize(frame: Record, span: Record, hall: Record) -> Iterator[tuple[str, float, float]]:
-    """Each way in which a rack type is larger than its positions: `wide` or `deep`, its size, and theirs."""
-    for field, word, count in (("width_m", "wide", frame.get("width_positions", 1)), ("depth_m", "deep", 1)):
-        room = round(count * span.get(field, HALLS.value(hall, f"rack_{field}")), 6)
-        if frame.get(field, 0) > room:
-            yield word, frame[field], room
-
-
-def how_to_fit(frame: Record, word: str, size: float, room: float) -> str:
-    """The remedy for what `oversize` found."""
-    if word == "wide" and size - room > WIDTH_SLACK_M:
-        needed = math.ceil((size - WIDTH_SLACK_M) / room * frame.get("width_positions", 1))
-        return f"Set the rack type's width_positions to {needed}, or correct the positions' width."
-    return "Correct the positions' size, or choose another rack type."
-
-
-def too_wide(document: Document, racks: Iterable[Record]) -> list[str]:
-    """A sentence for each rack type of a plan's new `racks` that would overlap its neighbours."""
-    halls, frames = ({each["name"]: each for each in document.get(table, ())} for table in ("halls", "rack_types"))
-    types = {build["name"]: frames[build["rack_type"]] for build in records_of(document, "builds")}
-    spans, sentences = SpanIndex(document.get("positions", ())), {}
-    for rack in racks:
-        frame, span = types.get(rack.get("build")), spans.find(rack["hall"], rack["row"], rack["number"])
-        for word, size, room in oversize(frame, span, halls[rack["hall"]]) if frame and span else ():
-            if frame and word == "wide" and size - room > WIDTH_SLACK_M:
-                sentences[frame["name"]] = (
-                    f"A rack of type {display_name(frame['name'])} is {size:g} m wide, and the plan gives it "
-                    f"{room:g} m. {how_to_fit(frame, word, size, room)} Then plan again."
-                )
-    return list(sentences.values())
 
 
 def _first_few(kind: Iterator[InputProblem]) -> Iterator[InputProblem]:
@@ -126,8 +92,14 @@ def _builds_larger_than_positions(document: Document) -> Iterator[InputProblem]:
     frames = {frame["name"]: frame for frame in document.get("rack_types", ())}
     usable = [span for span in document.get("positions", ()) if not span.get("blocked")]
     sized = {(span["hall"], span.get("width_m"), span.get("depth_m")): span for span in usable}.values()
+    widths = widened(document)
     for index, build in enumerate(records_of(document, "builds")):
         frame = frames[build["rack_type"]]
+        if width := widths.get(frame["name"]):
+            message = f"Its racks are {frame['width_m']} m wide, so plans give each {width} positions."
+            remedy = f"Set the rack type's width_positions to {width}, or correct the positions' width."
+            yield problem_at(BUILDS, index, build, "rack_type", message, remedy)
+            frame = frame | {"width_positions": width}
         found = sorted(misfit for span in sized for misfit in oversize(frame, span, halls[span["hall"]]))
         for _, (tightest, *_) in itertools.groupby(found, lambda misfit: misfit[0]):
             word, size, room = tightest

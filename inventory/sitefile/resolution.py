@@ -13,6 +13,7 @@ from inventory.sitefile.problems import Findings, InputProblem, problem_at
 from inventory.sitefile.provenance import assumed_of
 from inventory.sitefile.ratings import decimal, node_capacity_kw, zone_capacity_kw
 from inventory.sitefile.schema import DEVICES, RACKS, SCENARIO
+from inventory.sitefile.sizing import with_widths
 from inventory.sitefile.values import whole_if_can
 
 
@@ -22,7 +23,7 @@ def resolve(document: Document) -> Document:
     findings = Findings()
     findings.extend(unknown_figures(document, contents))
     findings.raise_any()
-    document = without_retired(document)
+    document = with_widths(without_retired(document))
     tables = {
         "power_nodes": [node | {"capacity_kw": node_capacity_kw(node)} for node in document.get("power_nodes", ())],
         "cooling_zones": [zone | {"capacity_kw": zone_capacity_kw(zone)} for zone in document.get("cooling_zones", ())],

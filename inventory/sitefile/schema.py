@@ -36,7 +36,8 @@ RACK_AIRFLOW = Field("airflow_cfm", Kind.NUMBER, "Airflow",
 COOLANT = Field("coolant_lpm", Kind.NUMBER, "Coolant flow",
                 "The whole rack's. If absent, 1.5 L/min for each kW of heat to liquid.", "L/min", since=2)
 WIDTH = Field("width_positions", Kind.COUNT, "Positions wide",
-              "How many neighbouring positions it takes, sidecars included.", default=1, positive=True, since=2)
+              "How many neighbouring positions it takes, sidecars included. Without it, a new rack that is wider than "
+              "every position takes as many as its width needs.", default=1, positive=True, since=2)
 LINEUP = Field("lineup", Kind.NAME, "Lineup", "A lineup of the scenario, in place of one rack.", since=2)
 # The record whose limit a capacity change or an upgrade speaks of.
 LIMIT_AND_PLACE = (

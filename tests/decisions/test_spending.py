@@ -66,7 +66,7 @@ def test_two_runs_cannot_spend_one_supply(user, planned, second, table):
     approval = service.approve(user, one)
     assert "servers of a supply of 0" in refusal(service.approve, user, other)
     service.withdraw(user, approval)
-    assert service.approve(user, other).gpus == 24
+    assert service.approve(user, other, acknowledged=service.check(other).digest).gpus == 24
 
 
 def test_two_runs_cannot_place_one_order(user, planned):
@@ -87,7 +87,7 @@ def test_a_scenario_that_is_unticked_keeps_its_own_supply(web, user, planned):
     assert form["shares"] == [str(later.pk), str(clone.pk)]
     web.post(page, form | {"shares": [clone.pk]})
     assert [supply(each) for each in (run.scenario, later, clone)] == [0, 3, 0]
-    assert service.approve(user, other).gpus == 24
+    assert service.approve(user, other, acknowledged=service.check(other).digest).gpus == 24
 
 
 def test_copies_stand_as_their_original_does(user, planned):

@@ -33,7 +33,7 @@ def test_a_lineup_that_cannot_be_added_changes_nothing(web, site):
     assert importing.export(site, scenario) == before
 
 
-def test_racks_wider_than_their_positions_are_offered_more_and_cannot_be_approved():
+def test_racks_wider_than_their_positions_take_more_or_cannot_be_approved():
     def tried(**frame):
         inventory = {
             "site": "s",
@@ -47,7 +47,8 @@ def test_racks_wider_than_their_positions_are_offered_more_and_cannot_be_approve
         faults = review(Site(), inventory, scenario, plan).faults
         return len(plan["racks"]), [notice.remedy for notice in notices(site)], faults
 
-    _, [remedy], [fault] = tried(width_m=1.2)
+    _, [remedy], [fault] = tried(width_m=1.2, width_positions=1)
+    assert tried(width_m=1.2) == (5, [remedy], [])
     assert "width_positions to 2" in remedy
     assert remedy in fault
     assert tried(width_m=1.2, width_positions=2) == (5, [], [])

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 
 from inventory.models import Site
 from inventory.sitefile.fields import Document, Record
-from inventory.sitefile.notices import too_wide
 from inventory.sitefile.problems import InvalidSite
+from inventory.sitefile.sizing import too_wide
 from inventory.sitefile.validation import validate
 from optimizer.site.words import listed
 from planner.planning import answering, questions

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from inventory.sitefile.fields import Record
 from inventory.sitefile.guesses import Guess, Topic, free_spans
-from inventory.sitefile.notices import how_to_fit, oversize, understated_kw
+from inventory.sitefile.notices import understated_kw
 from inventory.sitefile.schema import TABLES
+from inventory.sitefile.sizing import how_to_fit, oversize
 from optimizer.site.amounts import AIR, AIRFLOW, COOLANT, LIQUID, POWER, WEIGHT
 from optimizer.site.dates import first_day
 from optimizer.site.kinds import POSITION_KINDS, SHARED_KINDS, PositionKind
