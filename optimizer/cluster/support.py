@@ -61,19 +61,15 @@ def support_rules(document: Record, problem: Problem, network: Network | None) -
     if (storage := read_storage(document, problem)) and storage.is_on_site:
         ceiling = _ceilings(document, problem, "site").total()
         rules.append(storage.rack_design.rule(STORAGE_RACK, "site", storage.units_to_add, ceiling))
-    return [*own_rules(document), *(rule | _price_of(document, rule) for rule in rules)]
-
-
-def _price_of(document: Record, rule: Record) -> dict[str, float]:
-    """The `price` of one of the fabric's or storage's racks. None is known, and an unknown price is never zero."""
     scenario = scenario_of(document)
-    if budget_by(scenario, "never") is not None or scenario.get("objective") == "cost":
-        part = "storage" if rule["name"] == STORAGE_RACK else "fabric"
+    # These racks have no price, and an unknown price is never zero.
+    if rules and (budget_by(scenario, "never") is not None or scenario.get("objective") == "cost"):
+        part = "storage" if rules[0]["name"] == STORAGE_RACK else "fabric"
         raise Unbuildable(
             f"The scenario counts money, and the racks of its {part} have no price. Plan it without the budget and the "
             f"objective cost, or replace the {part} with a support rule that has a price."
         )
-    return {}
+    return [*own_rules(document), *rules]
 
 
 def with_rules(problem: Problem, rules: Iterable[Support]) -> Problem:

@@ -5,40 +5,16 @@ from django.contrib.auth.models import User
 from django.db import models
 from django.urls import reverse
 
+from planner.sites.uploads import BaseUpload
 
-class Upload(models.Model):
-    """`attempt` rises with each request for work, so that work on an older one can change nothing."""
 
-    class State(models.TextChoices):
-        QUEUED = "queued"
-        WORKING = "working"
-        PREVIEWED = "previewed"
-        IMPORTED = "imported"
-        FAILED = "failed"
-
+class Upload(BaseUpload):
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="uploads")
     site = models.ForeignKey("inventory.Site", models.CASCADE, null=True, related_name="+")
-    title = models.CharField(max_length=200)
-    is_large = models.BooleanField()
-    answers = models.JSONField(default=dict)
     delete_missing = models.BooleanField(default=False)
-    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
-    applying = models.BooleanField(default=False)
-    attempt = models.PositiveIntegerField(default=0)
-    worker = models.TextField(blank=True)
-    report = models.JSONField(default=dict)
-    message = models.TextField(blank=True)
-    requested = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return self.title
 
     def get_absolute_url(self) -> str:
         return reverse("imports:preview", args=[self.pk])
-
-    @property
-    def is_busy(self) -> bool:
-        return self.state in (self.State.QUEUED, self.State.WORKING)
 
 
 class UploadedFile(models.Model):

@@ -15,13 +15,13 @@ KEPT_SECONDS = 3600
 REST_SECONDS = 30
 
 
-def _key(upload_id: int | str) -> str:
-    return f"import-{upload_id}"
+def _key(upload_key: str) -> str:
+    return f"import-{upload_key}"
 
 
 class Reporter:
-    def __init__(self, upload_id: int | str) -> None:
-        self.key = _key(upload_id)
+    def __init__(self, upload_key: str) -> None:
+        self.key = _key(upload_key)
         self.phase, self.due, self.rests_until = "", 0.0, 0.0
 
     def __call__(self, phase: str, share: float | None = None) -> None:
@@ -34,13 +34,13 @@ class Reporter:
                 self.rests_until = now + REST_SECONDS
 
 
-def current(upload_id: int | str) -> dict[str, str | float | None]:
+def current(upload_key: str) -> dict[str, str | float | None]:
     with contextlib.suppress(Exception):
-        if known := caches["progress"].get(_key(upload_id)):
+        if known := caches["progress"].get(_key(upload_key)):
             return known
     return {"phase": "Working", "share": None}
 
 
-def clear(upload_id: int | str) -> None:
+def clear(upload_key: str) -> None:
     with contextlib.suppress(Exception):
-        caches["progress"].delete(_key(upload_id))
+        caches["progress"].delete(_key(upload_key))

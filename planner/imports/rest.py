@@ -111,8 +111,6 @@ class Imports(APIView):
     def post(self, request: Request) -> Response:
         """Send a site file as the body, or any files as multipart `file`. All is imported, or nothing."""
         access.require_importer(request.user)
-        length = request.META.get("CONTENT_LENGTH") or ""
-        check_size(None, int(length) if length.isdecimal() else 0)
         files, form = sent_files(request)
         options = ImportOptionsSerializer(data=request.query_params.dict() | form)
         options.is_valid(raise_exception=True)
@@ -127,6 +125,8 @@ class Imports(APIView):
 
 
 def sent_files(request: Request) -> tuple[list[SourceFile], dict[str, Any]]:
+    length = request.META.get("CONTENT_LENGTH") or ""
+    check_size(None, int(length) if length.isdecimal() else 0)
     data = cast(dict[str, Any], request.data)
     if isinstance(body := data.get("body"), SourceFile):
         return [body], {}

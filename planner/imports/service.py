@@ -1,16 +1,12 @@
 """An upload's life: stored, previewed as often as its answers change, then applied once."""
 
-import logging
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from inventory.files.archives import check_size, unzipped_size
@@ -18,28 +14,19 @@ from inventory.files.model import Options, Reading, SourceFile
 from inventory.models import Site
 from inventory.sitefile.problems import printable
 from inventory.store.sites import StaleSite
-from planner.history.actor import acting_as
 from planner.imports import progress
+from planner.imports.attempts import Attempts
 from planner.imports.models import SavedMapping, Upload, UploadedFile
 from planner.imports.pipeline import Import, Report, title_of
 from planner.imports.sketch import sketch
-from planner.rest import disk
-from planner.workers import presence, queues
-from planner.workers.models import Lane
 
-logger = logging.getLogger(__name__)
 State = Upload.State
 
 # Smaller uploads are read at once, so that they never wait behind a solve.
 LARGE_BYTES = 500_000
 KEPT_FOR = timedelta(days=7)
-# After this long, the task's message is lost, or the web server that was reading a small upload has stopped.
-OVERDUE = timedelta(seconds=10)
-SMALL_ONES_END_BY = timedelta(minutes=2)
 NOT_REMEMBERED = ("all:", "remembered", "skip_rows", "split_at")
 TASK = "planner.imports.tasks.process_upload"
-CRASHED = "The import stopped on an internal error, which is in the server's log. Nothing was changed."
-INTERRUPTED = "The import was interrupted when the worker or the server stopped. Nothing was changed."
 STALE = "The site changed after the preview, so nothing was imported. This preview is up to date."
 
 
@@ -51,72 +38,8 @@ def start_upload(user: User, files: Sequence[SourceFile], site: Site | None = No
         Upload.objects.filter(requested__lt=timezone.now() - KEPT_FOR).delete()
         upload = Upload.objects.create(user=user, site=site, title=title_of(files), is_large=is_large)
         UploadedFile.objects.bulk_create(UploadedFile(upload=upload, name=file.name, data=file.data) for file in files)
-    _dispatch(upload)
+    _attempts.dispatch(upload)
     return upload
-
-
-def request_work(upload: Upload, *, applying: bool, **changes: Any) -> None:
-    """Of two clicks on one preview, only the first counts."""
-    waiting = _this_attempt(upload).filter(state__in=(State.PREVIEWED, State.FAILED))
-    changes |= {"state": State.QUEUED, "applying": applying, "message": "", "requested": timezone.now()}
-    if waiting.update(attempt=F("attempt") + 1, **changes):
-        _dispatch(upload)
-
-
-def _dispatch(upload: Upload) -> None:
-    if upload.is_large:
-        transaction.on_commit(lambda: queues.send(TASK, [upload.pk], Lane.SHORT))
-    else:
-        process(upload.pk)
-
-
-def recover() -> None:
-    recover_uploads(Upload, TASK)
-
-
-def recover_uploads(model: Any, task: str) -> None:
-    """Any worker may call this. Interrupted work is not retried, as it may be what stopped the worker."""
-    now, busy = timezone.now(), model.objects.filter(state__in=(State.QUEUED, State.WORKING))
-    small = busy.filter(is_large=False, requested__lt=now - SMALL_ONES_END_BY)
-    for lost in (presence.abandoned(busy.filter(is_large=True, state=State.WORKING)), small):
-        if lost.exists():
-            with transaction.atomic():
-                # One that is locked is being saved.
-                ids = list(lost.select_for_update(skip_locked=True).values_list("pk", flat=True))
-                busy.filter(pk__in=ids).update(state=State.FAILED, message=INTERRUPTED)
-    overdue = list(busy.filter(is_large=True, state=State.QUEUED, requested__lt=now - OVERDUE).values_list("pk"))
-    with suppress(queues.BrokerDown):
-        if overdue and len(overdue) > queues.lengths()[Lane.SHORT]:
-            queues.send(task, [pk for (pk,) in overdue], Lane.SHORT)
-
-
-def process(upload_id: int) -> None:
-    """Do what was asked of an upload. A second delivery finds nothing to claim."""
-    with presence.holding(Upload, upload_id):
-        _process(upload_id)
-
-
-def _process(upload_id: int) -> None:
-    with transaction.atomic():
-        waiting = Upload.objects.filter(pk=upload_id, state=State.QUEUED)
-        if not waiting.update(state=State.WORKING, worker=presence.NAME):
-            return
-        upload = Upload.objects.get(pk=upload_id)
-    try:
-        with acting_as(upload.user):
-            _work(upload, progress.Reporter(upload_id))
-    except PermissionDenied as refusal:
-        _this_attempt(upload).update(state=State.FAILED, message=f"Nothing was changed. {refusal}")
-    except Exception as error:
-        logger.exception("Upload %s failed", upload_id)
-        message = f"{disk.FULL} Nothing was changed." if disk.is_full(error) else CRASHED
-        _this_attempt(upload).update(state=State.FAILED, message=message)
-    finally:
-        progress.clear(upload_id)
-
-
-def _this_attempt(upload: Upload) -> QuerySet[Upload]:
-    return Upload.objects.filter(pk=upload.pk, attempt=upload.attempt)
 
 
 def _work(upload: Upload, report_progress: progress.Reporter) -> None:
@@ -138,13 +61,13 @@ def _work(upload: Upload, report_progress: progress.Reporter) -> None:
     if upload.applying and _apply(upload, job, reading):
         return
     stored, message = _stored(job.preview(reading)), STALE if upload.applying else ""
-    _this_attempt(upload).update(state=State.PREVIEWED, report=stored | {"offers": offers}, message=message)
+    upload.this_attempt().update(state=State.PREVIEWED, report=stored | {"offers": offers}, message=message)
 
 
 def _apply(upload: Upload, job: Import, reading: Reading) -> bool:
     """The site and the upload's state change in one transaction, so a killed import is simply not done."""
     with transaction.atomic():
-        if not _this_attempt(upload).filter(state=State.WORKING).update(message=""):
+        if not upload.this_attempt().filter(state=State.WORKING).update(message=""):
             return True  # It was discarded or given up meanwhile.
         try:
             report = job.apply(reading, upload.report["outcome"]["revision"] if upload.site else None)
@@ -152,7 +75,7 @@ def _apply(upload: Upload, job: Import, reading: Reading) -> bool:
             return False
         if report.outcome is None:
             return False
-        _this_attempt(upload).update(state=State.IMPORTED, site=report.outcome.site, report=_stored(report))
+        upload.this_attempt().update(state=State.IMPORTED, site=report.outcome.site, report=_stored(report))
         upload.files.all().delete()
         _remember_mappings(upload.user, reading)
     return True
@@ -175,3 +98,7 @@ def _stored(report: Report) -> dict[str, Any]:
         "problems": [problem.as_dict() for problem in report.problems],
         "outcome": report.outcome and report.outcome.as_dict(),
     }
+
+
+_attempts = Attempts(Upload, TASK, _work)
+request_work, process, recover = _attempts.request_work, _attempts.process, _attempts.recover

@@ -121,4 +121,4 @@ def _own_upload(request: HttpRequest, pk: int) -> Upload:
 
 def _progress(upload: Upload) -> dict[str, object]:
     seconds = int((timezone.now() - upload.requested).total_seconds())
-    return {"upload": upload, "seconds": seconds, **progress.current(upload.pk)}
+    return {"upload": upload, "seconds": seconds, **progress.current(upload.progress_key)}

@@ -1,5 +1,6 @@
 """The questions that can be asked of a site, for runs, the command line and the Python API alike. Needs no Django."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,9 @@ from inventory.sitefile.fields import Document
 from inventory.sitefile.problems import InputProblem, InvalidSite
 from inventory.sitefile.resolution import resolve
 from optimizer.cluster.settings import Unbuildable, has_cluster
+
+# `resolve`, or one that also knows the site's meter readings.
+Resolving = Callable[[Document], Document]
 
 DEFAULT_SECONDS = 30
 MOST_SECONDS = 86_400
@@ -42,10 +46,10 @@ def require_builds(site: Document) -> None:
         raise InvalidSite([InputProblem(table="builds", message="The site has nothing to plan.", remedy=remedy)])
 
 
-def planning_document(site: Document) -> Document:
+def planning_document(site: Document, resolving: Resolving = resolve) -> Document:
     """What the optimizer takes, from a validated site. Raises InvalidSite if the site cannot be planned as it is."""
     require_builds(site)
-    return with_cluster_racks(resolve(site))
+    return with_cluster_racks(resolving(site))
 
 
 def with_cluster_racks(resolved: Document) -> Document:

@@ -41,6 +41,11 @@ def with_overrides(scenario: Record, added: Iterable[Record]) -> Record:
     return scenario | {"overrides": list(overrides.values())}
 
 
+def is_what_if(scenario: Record) -> bool:
+    """Whether it plans on figures that are not the inventory's."""
+    return bool(scenario.get("overrides") or scenario.get("retirements"))
+
+
 def with_upgrade(scenario: Record, changes: list[Record]) -> Record:
     """The site's figures become overrides. The scenario's own, such as a supply, are simply changed."""
     if retired := [{"rack": change["name"]} for change in changes if change["table"] == "racks"]:

@@ -9,6 +9,7 @@ from optimizer.site.dates import last_start
 from optimizer.site.kinds import SHARED_KINDS
 from planner.planning.naming import name_new_racks, place_of
 from planner.planning.premises.statement import qualifier_of
+from planner.planning.scenarios import is_what_if
 from planner.runs.cluster_slices import cluster_overview, cluster_slices
 
 LIMITS_IN_OVERVIEW = 10
@@ -30,9 +31,8 @@ def slices(document: Document, plan: Document) -> dict[str, Any]:
 
 def headline_figures(document: Document, plan: Document) -> dict[str, Any]:
     """The fields of a finished plan's run."""
-    is_what_if = any(document["scenario"].get(table) for table in ("overrides", "retirements"))
     figures = {name: plan[name] for name in ("status", "gpus", "bound", "gap")}
-    return figures | {"is_what_if": is_what_if, "runs_out": plan.get("runs_out")}
+    return figures | {"is_what_if": is_what_if(document["scenario"]), "runs_out": plan.get("runs_out")}
 
 
 def overview(document: Document, plan: Document) -> Document:

@@ -4,6 +4,7 @@ import json
 from datetime import date, timedelta
 
 import pytest
+from django.db.models import Sum
 from django.utils import timezone
 
 from inventory.sitefile.validation import validate
@@ -48,6 +49,11 @@ def answered(site, seconds=20, **asked):
         assert review_plan(document, upgrade)["faults"]
         assert not review_plan(with_changes(document, upgrade["changes"]), upgrade)["faults"]
     return found
+
+
+def held_kw(site):
+    racks = site.racks.filter(status="planned").exclude(held_for="").order_by()
+    return {(pk, hall): kw for pk, hall, kw in racks.values_list("site", "hall__name").annotate(kw=Sum("power_kw"))}
 
 
 def places(found):
@@ -190,7 +196,7 @@ def test_a_hold_counts_everywhere_until_it_lapses(user, web, site, monkeypatch):
     rival = request_for(user, site)
     held = hold_of(user, site)
     site.refresh_from_db()
-    assert holds.held_kw([site]) == {(site.pk, "North"): 30}
+    assert held_kw(site) == {(site.pk, "North"): 30}
     assert surveys.load(site, "overview")["summary"]["existing_kw"] == 39
     assert gpus_that_fit(user, site) == 16
     assert parts.load(request_for(user, site), "answer")["options"] == []
@@ -204,7 +210,7 @@ def test_a_hold_counts_everywhere_until_it_lapses(user, web, site, monkeypatch):
         housekeeping.sweep()
         held.refresh_from_db()
         assert held.state == state
-    assert holds.held_kw([site]) == {} and gpus_that_fit(user, site) == samples.GPUS
+    assert held_kw(site) == {} and gpus_that_fit(user, site) == samples.GPUS
     assert "Lapsed" in web.get(f"/sites/{site.pk}/requests/").text
     assert site.events.filter(summary__startswith="The hold for 'Atlas' lapsed").count() == 1
     with pytest.raises(Refused, match="lapsed"):
@@ -246,7 +252,7 @@ def test_release_leaves_a_rack_that_was_put_to_use(user, site):
         holds.approve(user, held, acknowledged=holds.digest_of(held))
     holds.release(user, held)
     assert set(site.racks.values_list("name", flat=True)) == {"old", active.name, filled.name}
-    assert holds.held_kw([site]) == {}
+    assert held_kw(site) == {}
     hold_of(user, site, servers=1)
     editing.delete_site(site)
 

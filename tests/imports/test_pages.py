@@ -6,6 +6,7 @@ from inventory.files.model import SourceFile
 from inventory.files.writing import site_json, site_workbook
 from inventory.models import Site
 from planner.imports import service
+from planner.imports.attempts import INTERRUPTED
 from planner.imports.models import Upload
 from planner.sites import importing
 from tests.inventory.files.samples import example, load
@@ -134,7 +135,7 @@ def test_work_that_a_dead_worker_left_can_be_asked_for_again(web, large):
     Upload.objects.update(state=Upload.State.WORKING)
     service.recover()
     page = web.get(large.get_absolute_url())
-    assert service.INTERRUPTED in page.text
+    assert INTERRUPTED in page.text
     press(web, page, "refresh")
     service.process(large.pk)
     assert web.get(large.get_absolute_url()).context["outcome"]["name"] == "My site"

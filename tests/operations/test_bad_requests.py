@@ -4,7 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from inventory.files.archives import MAX_FILES
-from planner.imports import service
+from planner.imports.attempts import Attempts
 from planner.imports.models import UploadedFile
 
 pytestmark = pytest.mark.django_db
@@ -15,7 +15,7 @@ def files(count):
 
 
 def test_as_many_files_arrive_as_one_import_takes(web, monkeypatch):
-    monkeypatch.setattr(service, "process", lambda upload_id: None)
+    monkeypatch.setattr(Attempts, "process", lambda self, upload_id: None)
     assert web.post("/import/", files(MAX_FILES)).status_code == 302
     assert UploadedFile.objects.count() == MAX_FILES == 500
 

@@ -31,8 +31,6 @@ from planner.planning.questions import (
     STATUSES_WITH_A_PLAN,
     Question,
     planning_document,
-    require_builds,
-    with_cluster_racks,
 )
 
 NO_PLAN = 1
@@ -167,8 +165,7 @@ def read_document(arguments: argparse.Namespace) -> Document:
     if "scenario" in site and scenario != site["scenario"]:
         site = validate(site | {"scenario": scenario})
     if arguments.readings:
-        require_builds(site)
-        document = with_cluster_racks(resolve_with_files(site, arguments.readings, answers))
+        document = planning_document(site, lambda whole: resolve_with_files(whole, arguments.readings, answers))
     else:
         document = planning_document(site)
     found = notices(site)

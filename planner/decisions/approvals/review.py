@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from inventory.models import Site
 from inventory.sitefile.fields import Document, Record
@@ -60,8 +61,7 @@ def review(site: Site, inventory: Document, asked: Record, plan: Document) -> Re
     # The plan holds the pinned racks itself.
     scenario = {key: value for key, value in asked.items() if key not in ("overrides", "retirements", "pins")}
     try:
-        questions.require_builds(document := validate(inventory | {"scenario": scenario}))
-        document = questions.with_cluster_racks(resolved(site, document))
+        document = questions.planning_document(validate(inventory | {"scenario": scenario}), partial(resolved, site))
         reviewed = answering.review(document, plan)
     except InvalidSite as error:
         return Review(list(map(in_words, error.problems)))

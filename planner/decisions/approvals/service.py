@@ -70,7 +70,7 @@ def approve(user: Visitor, run: Run, *, acknowledged: str = "", separate: Collec
     if not (answer["racks"] or answer["moves"]):
         raise Refused("The plan adds and moves nothing, so there is nothing to approve.")
     refusal = "The plan was not approved: it does not fit the inventory as it is now."
-    with locked(run.site) as site, _refusing(refusal):
+    with locked(run.site) as site, refusing(refusal):
         if run.approvals.standing().exists():
             raise Refused("This plan has already been approved.")
         changeset = Changeset(site)
@@ -158,7 +158,7 @@ def withdraw(user: Visitor, approval: Approval) -> list[str]:
 def _closing(user: Visitor, approval: Approval, stage: Stage) -> Iterator[tuple[Changeset, withdrawal.Racks]]:
     """Gives those of its racks that are still in the inventory, and saves the changeset, which must be checked."""
     require(user, Role.PLANNER, approval.site_id)
-    with locked(approval.site) as site, _refusing(f"The plan was not marked as {stage}."):
+    with locked(approval.site) as site, refusing(f"The plan was not marked as {stage}."):
         approval.refresh_from_db()
         if approval.stage != Stage.APPROVED:
             raise Refused(f"This plan has already been {approval.stage}.")
@@ -176,7 +176,7 @@ def _closing(user: Visitor, approval: Approval, stage: Stage) -> Iterator[tuple[
 
 
 @contextmanager
-def _refusing(message: str) -> Iterator[None]:
+def refusing(message: str) -> Iterator[None]:
     try:
         yield
     except InvalidSite as error:

@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
+from inventory.models import Site
 from planner.decisions.approvals import service, sharing
 from planner.decisions.approvals.models import Approval
 from planner.planning.questions import STATUSES_WITH_A_PLAN
@@ -26,13 +27,18 @@ def approval_page(request: HttpRequest, pk: int) -> HttpResponse:
     run = run_for(request, pk, kind=Kind.PLAN, state=State.DONE)
     if request.method != "POST":
         return _page(request, run)
-    unticked = _unticked(request)
-    separate = [key for key in run.site.scenarios.values_list("pk", flat=True) if str(key) in unticked]
     try:
-        service.approve(request.user, run, acknowledged=request.POST.get("acknowledged", ""), separate=separate)
+        service.approve(request.user, run, **choices_sent(request, run.site))
     except service.Refused as refusal:
         return _page(request, run, refusal)
     return redirect("approvals:run", pk)
+
+
+def choices_sent(request: HttpRequest, site: Site) -> dict[str, Any]:
+    """What an approval's form says: `acknowledged`, and the scenarios that are `separate`."""
+    unticked = _unticked(request)
+    separate = [key for key in site.scenarios.values_list("pk", flat=True) if str(key) in unticked]
+    return {"acknowledged": request.POST.get("acknowledged", ""), "separate": separate}
 
 
 def _unticked(request: HttpRequest) -> set[str]:

@@ -14,6 +14,7 @@ from planner.decisions.approvals.service import Refused
 from planner.history import log
 from planner.planning import answering, requests
 from planner.planning.premises.statement import qualified
+from planner.planning.scenarios import is_what_if
 from planner.runs import parts
 from planner.runs.locks import keeping_site
 from planner.runs.models import Kind, Run, State
@@ -41,7 +42,7 @@ def scenarios_of(sites: Iterable[Site]) -> dict[int, Record]:
     """By id, the one that was saved last first. What-ifs follow all others."""
     edits = load_scenarios(Scenario.objects.filter(site__in=sites).order_by("-updated", "-pk"))
     records = {edit.head.pk or 0: edit.document() for edit in edits}
-    return dict(sorted(records.items(), key=lambda each: bool(each[1].get("overrides") or each[1].get("retirements"))))
+    return dict(sorted(records.items(), key=lambda each: is_what_if(each[1])))
 
 
 def ask(user: Visitor, site: Site, asked: Record, scenario_id: int | None = None) -> Run:

@@ -1,23 +1,22 @@
 """Hold, release, lapse and approve. Each checks and writes in one transaction that holds the site's lock."""
 
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from datetime import date
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet, Sum
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from inventory.models import Rack, Site
 from inventory.sitefile.fields import Record
-from inventory.sitefile.problems import InvalidSite
 from inventory.store.edits import Entry
 from planner.accounts.access import Role, Visitor, require
 from planner.decisions.approvals import service as approvals
 from planner.decisions.approvals.models import PLACE
 from planner.decisions.approvals.records import planned_racks
 from planner.decisions.approvals.review import Review, review
-from planner.decisions.approvals.service import Refused
+from planner.decisions.approvals.service import Refused, refusing
 from planner.decisions.requests import asking
 from planner.decisions.requests.models import Hold, HoldState
 from planner.history import log
@@ -26,16 +25,8 @@ from planner.planning.scenarios import scenario_as_asked
 from planner.runs import parts
 from planner.runs.models import Run
 from planner.sites.changes import Changeset, locked
-from planner.ui.wording import in_words
 
 logger = logging.getLogger(__name__)
-
-
-def held_kw(sites: Iterable[Site]) -> dict[tuple[int, str], float]:
-    """By site id and hall name, in one query. These racks also have the status `planned`, and count in every load."""
-    racks = Rack.objects.filter(site__in=sites, status="planned").exclude(held_for="").order_by()
-    totals = racks.values_list("site", "hall__name").annotate(kw=Sum("power_kw"))
-    return {(site, hall): kw or 0.0 for site, hall, kw in totals}
 
 
 def racks_of(hold: Hold) -> QuerySet[Rack]:
@@ -63,10 +54,8 @@ def hold(user: Visitor, request: Run, number: int, *, purpose: str, until: date)
         source = f"request {request.pk}, held until {until.isoformat()}"
         entries = [Entry(record | marks) for record in planned_racks(found.document, found.plan, source)]
         changeset.inventory.entries["racks"] += entries
-        try:
+        with refusing("The option was not held."):
             changeset.check()
-        except InvalidSite as error:
-            raise Refused("The option was not held.", list(map(in_words, error.problems))) from error
         changeset.save(kind="approval", lead=f"Held for '{purpose}' until {until.isoformat()}")
         planned = {place_of(rack): rack for rack in found.plan["racks"]}
         return Hold.objects.create(
@@ -161,10 +150,8 @@ def _close(held: Hold, changeset: Changeset, state: HoldState, lead: str) -> Non
         entry.record = entry.record | {"held_for": None}
     inventory.delete("racks", {entry for entry in entries if entry.record["name"] not in filled})
     if entries:
-        try:
+        with refusing("The hold's racks could not be taken out."):
             changeset.check()
-        except InvalidSite as error:
-            raise Refused("The hold's racks could not be taken out.", list(map(in_words, error.problems))) from error
         changeset.save(kind="approval", lead=lead)
     else:
         log.record("approval", lead, site=changeset.site)

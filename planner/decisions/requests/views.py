@@ -17,6 +17,7 @@ from inventory.sitefile.problems import InputProblem, InvalidSite
 from planner.accounts.access import Role, require, visible
 from planner.decisions.approvals import sharing, spending
 from planner.decisions.approvals.service import Refused
+from planner.decisions.approvals.views import choices_sent
 from planner.decisions.requests import asking, display, holds
 from planner.decisions.requests.forms import HoldForm, OptionForm, RequestForm
 from planner.decisions.requests.models import Hold
@@ -192,9 +193,7 @@ def release_hold(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def approve_hold(request: HttpRequest, pk: int) -> HttpResponse:
     def act(held: Hold) -> HttpResponse:
-        unticked = set(request.POST.getlist("offered")) - set(request.POST.getlist("shares"))
-        separate = [key for key in held.site.scenarios.values_list("pk", flat=True) if str(key) in unticked]
-        run = holds.approve(request.user, held, acknowledged=request.POST.get("acknowledged", ""), separate=separate)
+        run = holds.approve(request.user, held, **choices_sent(request, held.site))
         return redirect("approvals:run", run.pk)
 
     return _change_hold(request, pk, act)

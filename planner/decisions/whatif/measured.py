@@ -8,12 +8,11 @@ from django.views.decorators.http import require_POST
 
 from inventory.sitefile.problems import InvalidSite
 from planner.decisions.whatif import service
+from planner.decisions.whatif.views import PROBLEMS_SHOWN
 from planner.runs.lookups import site_for
 from planner.runs.service import start_plan
 from planner.ui.forms import TimeLimitForm
 from planner.ui.wording import in_words
-
-PROBLEMS_SHOWN = 5
 
 
 @require_POST

@@ -13,7 +13,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from inventory.files.archives import check_size
 from inventory.models import Site
 from inventory.sitefile.problems import InputProblem
 from planner.accounts import access
@@ -83,8 +82,6 @@ class Readings(APIView):
     def post(self, request: Request, id: int) -> Response:
         """Send one file as the body, or several as multipart `file`. A worker reads large ones: 202, and GET tells."""
         site = self.site(id, access.Role.PLANNER)
-        length = request.META.get("CONTENT_LENGTH") or ""
-        check_size(None, int(length) if length.isdecimal() else 0)
         files, form = sent_files(request)
         options = ReadingsOptionsSerializer(data=request.query_params.dict() | form)
         options.is_valid(raise_exception=True)

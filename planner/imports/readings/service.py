@@ -1,16 +1,13 @@
 """An upload of readings: stored, previewed as often as its answers change, then imported once."""
 
 import io
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from inventory.files.archives import check_size, unzipped_size
@@ -21,19 +18,15 @@ from inventory.readings.demand import date_of
 from inventory.sitefile.problems import InvalidSite
 from inventory.store.sites import StaleSite
 from planner.accounts.access import Role, require
-from planner.history.actor import acting_as
 from planner.imports import progress
+from planner.imports.attempts import Attempts
 from planner.imports.pipeline import title_of
-from planner.imports.service import CRASHED, KEPT_FOR, LARGE_BYTES, recover_uploads
+from planner.imports.service import KEPT_FOR, LARGE_BYTES
 from planner.planning.metered import doubts
-from planner.rest import disk
 from planner.sites import importing
 from planner.sites.readings import store
 from planner.sites.readings.models import ReadingsFile, ReadingsUpload
-from planner.workers import presence, queues
-from planner.workers.models import Lane
 
-logger = logging.getLogger(__name__)
 State = ReadingsUpload.State
 
 TASK = "planner.imports.tasks.process_readings"
@@ -42,10 +35,6 @@ STALE = "The site changed while the readings were being read, so nothing was imp
 
 def upload_of(user: Any, site: Site) -> ReadingsUpload | None:
     return ReadingsUpload.objects.filter(site=site, user=user).first()
-
-
-def progress_key(upload: ReadingsUpload) -> str:
-    return f"readings-{upload.pk}"
 
 
 def start(user: User, site: Site, files: Sequence[SourceFile], **choices: Any) -> ReadingsUpload:
@@ -62,61 +51,24 @@ def start(user: User, site: Site, files: Sequence[SourceFile], **choices: Any) -
         )
         for file in files:
             ReadingsFile.objects.create(upload=upload, name=file.name, data=file.data)
-    return _dispatched(upload)
-
-
-def request_work(upload: ReadingsUpload, **changes: Any) -> None:
-    """Of two clicks on one preview, only the first counts."""
-    waiting = _this_attempt(upload).filter(state__in=(State.PREVIEWED, State.FAILED))
-    if waiting.update(attempt=F("attempt") + 1, state=State.QUEUED, message="", requested=timezone.now(), **changes):
-        _dispatched(upload)
-
-
-def _dispatched(upload: ReadingsUpload) -> ReadingsUpload:
-    if upload.is_large:
-        transaction.on_commit(lambda: queues.send(TASK, [upload.pk], Lane.SHORT))
-    else:
-        process(upload.pk)
+    _attempts.dispatch(upload)
     with suppress(ReadingsUpload.DoesNotExist):  # A later upload has taken its place.
         upload.refresh_from_db()
     return upload
 
 
-def recover() -> None:
-    recover_uploads(ReadingsUpload, TASK)
+def _work(upload: ReadingsUpload, tell: progress.Reporter) -> None:
+    try:
+        _read_and_keep(upload, tell)
+    except StaleSite:
+        upload.this_attempt().update(state=State.FAILED, message=STALE)
 
 
-def process(upload_id: int) -> None:
-    """A second delivery finds nothing to claim."""
-    with presence.holding(ReadingsUpload, upload_id):
-        with transaction.atomic():
-            waiting = ReadingsUpload.objects.filter(pk=upload_id, state=State.QUEUED)
-            if not waiting.update(state=State.WORKING, worker=presence.NAME):
-                return
-            upload = ReadingsUpload.objects.select_related("site", "user").get(pk=upload_id)
-        try:
-            with acting_as(upload.user):
-                _work(upload)
-        except (PermissionDenied, StaleSite) as error:
-            message = STALE if isinstance(error, StaleSite) else f"Nothing was changed. {error}"
-            _this_attempt(upload).update(state=State.FAILED, message=message)
-        except Exception as error:
-            logger.exception("Upload %s of readings failed", upload_id)
-            message = f"{disk.FULL} Nothing was changed." if disk.is_full(error) else CRASHED
-            _this_attempt(upload).update(state=State.FAILED, message=message)
-        finally:
-            progress.clear(progress_key(upload))
-
-
-def _this_attempt(upload: ReadingsUpload) -> QuerySet[ReadingsUpload]:
-    return ReadingsUpload.objects.filter(pk=upload.pk, attempt=upload.attempt)
-
-
-def _work(upload: ReadingsUpload) -> None:
+def _read_and_keep(upload: ReadingsUpload, tell: progress.Reporter) -> None:
     # Imported late, as pandas takes long to load.
     from inventory.readings.reading import read_readings
 
-    site, revision, tell = upload.site, upload.site.revision, progress.Reporter(progress_key(upload))
+    site, revision = upload.site, upload.site.revision
     files = ((file.name, io.BytesIO(file.data)) for file in upload.files.order_by("pk"))
     # A form keeps answers to questions that have gone away. A program's first and only attempt has no such excuse.
     found = read_readings(files, importing.export(site), upload.answers, strict=not upload.attempt, on_progress=tell)
@@ -137,14 +89,18 @@ def _work(upload: ReadingsUpload) -> None:
             found.warnings += doubts(
                 {name: each.days_read for name, each in found.demands.items()}, sorted(found.coarse)
             )
-        _this_attempt(upload).update(state=State.PREVIEWED, report=report)
+        upload.this_attempt().update(state=State.PREVIEWED, report=report)
         return
     tell("Saving the readings")
     rows = store.packed(site, found, replace=upload.replace)
     with transaction.atomic():
-        if _this_attempt(upload).filter(state=State.WORKING).update(message=""):
+        if upload.this_attempt().filter(state=State.WORKING).update(message=""):
             require(upload.user, Role.PLANNER, site.pk)
             lead = f"Imported the readings of {counted(len(rows), 'rack')} from {upload.title}"
             found.warnings += store.save(site, rows, lead, replace=upload.replace, revision=revision)
-            _this_attempt(upload).update(state=State.IMPORTED, report=report)
+            upload.this_attempt().update(state=State.IMPORTED, report=report)
             upload.files.only("pk").delete()
+
+
+_attempts = Attempts(ReadingsUpload, TASK, _work)
+request_work, process, recover = _attempts.request_work, _attempts.process, _attempts.recover

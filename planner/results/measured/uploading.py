@@ -37,7 +37,7 @@ def preview(request: HttpRequest, pk: int) -> HttpResponse:
     upload = service.upload_of(request.user, site)
     if upload and upload.is_busy:
         seconds = int((timezone.now() - upload.requested).total_seconds())
-        busy = {"site": site, "upload": upload, "seconds": seconds, **progress.current(service.progress_key(upload))}
+        busy = {"site": site, "upload": upload, "seconds": seconds, **progress.current(upload.progress_key)}
         return render(request, "results/measured/preview.html", busy)
     if "HX-Request" in request.headers:
         return HttpResponse(headers={"HX-Refresh": "true"})

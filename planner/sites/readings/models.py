@@ -3,6 +3,8 @@
 from django.conf import settings
 from django.db import models
 
+from planner.sites.uploads import BaseUpload
+
 
 class RackReadings(models.Model):
     """All that is kept of one rack's readings. The other fields sum up `packed`, a Demand."""
@@ -21,39 +23,15 @@ class RackReadings(models.Model):
         return f"Readings of rack {self.rack_id}"
 
 
-class ReadingsUpload(models.Model):
-    """A user has one for a site. `attempt` rises with each request for work, so that older work changes nothing."""
-
-    class State(models.TextChoices):
-        QUEUED = "queued"
-        WORKING = "working"
-        PREVIEWED = "previewed"
-        IMPORTED = "imported"
-        FAILED = "failed"
+class ReadingsUpload(BaseUpload):
+    """A user has one for a site."""
 
     site = models.ForeignKey("inventory.Site", models.CASCADE, related_name="+")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
-    title = models.CharField(max_length=200)
-    is_large = models.BooleanField()
-    answers = models.JSONField(default=dict)
     replace = models.BooleanField(default=False)
-    applying = models.BooleanField(default=False)
-    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
-    attempt = models.PositiveIntegerField(default=0)
-    worker = models.TextField(blank=True)
-    report = models.JSONField(default=dict)
-    message = models.TextField(blank=True)
-    requested = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["site", "user"], name="one_upload_of_readings")]
-
-    def __str__(self) -> str:
-        return self.title
-
-    @property
-    def is_busy(self) -> bool:
-        return self.state in (self.State.QUEUED, self.State.WORKING)
 
 
 class ReadingsFile(models.Model):
