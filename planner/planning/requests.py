@@ -14,12 +14,13 @@ from inventory.sitefile.catalogue import DEFAULT_BUILD, display_name, suggested_
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.lineups import add_lineup
 from inventory.sitefile.problems import InputProblem, InvalidSite
+from inventory.sitefile.resolution import resolve
 from inventory.sitefile.validation import validate
 from optimizer.cluster.settings import has_cluster
 from optimizer.site.words import counted, listed, named
 from planner.planning.naming import place_of
 from planner.planning.premises.statement import rests_on
-from planner.planning.questions import planning_document
+from planner.planning.questions import Resolving, planning_document
 from planner.planning.scenarios import free_name
 
 ORDER, ANY_RACK = "Request", "equipment"
@@ -27,17 +28,9 @@ KINDS = ("build", "lineup", "support", "server_profile", "catalogue_lineup", "ra
 SCOPES = {"hall": "In one hall", "pod": "In one pod", "row": "In one row", "adjacent": "Side by side"}
 # What a request keeps of a scenario. Its goals, supply, money, pins, what-if figures and storage are its own.
 RULES = (
-    *(
-        "name",
-        "redundancy",
-        "power_margin",
-        "cooling_margin",
-        "uniform_pods",
-        "block_gpus",
-        "max_moves",
-        "replace_cabinets",
-    ),
-    *("throttle_on_failure", "existing_load", "measured_factor", "draw", "support", "lineup_slots", "fabric"),
+    *("name", "redundancy", "power_margin", "cooling_margin", "uniform_pods", "block_gpus", "max_moves", "draw"),
+    *("replace_cabinets", "throttle_on_failure", "existing_load", "measured_factor"),
+    *("support", "lineup_slots", "fabric"),
 )
 FABRIC_ROUNDS = 4
 
@@ -57,7 +50,7 @@ def offers(scenario: Record, asked: Record) -> bool:
     return all(asked[kind] in names_in(scenario, kind) for kind in ("build", "lineup", "support") if kind in asked)
 
 
-def document_for(site: Document, rules: Record, asked: Record, today: str) -> Document:
+def document_for(site: Document, rules: Record, asked: Record, today: str, resolving: Resolving = resolve) -> Document:
     """The planning document. `rules` is a scenario of the site, or empty. Raises InvalidSite."""
     scenario = {key: rules[key] for key in RULES if key in rules}
     builds = [{k: v for k, v in build.items() if k not in ("supply", "at_least")} for build in rules.get("builds", ())]
@@ -79,7 +72,7 @@ def document_for(site: Document, rules: Record, asked: Record, today: str) -> Do
         order["servers"] = asked.get("servers") or _fullest(site, scenario, order["build"])
     order |= {"name": ORDER, "racks": asked["count"], "scope": asked["scope"]}
     scenario |= {"objective": "orders", "orders": [order]}
-    return planning_document(validate(site | {"scenario": scenario}))
+    return planning_document(validate(site | {"scenario": scenario}), resolving)
 
 
 def _has_dates(site: Document) -> bool:

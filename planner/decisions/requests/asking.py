@@ -1,6 +1,7 @@
 """Queues a request on one site or several, and turns an option of its answer into a plan."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
@@ -21,6 +22,7 @@ from planner.runs.models import Kind, Run, State
 from planner.runs.service import queue_plan
 from planner.runs.slices import headline_figures, slices
 from planner.sites import importing
+from planner.sites.readings.store import resolved
 from planner.sites.scenarios.models import Scenario
 from planner.sites.scenarios.store import load_scenarios
 
@@ -58,7 +60,7 @@ def ask(user: Visitor, site: Site, asked: Record, scenario_id: int | None = None
             lacking = "That scenario has no" if scenario_id else "No scenario of the site has a"
             message = f"{lacking} {'support rack' if kind == 'support' else kind} '{asked[kind]}' to place."
             raise InvalidSite([InputProblem(field=kind, message=message, remedy="")])
-    document = requests.document_for(importing.export(site), rules, asked, today)
+    document = requests.document_for(importing.export(site), rules, asked, today, partial(resolved, site))
     title = requests.title_of(document["scenario"]["orders"][0])
     options = asked | ({"scenario": scenario_id} if scenario_id else {})
     fields = {"scenario_name": title, "site_revision": revision, "time_limit": SECONDS, "options": options}
