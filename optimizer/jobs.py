@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -25,11 +26,13 @@ from optimizer.site import dates
 from optimizer.site.hardware import Record
 from optimizer.site.problem import Plan, Problem
 from optimizer.site.reading import read_plan, read_problem, read_racks
+from optimizer.site.slipping import DRAWS, slips_of
 from optimizer.site.timeline import worth_of_plan
 from optimizer.solving.crew import ALONE, Crew
 from optimizer.solving.running import OnProgress, Progress, ShouldStop, supervise
 from optimizer.solving.solve import Solver
-from optimizer.studies import advice, caps, placing, retiring, target
+from optimizer.studies import advice, caps, placing, priced_advice, retiring, target
+from optimizer.studies import slips as slipping
 from optimizer.studies.study import Study, at_last_start, for_most_gpus, with_caveat
 
 __all__ = [
@@ -45,6 +48,7 @@ __all__ = [
     "reach_target",
     "review_plan",
     "room_on_site",
+    "study_slips",
     "survey_site",
     "sweep_caps",
 ]
@@ -158,22 +162,47 @@ def review_problem(document: Record, problem: Problem, plan: Plan) -> Document:
     return describe(document, problem, plan, found, occupancy) | {"faults": [fault.sentence for fault in faults]}
 
 
-def in_period(document: Record, plan: Record, name: str | None) -> tuple[Document, Document]:
-    """The site at the start of a period, with no dates left, and as much of the plan as stands by then.
+def in_period(document: Record, plan: Record, name: str) -> tuple[Record, Document]:
+    """The site from the start of a period on, with the upgrades bought by then, and the racks that stand by then."""
+    scenario = document["scenario"]
+    day = next(period["start"] for period in scenario["periods"] if period["name"] == name)
+    past = [period for period in scenario["periods"] if period["start"] <= day]
+    periods = {(rack["hall"], rack["row"], rack["number"]): rack["period"] for rack in plan["racks"]}
+    racks, bought = (
+        [each for each in plan.get(table, ()) if any(each["period"] == period["name"] for period in past)]
+        for table in ("racks", "upgrades")
+    )
+    # What the scenario demands is due only at its end.
+    builds = [build | {"at_least": 0} for build in scenario["builds"]]
+    until = scenario | {"periods": past, "builds": builds, "pins": [], "orders": [], "objective": "gpus"}
+    site = at_last_start({**document, "scenario": until}, bought)
+    racks = [rack | {"period": None, "order": None} for rack in racks]
+    reviewed = review_plan(site, {"racks": racks, "moves": plan["moves"]})
+    dated = [rack | {"period": periods[rack["hall"], rack["row"], rack["number"]]} for rack in reviewed["racks"]]
+    return site, reviewed | {"racks": dated}
 
-    The plan's upgrades are in the site's ratings. `review_plan` works out the figures of the pair.
-    """
-    periods = (document.get("scenario") or {}).get("periods", ())
-    day = next((period["start"] for period in periods if period["name"] == name), dates.last_start(document))
-    past = {None, *(period["name"] for period in periods if period["start"] <= day)}
-    site = dates.site_on(document, day, (each for each in plan.get("upgrades", ()) if each.get("period") in past))
-    if day < dates.last_start(document):  # What the scenario demands is due at the end.
-        builds = [build | {"at_least": 0} for build in site["scenario"]["builds"]]
-        site["scenario"] |= {"builds": builds, "pins": [], "orders": []}
-    kept = [rack for rack in plan["racks"] if rack.get("period") in past]
-    dropped = ("period",) if site["scenario"].get("orders") else ("period", "order")
-    racks = [{key: value for key, value in rack.items() if key not in dropped} for rack in kept]
-    return site, {"racks": racks, "moves": plan.get("moves", [])}
+
+def study_slips(
+    document: Record,
+    plan: Record,
+    *,
+    slips: Mapping[str, Sequence[int]],
+    runs: int = DRAWS,
+    seed: int = 0,
+    time_limit: float,
+    on_progress: OnProgress = None,
+    should_stop: ShouldStop = None,
+    crew: Crew = ALONE,
+) -> Document:
+    """What later dates or a higher demand do to a roadmap. `slips` gives the least and the most of each."""
+    if "periods" not in plan or plan["status"] not in ("optimal", "feasible"):
+        raise Unplannable("A slip is studied on a plan over time, and this run has none.")
+    known = [slip.key for slip in slips_of(document)]
+    if unknown := [key for key in slips if key not in known]:
+        raise Unplannable(f"This plan has no '{unknown[0]}' that could slip. It has: {', '.join(known) or 'nothing'}.")
+    study = Study(Clock.running_for(time_limit), crew)
+    work = partial(slipping.study_slips, study, document, plan, slips, runs, seed)
+    return supervise(work, study.clock, study.look, on_progress, should_stop)
 
 
 def advise(
@@ -188,7 +217,11 @@ def advise(
     """The few upgrades that buy the most GPUs, each with a checked plan."""
     if plan["status"] not in ("optimal", "feasible"):
         raise Unplannable("Upgrade advice starts from a plan, and this run has none. Ask what a target would take.")
-    study, (site, plan) = Study(Clock.running_for(time_limit), crew), for_most_gpus(document, plan)
+    study = Study(Clock.running_for(time_limit), crew)
+    if document["scenario"].get("upgrades"):
+        work = partial(priced_advice.advise, study, document, plan)
+        return supervise(work, study.clock, study.look, on_progress, should_stop)
+    site, plan = for_most_gpus(document, plan)
     work = partial(advice.advise, study, site, plannable(site), read_plan(plan), _most_gpus(plan))
     return with_caveat(document, supervise(work, study.clock, study.look, on_progress, should_stop))
 
@@ -255,6 +288,8 @@ def do_step(step: Record, *, should_stop: ShouldStop = None) -> Record:
     study, problem = Study(Clock.running_for(math.inf)), plannable(step["document"])
     if step["kind"] == "caps":
         work = partial(caps.plan_point, study, problem, step, study.clock.within(step["seconds"]))
+    elif step["kind"] == "slips":
+        work = partial(slipping.plan_draw, study, problem, step)
     else:
         work = partial(advice.try_upgrade, study, problem, step)
     return supervise(work, study.clock, study.look, None, should_stop)

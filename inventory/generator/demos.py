@@ -165,6 +165,7 @@ def _roadmap(name: str) -> Document:
     ]
     for span in hall["positions"]:
         span |= {"max_kw": 150, "ready_on": "2029-01-01"} if "liquid_zone" in span else {"max_kw": 45}
+        span["max_air_kw"] = 45
     hall["racks"] = [
         {"name": f"Old {row}-{number:02}", "hall": design.name, "row": row, "number": number, "retire_on": day}
         | {"power_kw": 9, "weight_kg": 520, "role": "compute"}

@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from inventory.models.columns import amount, flag, items, line
+from inventory.models.columns import amount, count, flag, items, line
 
 
 class Site(models.Model):
@@ -16,6 +16,13 @@ class Site(models.Model):
     default_device_kg = amount()
     rack_volts = amount()
     currency = line()
+    tariff_per_kwh = amount()
+    pue = amount()
+    utilisation = amount()
+    maintenance_per_server = amount()
+    co2_kg_per_kwh = amount()
+    discount_rate = amount()
+    life_years = count()
     caveats = items()
     external_id = line()
     extra = models.JSONField(null=True, blank=True)

@@ -1,6 +1,8 @@
 """A site's own copies of the hardware that it uses."""
 
-from inventory.models.base import Described
+from django.db import models
+
+from inventory.models.base import Described, Site, Stored
 from inventory.models.columns import amount, count, flag, items, line, meta_of, reference
 
 
@@ -90,3 +92,17 @@ class DeviceType(Described):
     assumed = items()
 
     Meta = meta_of("device_types")
+
+
+class ItemPrice(Stored):
+    site = models.ForeignKey(Site, models.CASCADE)
+    item_kind = line(required=True)
+    name = line(required=True)
+    price = amount()
+    lead_weeks = count()
+    description = models.TextField(blank=True)
+
+    Meta = meta_of("item_prices")
+
+    def __str__(self) -> str:
+        return f"{self.item_kind} / {self.name}"

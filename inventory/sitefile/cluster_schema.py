@@ -30,6 +30,11 @@ def _cabinet(what: str) -> tuple[Field, ...]:
     )
 
 
+def _price_per_gpu(what: str) -> Field:
+    text = f"Of the whole {what}, with its racks. A budget needs it. Costs then count this in place of its parts."
+    return Field("price_per_gpu", Kind.NUMBER, "Price for each GPU", text, money=True, since=2)
+
+
 SWITCH_MODEL_FIGURES = (
     _count("ports", "Ports", "At the port speed.", required=True),
     _count("port_gbps", "Port speed", "A port is split where links are slower.", "Gb/s", required=True),
@@ -65,6 +70,7 @@ FABRIC = Table("fabric", "fabric", "The back-end network that joins the new GPUs
     _number("multimode_m", "Multimode reach", "Longer runs are single-mode.", "m", 50, positive=False),
     _number("single_mode_m", "Single-mode reach", "Longer runs are flagged.", "m", 500),
     _number("server_cable_m", "Longest server cable", "Longer runs from a server to its leaf are flagged.", "m", 50),
+    _price_per_gpu("fabric"),
 ), key=())
 
 STORAGE = Table("storage", "storage", "Storage for training data and checkpoints.", (
@@ -87,6 +93,7 @@ STORAGE = Table("storage", "storage", "Storage for training data and checkpoints
     _number("unit_watts", "Unit power", "One unit's peak.", "W", 2400),
     _number("unit_kg", "Unit weight", "One unit.", "kg", 49, positive=False),
     *_cabinet("storage"),
+    _price_per_gpu("storage"),
 ), key=())
 
 FAILURES = Table("failures", "recovery settings", "How jobs recover from failures.", (

@@ -32,14 +32,13 @@ PRICES: dict[str, dict[str, Price]] = {
     },
     "rack_types": dict.fromkeys(("orv3", "eia-48u", "eia-42u", "gb200-nvl72-rack", "gb300-nvl72-rack"), _BARE_RACK),
 }
+# For the site's fields of these names.
 RATES = {
-    "maintenance_per_server_year": Price(5200, f"estimate: {COMPASS}"),
-    "energy_per_kwh": Price(0.04, f"estimate: {COMPASS}"),
-    "power_per_kw": Price(7000, f"estimate: the cost of building 1 kW of power, in {COMPASS}"),
-    "cooling_per_kw": Price(2500, f"estimate: the cost of building 1 kW of cooling, in {COMPASS}"),
+    "tariff_per_kwh": Price(0.04, f"estimate: {COMPASS}"),
+    "maintenance_per_server": Price(5200, f"estimate: {COMPASS}"),
 }
 
 
 def default_price(table: str, name: str, currency: str) -> Price | None:
     """None where no price is known, or the site counts in another currency."""
-    return PRICES.get(table, {}).get(name) if currency.upper() == CURRENCY else None
+    return (RATES if table == "site" else PRICES.get(table, {})).get(name) if currency.upper() == CURRENCY else None

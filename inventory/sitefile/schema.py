@@ -52,6 +52,21 @@ def price_of(what: str) -> Field:
     return Field("price", Kind.NUMBER, "Price", f"Of one {what}, in the site's currency.", money=True, since=2)
 
 
+# What a plan's costs are worked out with. No plan depends on them, and each default is an estimate.
+COST_RATES = (
+    Field("tariff_per_kwh", Kind.NUMBER, "Tariff", "The price of one kWh.", money=True, since=2),
+    Field("pue", Kind.NUMBER, "PUE", "The site's whole power for each kW of IT power: 1 or more.", default=1.2,
+          positive=True, since=2),
+    Field("utilisation", Kind.SHARE, "Utilisation", "A new rack's mean draw, as a share of its peak.", default=0.75,
+          positive=True, since=2),
+    Field("maintenance_per_server", Kind.NUMBER, "Maintenance", "For one server and one year.", money=True, since=2),
+    Field("co2_kg_per_kwh", Kind.NUMBER, "CO2 factor", "Kilograms for each kWh, as the utility states it.", since=2),
+    Field("discount_rate", Kind.SHARE, "Discount rate", "For each year, in present values.", default=0.08, since=2),
+    Field("life_years", Kind.COUNT, "Service life", "The years over which a purchase is spread.", default=5,
+          positive=True, since=2),
+)
+PRICED_KINDS = ("server", "rack", "support", "switch", "optic", "cable", "storage", "cluster", "upgrade")
+
 SITE = Table("site", "site", "The top level of a site file.", (
     Field("format", Kind.COUNT, "Format", "The version of the file format.", default=FORMAT, positive=True),
     Field("site", Kind.NAME, "Site", "The site's name.", required=True),
@@ -67,6 +82,7 @@ SITE = Table("site", "site", "The top level of a site file.", (
           "Three-phase, line to line, such as 415. It holds for each feed that gives no `volts` and `phases`.", "V",
           positive=True),
     Field("currency", Kind.NAME, "Currency", "Of every price and budget, such as USD or EUR.", default="USD", since=2),
+    *COST_RATES,
     Field("caveats", Kind.LIST, "Caveats", "Warnings from its import, which every result repeats."),
     EXTERNAL_ID,
 ), key=("site",))
@@ -406,6 +422,15 @@ CAPACITY_CHANGES = Table("capacity_changes", "capacity change", "Budgets and rat
     EXTERNAL_ID,
 ), since=2)
 
+PRICE_LIST = Table("item_prices", "item price", "Lead times, and the prices of what has no `price` of its own.", (
+    Field("item_kind", Kind.CHOICE, "Item kind", "What sort of thing it is.", required=True,
+          choices=PRICED_KINDS),
+    Field("name", Kind.NAME, "Name", "As a plan's costs name it.", required=True),
+    price_of("such item"),
+    Field("lead_weeks", Kind.COUNT, "Lead time", "From the order until it is in service.", "weeks"),
+    DESCRIPTION,
+), key=("item_kind", "name"), since=2)
+
 SCENARIO = Table("scenario", "scenario", "The question to plan.", (
     Field("name", Kind.NAME, "Name", "Unique within the site.", default="Scenario"),
     Field("redundancy", Kind.BOOL, "Redundancy", "No single power failure may darken a new or moved rack.",
@@ -564,7 +589,7 @@ UPGRADES = Table("upgrades", "upgrade", "What a plan may buy to raise a limit.",
 
 TABLES: dict[str, Table] = {table.name: table for table in (
     HALLS, ROWS, POWER_NODES, COOLING_ZONES, PODS, POSITIONS, OBSTACLES, SERVER_PROFILES, RACK_PDUS, RACK_TYPES, RACKS,
-    RESERVED_UNITS, DEVICE_TYPES, DEVICES, RESERVATIONS, SWITCH_MODELS, CAPACITY_CHANGES,
+    RESERVED_UNITS, DEVICE_TYPES, DEVICES, RESERVATIONS, SWITCH_MODELS, CAPACITY_CHANGES, PRICE_LIST,
 )}
 SCENARIO_TABLES: dict[str, Table] = {table.name: table for table in (
     BUILDS, SUPPORT, PROFILE_SUPPLY, PINS, ORDERS, OVERRIDES, *cluster_schema.LISTS, LINEUP_SLOTS, PERIODS, DELIVERIES,
@@ -584,6 +609,7 @@ def format_of(document: Document) -> int:
     """The oldest format that has every field in use."""
     holders = [(SITE, [document]), (SCENARIO, [document.get("scenario", {})])]
     holders += [(table, records_of(document, name)) for name, table in ALL_TABLES.items()]
+    holders += [(table, [document.get("scenario", {}).get(name, {})]) for name, table in SCENARIO_SECTIONS.items()]
     later = any(_needs_later_format(table, records) for table, records in holders if records)
     return NEWEST_FORMAT if later else FORMAT
 

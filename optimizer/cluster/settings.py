@@ -58,6 +58,7 @@ class Fabric:
     multimode_m: float = 50
     single_mode_m: float = 500
     server_cable_m: float = 50
+    price_per_gpu: float | None = None
 
     @property
     def switch_names(self) -> tuple[str, str, str]:
@@ -86,6 +87,7 @@ class Storage:
     rack_kw: float | None = None
     rack_u: float = 42
     cabinet_kg: float = 160
+    price_per_gpu: float | None = None
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from optimizer.cluster.rack_switches import with_rack_switches
 from optimizer.cluster.settings import Unbuildable, scenario_of
 from optimizer.cluster.standing import standing_servers
 from optimizer.cluster.storage import STORAGE_RACK, read_storage
-from optimizer.site.dates import budget_by
+from optimizer.site.dates import counts_money
 from optimizer.site.hardware import Record
 from optimizer.site.problem import Problem, Support
 from optimizer.site.reading import read_problem
@@ -62,13 +62,15 @@ def support_rules(document: Record, problem: Problem, network: Network | None) -
         ceiling = _ceilings(document, problem, "site").total()
         rules.append(storage.rack_design.rule(STORAGE_RACK, "site", storage.units_to_add, ceiling))
     scenario = scenario_of(document)
-    # These racks have no price, and an unknown price is never zero.
-    if rules and (budget_by(scenario, "never") is not None or scenario.get("objective") == "cost"):
-        part = "storage" if rules[0]["name"] == STORAGE_RACK else "fabric"
-        raise Unbuildable(
-            f"The scenario counts money, and the racks of its {part} have no price. Plan it without the budget and the "
-            f"objective cost, or replace the {part} with a support rule that has a price."
-        )
+    for part in (part for part in ("fabric", "storage") if part in scenario):
+        if "price_per_gpu" in scenario[part]:  # Each server carries its share, so the racks add nothing.
+            own = NETWORK_RACKS if part == "fabric" else (STORAGE_RACK,)
+            rules = [rule | {"price": 0} if rule["name"] in own else rule for rule in rules]
+        elif counts_money(scenario):
+            raise Unbuildable(
+                f"The scenario counts money, and its {part} has no price. Give the {part} a price for each GPU "
+                "(price_per_gpu), or 0 if another budget pays for it."
+            )
     return [*own_rules(document), *rules]
 
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from optimizer.placing.first_fit import first_fit
 from optimizer.placing.ledger import Area, Ledger
-from optimizer.placing.occupancy import Item, Occupancy
-from optimizer.site.problem import Move, Plan, Support, Upgrade
+from optimizer.placing.occupancy import Item, Occupancy, together
+from optimizer.site.problem import Move, NewRack, Plan, Purchase, Support, Upgrade
 from optimizer.site.timeline import worth_over_time
 
 Purchases = Mapping[tuple[Upgrade, int], int]
@@ -82,6 +82,29 @@ def _scheduled(layout: Occupancy) -> Occupancy:
     return occupancy_of(ledger, standing, layout.moves, layout.purchases)
 
 
+def postponed(ledger: Ledger, plan: Plan) -> Plan:
+    """A plan that was made for other dates. Each rack keeps its place and waits until it fits, if it ever does."""
+    periods, layout = [then.period for then in ledger.periods], Occupancy(ledger)
+    index = {period.name: number for number, period in enumerate(periods)}
+    purchases = Counter[tuple[Upgrade, int]]()
+    for upgrade, due, times in layout.purchases_of(plan):
+        for number in [number for number in range(due, len(periods)) if periods[number].start >= upgrade.ready_on][:1]:
+            purchases[upgrade, number] += times
+    sets = together(layout.scenario, (replace(rack, order=None) for rack in plan.racks))
+    waiting = [(item, racks) for racks in sets if (item := layout.item_of(racks))]
+    waiting.sort(key=lambda each: (index[each[1][0].period], -each[0].gpus))
+    standing, placed = Counter[Item](), list[NewRack]()
+    for number, period in enumerate(periods):
+        due_now = [each for each in waiting if index[each[1][0].period] <= number]
+        so_far = occupancy_of(ledger.in_period(number, purchases), standing, plan.moves, {})
+        arrived = _Arrivals(so_far, [item for item, _ in due_now], is_last=False).all_that_fit()
+        standing.update(due_now[each][0]._replace(period=number) for each in arrived)
+        placed += [replace(rack, period=period.name) for each in sorted(arrived) for rack in due_now[each][1]]
+        waiting = [each for at, each in enumerate(waiting) if at not in arrived]
+    bought = (Purchase(upgrade.name, times, periods[number].name) for (upgrade, number), times in purchases.items())
+    return Plan(tuple(placed), plan.moves, tuple(bought))
+
+
 class _Arrivals:
     """Those of the waiting racks that arrive in one period."""
 
@@ -112,6 +135,15 @@ class _Arrivals:
         self._trim_to_blocks()
         # The whole layout is known to fit the last period.
         return set(range(len(self.waiting))) if self.is_last and self._lacks_what_is_demanded() else self.taken
+
+    def all_that_fit(self) -> set[int]:
+        """Whatever the demand. Racks without GPUs that no rule has made due come last."""
+        self.demand = None
+        self.choose()
+        for index, item in enumerate(self.waiting):
+            if index not in self.taken and not item.gpus:
+                self._put(index)
+        return self.taken
 
     def _use_up_support(self, near: list[int], refused: set[Item]) -> None:
         """A support rack that has just come serves all that it can, before another pod is given one."""

@@ -86,7 +86,9 @@ def runs_out(periods: list[Record]) -> Record:
         sentence = f"The site has room for the demand in every period. {falls_short}"
         return {"period": None, "start": None, "sentence": sentence}
     sentence = _short_in(full, "Capacity runs out", full["capacity_gpus"], full["capacity_stop"])
-    if first is not full or full["gpus"] < full["capacity_gpus"]:
+    if first is full and (first["stop"] or {}).get("kind") == (full["capacity_stop"] or {}).get("kind"):
+        sentence += f" The plan has {full['gpus']:,}." * (full["gpus"] < full["capacity_gpus"])
+    elif first is not full or full["gpus"] < full["capacity_gpus"]:
         sentence += f" {falls_short}"
     return {"period": full["name"], "start": full["start"], "sentence": sentence}
 

@@ -44,6 +44,11 @@ def budget_by(scenario: Record, day: str) -> float | None:
     return min([*granted, *([scenario["budget"]] if "budget" in scenario else [])], default=None)
 
 
+def counts_money(scenario: Record) -> bool:
+    """Whether prices decide the plan."""
+    return budget_by(scenario, "never") is not None or scenario.get("objective") == "cost"
+
+
 def supply_by(scenario: Record, build: Record, day: str) -> int | None:
     own = [delivery for delivery in scenario.get("deliveries", ()) if delivery["build"] == build["name"]]
     delivered = [sum(delivery["servers"] for delivery in own if delivery["date"] <= day)] if own else []

@@ -110,6 +110,9 @@ def make_fill(
     curve = profile.get("coolant_curve") if plated else None
     relative = relative_throughput(profile, cap)
     own = {field: frame[field] for field in ("weight_kg", "price") if field in frame}
+    if "price" in profile:
+        for_each_gpu = sum(exact(scenario.get(part, {}).get("price_per_gpu", 0)) for part in ("fabric", "storage"))
+        profile = {**profile, "price": float(exact(profile["price"]) + profile["gpus"] * for_each_gpu)}
     return Fill(
         build=build["name"],
         profile=profile["name"],

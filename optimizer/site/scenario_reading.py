@@ -93,7 +93,7 @@ def _is_priced(document: Record) -> bool:
         used = {build[field] for build in record.get("builds", ())}
         needed += [each for each in document.get(table, ()) if each["name"] in used]
     unpriced = [each["name"] for each in needed if "price" not in each]
-    if unpriced and (dates.budget_by(record, "never") is not None or record.get("objective") == "cost"):
+    if unpriced and dates.counts_money(record):
         raise ValueError(f"The scenario counts money, and {unpriced[0]} has no price. Give it one.")
     return not unpriced
 

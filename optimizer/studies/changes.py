@@ -14,6 +14,7 @@ from optimizer.site.kinds import SHARED_KINDS, PositionKind
 from optimizer.site.planned import planned_site
 from optimizer.site.problem import LimitKey, Plan, Problem
 from optimizer.site.reading import read_problem
+from optimizer.studies.standard_sizes import standard_size
 
 NAMED_CHANGES = 6
 
@@ -27,6 +28,8 @@ class Change(NamedTuple):
     after: float
     unit: str
     label: str
+    needed: float | None = None  # where `after` is the standard size above it
+    made_of: str = ""
 
 
 def checked_upgrade(document: Record, problem: Problem, plan: Plan, base_gpus: int) -> dict[str, Any] | None:
@@ -121,11 +124,15 @@ def _limit_changes(document: Record, problem: Problem, plan: Plan) -> Iterator[C
                 continue
             own, highest = math.ceil(normal[key] / usable), math.ceil(max(normal[key], in_failure[key]) / usable)
             ratings = {kind.field: own, "failover_kw": highest} if record.get("failover_kw") else {kind.field: highest}
+            least = 0.0  # A failover rating is never below the capacity.
             for field, after in ratings.items():
-                if after > record[field]:
+                if max(after, least) > record[field]:
                     label = ("the failover rating of " if field == "failover_kw" else "") + words.label(key)
                     label += " (and its later ratings by as much)" if (kind.table, key.name, field) in later else ""
-                    yield Change(kind.table, key.name, key.hall, field, record[field], after, kind.unit, label)
+                    size, made_of = (least, "") if least >= after else standard_size(kind.table, record, field, after)
+                    figures = record[field], size, kind.unit, label, after if size > after else None, made_of
+                    least = size
+                    yield Change(kind.table, key.name, key.hall, field, *figures)
 
 
 def _position_changes(problem: Problem, plan: Plan) -> Iterator[Change]:
@@ -161,10 +168,16 @@ def _scenario_changes(problem: Problem, plan: Plan) -> Iterator[Change]:
         )
 
 
+def _phrase(change: Change) -> str:
+    text = f"{change.label} from {change.before:,.10g} to {change.after:,.10g} {change.unit}".strip()
+    remarks = [change.made_of, f"{change.needed:,.10g} would do" if change.needed else ""]
+    return f"{text} ({'; '.join(filter(None, remarks))})" if any(remarks) else text
+
+
 def _sentence(changes: list[Change], gpus: int, base_gpus: int) -> str:
     if not changes:
         return f"No upgrade is needed: a plan with {gpus:,} GPUs fits the site as it is."
-    parts = [f"{c.label} from {c.before:,.10g} to {c.after:,.10g} {c.unit}".strip() for c in changes[:NAMED_CHANGES]]
+    parts = list(map(_phrase, changes[:NAMED_CHANGES]))
     if len(changes) > NAMED_CHANGES:
         parts.append(words.counted(len(changes) - NAMED_CHANGES, "more rating"))
     # A run with no plan counts as 0 GPUs, though some may fit the site as it is.

@@ -28,7 +28,9 @@ def pared(
     while waiting := [change for change in upgrade["changes"] if thing_of(change) not in needed]:
         if clock.over:
             return upgrade | {"pared": False}
-        thing = thing_of(min(waiting, key=lambda change: change["after"] / (change["before"] or 1)))
+        thing = thing_of(
+            min(waiting, key=lambda change: (change.get("needed") or change["after"]) / (change["before"] or 1))
+        )
         needed.add(thing)
         others = [change for change in upgrade["changes"] if thing_of(change) != thing]
         lesser, plan = read_problem(with_changes(document, others)), read_plan(upgrade["plan"])

@@ -49,6 +49,10 @@ def with_caveat(document: Record, answer: dict[str, Any]) -> dict[str, Any]:
         sentences.append(f"This looks only at the last period, from {dates.last_start(document)}, whatever its demand.")
     if scenario.get("upgrades"):
         sentences.append("The study buys none of the scenario's upgrades itself.")
+    dated = {dates.limit_of(change)[1] for change in document.get("capacity_changes", ())}
+    for upgrade in answer.get("upgrades", ()):
+        if any(change["name"] in dated for change in upgrade["changes"]):
+            upgrade["dated"] = True  # A capacity change would take the place of a what-if figure.
     return answer | {"sentence": " ".join(sentences)}
 
 

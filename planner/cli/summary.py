@@ -9,6 +9,8 @@ from typing import Any
 from inventory.sitefile.fields import Document
 from inventory.sitefile.overrides import what_ifs
 from planner.planning import wording
+from planner.planning.costs.accounts import Accounts
+from planner.planning.costs.bill import bill_of, own_prices
 from planner.planning.premises.statement import qualifier_of
 from planner.planning.questions import STATUSES_WITH_A_PLAN, seeks_gpus
 
@@ -43,6 +45,9 @@ def summary(document: Document, plan: Document) -> Iterator[str]:
     yield f"{plan['site']}: {plan['headline']}"
     if plan["status"] in STATUSES_WITH_A_PLAN:
         yield from figures(plan)
+        yield from section("Over time", over_time(plan), most=None)
+        if any(own_prices(document)):  # Whoever gives no price has not asked about money.
+            yield from section("Costs", Accounts(bill_of(document, plan), document).remarks, most=None)
     if found := plan.get("rests_on"):
         yield f"  {found['summary']}"
         yield from section("What this rests on", found["sentences"], most=None)
@@ -88,6 +93,14 @@ def figures(plan: Document) -> Iterator[str]:
         yield f"  Dark    {dark['gpus']:,} GPUs in the worst power failure{node}"
 
 
+def over_time(plan: Document) -> list[str]:
+    lines = [
+        f"{each['name']}: {each['gpus']:,}{f' of {wanted:,}' if (wanted := each['demand_gpus']) else ''} GPUs"
+        for each in plan.get("periods", ())
+    ]
+    return lines + [plan[part]["sentence"] for part in ("runs_out", "in_turn") if part in plan]
+
+
 def excess(limit: Document) -> str:
     return f"{limit['label']}: {limit['load']:,.1f} of {limit['limit']:,.1f} {limit['unit']}"
 
@@ -95,6 +108,7 @@ def excess(limit: Document) -> str:
 def stranded(hall: Document) -> str:
     nouns = {key: f"kW of {name}" for key, name in wording.stranded_kinds([hall]).items()} | {"positions": "positions"}
     amounts = [f"{round(hall[key], 1):,} {noun}" for key, noun in nouns.items() if hall[key]]
+    amounts = ["1 position" if amount == "1 positions" else amount for amount in amounts]
     return f"{hall['hall']}: {', '.join(amounts)}. {hall['cause']}" if amounts else ""
 
 

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from planner.editors import catalogue
+from planner.editors import catalogue, costs, slips
 from planner.editors.floor import views as floor
 from planner.editors.scenario import views
 from planner.editors.scenario.questions import FILL, OVER_TIME, TARGET
@@ -17,6 +17,8 @@ urlpatterns = [
     path("scenarios/<int:pk>/delete/", views.delete_scenario, name="delete-scenario"),
     path("sites/<int:pk>/floor/", floor.edit_floor, name="edit-floor"),
     path("sites/<int:pk>/floor/selected/", floor.selected, name="selected-positions"),
+    path("runs/<int:pk>/costs/", costs.costs_page, name="run-costs"),
+    path("runs/<int:pk>/slips/", slips.slips_page, name="run-slips"),
     path("catalogue/", catalogue.catalogue, name="catalogue"),
     path("catalogue/lineups/", catalogue.add_to_scenario, name="add-lineup"),
     path("catalogue/<slug:table>/<str:name>/", catalogue.copy_entry, name="copy-entry"),

@@ -9,7 +9,7 @@ from xlsxwriter.format import Format
 from xlsxwriter.worksheet import Worksheet
 
 from inventory.files.escaping import FORMULA_STARTS
-from planner.exports.table import Value
+from planner.exports.table import Formula, Value
 from planner.planning.naming import Names
 
 INK, RULE = "#1F3347", "#B8C2CC"
@@ -57,6 +57,8 @@ class Book:
     def write(self, sheet: Worksheet, row: int, column: int, value: Value, style: Format) -> None:
         if value is None:
             sheet.write_blank(row, column, None, style)
+        elif isinstance(value, Formula):
+            sheet.write_formula(row, column, value.text, style, "" if value.value is None else value.value)
         elif not isinstance(value, str):
             sheet.write_number(row, column, value, style)
         elif value.startswith(FORMULA_STARTS):

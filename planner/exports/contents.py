@@ -6,7 +6,9 @@ from typing import NamedTuple
 from planner.exports import circuit_tables as circuits
 from planner.exports import cluster_tables as cluster
 from planner.exports import coolant_tables as coolant
+from planner.exports import cost_tables as costs
 from planner.exports import explanations, materials, nameplate, schedules, studies, summary, work_lists
+from planner.exports import roadmap_tables as over_time
 from planner.exports.table import Table
 from planner.planning.planned_site import Layout
 
@@ -22,6 +24,8 @@ class Entry(NamedTuple):
 
 TABLES = {
     "summary": Entry("Summary", "The figures and their assumptions.", summary.summary_table, is_sheet=False),
+    "roadmap": Entry("Roadmap", "Demand, GPUs and capacity in each period.", over_time.roadmap, "periods"),
+    "work": Entry("Work by period", "What to do for each period, a page each.", over_time.work, "periods"),
     "racks": Entry("Racks", "Every rack once the plan is carried out.", work_lists.rack_list),
     "connections": Entry("Feeds and cooling", "What each rack is connected to.", work_lists.connections),
     "equipment": Entry("Equipment", "Each item of each new GPU rack, with its units.", work_lists.equipment),
@@ -29,6 +33,11 @@ TABLES = {
     "cabinets": Entry("Cabinets to replace", "Empty cabinets to take out.", work_lists.cabinets, "replaced_cabinets"),
     "materials": Entry("Bill of materials", "What to order.", materials.bill_of_materials),
     "materials-by-hall": Entry("Materials by hall", "What to deliver where.", materials.materials_by_hall),
+    "order-dates": Entry("Order dates", "What to order by when.", costs.orders, "periods"),
+    "costs": Entry(costs.TOTALS, "The totals, as formulas of the next three sheets.", costs.totals),
+    "capital": Entry(costs.CAPITAL, "Each item with its price, which you may change.", costs.capital),
+    "cash-flow": Entry(costs.CASH, "Capital, energy and maintenance in each period.", costs.cash_flow),
+    "cost-rates": Entry(costs.RATES, "Tariff, PUE and the other rates, which you may change.", costs.rates),
     "power": Entry("Power schedule", "Each node's load, normally and in its worst failure.", schedules.power_schedule),
     "circuits": Entry("Circuit schedule", "Each new cord: source, breaker, plug, amps.", circuits.circuit_schedule),
     "phase-plans": Entry("Phase plans", "Which server goes on which phase of a PDU.", circuits.phase_plans),
@@ -46,6 +55,8 @@ TABLES = {
     "advice": Entry("Upgrade advice", "The upgrades that buy the most GPUs.", studies.advice, "advice"),
     "target": Entry("Target", "The upgrades that reach the target.", studies.target, "target"),
     "retire": Entry("Retirements", "The racks whose retirement buys the most.", studies.retirements, "retire"),
+    "slips": Entry("If it slips", "GPUs in each period if things come late.", over_time.slips, "slips"),
+    "late-racks": Entry("Late racks", "The racks that are then late.", over_time.late_racks, "slips"),
     "nameplate": Entry("At nameplate", "Limits exceeded if all racks drew it.", nameplate.exceeded, "measured"),
     "caps": Entry("Power caps", "GPUs and throughput at each GPU power cap.", studies.caps, "caps"),
     "cluster": Entry("Cluster", "Fabric, storage and failures in figures.", cluster.overview, "failures"),

@@ -4,7 +4,8 @@ from collections import Counter
 
 from optimizer.site.hardware import ESTIMATED_LPM_PER_KW
 from planner.exports.table import AMOUNT, COUNT, PLACE, Row, Table, numbers, text, tidy, without_unused
-from planner.planning.planned_site import Layout, Rack, by_name
+from planner.planning.planned_site import Layout, Rack
+from planner.planning.records import by_name
 
 # 25% propylene glycol, in kg/L and kJ/(kg K). Plain water warms 3% less.
 DENSITY, SPECIFIC_HEAT = 1.018, 3.97

@@ -2,6 +2,7 @@
 
 from inventory.files.csvtext import csv_bytes
 from planner.exports.contents import TABLES, Entry
+from planner.exports.table import shown
 from planner.planning.naming import Record
 from planner.planning.planned_site import Layout
 
@@ -9,7 +10,7 @@ from planner.planning.planned_site import Layout
 def table_csv(document: Record, plan: Record, key: str) -> bytes:
     """The table that `key` names in TABLES."""
     table = TABLES[key].build(Layout(document, plan))
-    return csv_bytes([[column.header for column in table.columns], *table.rows])
+    return csv_bytes([[column.header for column in table.columns], *(list(map(shown, row)) for row in table.rows)])
 
 
 def tables_of(plan: Record) -> dict[str, Entry]:

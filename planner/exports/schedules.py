@@ -6,7 +6,8 @@ from optimizer.site.kinds import SHARED_KINDS
 from optimizer.site.words import listed
 from planner.exports.table import AMOUNT, SHARE, Table, numbers, text, without_unused
 from planner.planning.naming import Record
-from planner.planning.planned_site import Layout, by_name
+from planner.planning.planned_site import Layout
+from planner.planning.records import by_name
 
 POWER_KINDS = ("hall_power", "power")
 COOLING_KINDS = ("hall_cooling", "cooling")

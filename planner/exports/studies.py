@@ -1,6 +1,6 @@
 """The answers of the studies that were run on a plan: upgrades, a target, and power caps."""
 
-from planner.exports.table import COUNT, PLAIN, SHARE, Row, Table, numbers, text
+from planner.exports.table import COUNT, MONEY, PLAIN, SHARE, Row, Table, numbers, text, without_unused
 from planner.planning.naming import Record
 from planner.planning.planned_site import Layout
 from planner.planning.wording import warning
@@ -29,16 +29,19 @@ def _upgrades(study: Record, verb: str = "Raise") -> Table:
         *text("Unit"),
         *numbers(COUNT, "Against a base of (GPUs)"),
         *text("Warning"),
+        *numbers(PLAIN, "Would do"),
+        *numbers(MONEY, "Price", "Price for each GPU gained"),
     ]
     rows: list[Row] = []
     for option, upgrade in enumerate(study.get("upgrades", ()), 1):
         outcome = upgrade["sentence"], upgrade["gain"], upgrade["gpus"]
         against = upgrade["gpus"] - upgrade["gain"], warning(upgrade) or None
+        prices = upgrade.get("price"), upgrade.get("price_per_gpu")
         for change in upgrade["changes"] or [{}]:
             details = (change.get(key) for key in ("label", "before", "after", "unit"))
-            rows.append((option, *outcome, *details, *against))
-            outcome, against = (None, None, None), (None, None)
-    return Table(columns, rows, study.get("sentence"))
+            rows.append((option, *outcome, *details, *against, change.get("needed"), *prices))
+            outcome, against, prices = (None, None, None), (None, None), (None, None)
+    return without_unused(Table(columns, rows, study.get("sentence")), *(column.header for column in columns[-3:]))
 
 
 def caps(layout: Layout) -> Table:

@@ -58,6 +58,8 @@ def figures(layout: Layout) -> list[Figure]:
         Figure("New GPUs", plan.get("gpus")),
         Figure("New GPUs on stated load", plan.get("measured", {}).get("stated_gpus")),
         Figure("Proven ceiling (GPUs)", plan.get("bound") if most_gpus else None),
+        Figure("GPU-days", plan.get("gpu_days")),
+        Figure("Proven ceiling (GPU-days)", plan.get("gpu_days_bound")),
         Figure("Gap", plan.get("gap"), "0.00%"),
         Figure("First fit places (GPUs)", plan.get("first_fit_gpus")),
         Figure("New servers", totals.get("servers")),
@@ -103,6 +105,8 @@ def remarks(layout: Layout) -> dict[str, list[str]]:
     sections = {
         "What falls short": plan.get("shortfalls"),
         "Orders that are not placed": [order["sentence"] for order in plan.get("orders", ()) if not order["placed"]],
+        "Over time": [plan[part]["sentence"] for part in ("runs_out", "in_turn") if part in plan],
+        "Costs": layout.accounts.remarks,
         "Circuits": circuit_remarks(layout),
         "Overloaded today": plan.get("overloads"),
         "What stops the next server": [stop["sentence"] for stop in plan.get("next_server", ())[:NEXT_SERVER_LINES]],

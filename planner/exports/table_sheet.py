@@ -1,12 +1,14 @@
 """A table as a sheet: a frozen header in row 1 that filters and repeats on each page, and a record in each row."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from planner.exports.book import A3, HEADER, RULE, Book, height_for
-from planner.exports.table import Column, Row, Table
+from planner.exports.table import MONEY, Column, Row, Table, shown
 
 WIDEST_COLUMN = 80
 WIDEST_ON_A4 = 200  # in characters. A wider table would print too small to read.
+INPUT = {"font_color": "#0B5CAD", "bg_color": "#FFF9E5"}
 MOST_ROWS = 1_048_575  # What a sheet holds below its header.
 
 
@@ -14,7 +16,7 @@ def add_table(book: Book, title: str, purpose: str, table: Table) -> None:
     if not table.rows and table.when_empty is None:
         return
     for start in range(0, max(len(table.rows), 1), MOST_ROWS):
-        _add_part(book, title, purpose, Table(table.columns, table.rows[start : start + MOST_ROWS], table.when_empty))
+        _add_part(book, title, purpose, replace(table, rows=table.rows[start : start + MOST_ROWS]))
 
 
 def _add_part(book: Book, title: str, purpose: str, table: Table) -> None:
@@ -29,6 +31,7 @@ def _add_part(book: Book, title: str, purpose: str, table: Table) -> None:
             look = {"num_format": column.number_format, "align": "right"}
         else:
             look = {"text_wrap": width == WIDEST_COLUMN, "align": "left"}
+        look |= INPUT if column.is_input else {}
         styles.append(book.style(**look, indent=1, valign="top", bottom=4, bottom_color=RULE))
         sheet.set_column(index, index, width)
         if width == WIDEST_COLUMN:
@@ -40,11 +43,14 @@ def _add_part(book: Book, title: str, purpose: str, table: Table) -> None:
         for index, (value, style) in enumerate(zip(row, styles, strict=True)):
             book.write(sheet, number, index, value, style)
         if wrapped:
-            sheet.set_row(number, max(height_for(str(row[index] or ""), WIDEST_COLUMN - 4) for index in wrapped))
-    if table.rows:
-        sheet.autofilter(0, 0, len(table.rows), len(table.columns) - 1)
-    else:
+            sheet.set_row(number, max(height_for(str(shown(row[index]) or ""), WIDEST_COLUMN - 4) for index in wrapped))
+    if not table.rows:
         book.write(sheet, 1, 0, table.when_empty, book.style(italic=True))
+    elif table.sortable:
+        sheet.autofilter(0, 0, len(table.rows), len(table.columns) - 1)
+    if table.paged:
+        firsts = [row[0] for row in table.rows]
+        sheet.set_h_pagebreaks([line + 1 for line in range(1, len(firsts)) if firsts[line] != firsts[line - 1]])
     sheet.freeze_panes(1, 0 if widths[0] > 40 else 1)
     sheet.repeat_rows(0)
     sheet.ignore_errors({"number_stored_as_text": "A1:XFD1048576"})
@@ -53,6 +59,6 @@ def _add_part(book: Book, title: str, purpose: str, table: Table) -> None:
 def _width(column: Column, index: int, rows: Sequence[Row]) -> int:
     longest_word = max(map(len, column.header.split()))
     if column.number_format:
-        return max(longest_word + 5, 13)
-    longest = max((len(str(row[index] or "")) for row in rows), default=0)
+        return max(longest_word + 5, 19 if column.number_format == MONEY else 13)
+    longest = max((len(str(shown(row[index]) or "")) for row in rows), default=0)
     return min(max(longest + 4, longest_word + 5, 8), WIDEST_COLUMN)

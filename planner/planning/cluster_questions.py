@@ -46,6 +46,8 @@ def _study(question: Question, control: dict[str, Any]) -> Document:
     """Upgrades and power caps are studied under the fabric's support rules."""
     document = dict(document_of(question.document, question.plan or {}))
     study = answer_about_racks(replace(question, document=document), control)
+    if "plan" in study.get("replanned", ()):
+        return study | {"replanned": with_fabric_checked(_cluster(document, {}), study["replanned"])}
     if "upgrades" not in study:
         return study
     cluster = _cluster(document, {})

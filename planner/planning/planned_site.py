@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 
-from inventory.netbox.marks import EMPTY_RACK
 from inventory.sitefile.fields import Document
-from inventory.sitefile.positions import numbers_of
 from inventory.sitefile.values import whole_if_can
 from optimizer.cluster.support import document_of
 from optimizer.site.amounts import Amount, as_float
@@ -14,8 +12,11 @@ from optimizer.site.dates import last_start, site_on
 from optimizer.site.planned import PlacedRack, PlannedSite
 from optimizer.site.problem import ExistingRack, LimitKey, Place
 from optimizer.site.reading import read_plan, read_problem
+from planner.planning.costs.accounts import Accounts
+from planner.planning.costs.bill import bill_of
 from planner.planning.elevations import Slot, as_built, elevation
 from planner.planning.naming import Record, device_names, name_new_racks, place_of
+from planner.planning.records import by_name, has_cabinet, spans_by_place
 
 
 class UncheckedPlan(ValueError):
@@ -121,8 +122,7 @@ class Rack:
     @property
     def fills_cabinet(self) -> bool:
         """It is new, and goes into an empty cabinet that is already there."""
-        has_cabinet = any(name in self.span for name in ("cabinet", "cabinet_u", "cabinet_max_kg", EMPTY_RACK))
-        return self.is_new and has_cabinet and not self.record.get("replaces_cabinet")
+        return self.is_new and has_cabinet(self.span) and not self.record.get("replaces_cabinet")
 
     @property
     def frame(self) -> Record:
@@ -131,10 +131,6 @@ class Rack:
     @property
     def slots(self) -> list[Slot]:
         return elevation(self.frame, self.build.profile, self.servers) if self.build else []
-
-
-def by_name(document: Record, table: str) -> dict[str, Document]:
-    return {record["name"]: record for record in document.get(table, ())}
 
 
 def lineup_of(rack: Record) -> str:
@@ -176,8 +172,12 @@ class Layout:
     @cached_property
     def spans(self) -> dict[tuple[str, str, int], Document]:
         """The record of each position."""
-        spans = self.document.get("positions", ())
-        return {(span["hall"], span["row"], number): span for span in spans for number in numbers_of(span)}
+        return spans_by_place(self.document)
+
+    @cached_property
+    def accounts(self) -> Accounts:
+        """At the prices in the document's `costing`, if it has been given newer ones."""
+        return Accounts(bill_of(self.document, dict(self.plan)), self.document.get("costing", self.document))
 
     @cached_property
     def new_names(self) -> dict[Place, str]:

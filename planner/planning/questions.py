@@ -15,9 +15,9 @@ Resolving = Callable[[Document], Document]
 DEFAULT_SECONDS = 30
 MOST_SECONDS = 86_400
 # Their answers are attached to a plan under these keys.
-STUDIES = ("advice", "target", "caps", "retire", "fabrics", "replay")
+STUDIES = ("advice", "target", "caps", "retire", "fabrics", "replay", "slips")
 # These are made of steps that other workers can take.
-SHARED_STUDIES = ("advice", "caps", "replay")
+SHARED_STUDIES = ("advice", "caps", "replay", "slips")
 # The kind of a question whose document is one such step.
 STEP = "step"
 STATUSES_WITH_A_PLAN = ("optimal", "feasible")
@@ -77,6 +77,8 @@ def answer_about_racks(question: Question, control: dict[str, Any]) -> Document:
             return jobs.reach_target(question.document, plan, gpus, **control)
         case Question(kind="retire", plan=dict(plan)):
             return jobs.advise_retirements(question.document, plan, **control)
+        case Question(kind="slips", plan=dict(plan), options=dict(options)):
+            return jobs.study_slips(question.document, plan, **options, **control)
         case Question(kind="caps"):
             return jobs.sweep_caps(question.document, **control)
     raise ValueError(f"The question '{question.kind}' is unknown, or lacks its plan or target.")

@@ -46,6 +46,12 @@ def is_what_if(scenario: Record) -> bool:
     return bool(scenario.get("overrides") or scenario.get("retirements"))
 
 
+def with_only(scenario: Record, bought: list[Record]) -> Record:
+    """With these of its upgrades on offer, and no others."""
+    offers = {upgrade["name"]: upgrade for upgrade in scenario["upgrades"]}
+    return scenario | {"upgrades": [offers[each["name"]] | {"most": each["count"]} for each in bought]}
+
+
 def with_upgrade(scenario: Record, changes: list[Record]) -> Record:
     """The site's figures become overrides. The scenario's own, such as a supply, are simply changed."""
     if retired := [{"rack": change["name"]} for change in changes if change["table"] == "racks"]:

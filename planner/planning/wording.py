@@ -56,7 +56,7 @@ def base_of(study: Record, planned_gpus: int | None) -> str:
         return f"{text} No ceiling is proven for that base."
     if base["bound"] > gpus:
         return f"{text} Up to {base['bound']:,} may fit with no upgrade."
-    return f"{text} No more than that fit with no upgrade."
+    return f"{text} No more than {'that' if gpus == planned_gpus else f'{gpus:,}'} fit with no upgrade."
 
 
 def warning(upgrade: Record) -> str:

@@ -34,7 +34,7 @@ UNHARMED = ("transferred", "carried", "cooled")
 
 def drill_page(request: HttpRequest, owner: str, pk: int) -> HttpResponse:
     subject, context = framed(request, owner, pk)
-    detail, overview = subject.detail, context.get("plan") or subject.load("overview")
+    detail, overview = subject.detail, subject.load("overview")
     context |= {"has_loads": detail.has_loads, "has_trees": any(tree.records for tree in detail.trees.values())}
     if not (context["has_loads"] and context["has_trees"]):
         return render(request, "results/explore/drill.html", context)

@@ -8,6 +8,7 @@ from django.shortcuts import render
 from inventory.sitefile.fields import Document, Record
 from planner.results import floor_plan
 from planner.results.answers import first_screen
+from planner.results.roadmap import over_time
 from planner.results.runs import premises, result_context
 from planner.results.sections import hall_table
 from planner.results.studies import study_cards
@@ -32,6 +33,7 @@ def report(request: HttpRequest, pk: int) -> HttpResponse:
     note = {"note": "A number is a new rack's servers."}
     context |= {
         "answers": first_screen(overview),
+        **over_time(run, overview),
         "kinds": rack_kinds(plan),
         **hall_table(overview),
         "floors": [(floor_plan.draw(piece, build_names(overview)) | note, piece["plan"]["moves"]) for piece in drawn],

@@ -15,6 +15,7 @@ from planner.exports.csv_tables import tables_of
 from planner.planning.premises.statement import plain_assumptions
 from planner.results.answers import first_screen
 from planner.results.compare.staleness import changes_since
+from planner.results.roadmap import over_time, slider
 from planner.results.scenario_facts import scenario_facts
 from planner.results.sections import PAGE_SIZE, hall_context, limits_context
 from planner.results.studies import study_cards
@@ -38,10 +39,12 @@ def run_page(request: HttpRequest, pk: int) -> HttpResponse:
     if run.state != State.DONE:
         return render(request, "results/runs/live.html", {"run": run})
     context = result_context(run)
-    context |= hall_context(request, Subject.of_run(run), context["plan"])
+    subject = Subject.of_run(run, request.GET.get("period", ""))
+    context |= hall_context(request, subject, context["plan"]) | {"slider": slider(request, subject, context["plan"])}
     if request.headers.get("HX-Target") == "hall":
         return render(request, "results/parts/hall.html", context)
     context |= {"studies": study_cards(run), "answers": first_screen(context["plan"]), "headlined": True}
+    context |= over_time(run, context["plan"])
     stops = context["plan"].get("next_server", ())
     context["throttling_helps"] = any("(throttle_on_failure)" in stop["sentence"] for stop in stops)
     return render(request, "results/runs/result.html", context)

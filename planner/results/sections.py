@@ -38,6 +38,8 @@ def hall_context(request: HttpRequest, subject: Subject, overview: Document) -> 
         "layers": [(each, layer.title, subject.url(hall=name, layer=each)) for each, layer in layers.items()],
         "floor": drawing | {"subject": layers[key].title, "note": f"{note} Click a position for more.", "find": find},
         "position_url": subject.url("position"),
+        "day": piece.get("day"),
+        "hall_url": subject.url(layer=key),
         "moves": piece["plan"]["moves"],
     }
 

@@ -71,7 +71,7 @@ def titled(upgrade: Record) -> Record:
     names = list(dict.fromkeys(things))
     more = [f"{len(names) - NAMES_IN_A_TITLE:,} more"] if len(names) > NAMES_IN_A_TITLE else []
     title = f"Raise {listed(names[:NAMES_IN_A_TITLE] + more)}."
-    title = upgrade["sentence"] if "net_gain" in upgrade else title
+    title = upgrade["sentence"] if "net_gain" in upgrade or "bought" in upgrade else title
     return upgrade | {"title": title, "warning": wording.warning(upgrade)}
 
 

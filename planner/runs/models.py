@@ -18,6 +18,7 @@ class Kind(models.TextChoices):
     RETIRE = "retire", "Retirement advice"
     FABRICS = "fabrics", "InfiniBand against RoCE"
     REPLAY = "replay", "Replay of the jobs"
+    SLIPS = "slips", "What if it slips"
     REQUEST = "request", "Place racks"
 
 
@@ -91,6 +92,8 @@ class Run(models.Model):
     def get_absolute_url(self) -> str:
         if self.kind == Kind.REQUEST:
             return reverse("requests:answer", args=[self.pk])
+        if self.kind == Kind.SLIPS:
+            return reverse("run-slips", args=[self.base_id])
         if self.kind in (Kind.FABRICS, Kind.REPLAY):
             return reverse("cluster:replay" if self.kind == Kind.REPLAY else "cluster:comparison", args=[self.base_id])
         return reverse("run", args=[self.base_id or self.pk]) + ("#studies" if self.base_id else "")

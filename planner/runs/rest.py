@@ -20,6 +20,7 @@ from planner.rest.errors import Conflict
 from planner.runs import parts, service
 from planner.runs.models import Kind, Run, State
 from planner.runs.serializers import NewRunSerializer, RunDetailSerializer, RunSerializer
+from planner.sites.prices import with_prices_today
 from planner.ui.downloads import MEDIA_TYPES, attachment
 
 
@@ -114,7 +115,7 @@ class Runs(mixins.ListModelMixin, mixins.RetrieveModelMixin, mixins.DestroyModel
         run = self.finished_plan_run()
         if not run.has_plan:
             raise Conflict(f"Run {run.pk} has no layout: its status is {run.status}. plan.json says why.")
-        return download(run, name, write(parts.document_of(run), parts.plan_of(run)))
+        return download(run, name, write(with_prices_today(parts.document_of(run), run.site), parts.plan_of(run)))
 
 
 def download(run: Run, name: str, content: bytes) -> HttpResponse:

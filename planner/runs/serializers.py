@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 
 from inventory.sitefile.sizes import MAX_NUMBER
+from optimizer.site.slipping import MOST_SLIP
 from planner.accounts.access import visible
 from planner.planning.questions import DEFAULT_SECONDS, MOST_SECONDS
 from planner.runs import parts
@@ -16,7 +17,7 @@ from planner.sites.scenarios.models import Scenario
 
 # Which of the optional fields each kind of run takes. It needs all that it takes.
 TAKES = {"plan": {"scenario"}, "advice": {"base"}, "caps": {"base"}, "target": {"base", "target_gpus"}}
-TAKES |= {"retire": {"base"}, "fabrics": {"base"}, "replay": {"base"}}
+TAKES |= {"retire": {"base"}, "fabrics": {"base"}, "replay": {"base"}, "slips": {"base", "slips"}}
 
 
 class VisibleId(serializers.PrimaryKeyRelatedField):
@@ -35,12 +36,27 @@ class NewRunSerializer(serializers.Serializer):
     target_gpus = serializers.IntegerField(
         required=False, allow_null=True, min_value=1, max_value=MAX_NUMBER, help_text="For the kind `target`."
     )
-    options = ReplayOptions(required=False, allow_null=True, help_text="For the kind `replay`.")
+    options = ReplayOptions(
+        required=False, allow_null=True, help_text="For the kind `replay`. `slips` takes its `runs` and `seed`."
+    )
+    slips = serializers.DictField(
+        child=serializers.ListField(
+            child=serializers.IntegerField(min_value=0, max_value=MOST_SLIP), min_length=2, max_length=2
+        ),
+        required=False,
+        allow_null=True,
+        help_text="For the kind `slips`: the least and the most of each, as docs/roadmaps.md names them.",
+    )
 
     def validate_kind(self, kind: str) -> str:
         if kind == Kind.REQUEST:
             raise serializers.ValidationError("Post a request to requests/.")
         return kind
+
+    def validate_slips(self, slips: dict[str, list[int]] | None) -> dict[str, list[int]] | None:
+        if any(least > most for least, most in (slips or {}).values()):
+            raise serializers.ValidationError("Give the least of each before its most.")
+        return slips
 
     def validate_time_limit(self, seconds: float | None) -> float:
         if seconds is not None and not 0 < seconds <= MOST_SECONDS:
@@ -50,9 +66,13 @@ class NewRunSerializer(serializers.Serializer):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         kind = attrs["kind"]
         given = {name for name, value in attrs.items() if value is not None} - {"kind", "time_limit"}
-        given -= {"options"} if kind == Kind.REPLAY else set()
+        given -= {"options"} if kind in (Kind.REPLAY, Kind.SLIPS) else set()
         errors = dict.fromkeys(TAKES[kind] - given, f"A run of the kind '{kind}' needs it.")
         errors |= dict.fromkeys(given - TAKES[kind], f"A run of the kind '{kind}' does not take it.")
+        if kind == Kind.SLIPS:
+            attrs["options"] = (attrs.get("options") or {}) | {"slips": attrs.get("slips")}
+            if attrs["options"].keys() - {"slips", "runs", "seed"}:
+                errors["options"] = "A run of the kind 'slips' takes runs and seed."
         # An option that is silently ignored would give a plan of another question than the one asked.
         unknown = "A run has no such field. Planning options belong to the scenario."
         errors |= {name: unknown for name in self.initial_data if name not in self.fields}

@@ -67,7 +67,7 @@ def start_study(
     *,
     time_limit: float,
     target_gpus: int | None = None,
-    options: dict[str, int] | None = None,
+    options: dict[str, Any] | None = None,
 ) -> Run:
     """Queue a study of a finished plan run, on that run's input."""
     require(user, Role.PLANNER, base.site_id)

@@ -113,6 +113,8 @@ def hall_slices(document: Document, plan: Document) -> dict[str, Document]:
 
 def study_overview(study: Document) -> Document:
     """A study's answer without the plans that back it."""
+    if "replanned" in study:
+        return study | {"replanned": {key: value for key, value in study["replanned"].items() if key != "plan"}}
     if "upgrades" not in study:
         return study
     return study | {"upgrades": [{k: v for k, v in upgrade.items() if k != "plan"} for upgrade in study["upgrades"]]}

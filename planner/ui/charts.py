@@ -8,6 +8,7 @@ from planner.planning.questions import seeks_gpus
 # The plot inside templates/results/runs/cap_curve.html.
 LEFT, RIGHT, TOP, BOTTOM = 52, 548, 26, 236
 INSET = 24
+ROADMAP_PLOT = 64, 1088, 26, 250
 
 
 def with_widths(records: list[Record], key: str) -> list[Record]:
@@ -67,3 +68,44 @@ def round_ticks(shares: list[float]) -> list[float]:
     step = next(step for step in steps if (high - low) / step <= 4)
     first = max(0, math.floor(low / step - 0.6))
     return [round(index * step, 2) for index in range(first, max(first + 1, math.ceil(high / step - 1e-9)) + 1)]
+
+
+def ticks_from_zero(highest: float) -> list[float]:
+    sizes = (size * 10.0**power for power in range(-3, 15) for size in (1, 2, 5))
+    step = next(size for size in sizes if highest / size < 5)
+    return [index * step for index in range(math.floor(highest / step) + 2)]
+
+
+def roadmap_chart(periods: list[Record], runs_out: str | None) -> Document:
+    """For templates/results/roadmap/chart.html: a bar of GPUs in each period, and steps of demand and capacity."""
+    left, right, top, bottom = ROADMAP_PLOT
+    figures = [period[key] or 0 for period in periods for key in ("gpus", "demand_gpus", "capacity_gpus")]
+    ticks, width = ticks_from_zero(max([5, *figures])), (right - left) / len(periods)
+
+    def y(gpus: float) -> float:
+        return round(bottom - (bottom - top) * gpus / ticks[-1], 1)
+
+    def steps(key: str) -> str:
+        path = ""
+        for index, period in enumerate(periods):
+            if period[key] is not None:
+                joined = index and periods[index - 1][key] is not None
+                path += f"{'L' if joined else 'M'}{left + index * width:.1f},{y(period[key])}h{width:.1f}"
+        return path
+
+    every = math.ceil(len(periods) * 7 * max(len(period["name"]) + 1 for period in periods) / (right - left))
+    bars = [
+        period
+        | {"x": round(left + (index + 0.2) * width, 1), "middle": round(left + (index + 0.5) * width, 1)}
+        | {"y": y(period["gpus"]), "height": round(bottom - y(period["gpus"]), 1), "labelled": not index % every}
+        | {"runs_out": period["name"] == runs_out}
+        for index, period in enumerate(periods)
+    ]
+    return {
+        **dict(zip(("left", "right", "top", "bottom"), ROADMAP_PLOT, strict=True)),
+        "bars": bars,
+        "width": round(0.6 * width, 1),
+        "demand": steps("demand_gpus"),
+        "capacity": steps("capacity_gpus"),
+        "y_ticks": [(y(tick), tick) for tick in ticks],
+    }

@@ -59,6 +59,11 @@ def number(value: Any, places: int = 0) -> str:
 
 
 @register.filter
+def millions(value: float) -> str:
+    return rounded(value / 10**6, 1)
+
+
+@register.filter
 def percent(share: Any, places: int = 0) -> str:
     """A share that is not zero never reads as zero: a gap of 0% would claim a proof."""
     if not isinstance(share, int | float):

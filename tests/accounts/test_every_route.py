@@ -73,6 +73,7 @@ def build_world():
     more = {name: table for name, table in full().items() if name not in ("site", "scenario")}
     more["rack_pdus"] = [{"name": "pdu", "amps": 32, "phases": 3, "min_volts": 380, "max_volts": 415, "derating": 1}]
     more["capacity_changes"] = [{"name": "c", "date": "2099-01-01", "limit": "hall_power_kw", "hall": "H", "value": 9}]
+    more["item_prices"] = [{"item_kind": "switch", "name": "qm9700", "price": 9}]
     importing.apply(more | {"format": 2, "description": SECRET}, site=site, keep_absent=True)
     site.refresh_from_db()
     outsider = member("outsider", importing.apply(samples.site()).site, Role.ADMINISTRATOR)

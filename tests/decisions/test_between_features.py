@@ -7,14 +7,12 @@ from datetime import date
 import pytest
 
 from inventory.files.model import SourceFile
-from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.validation import validate
 from planner.decisions.approvals import service as approvals
 from planner.decisions.portfolio import refreshing
 from planner.decisions.requests import asking, holds
 from planner.decisions.whatif.service import try_upgrade
 from planner.imports.readings import service as readings
-from planner.planning.questions import planning_document
 from planner.planning.room import USUAL_KIND
 from planner.runs import parts, service, surveys
 from planner.sites import editing, importing
@@ -120,10 +118,3 @@ def test_a_second_plans_fabric_joins_the_gpus_of_the_first(user, planned, api, k
     assert (second.gpus, parts.load(second, "answer")["fabric"]["standing"]["gpus"]) == (64, 64)
     assert b"in place" in api.get(f"/api/v1/runs/{second.pk}/tables/cables.csv").getvalue()
     assert approve(user, second).gpus == 64
-
-
-def test_a_budget_is_refused_beside_a_fabric_whose_racks_have_no_price():
-    site = samples.site(fabric={"kind": "infiniband"}, budget=10**6) | {"format": 2}
-    site |= {table: [site[table][0] | {"price": 100}] for table in ("server_profiles", "rack_types")}
-    with pytest.raises(InvalidSite, match="racks of its fabric have no price"):
-        planning_document(validate(site))

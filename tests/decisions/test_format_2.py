@@ -74,16 +74,13 @@ def test_a_lineup_is_added_and_removed_whole(web, planned):
     assert row_of(edit.save()) == {6: "b", 8: "net", 9: "net"}
 
 
-def test_an_edit_keeps_what_a_roadmap_buys_and_the_roadmap_is_not_approved_whole(web, user, planned):
+def test_an_edit_keeps_what_a_roadmap_buys(web, planned):
     upgrade = {"name": "feed", "limit": "hall_power_kw", "hall": "H", "adds": 20, "price": 1}
     periods = {"periods": [{"name": "Q1", "start": DAY}], "end": "2999-04-01"}
     site = paper_site(hall={"power_kw": 20}, scenario={"upgrades": [upgrade]} | periods) | {"format": 2}
     edit = Editor(web, run := planned(site))
     edit("pin_hall", at(1, "H"))
     assert edit.save().gpus == run.gpus == 32
-    assert "has periods" in refusal(service.approve, user, run)
-    del site["scenario"]["periods"], site["scenario"]["end"]
-    assert "buys feed" in refusal(service.approve, user, planned(site | {"site": "other"}))
 
 
 @pytest.mark.once

@@ -130,7 +130,7 @@ def test_it_gives_the_fewest_moves_that_make_room():
 def test_where_moves_are_not_enough_it_gives_them_with_an_upgrade():
     found = answered(crowded(80), build="b", count=4)
     assert "busway A has 80 kW left, and these racks need 120 kW" in found["moves"]
-    assert found["upgrade"]["sentence"] == "Move 3 racks, and raise power node busway A from 80 to 120 kW."
+    assert found["upgrade"]["sentence"] == "Move 3 racks, and raise power node busway A from 80 to 125 kW."
 
 
 def test_time_is_blamed_only_when_it_ran_out():

@@ -14,6 +14,7 @@ MORE = {
     "format": 2,
     "rack_pdus": [{"name": "Strip", "amps": 32, "phases": 3, "min_volts": 380, "max_volts": 415, "derating": 1}],
     "capacity_changes": [{"name": "More", "date": "2099-01-01", "limit": "hall_power_kw", "hall": "North", "value": 9}],
+    "item_prices": [{"item_kind": "switch", "name": "qm9700", "price": 30000.5, "lead_weeks": 20}],
     "pods": [{"name": "P|1", "x_owner": "Ada"}],
     "obstacles": [{"name": "Column", "hall": "North", "x_m": 0, "y_m": 0, "width_m": 0.4, "depth_m": 0.4}],
     "reserved_units": [{"name": "Patch", "rack": "old", "position_u": 20}],

@@ -131,7 +131,9 @@ def test_names_stay_text(name):
     document, plan = make_plan(make_site(hall=name, profile=name))
     book = opened(document, plan)
     assert records(book["Racks"])[0]["Hall"] == name
-    assert all(cell.data_type != "f" for sheet in book for row in sheet.iter_rows() for cell in row)
+    formulas = {cell.value for sheet in book for row in sheet.iter_rows() for cell in row if cell.data_type == "f"}
+    plain = opened(*make_plan(make_site()))
+    assert formulas == {c.value for sheet in plain for row in sheet.iter_rows() for c in row if c.data_type == "f"}
     assert not any(cell.hyperlink for row in book["Racks"].iter_rows() for cell in row)
     rows = csv.reader(io.StringIO(table_csv(document, plan, "racks").decode("utf-8-sig")))
     assert not any(cell.startswith(("=", "+", "-", "@")) for row in rows for cell in row)

@@ -16,6 +16,8 @@ def check_dates(candidate: Candidate) -> None:
             candidate.report(
                 "racks", index, "movable", "A rack with a date cannot move.", "Leave one or the other out."
             )
+    if any(site["pue"] < 1 for _, site in candidate.each("site", "pue")):
+        candidate.report("site", 0, "pue", "No site uses less power than its racks do.", "Give 1 or more, such as 1.3.")
     seen = set()
     for index, change in candidate.each("capacity_changes", "limit", "date"):
         _check_limit(candidate, "capacity_changes", index, change)

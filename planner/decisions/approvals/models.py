@@ -28,6 +28,8 @@ class Approval(models.Model):
     site = models.ForeignKey(Site, models.CASCADE, related_name="approvals")
     run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="approvals")
     scenario_name = models.TextField()
+    period = models.TextField(blank=True, help_text="Of a roadmap: the one period that was approved.")
+    purchases = models.JSONField(default=list, help_text="The capacity changes that its upgrades made or raised.")
     stage = models.CharField(max_length=20, choices=Stage, default=Stage.APPROVED)
     gpus = models.BigIntegerField()
     new_racks = models.PositiveIntegerField()
@@ -54,7 +56,8 @@ class Approval(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"run {self.run_id}" if self.run_id else f"a deleted run of '{self.scenario_name}'"
+        run = f"run {self.run_id}" if self.run_id else f"a deleted run of '{self.scenario_name}'"
+        return f"{self.period} of {run}" if self.period else run
 
     def undone(self) -> int:
         """Of an open approval: how many of its racks have been deleted, or put back where they stood."""

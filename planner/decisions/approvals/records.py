@@ -11,7 +11,8 @@ from optimizer.site.hardware import make_fill
 from optimizer.site.kinds import SHARED_KINDS
 from optimizer.site.problem import Climate, Hookup, LimitKey, Problem
 from optimizer.site.words import counted
-from planner.planning.planned_site import Layout, Rack, by_name
+from planner.planning.planned_site import Layout, Rack
+from planner.planning.records import by_name
 
 SHARE_STEPS, FLOW_STEPS = 10**12, 10**9
 # A zone with less room than this counts as full, since a rounded share could use the room up.

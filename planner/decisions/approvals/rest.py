@@ -28,6 +28,7 @@ class InstallationSerializer(Strict):
 
 class ReviewSerializer(serializers.Serializer):
     faults = serializers.ListField(child=serializers.CharField(), help_text="Why it cannot be approved now.")
+    period = serializers.CharField(help_text="Of a roadmap: the one period that would be approved.")
     assumptions = serializers.ListField(child=serializers.CharField())
     digest = serializers.CharField(help_text="Send it as `acknowledged` to accept the `assumptions`.")
     charges = serializers.ListField(child=serializers.DictField(), help_text="What it would take from each scenario.")
@@ -42,7 +43,19 @@ class ApprovalSerializer(serializers.ModelSerializer):
     class Meta:
         model = Approval
         fields = read_only_fields = (
-            *("id", "site", "run", "scenario_name", "stage", "gpus", "new_racks", "moves", "power_kw", "undone"),
+            *(
+                "id",
+                "site",
+                "run",
+                "scenario_name",
+                "period",
+                "stage",
+                "gpus",
+                "new_racks",
+                "moves",
+                "power_kw",
+                "undone",
+            ),
             *("acknowledged", "approved", "approved_by", "closed", "closed_by"),
         )
 
@@ -80,6 +93,7 @@ class Approving(Refusing):
         charges = [{"scenario": cost["id"], "sentence": cost["words"]} for cost in costs]
         return Response(
             {"faults": found.faults, "assumptions": found.assumptions, "digest": found.digest, "charges": charges}
+            | {"period": found.period}
         )
 
     @extend_schema(summary="Approve a run", request=AcknowledgementSerializer, responses={201: ApprovalSerializer})

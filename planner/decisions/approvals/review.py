@@ -11,7 +11,6 @@ from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.sizing import too_wide
 from inventory.sitefile.validation import validate
-from optimizer.site.words import listed
 from planner.planning import answering, questions
 from planner.planning.naming import place_of
 from planner.sites.readings.store import resolved
@@ -25,7 +24,7 @@ class Review:
     faults: list[str]
     document: Document = field(default_factory=dict)
     plan: Document = field(default_factory=dict)
-    refusal: str = ""  # of a plan that no inventory would let through. It is the one fault too.
+    period: str = ""  # of a roadmap, which `plan` is then a part of
 
     @property
     def assumptions(self) -> list[str]:
@@ -37,27 +36,10 @@ class Review:
         return hashlib.sha256(json.dumps(self.assumptions).encode()).hexdigest()
 
 
-def why_not_whole(asked: Record, plan: Document) -> str:
-    """Why the plan cannot be approved in one go, whatever the inventory holds. Empty if it can."""
-    if asked.get("periods"):
-        return (
-            "This plan has periods, and cannot be approved whole. "
-            "Plan the first period alone, with its start as the scenario's day, and approve that."
-        )
-    if bought := [upgrade["name"] for upgrade in plan.get("upgrades", ())]:
-        return (
-            f"This plan buys {listed(list(dict.fromkeys(bought)))}, which approval does not enter in the inventory. "
-            "Enter what is bought as a capacity change, take it out of the scenario's upgrades, and plan again."
-        )
-    return ""
-
-
 def review(site: Site, inventory: Document, asked: Record, plan: Document) -> Review:
     """`asked` is the run's scenario, with the supply that is left of it."""
     from optimizer.jobs import Unplannable
 
-    if refusal := why_not_whole(asked, plan):
-        return Review([refusal], refusal=refusal)
     # The plan holds the pinned racks itself.
     scenario = {key: value for key, value in asked.items() if key not in ("overrides", "retirements", "pins")}
     try:

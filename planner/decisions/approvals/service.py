@@ -10,16 +10,17 @@ from django.utils import timezone
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.provenance import assumed_of
+from inventory.sitefile.ratings import decimal
 from inventory.store.edits import Entry
-from optimizer.report.figures import cost_of
 from planner.accounts.access import Role, Visitor, require
-from planner.decisions.approvals import installation, sharing, spending, withdrawal
+from planner.decisions.approvals import installation, purchases, sharing, spending, withdrawal
+from planner.decisions.approvals.first_period import Part, part_to_approve
 from planner.decisions.approvals.models import PLACE, Approval, PlannedRack, Stage
 from planner.decisions.approvals.records import planned_racks
 from planner.decisions.approvals.review import Review, review
 from planner.history import log
+from planner.planning.costs.bill import bill_of
 from planner.planning.naming import place_of
-from planner.planning.planned_site import Layout
 from planner.planning.scenarios import scenario_as_asked
 from planner.runs import parts
 from planner.runs.models import Run
@@ -38,24 +39,29 @@ class Refused(Exception):
 
 def check(run: Run) -> Review:
     """What `approve` would find now."""
-    return _review(run, importing.export(run.site), parts.load(run, "input"), parts.load(run, "answer"))
+    return _review(run, importing.export(run.site), _part(parts.load(run, "input"), parts.load(run, "answer")))
 
 
-def _review(run: Run, inventory: Document, asked: Document, answer: Document) -> Review:
-    found = review(run.site, inventory, sharing.with_supply_left(run, scenario_as_asked(asked)), answer)
-    return replace(found, faults=[*sharing.orders_placed_since(run, answer), *found.faults])
+def _part(asked: Document, answer: Document) -> Part:
+    return part_to_approve(scenario_as_asked(asked), answer)
+
+
+def _review(run: Run, inventory: Document, part: Part) -> Review:
+    found = review(run.site, inventory, sharing.with_supply_left(run, part), part.plan)
+    return replace(found, faults=[*sharing.orders_placed_since(run, part.plan), *found.faults], period=part.period)
 
 
 def usage_of(run: Run) -> Record:
-    return _usage(parts.load(run, "input"), parts.load(run, "answer"))
+    asked, answer = parts.load(run, "input"), parts.load(run, "answer")
+    return _usage(asked, answer, _part(asked, answer))
 
 
-def _usage(asked: Document, answer: Document) -> Record:
-    cost = 0.0
-    if any("price" in record for table in ("server_profiles", "rack_types") for record in asked.get(table, ())):
-        site = Layout(asked, answer).site
-        cost = cost_of(site.problem, site.plan)
-    return spending.usage(scenario_as_asked(asked), answer, cost)
+def _usage(asked: Document, answer: Document, part: Part) -> Record:
+    bill = bill_of(asked, answer)
+    stage = [stage.name or "" for stage in bill.stages].index(part.period)
+    cost = sum(decimal(bill.own_prices.get(thing, 0)) * counts[stage] for thing, counts in bill.quantities.items())
+    used = spending.usage(part.scenario, part.plan, float(cost))
+    return used | ({"demand": [{"gpus": bill.stages[stage].gpus, "from": part.scenario["on"]}]} if part.period else {})
 
 
 def approve(user: Visitor, run: Run, *, acknowledged: str = "", separate: Collection[int] = ()) -> Approval:
@@ -69,14 +75,13 @@ def approve(user: Visitor, run: Run, *, acknowledged: str = "", separate: Collec
     asked, answer = parts.load(run, "input"), parts.load(run, "answer")
     if not (answer["racks"] or answer["moves"]):
         raise Refused("The plan adds and moves nothing, so there is nothing to approve.")
+    part = _part(asked, answer)
     refusal = "The plan was not approved: it does not fit the inventory as it is now."
     with locked(run.site) as site, refusing(refusal):
         if run.approvals.standing().exists():
             raise Refused("This plan has already been approved.")
         changeset = Changeset(site)
-        found = _review(run, changeset.inventory.document(), asked, answer)
-        if found.refusal:
-            raise Refused("The plan was not approved.", [found.refusal])
+        found = _review(run, changeset.inventory.document(), part)
         if found.faults:
             raise Refused(refusal, found.faults)
         if found.assumptions and acknowledged != found.digest:
@@ -93,12 +98,14 @@ def approve(user: Visitor, run: Run, *, acknowledged: str = "", separate: Collec
             moves=totals["moves"],
             power_kw=totals["new_kw"],
             acknowledged=found.assumptions,
-            used=_usage(asked, answer),
+            period=part.period,
+            purchases=purchases.enter(changeset.inventory, found.document, found.plan, f"run {run.pk}"),
+            used=_usage(asked, answer, part),
             separate=sorted(set(separate) - {run.scenario_id}),
         )
         touched, charges = _enter(changeset, found, f"run {run.pk}"), sharing.charge(approval, changeset.scenarios)
         changeset.check()
-        changeset.save(kind="approval", lead=f"Approved run {run.pk}")
+        changeset.save(kind="approval", lead=f"Approved {approval}")
         approval.site_revision = site.revision
         approval.save()
         for entry, row in touched:
@@ -148,8 +155,9 @@ def withdraw(user: Visitor, approval: Approval) -> list[str]:
     Returns a sentence for each thing that could not be given back.
     """
     with _closing(user, approval, Stage.WITHDRAWN) as (changeset, racks):
-        notes = sharing.refund(approval, changeset)
-        if reasons := withdrawal.take_back(approval, changeset, racks):
+        before = changeset.inventory.document()
+        notes = [*sharing.refund(approval, changeset), *purchases.take_back(changeset.inventory, approval.purchases)]
+        if reasons := withdrawal.take_back(approval, changeset, racks, before):
             raise Refused("The plan was not withdrawn.", reasons)
     return notes
 

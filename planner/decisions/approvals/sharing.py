@@ -10,7 +10,9 @@ from inventory.sitefile.positions import SpanIndex
 from inventory.sitefile.schema import SCENARIO
 from inventory.store.edits import Edit
 from inventory.store.merging import Policy, merge
+from optimizer.site.dates import budget_by
 from planner.decisions.approvals import spending
+from planner.decisions.approvals.first_period import Part
 from planner.decisions.approvals.models import Approval, Charge
 from planner.runs.models import Run
 from planner.sites.changes import Changeset, locked
@@ -75,14 +77,14 @@ def inherit(copy: Scenario, original_id: int | None, *, as_of: int | None = None
                 Charge.objects.create(approval=approval, scenario=copy, taken=held.taken)
 
 
-def with_supply_left(run: Run, asked: Record) -> Record:
-    """The run's scenario with the supply, deliveries and budget that its stored one has now.
+def with_supply_left(run: Run, part: Part) -> Record:
+    """The run's scenario with the supply, deliveries, upgrades and budget that its stored one has now.
 
     Where that, or the build, has been deleted, the supply is the run's own less what has been approved since.
     """
-    left = asked
+    left = asked = part.scenario
     for approval in _approved_since(run):
-        left, _ = spending.spend(left, {key: approval.used.get(key, []) for key in ("servers", "money")})
+        left, _ = spending.spend(left, {key: approval.used.get(key, []) for key in ("servers", "money", "upgrades")})
     stored = [edit.document() for edit in load_scenarios(Scenario.objects.filter(runs=run))]
     builds, deliveries = [], []
     for build, spent in zip(asked["builds"], left["builds"], strict=True):
@@ -92,9 +94,10 @@ def with_supply_left(run: Run, asked: Record) -> Record:
         deliveries += [each | {"build": build["name"]} for each in arriving if each["build"] == (now or spent)["name"]]
     source = stored[0] if stored else left
     supplies = {"builds": builds, "deliveries": deliveries, "profile_supply": source.get("profile_supply", [])}
-    return {
-        key: value for key, value in (asked | supplies | {"budget": source.get("budget")}).items() if value is not None
-    }
+    most = {upgrade["name"]: upgrade.get("most", 1) for upgrade in source.get("upgrades", ())}
+    supplies["upgrades"] = [each | {"most": most.get(each["name"], 0)} for each in asked.get("upgrades", ())]
+    supplies["budget"] = budget_by(source, asked["on"]) if part.period else source.get("budget")
+    return {key: value for key, value in (asked | supplies).items() if value is not None}
 
 
 def orders_placed_since(run: Run, plan: Document) -> Iterator[str]:

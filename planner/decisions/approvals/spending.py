@@ -1,6 +1,7 @@
 """What a plan uses up of a scenario, and how it is given back. Works on records, and needs no Django.
 
-A *usage* lists a plan's `servers` by build, its `orders`, the `places` that it fills and the `money` that it spends.
+A *usage* lists a plan's `servers` by build, its `orders`, the `places` that it fills, the `money` that it spends,
+the `upgrades` that it buys and, for a period of a roadmap, the `demand` that it meets.
 *Taken* is a list of what one scenario lost to it: an `amount` of a record's `field`, or a whole `record` of a table.
 """
 
@@ -25,6 +26,8 @@ AMOUNTS = {
     ("deliveries", "servers"): "{servers} of build {name} that arrive on {date}",
     ("orders", "racks"): "{racks} of order {name}",
     ("scenario", "budget"): "{money} of the budget",
+    ("upgrades", "most"): "{amount:,} of upgrade {name}",
+    ("periods", "demand_gpus"): "{amount:,} GPUs of the demand of {name}",
     ("periods", "budget"): "{money} of the budget of {name}",
 }
 
@@ -39,6 +42,10 @@ def usage(scenario: Record, plan: Document, cost: float = 0) -> Record:
     units = _each_lineup_once(plan["racks"])
     orders = Counter((rack["order"], *_ordered(rack)) for rack in units if rack.get("order"))
     kept = ("hall", "row", "number", "width_positions", "pinned", "lineup", "lineup_number", *CONTENTS)
+    optional = {
+        "money": [{"amount": cost}] * bool(cost),
+        "upgrades": [{"name": each["name"], "count": each["count"]} for each in plan.get("upgrades", ())],
+    }
     return {
         "servers": [{"build": name, "server_profile": profiles[name], "servers": n} for name, n in servers.items()],
         "orders": [
@@ -46,7 +53,7 @@ def usage(scenario: Record, plan: Document, cost: float = 0) -> Record:
             for (name, kind, what), racks in orders.items()
         ],
         "places": [{name: each[name] for name in kept if name in each} for each in (*plan["racks"], *plan["moves"])],
-    } | ({"money": [{"amount": cost}]} if cost else {})
+    } | {key: items for key, items in optional.items() if items}
 
 
 def _ordered(record: Record) -> tuple[str, str]:
@@ -104,6 +111,13 @@ def spend(scenario: Record, used: Record, earlier: Iterable[Record] = ()) -> tup
         lower(left, "scenario", "budget", None, wanted := each["amount"])
         for period in sorted(left.get("periods", ()), key=itemgetter("start")):
             wanted = lower(period, "periods", "budget", None, wanted)
+    for each in used.get("upgrades", ()):
+        if upgrade := _named(left, "upgrades", each["name"]):
+            upgrade.setdefault("most", 1)
+            lower(upgrade, "upgrades", "most", None, each["count"])
+    for each in used.get("demand", ()):
+        for period in (period for period in left.get("periods", ()) if period["start"] >= each["from"]):
+            lower(period, "periods", "demand_gpus", None, each["gpus"])
     for each in used.get("orders", ()):
         (kind, what), order = _ordered(each), _named(left, "orders", each["name"])
         if kind == "build":
@@ -174,7 +188,7 @@ def _raise(scenario: Record, item: Record) -> bool:
         record = _supply_of(scenario, profile)
     else:
         record = scenario if table == "scenario" else _named(scenario, table, item["name"])
-    if record is None or (field in ("supply", "budget") and field not in record):
+    if record is None or (field in ("supply", "budget", "most", "demand_gpus") and field not in record):
         return False
     # The full figure is back already if the scenario was imported again.
     if record.get(field, 0) != item["stock"]:
@@ -207,7 +221,9 @@ def _restore(scenario: Record, item: Record, spans: SpanIndex) -> bool:
 
 def in_words(taken: list[Record]) -> str:
     pins = [item["record"] for item in taken if item["table"] == "pins"]
-    phrases = list(_phrases(item for item in taken if item["table"] != "pins"))
+    demands = [item for item in taken if item.get("field") == "demand_gpus"]
+    phrases = list(_phrases(item for item in taken if item["table"] != "pins" and item not in demands[1:]))
+    phrases = [f"{text} and later" if "of the demand" in text and demands[1:] else text for text in phrases]
     if pins:
         phrases.append(f"the pin at {place_of(pins[0])}" if len(pins) == 1 else counted(len(pins), "pin"))
     return "; ".join(phrases)

@@ -21,13 +21,12 @@ Racks = list[tuple[Entry, PlannedRack]]
 FEEDS_ASSUMED = "feeds_assumed"
 
 
-def take_back(approval: Approval, changeset: Changeset, racks: Racks) -> list[str]:
-    """Edits and checks the changeset. Returns the reasons, if any, not to save it."""
+def take_back(approval: Approval, changeset: Changeset, racks: Racks, before: Document) -> list[str]:
+    """Edits and checks the changeset, which held `before`. Returns the reasons, if any, not to save it."""
     inventory = changeset.inventory
     later = Approval.objects.standing().filter(site=approval.site_id, pk__gt=approval.pk)
     if reasons := list(_spoken_for(later, racks)):
         return reasons
-    before = inventory.document()
     inventory.delete("racks", {entry for entry, row in racks if row.origin is None})
     returning = [(entry, row.origin) for entry, row in racks if row.origin]
     if reasons := [*_places_gone(before, returning), *_places_taken(inventory.entries["racks"], returning)]:
@@ -36,7 +35,7 @@ def take_back(approval: Approval, changeset: Changeset, racks: Racks) -> list[st
         put_back(entry, origin)
     after = changeset.check()
     # With no later plan, the inventory only returns to what is on the floor, however that is loaded.
-    return list(_capacity_taken(before, after)) if returning and later.exists() else []
+    return list(_capacity_taken(before, after)) if (returning or approval.purchases) and later.exists() else []
 
 
 def put_back(entry: Entry, origin: Record) -> None:
@@ -97,7 +96,7 @@ def _places_under(rack: Record) -> list[Place]:
 
 
 def _capacity_taken(before: Document, after: Document) -> Iterator[str]:
-    """A move frees capacity, which a later plan may have taken."""
+    """A move or an upgrade gives capacity, which a later plan may have taken."""
     was, problem = loads_today(read_problem(resolve(before))), read_problem(resolve(after))
     now, reported = loads_today(problem), set()
     for key in now.over:

@@ -6,7 +6,7 @@ from inventory.models import Site
 from inventory.sitefile.fields import Record
 from planner.accounts.access import Role, Visitor, require
 from planner.decisions.approvals import sharing
-from planner.planning.scenarios import free_name, scenario_as_asked, with_overrides, with_upgrade
+from planner.planning.scenarios import free_name, scenario_as_asked, with_only, with_overrides, with_upgrade
 from planner.runs import parts
 from planner.runs.models import Run
 from planner.runs.service import start_plan
@@ -56,7 +56,8 @@ def try_upgrade(user: Visitor, run: Run, upgrade: Record) -> Run:
 
     Its name states no gain, which any edit of the site could make untrue.
     """
-    record = with_upgrade(scenario_as_asked(parts.load(run, "input")), upgrade["changes"])
+    asked = scenario_as_asked(parts.load(run, "input"))
+    record = with_only(asked, upgrade["bought"]) if "bought" in upgrade else with_upgrade(asked, upgrade["changes"])
     return _plan_instead(user, run, record, "what if", upgrade["plan"])
 
 

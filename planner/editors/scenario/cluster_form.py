@@ -12,7 +12,7 @@ from inventory.sitefile.cluster_schema import LISTS, SECTIONS
 from inventory.sitefile.fields import Record, Table
 from inventory.sitefile.problems import InputProblem
 from optimizer.cluster.settings import DEFAULT_MODES
-from planner.ui.forms import Names, RecordForm
+from planner.ui.forms import DEFAULT_CURRENCY, Names, RecordForm
 from planner.ui.rows import Rows
 
 KEYS = [table.name for table in (*SECTIONS, *LISTS)]
@@ -31,11 +31,13 @@ DROP_STAND_IN = "drop-stand-in"
 class Section:
     """One record, which the scenario may leave out."""
 
-    def __init__(self, table: Table, record: Record | None, names: Names, data: QueryDict | None) -> None:
+    def __init__(
+        self, table: Table, record: Record | None, names: Names, data: QueryDict | None, currency: str
+    ) -> None:
         self.table, self.switch, self.was_in = table, SWITCHES[table.name], record is not None
         self.title = table.name.capitalize()
         self.ticked = self.was_in if data is None else f"with-{table.name}" in data
-        self.form = RecordForm(data, table=table, names=names, initial=record, prefix=table.name)
+        self.form = RecordForm(data, table=table, names=names, initial=record, prefix=table.name, currency=currency)
 
     def value(self) -> Record | None:
         """Filling in a section that was left out counts as ticking it."""
@@ -49,7 +51,10 @@ class ClusterForm:
         names = {"switch_models": list(dict.fromkeys([*own, *CATALOGUE["switch_models"]]))}
         self.data = data if data is not None and SHOWN in data else None
         self.stored = {key: scenario[key] for key in KEYS if key in scenario}
-        self.sections = {table.name: Section(table, scenario.get(table.name), names, self.data) for table in SECTIONS}
+        currency = site.currency or DEFAULT_CURRENCY
+        self.sections = {
+            table.name: Section(table, scenario.get(table.name), names, self.data, currency) for table in SECTIONS
+        }
         self.tables = {table.name: Rows(table, scenario.get(table.name, []), names, self.data) for table in LISTS}
         self.stand_in = next(filter(_stands_in, scenario.get("support", ())), None)
         self.drops_stand_in = "fabric" not in scenario if self.data is None else DROP_STAND_IN in self.data

@@ -20,6 +20,7 @@ UNLISTED = ("sources", "external_id", "cap_curve", "assumed")
 GROUPS = {
     "Space": ("halls", "positions", "rows", "obstacles", "reservations"),
     "Services": ("power_nodes", "cooling_zones", "pods"),
+    "Dates and money": ("capacity_changes", "item_prices"),
     "On the floor": ("racks", "devices", "reserved_units"),
     "Hardware": ("server_profiles", "rack_types", "rack_pdus", "device_types"),
 }

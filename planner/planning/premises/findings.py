@@ -15,8 +15,9 @@ from optimizer.site.kinds import POSITION_KINDS, SHARED_KINDS, PositionKind
 from optimizer.site.problem import LimitKey
 from optimizer.site.words import counted, listed
 from planner.planning.circuits.phase_loads import overloaded_by_plan
-from planner.planning.planned_site import Layout, by_name
+from planner.planning.planned_site import Layout
 from planner.planning.premises.evidence import Evidence, bearing
+from planner.planning.records import by_name
 
 NAMED = 3
 WIRING = ("feeds", "air_zone", "liquid_zone")

@@ -7,11 +7,13 @@ from inventory.sitefile.fields import Document
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.validation import validate
 from optimizer.cluster.support import without_support
+from optimizer.site.dates import counts_money
 from planner.planning.scenarios import scenario_as_asked
 from planner.results.compare.inputs import inventory_differences, scenario_differences
 from planner.runs import parts
 from planner.runs.models import Run
 from planner.sites import importing
+from planner.sites.prices import HARDWARE_TABLES, SITE_FIELDS
 from planner.sites.readings.store import resolved
 from planner.sites.scenarios.models import Scenario
 from planner.sites.scenarios.store import load_scenarios
@@ -61,7 +63,7 @@ def _inventory_differs(run: Run, *version: object) -> bool:
 
 
 def _in_use(site: Document, scenario: Document) -> Document:
-    """Without the site's name and the hardware that only other scenarios use."""
+    """Without the site's name, the hardware that only other scenarios use, and the prices that decide nothing."""
     builds = scenario.get("builds", ())
     used = {
         "server_profiles": {build["server_profile"] for build in builds},
@@ -72,4 +74,6 @@ def _in_use(site: Document, scenario: Document) -> Document:
     if "fabric" not in scenario:
         used["switch_models"] = set()
     tables = {name: [each for each in site.get(name, ()) if each["name"] in used[name]] for name in used}
-    return site | tables | {"site": "", "scenario": {}}
+    if not counts_money(scenario):
+        tables |= {name: [each | {"price": None} for each in tables[name]] for name in HARDWARE_TABLES}
+    return site | tables | dict.fromkeys(SITE_FIELDS) | {"site": "", "scenario": {}, "item_prices": []}

@@ -7,6 +7,7 @@ import numpy as np
 
 from inventory.readings.demand import STEP_SECONDS, STEPS_A_DAY, Demand, date_of, side_by_side
 from inventory.sitefile.fields import Record
+from planner.ui.charts import ticks_from_zero
 
 # The plot inside templates/results/measured/chart.html.
 LEFT, RIGHT, TOP, BOTTOM = 56, 708, 24, 250
@@ -30,7 +31,7 @@ def chart(steps: np.ndarray, kw: np.ndarray, stated_kw: float | None) -> Record:
     span = int(steps[-1] - steps[0]) + 1
     width = math.ceil(span / MOST_POINTS)
     points, starts = np.unique((steps - steps[0]) // width, return_index=True)
-    ticks = _ticks(max(float(kw.max()), stated_kw or 0))
+    ticks = ticks_from_zero(max(float(kw.max()), stated_kw or 0))
 
     def x(step: float) -> float:
         return round(LEFT + (RIGHT - LEFT) * min(step / span, 1), 1)
@@ -59,9 +60,3 @@ def chart(steps: np.ndarray, kw: np.ndarray, stated_kw: float | None) -> Record:
         "peak_at": f"{date_of(highest // STEPS_A_DAY)} {hour:02}:{second // 60:02}",
         "hours_a_point": width * STEP_SECONDS / 3600 if width > 1 else None,
     }
-
-
-def _ticks(highest: float) -> list[float]:
-    sizes = (size * 10.0**power for power in range(-3, 12) for size in (1, 2, 5))
-    step = next(size for size in sizes if highest / size < 5)
-    return [index * step for index in range(math.floor(highest / step) + 2)]

@@ -1,5 +1,12 @@
 // Behaviour that any page can ask for with an attribute.
 
+// <input type="range" data-names="field"> puts the label of its step in that field, and in its form's output.
+document.addEventListener("input", ({ target }) => {
+  if (!target.matches("[data-names]")) return;
+  const { label } = target.list.options[target.value];
+  target.form.elements[target.dataset.names].value = target.form.querySelector("output").value = label;
+});
+
 // <select data-submit> sends its form when it changes.
 document.addEventListener("change", (event) => {
   if (event.target.matches("[data-submit]")) event.target.form.requestSubmit();

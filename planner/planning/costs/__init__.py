@@ -1,0 +1,1 @@
+"""What a plan costs to buy and to run. Needs no Django."""
