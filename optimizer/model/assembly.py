@@ -57,7 +57,6 @@ class Model:
             rule(program)
         program.rule = "in_use"
         self.goals, self.gpus = goals(program), gpus_of(program.choices)
-        program.lp.setObjective(pulp.LpAffineExpression(objective(self.goals, program.scenario.objective)))
         self.column = {variable: index for index, variable in enumerate(program.variables)}
 
     def standalone(self) -> pulp.LpProblem:
@@ -74,12 +73,15 @@ class Model:
                 row.addInPlace(carry)
                 program.at_most(digits | {carry: -BASE}, room_digit)
                 row = program.rows[-1]
+        for row in program.rows:
+            program.lp.addConstraint(row)
+        program.lp.setObjective(pulp.LpAffineExpression(objective(self.goals, program.scenario.objective)))
         return program.lp
 
     def matrix(self) -> Matrix:
         program, groups = self.program, {group.family: group for group in self.ledger.groups}.values()
         return Matrix.from_pulp(
-            program.lp,
+            program.rows,
             self.column,
             homes=[group.family if group else -1 for group in program.homes],
             halls=_numbered([group.hookup.hall for group in groups]),

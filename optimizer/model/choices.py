@@ -98,7 +98,7 @@ class Program:
         self.purchases: dict[tuple[Upgrade, int], pulp.LpVariable] = {}  # by upgrade and period
         self.idle: dict[int, pulp.LpVariable] = {}  # the GPUs beyond the demand of each period
         self.rule = ""  # names the rows that are added
-        self.rows: list[pulp.LpConstraint] = []
+        self.rows: list[pulp.LpConstraint] = []  # They join `lp` only when it is written, as that is slow.
         # For each row that has only the leading digits of its factors: its index, and what they and its room lost.
         self.remainders: list[tuple[int, Terms, int, int]] = []
         self.most_room, self.empty_floor = _most_room(ledger), Occupancy(ledger)
@@ -153,8 +153,8 @@ class Program:
         self._add_row(terms, pulp.LpConstraintEQ, value)
 
     def _add_row(self, terms: Terms, sense: int, value: int) -> None:
-        self.rows.append(pulp.LpConstraint(pulp.LpAffineExpression(terms), sense, rhs=value))
-        self.lp.addConstraint(self.rows[-1], f"{self.rule}_{len(self.rows)}")
+        name = f"{self.rule}_{len(self.rows) + 1}"
+        self.rows.append(pulp.LpConstraint(pulp.LpAffineExpression(terms), sense, name, value))
 
     def areas(self, scope: str) -> Iterator[tuple[Area, list[Choice]]]:
         for area, groups in self.ledger.areas(scope).items():
@@ -207,10 +207,12 @@ def _most_room(ledger: Ledger) -> list[Amount]:
 
 
 def summed(choices: Iterable[Choice], factor: Callable[[Choice], int]) -> Terms:
-    terms: Terms = {}
-    for choice in choices:
-        if amount := factor(choice):
-            terms[choice.variable] = terms.get(choice.variable, 0) + amount
+    pairs = [(choice.variable, amount) for choice in choices if (amount := factor(choice))]
+    terms = dict(pairs)
+    if len(terms) < len(pairs):  # The parts of a strip share a variable.
+        terms = dict.fromkeys(terms, 0)
+        for variable, amount in pairs:
+            terms[variable] += amount
     return terms
 
 

@@ -31,6 +31,8 @@ class LimitRows:
         self.choices = list(by_hookup.values())
         self._most = [_most_load(choices) for choices in self.choices]
         self._pieces: dict[tuple[int, int, int], Terms] = {}
+        self._amounts: dict[tuple[int, int, int], set[Amount]] = {}
+        self._divided: dict[tuple[tuple[int, int, int], int], Terms] = {}
         pressing: dict[int, list[tuple[int, int, int]]] = defaultdict(list)
         for index, hookup in enumerate(by_hookup):
             terms = self.ledger.terms_anywhere if hookup.number is None else self.ledger.terms_by_number
@@ -51,7 +53,8 @@ class LimitRows:
         names, later = [*SHARED_KINDS], None
         names.insert(names.index("power") + 1, "failover")
         for period in reversed(self.program.periods):
-            self.period, self._pieces, rooms = period, {}, self.ledger.rooms[period]
+            self.period, rooms = period, self.ledger.rooms[period]
+            self._pieces, self._amounts, self._divided = {}, {}, {}
             tighter = {
                 limit: pressure
                 for limit, pressure in self.pressing.items()
@@ -65,14 +68,16 @@ class LimitRows:
                 self.add(*row)
 
     def add(self, limit: int, pressure: Pressure, room: Amount) -> None:
-        program, terms = self.program, self.terms(pressure)
+        program = self.program
         bought = {variable: -gain for period, variable, gain in self.gains.get(limit, ()) if period <= self.period}
         if room >= 0:
-            add_limit(program, terms | bought, room)
+            if bought or not self._add_from_pieces(pressure, room):
+                add_limit(program, self.terms(pressure) | bought, room)
             if self.ledger.keys[limit].kind == "stretch":
                 self._add_whole_servers(pressure, room)
             return
         # It is overloaded, and takes new load only once upgrades have mended that.
+        terms = self.terms(pressure)
         arriving = {variable: 1 for variable, amount in terms.items() if amount > 0}
         if bought:
             mended = program.add_variable("mended", 1)
@@ -80,6 +85,29 @@ class LimitRows:
             add_limit(program, bought | {mended: -room}, 0)
             add_limit(program, terms | bought | {mended: -room}, 0)
         program.at_most(arriving, 0)
+
+    def _add_from_pieces(self, pressure: Pressure, room: Amount) -> bool:
+        """As `add_limit`, many times faster, where no variable is in two pieces and the factors have few digits."""
+        amounts = set[Amount]().union(*(self._amounts_of(part) for part in pressure))
+        unit, row = math.gcd(*amounts) or 1, Terms()
+        if (
+            len({index for index, _, _ in pressure}) < len(pressure)
+            or max(map(abs, amounts), default=0) // unit > LARGEST_FACTOR
+        ):
+            return False
+        for part in pressure:
+            if (part, unit) not in self._divided:
+                self._divided[part, unit] = {variable: each // unit for variable, each in self._piece(*part).items()}
+            row.update(self._divided[part, unit])
+        if len(row) < sum(len(self._divided[part, unit]) for part in pressure):
+            return False
+        self.program.at_most(row, room // unit)
+        return True
+
+    def _amounts_of(self, part: tuple[int, int, int]) -> set[Amount]:
+        if part not in self._amounts:
+            self._amounts[part] = set(self._piece(*part).values())
+        return self._amounts[part]
 
     def _add_whole_servers(self, pressure: Pressure, room: Amount) -> None:
         """A stretch takes so few servers that a fraction of one flatters the bound. This row cuts off no plan.

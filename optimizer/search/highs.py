@@ -203,7 +203,9 @@ class Relaxation:
         solution = highs.getSolution()
         return Relaxed(np.array(solution.col_value), -np.array(solution.row_dual) * self.scale)
 
-    def set_goal(self, goal: Vector) -> None:
+    def set_goal(self, goal: Vector, *, afresh: bool = False) -> None:
+        if afresh:
+            self.highs.clearSolver()
         self.highs.changeColsCost(len(goal), np.arange(len(goal), dtype=np.int32), -goal)
         # The last solution stays feasible, which suits the primal simplex method.
         self.highs.setOptionValue("simplex_strategy", PRIMAL_SIMPLEX)

@@ -52,11 +52,14 @@ class Part:
             ),
         )
 
-    def without_slack_rows(self) -> "Part":
+    def can_bind(self) -> NDArray[np.bool_]:
         rising, falling = self.rows.maximum(0), self.rows.minimum(0)
         carried = carries(self.fine, self.most)[0] if self.fine else 0
         can_bind = rising @ self.most + falling @ self.least + carried > self.high
-        can_bind |= rising @ self.least + falling @ self.most < self.low
+        return can_bind | (rising @ self.least + falling @ self.most < self.low)
+
+    def without_slack_rows(self) -> "Part":
+        can_bind = self.can_bind()
         fine = tuple(Digits(place.rows[can_bind], place.high[can_bind]) for place in self.fine)
         return replace(self, rows=self.rows[can_bind], low=self.low[can_bind], high=self.high[can_bind], fine=fine)
 
@@ -128,7 +131,7 @@ class Matrix(Part):
     @classmethod
     def from_pulp(
         cls,
-        lp: pulp.LpProblem,
+        constraints: Sequence[pulp.LpConstraint],
         column: Mapping[pulp.LpVariable, int],
         *,
         homes: Sequence[int],
@@ -143,7 +146,7 @@ class Matrix(Part):
         periods: int,
     ) -> "Matrix":
         starts, columns, factors, low, high = [0], array("i"), array("d"), [], []
-        for constraint in lp.constraints():
+        for constraint in constraints:
             columns.extend(map(column.__getitem__, constraint.keys()))
             factors.extend(constraint.values())
             starts.append(len(columns))

@@ -5,6 +5,7 @@ links hold, and its prices start the next round. Every round proves a bound.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ CLOSE_ENOUGH = 5e-5
 # With more links, the master's prices swing wildly for many rounds. They then start from a first round in which each
 # block has its share of every link, and move by this share of themselves at most.
 FEW_LINKS, LONGEST_STEP, ROUGHLY = 12, 0.1, 3e-3
+SAMPLED_BLOCKS = 5
 
 
 class Box(NamedTuple):
@@ -96,7 +98,7 @@ class Pricing:
         return best
 
     def _share_out(self, box: Box, clock: Clock) -> list[Proposal]:
-        """Solves each block within its share of the links, and takes the mean of their prices."""
+        """Solves each block within its share of the links, and takes the most promising of their prices."""
         high, links = self.matrix.high[self.structure.links], len(self.link_prices)
         sizes = (
             np.array(
@@ -117,20 +119,41 @@ class Pricing:
 
         answers = dict(enumerate(side_by_side(solve, range(len(self.blocks)), self.threads)))
         solved = {block: answer for block, answer in answers.items() if answer}
+        proposals = [Proposal(block, answer.x) for block, answer in solved.items()]
         if solved:
             weights = shares[list(solved)]
             prices = np.array([answer.prices[-links:] for answer in solved.values()])
-            self.link_prices = (weights * prices).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-9)
-        return [Proposal(block, answer.x) for block, answer in solved.items()]
+            mean = (weights * prices).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-9)
+            # Where a block has room for all its share, the links alone decide, and its prices may be the site's.
+            by_yield = np.argsort([self.goal[self.blocks[block]] @ x / sizes[block] for block, x in proposals])
+            picked = by_yield[np.unique((np.arange(SAMPLED_BLOCKS) * 2 + 1) * len(solved) // (2 * SAMPLED_BLOCKS))]
+            candidates = [mean, *prices[picked[reached[np.array(list(solved))[picked]].all(axis=1)]]]
+            sample = [proposals[index].block for index in picked]
+            self.link_prices = self._lowest_on(sample, candidates, sizes.sum() / sizes[sample].sum(), clock)
+        return proposals
+
+    def _lowest_on(self, sample: list[int], candidates: list[Vector], scale: float, clock: Clock) -> Vector:
+        """The prices whose bound is lowest, as far as a sample of the blocks tells. `scale` makes it the site."""
+        high, estimates = self.matrix.high[self.structure.links], []
+        for prices in candidates if len(candidates) > 1 else ():
+            priced = self.goal - self.link_rows.T @ prices
+            answers = side_by_side(partial(self._solve_block, priced, clock), sample, self.threads)
+            if None in answers:
+                break
+            gains = (priced[self.blocks[block]] @ each.x for block, each in zip(sample, answers, strict=True) if each)
+            estimates.append(prices @ high + scale * sum(gains))
+        return candidates[int(np.argmin(estimates)) if estimates else 0]
+
+    def _solve_block(self, priced: Vector, clock: Clock, block: int) -> Relaxed | None:
+        # Over periods, new prices move the answer so far that the last one is a worse start than none.
+        self.solvers[block].set_goal(priced[self.blocks[block]], afresh=self.matrix.periods > 1)
+        return self.solvers[block].solve(clock)
 
     def _solve_blocks(self, clock: Clock) -> tuple[list[Proposal], Vector] | None:
         priced, prices = self.priced_goal(), np.zeros(len(self.matrix.high))
         prices[self.structure.links] = self.link_prices
 
-        def solve(block: int) -> Relaxed | None:
-            self.solvers[block].set_goal(priced[self.blocks[block]])
-            return self.solvers[block].solve(clock)
-
+        solve = partial(self._solve_block, priced, clock)
         proposals: list[Proposal] = []
         for block, answer in enumerate(side_by_side(solve, range(len(self.blocks)), self.threads)):
             if answer is None:

@@ -44,7 +44,7 @@ class Structure:
             matrix.least[columns],
             matrix.most[columns],
         )
-        return part, rows
+        return part.without_slack_rows(), rows[part.can_bind()]
 
     def columns_of(self, groups: Indices) -> Indices:
         """The groups' columns, and the columns that tie them to others."""

@@ -19,7 +19,10 @@ Reached = Mapping[Reach, Sequence[tuple[str, str | None, int]]]
 
 def normal_terms(problem: Problem, hookup: Hookup) -> list[Term]:
     """The limits that a load on this hookup presses on while nothing has failed."""
-    return _terms(problem, hookup, _reached(problem, hookup)) + terms_by_number(problem, hookup)
+    case, ratings = (problem.power, hookup.anywhere), problem.ratings
+    if case not in problem.known_terms:
+        problem.known_terms[case] = _terms(problem, hookup, _reached(problem, hookup))
+    return [term for term in problem.known_terms[case] if term[0] in ratings] + terms_by_number(problem, hookup)
 
 
 def terms_by_number(problem: Problem, hookup: Hookup) -> list[Term]:
@@ -33,16 +36,16 @@ def terms_by_number(problem: Problem, hookup: Hookup) -> list[Term]:
             break
         inside = min(last, each.last) - max(first, each.first) + 1
         reached.append((each.name, hookup.hall, ceil_div(PARTS * inside, hookup.width)))
-    return _terms(problem, hookup, {Reach.STRETCH: reached})
+    return [term for term in _terms(problem, hookup, {Reach.STRETCH: reached}) if term[0] in problem.ratings]
 
 
 def _terms(problem: Problem, hookup: Hookup, reached: Reached) -> list[Term]:
+    """Whether or not each has a rating."""
     return [
-        (key, _field(problem, hookup, field, key), parts)
+        (key := LimitKey(kind.name, name, hall), _field(problem, hookup, field, key), parts)
         for kind in SHARED_KINDS.values()
         for field, reach in kind.pressed_by
         for name, hall, parts in reached.get(reach, ())
-        if (key := LimitKey(kind.name, name, hall)) in problem.ratings
     ]
 
 

@@ -413,6 +413,8 @@ class Problem:
     reliefs: Mapping[LimitKey, Amount] = field(default_factory=dict)  # for racks that peak apart; part of `offsets`
     mains: Mapping[str | None, Mains] = field(default_factory=dict)  # of each node whose voltage is known
     bought: tuple[Purchase, ...] = ()  # which its ratings include
+    # What each hookup presses on. The site's periods and other variants share it.
+    known_terms: dict[tuple[PowerTree, Hookup], list[tuple[LimitKey, int, int]]] = field(default_factory=dict)
 
     @property
     def each_period(self) -> tuple["Problem", ...]:

@@ -3,6 +3,8 @@
 import bisect
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import replace
 from fractions import Fraction
 
@@ -36,7 +38,27 @@ from optimizer.site.wiring import PowerTree, paths_to_root
 Stretches = Mapping[tuple[str, str], list[Stretch]]
 
 
+_last_read: ContextVar[list[tuple[Record, Problem]]] = ContextVar("last_read")
+
+
+@contextmanager
+def reading_once() -> Iterator[None]:
+    """Within it, a document that is read twice in a row is read once. None may be changed in place meanwhile."""
+    token = _last_read.set([])
+    try:
+        yield
+    finally:
+        _last_read.reset(token)
+
+
 def read_problem(document: Record) -> Problem:
+    last = _last_read.get([])
+    if not (last and last[0][0] == document):
+        last[:] = [(document, _read_problem(document))]
+    return last[0][1]
+
+
+def _read_problem(document: Record) -> Problem:
     zones, nodes = document.get("cooling_zones", ()), document.get("power_nodes", ())
     limits_airflow = any("capacity_cfm" in zone for zone in zones)
     zone_paths = paths_to_root({zone["name"]: zone.get("parent") for zone in zones})

@@ -1,5 +1,6 @@
 """Runs a job in a thread of its own, while the calling thread reports progress and listens for a stop."""
 
+import gc
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -45,3 +46,8 @@ def supervise(
             clock.stop.set()
             raise
         return future.result()
+
+
+def collect_garbage_seldom() -> None:
+    """For a process that only plans. A model is millions of lasting objects, and each collection visits them all."""
+    gc.set_threshold(200_000, 20, 100)

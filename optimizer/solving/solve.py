@@ -23,7 +23,7 @@ from optimizer.solving.stages import Reached, Stages
 
 # Time is kept back at the end in multiples of what first fit took, since all of it grows alike with site and machine.
 TIDYING_EFFORT = 1.8
-REPORTING_EFFORT = 1.3
+REPORTING_EFFORT, REPORTING_EFFORT_OVER_TIME = 1.3, 2.6
 # Planning one period at a time gets this share of the time, or is left to first fit if that is less than this effort.
 IN_TURN_SHARE, IN_TURN_EFFORT = 0.15, 5
 # In seconds. On a small site, the search may overrun by more than arranging takes.
@@ -85,7 +85,7 @@ class Solver:
             kept = first_fit_in_turn(ledger, _by_period(ledger, previous)) if over_time else first_fit(ledger, previous)
             occupancy = max(kept, occupancy, key=merit)
             self._start_gpus = occupancy.total_gpus
-        until_report = self.clock.keeping(effort * REPORTING_EFFORT)
+        until_report = self.clock.keeping(effort * (REPORTING_EFFORT_OVER_TIME if over_time else REPORTING_EFFORT))
         occupancy = self._search(occupancy, until_report.keeping(effort * TIDYING_EFFORT), tidy, enough_gpus)
         self._phase = "Checking the plan"
         if over_time:

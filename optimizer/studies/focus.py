@@ -93,7 +93,7 @@ def _without_far_limits(part: Problem, whole: Problem) -> Problem:
     """Limits that nothing here presses on only slow the work."""
     hookups = {position.hookup for position in part.positions.values()}
     near = {key for hookup in hookups for key, _, _ in normal_terms(whole, hookup)}
-    return replace(part, ratings={key: rating for key, rating in part.ratings.items() if key in near})
+    return replace(part, ratings={key: rating for key, rating in part.ratings.items() if key in near}, known_terms={})
 
 
 def _beyond(rule: Support, problem: Problem, held: Plan) -> Support:

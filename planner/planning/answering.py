@@ -5,12 +5,14 @@ from typing import Any
 
 from inventory.sitefile.fields import Document
 from optimizer.cluster.settings import has_cluster
+from optimizer.site.reading import reading_once
 from optimizer.solving.crew import ALONE, Crew
 from planner.planning import bases, requests, room
 from planner.planning.premises.statement import with_rests_on
 from planner.planning.questions import SHARED_STUDIES, Question, answer_about_racks
 
 
+@reading_once()
 def review(document: Document, plan: Document) -> Document:
     """Any plan with its figures and its cluster worked out again, and `faults`: the rules that it breaks."""
     if has_cluster(document):
@@ -35,6 +37,7 @@ def _reviewed(document: Document, plan: Document) -> Document:
     return plan
 
 
+@reading_once()
 def answer(
     question: Question,
     on_progress: Callable[[Any], None] | None = None,

@@ -15,6 +15,7 @@ from typing import Any
 
 from optimizer.site.hardware import Record
 from optimizer.solving.crew import Crew
+from optimizer.solving.running import collect_garbage_seldom
 from planner.planning.answering import answer, do_step
 from planner.planning.questions import STEP, Question
 from planner.workers import processes
@@ -75,6 +76,7 @@ def main() -> None:
     with suppress(OSError):
         # Should the machine run out of memory before the worker notices, Linux ends this process and no other.
         Path("/proc/self/oom_score_adj").write_text("1000")
+    collect_garbage_seldom()
     worker = Conversation()
     question = worker.question
 

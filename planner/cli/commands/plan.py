@@ -18,6 +18,7 @@ from inventory.sitefile.notices import notices
 from inventory.sitefile.positions import numbers_of
 from inventory.sitefile.validation import validate
 from optimizer.cluster.settings import has_cluster
+from optimizer.solving.running import collect_garbage_seldom
 from planner.cli.arguments import add_site_files, print_note
 from planner.cli.errors import CommandError
 from planner.cli.readings import PREFIX, resolve_with_files
@@ -85,6 +86,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     started = time.monotonic()
+    collect_garbage_seldom()
     if arguments.out:
         check_destination(arguments.out, [*arguments.files, *arguments.readings])
     document = read_document(arguments)
