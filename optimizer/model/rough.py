@@ -4,6 +4,7 @@ import itertools
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from optimizer.model.assembly import Model
 from optimizer.model.choices import Choice
@@ -32,10 +33,12 @@ def rough_plan(model: Model, x: Vector) -> Plan:
 
 def rough_periods(model: Model, x: Vector) -> list[Wanted]:
     gpus, period_of = model.vector(model.gpus) * x, model.period_of
-    return [
-        Wanted(rough_plan(model, x * (period_of == period)), math.ceil(gpus[period_of <= period].sum()))
-        for period in model.program.periods
-    ]
+    bought, wanted = list(_purchases(model, x)), list[Wanted]()
+    for period, then in enumerate(model.ledger.periods):
+        plan = rough_plan(model, x * (period_of == period))
+        plan = replace(plan, upgrades=tuple(each for each in bought if each.period == then.period.name))
+        wanted.append(Wanted(plan, math.ceil(gpus[period_of <= period].sum())))
+    return wanted
 
 
 def _purchases(model: Model, x: Vector) -> Iterator[Purchase]:

@@ -31,7 +31,11 @@ def first_fit_in_turn(ledger: Ledger, wanted: Sequence[Wanted] = ()) -> Occupanc
 def one_more_period(before: Occupancy, period: int, wanted: Wanted) -> Occupancy:
     """First fit around the racks of the periods before."""
     ledger, start = before.ledger, replace(wanted.plan, moves=before.moves) if period else wanted.plan
-    then = ledger.in_period(period, before.purchases)
+    then, left = ledger.in_period(period, before.purchases), Counter({u.name: u.most for u in ledger.gains})
+    for (upgrade, _), times in before.purchases.items():
+        left[upgrade.name] -= times
+    bought = (each._replace(times=min(each.times, left[each.name])) for each in start.upgrades)
+    start = replace(start, upgrades=tuple(bought))
     if wanted.gpus is not None and period < ledger.period:
         enough = then.problem.period.served(wanted.gpus)
         then.problem = replace(then.problem, period=then.problem.period._replace(demand_gpus=enough))

@@ -129,3 +129,14 @@ def test_advice_without_prices_proposes_a_standard_rating():
     [upgrade] = hallplan.reach_target(site, hallplan.plan_site(site), 56, time_limit=20)["upgrades"]
     assert [(each["field"], each["after"]) for each in upgrade["changes"]] == [("capacity_kw", 75), ("failover_kw", 75)]
     assert "from 55 to 75 kW (70 would do)" in upgrade["sentence"]
+
+
+def test_an_earlier_plan_that_buys_an_upgrade_more_often_than_is_allowed_now_is_no_start():
+    offer = {key: value for key, value in UPGRADE.items() if key != "ready_on"} | {"adds": 10}
+    periods = [
+        {"name": f"P{n}", "start": start, "demand_gpus": gpus}
+        for n, (start, gpus) in enumerate(zip(STARTS, (24, 48, 48), strict=True))
+    ]
+    earlier = hallplan.plan_site(roadmap(periods=periods, upgrades=[offer | {"most": 2}]))
+    assert [each["period"] for each in earlier["upgrades"]] == ["P0", "P1"]
+    assert hallplan.plan_site(roadmap(periods=periods, upgrades=[offer]), start=earlier)["gpus"] == 40
