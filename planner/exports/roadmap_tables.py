@@ -83,7 +83,7 @@ def slips(layout: Layout) -> Table:
     columns = [
         *text("Period"),
         *numbers(COUNT, "Planned (GPUs)", "Same layout, slipped (GPUs)", "Planned again (GPUs)"),
-        *numbers(SHARE, "Draws in which capacity has run out", "Draws that fall short"),
+        *numbers(SHARE, "Draws that have run out by then", "Draws that fall short"),
     ]
     keys = "name", "planned_gpus", "kept_gpus", "replanned_gpus", "ran_out", "short"
     rows = [list(map(period.get, keys)) for period in study.get("periods", ())]
