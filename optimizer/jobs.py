@@ -26,6 +26,7 @@ from optimizer.site import dates
 from optimizer.site.hardware import Record
 from optimizer.site.problem import Plan, Problem
 from optimizer.site.reading import read_plan, read_problem, read_racks
+from optimizer.site.scenario_reading import place_of
 from optimizer.site.slipping import DRAWS, slips_of
 from optimizer.site.timeline import worth_of_plan
 from optimizer.solving.crew import ALONE, Crew
@@ -167,7 +168,7 @@ def in_period(document: Record, plan: Record, name: str) -> tuple[Record, Docume
     scenario = document["scenario"]
     day = next(period["start"] for period in scenario["periods"] if period["name"] == name)
     past = [period for period in scenario["periods"] if period["start"] <= day]
-    periods = {(rack["hall"], rack["row"], rack["number"]): rack["period"] for rack in plan["racks"]}
+    periods = {place_of(rack): rack["period"] for rack in plan["racks"]}
     racks, bought = (
         [each for each in plan.get(table, ()) if any(each["period"] == period["name"] for period in past)]
         for table in ("racks", "upgrades")
@@ -178,7 +179,7 @@ def in_period(document: Record, plan: Record, name: str) -> tuple[Record, Docume
     site = at_last_start({**document, "scenario": until}, bought)
     racks = [rack | {"period": None, "order": None} for rack in racks]
     reviewed = review_plan(site, {"racks": racks, "moves": plan["moves"]})
-    dated = [rack | {"period": periods[rack["hall"], rack["row"], rack["number"]]} for rack in reviewed["racks"]]
+    dated = [rack | {"period": periods[place_of(rack)]} for rack in reviewed["racks"]]
     return site, reviewed | {"racks": dated}
 
 

@@ -66,6 +66,8 @@ COST_RATES = (
           positive=True, since=2),
 )
 PRICED_KINDS = ("server", "rack", "support", "switch", "optic", "cable", "storage", "cluster", "upgrade")
+# The kinds whose price is a field of the site's own record.
+PRICED_TABLES = {"server": "server_profiles", "rack": "rack_types"}
 
 SITE = Table("site", "site", "The top level of a site file.", (
     Field("format", Kind.COUNT, "Format", "The version of the file format.", default=FORMAT, positive=True),

@@ -87,7 +87,7 @@ class LimitRows:
         program.at_most(arriving, 0)
 
     def _add_from_pieces(self, pressure: Pressure, room: Amount) -> bool:
-        """As `add_limit`, many times faster, where no variable is in two pieces and the factors have few digits."""
+        """As `add_limit`, but faster, where no variable is in two pieces and the factors have few digits."""
         amounts = set[Amount]().union(*(self._amounts_of(part) for part in pressure))
         unit, row = math.gcd(*amounts) or 1, Terms()
         if (

@@ -59,9 +59,11 @@ class Part:
         return can_bind | (rising @ self.least + falling @ self.most < self.low)
 
     def without_slack_rows(self) -> "Part":
-        can_bind = self.can_bind()
-        fine = tuple(Digits(place.rows[can_bind], place.high[can_bind]) for place in self.fine)
-        return replace(self, rows=self.rows[can_bind], low=self.low[can_bind], high=self.high[can_bind], fine=fine)
+        return self.only_rows(self.can_bind())
+
+    def only_rows(self, kept: NDArray[np.bool_]) -> "Part":
+        fine = tuple(Digits(place.rows[kept], place.high[kept]) for place in self.fine)
+        return replace(self, rows=self.rows[kept], low=self.low[kept], high=self.high[kept], fine=fine)
 
     def rounded_up(self, x: Vector) -> "Part":
         """Rows that err on the safe side, but for leaving x itself within them."""

@@ -44,7 +44,8 @@ class Structure:
             matrix.least[columns],
             matrix.most[columns],
         )
-        return part.without_slack_rows(), rows[part.can_bind()]
+        can_bind = part.can_bind()
+        return part.only_rows(can_bind), rows[can_bind]
 
     def columns_of(self, groups: Indices) -> Indices:
         """The groups' columns, and the columns that tie them to others."""

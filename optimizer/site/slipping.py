@@ -42,7 +42,7 @@ def slips_of(document: Record) -> list[Slip]:
 
 
 def _some(names: list[str]) -> str:
-    return words.listed([*names[:NAMED], f"{len(names) - NAMED:,} more"] if len(names) > NAMED + 1 else names)
+    return words.first_few(names, NAMED) if len(names) > NAMED + 1 else words.listed(names)
 
 
 def slipped(document: Record, plan: Record, amounts: Mapping[str, int]) -> dict[str, Any]:

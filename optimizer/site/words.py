@@ -56,6 +56,11 @@ def listed(parts: list[str]) -> str:
     return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
 
 
+def first_few(names: list[str], most: int) -> str:
+    """Says "A, B and 3 more"."""
+    return listed([*names[:most], f"{len(names) - most:,} more"] if len(names) > most else names)
+
+
 def ordered(order: Order) -> str:
     """What each rack of an order holds."""
     fill, servers, support = order.slots[0]

@@ -214,8 +214,8 @@ def _sentence(upgrades: list[dict[str, Any]], study: Study, *, complete: bool) -
     if upgrades:
         return (
             f"The best upgrade found buys {upgrades[0]['gain']:,} GPUs. Each shared limit was offered {RAISE:.0%} "
-            "more, or room for one more rack. Plant is given in standard sizes. The "
-            "upgrades are alternatives: their gains do not add up."
+            "more, or room for one more rack. Plant is given in standard sizes. "
+            "The upgrades are alternatives: their gains do not add up."
         )
     if study.clock.stop.is_set():
         return "The study was stopped before an upgrade was found."

@@ -14,7 +14,7 @@ from optimizer.site.hardware import Record
 from optimizer.site.problem import LimitKey, Plan, Problem
 from optimizer.site.reading import read_plan, read_problem
 from optimizer.studies.changes import Change, against_base
-from optimizer.studies.study import Study, for_most_gpus
+from optimizer.studies.study import Study, for_most_gpus, only_the_last_period
 
 MOST_ALONE, MOST_SUMS, MOST_SHOWN, NAMED = 6, 5, 6, 4
 BASE_SHARE = 0.25
@@ -44,8 +44,7 @@ def advise(study: Study, document: Record, plan: Record) -> dict[str, Any]:
     shown = [against_base(upgrade, bound) for upgrade in _worth_showing(upgrades)]
     sentences = [_verdict(shown, currency, complete=len(found) == len(trials))]
     sentences += ["Prices are those of the upgrades alone, and the scenario's budget is left out."] * bool(shown)
-    if document["scenario"].get("periods"):
-        sentences.append(f"This looks only at the last period, from {day}, whatever its demand.")
+    sentences += only_the_last_period(document)
     return {
         "base_gpus": base,
         "base": {"gpus": base, "bound": bound},
@@ -83,8 +82,7 @@ def _upgrade(
     bought = purchase_records(problem, plan)
     price = sum(each["price"] * each["count"] for each in bought)
     names = [f"{each['count']} × {each['name']}".removeprefix("1 × ") for each in bought]
-    names[NAMED:] = [f"{len(names) - NAMED:,} more"] if len(names) > NAMED else []
-    title, each_gpu = f"Buy {words.listed(names)}", price / (gpus - base)
+    title, each_gpu = f"Buy {words.first_few(names, NAMED)}", price / (gpus - base)
     layout = {"racks": rack_records(problem, plan), "moves": move_records(problem, plan), "upgrades": bought}
     return {
         "sentence": f"{title} for {price:,.0f} {currency}: {gpus - base:,} more GPUs, at {each_gpu:,.0f} each.",

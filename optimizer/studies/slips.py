@@ -67,11 +67,11 @@ def _replanned(study: Study, problem: Problem, start: Plan, clock: Clock) -> dic
         return {"sentence": found["headline"]}
     plan, periods = outcome.plan, period_records(problem, outcome.plan, outcome.occupancy)
     layout = {"racks": rack_records(problem, plan), "moves": move_records(problem, plan)}
-    layout["upgrades"] = purchase_records(problem, plan)
+    layout["upgrades"], ending = purchase_records(problem, plan), runs_out(periods)
     return {
-        "sentence": f"Planned again: {found['headline']} {runs_out(periods)['sentence']}",
+        "sentence": f"Planned again: {found['headline']} {ending['sentence']}",
         "periods": periods,
-        "runs_out": runs_out(periods),
+        "runs_out": ending,
         "plan": {"format": 2, "site": problem.name, **found, **layout},
     }
 

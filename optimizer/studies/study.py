@@ -1,6 +1,6 @@
 """What the studies share: one clock, one account of progress, and re-planning from a known plan."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,11 +42,14 @@ def at_last_start(document: Record, bought: Sequence[Record]) -> Record:
     return {**document, **then, "capacity_changes": later}
 
 
+def only_the_last_period(document: Record) -> Iterator[str]:
+    if (document.get("scenario") or {}).get("periods"):
+        yield f"This looks only at the last period, from {dates.last_start(document)}, whatever its demand."
+
+
 def with_caveat(document: Record, answer: dict[str, Any]) -> dict[str, Any]:
     """Adds to a study's sentence what `at_last_start` leaves out."""
-    scenario, sentences = document.get("scenario") or {}, [answer["sentence"]]
-    if scenario.get("periods"):
-        sentences.append(f"This looks only at the last period, from {dates.last_start(document)}, whatever its demand.")
+    scenario, sentences = document.get("scenario") or {}, [answer["sentence"], *only_the_last_period(document)]
     if scenario.get("upgrades"):
         sentences.append("The study buys none of the scenario's upgrades itself.")
     dated = {dates.limit_of(change)[1] for change in document.get("capacity_changes", ())}

@@ -8,6 +8,7 @@ from typing import Any
 
 from inventory.sitefile.fields import Document
 from inventory.sitefile.overrides import what_ifs
+from optimizer.site.words import counted
 from planner.planning import wording
 from planner.planning.costs.accounts import Accounts
 from planner.planning.costs.bill import bill_of, own_prices
@@ -106,9 +107,9 @@ def excess(limit: Document) -> str:
 
 
 def stranded(hall: Document) -> str:
-    nouns = {key: f"kW of {name}" for key, name in wording.stranded_kinds([hall]).items()} | {"positions": "positions"}
-    amounts = [f"{round(hall[key], 1):,} {noun}" for key, noun in nouns.items() if hall[key]]
-    amounts = ["1 position" if amount == "1 positions" else amount for amount in amounts]
+    kinds = wording.stranded_kinds([hall])
+    amounts = [f"{round(hall[key], 1):,} kW of {name}" for key, name in kinds.items() if hall[key]]
+    amounts += [counted(hall["positions"], "position")] if hall["positions"] else []
     return f"{hall['hall']}: {', '.join(amounts)}. {hall['cause']}" if amounts else ""
 
 

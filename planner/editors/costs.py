@@ -7,12 +7,12 @@ from django.shortcuts import redirect, render
 
 from inventory.models import Site
 from inventory.sitefile.fields import Record
-from inventory.sitefile.schema import COST_RATES, SITE
+from inventory.sitefile.schema import COST_RATES, PRICED_TABLES, SITE
 from inventory.sitefile.sizes import MAX_NUMBER
 from inventory.store.edits import Edit, Entry
 from planner.editors.tables.forms import SiteForm
 from planner.planning.costs.accounts import Accounts
-from planner.planning.costs.pricing import ESTIMATE, GIVEN, HARDWARE, Figure, Line
+from planner.planning.costs.pricing import ESTIMATE, GIVEN, Figure, Line
 from planner.results.cluster.pages import context_for
 from planner.results.roadmap import accounts_of
 from planner.sites import editing
@@ -72,7 +72,8 @@ def _store(inventory: Edit, line: Line, figures: Record) -> None:
     """A server's or a rack's price goes on its own record, where budgets read it."""
     kind, name = line.thing
     own = next(
-        (entry for entry in inventory.entries.get(HARDWARE.get(kind, ""), ()) if entry.record["name"] == name), None
+        (entry for entry in inventory.entries.get(PRICED_TABLES.get(kind, ""), ()) if entry.record["name"] == name),
+        None,
     )
     if own and "price" in figures:
         own.record, figures = own.record | {"price": figures["price"]}, figures | {"price": None}

@@ -9,7 +9,7 @@ from django.shortcuts import render
 
 from inventory.sitefile.fields import Record
 from inventory.sitefile.sizes import MAX_NUMBER
-from optimizer.site.words import listed
+from optimizer.site.words import first_few
 from planner.planning import wording
 from planner.results.compare.staleness import changes_since
 from planner.results.detail import TREES
@@ -68,9 +68,7 @@ def study_card(base: Run, kind: str, form: forms.Form | None = None) -> dict[str
 def titled(upgrade: Record) -> Record:
     """A line that names what is raised. The figures are in the list under it."""
     things = (change["name" if change["table"] in TREES.values() else "label"] for change in upgrade["changes"])
-    names = list(dict.fromkeys(things))
-    more = [f"{len(names) - NAMES_IN_A_TITLE:,} more"] if len(names) > NAMES_IN_A_TITLE else []
-    title = f"Raise {listed(names[:NAMES_IN_A_TITLE] + more)}."
+    title = f"Raise {first_few(list(dict.fromkeys(things)), NAMES_IN_A_TITLE)}."
     title = upgrade["sentence"] if "net_gain" in upgrade or "bought" in upgrade else title
     return upgrade | {"title": title, "warning": wording.warning(upgrade)}
 

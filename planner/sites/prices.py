@@ -2,10 +2,9 @@
 
 from inventory.models import Site
 from inventory.sitefile.fields import Document
-from inventory.sitefile.schema import COST_RATES
+from inventory.sitefile.schema import COST_RATES, PRICED_TABLES
 from inventory.store.sites import MAPPINGS, SITE_MAPPING
 
-HARDWARE_TABLES = ("server_profiles", "rack_types")
 SITE_FIELDS = ("currency", *(field.name for field in COST_RATES))
 
 
@@ -14,7 +13,7 @@ def prices_today(site: Site) -> Document:
     [head] = SITE_MAPPING.load(Site.objects.filter(pk=site.pk))
     tables = {
         name: [entry.record for entry in MAPPINGS[name].load(getattr(site, name).order_by("ordinal"))]
-        for name in (*HARDWARE_TABLES, "item_prices")
+        for name in (*PRICED_TABLES.values(), "item_prices")
     }
     return {name: head.record[name] for name in SITE_FIELDS if name in head.record} | tables
 

@@ -30,9 +30,8 @@ def part_to_approve(asked: Record, plan: Document) -> Part:
     racks = [rack if now[rack.get("order")] == in_all[rack.get("order")] else rack | {"order": None} for rack in racks]
     scenario = {key: value for key, value in asked.items() if key not in ("periods", "end", "budget")}
     # What the scenario demands is due only at its end.
-    scenario |= {"builds": [build | {"at_least": 0} for build in asked["builds"]], "objective": "gpus"}
-    scenario |= {"on": period["start"], "choose_caps": None, "budget": budget_by(asked, period["start"])}
-    if asked.get("choose_caps"):
-        scenario |= {"choose_caps": True, "objective": "throughput"}
-    scenario = {key: value for key, value in scenario.items() if value is not None}
+    scenario |= {"builds": [build | {"at_least": 0} for build in asked["builds"]], "on": period["start"]}
+    scenario["objective"] = "throughput" if asked.get("choose_caps") else "gpus"
+    if (budget := budget_by(asked, period["start"])) is not None:
+        scenario["budget"] = budget
     return Part(scenario, {"racks": racks, "moves": plan["moves"], "upgrades": upgrades}, period["name"])

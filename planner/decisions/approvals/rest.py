@@ -43,20 +43,8 @@ class ApprovalSerializer(serializers.ModelSerializer):
     class Meta:
         model = Approval
         fields = read_only_fields = (
-            *(
-                "id",
-                "site",
-                "run",
-                "scenario_name",
-                "period",
-                "stage",
-                "gpus",
-                "new_racks",
-                "moves",
-                "power_kw",
-                "undone",
-            ),
-            *("acknowledged", "approved", "approved_by", "closed", "closed_by"),
+            *("id", "site", "run", "scenario_name", "period", "stage", "gpus", "new_racks", "moves", "power_kw"),
+            *("undone", "acknowledged", "approved", "approved_by", "closed", "closed_by"),
         )
 
 
@@ -91,10 +79,8 @@ class Approving(Refusing):
         found = service.check(run)
         costs = sharing.costs(run, service.usage_of(run))
         charges = [{"scenario": cost["id"], "sentence": cost["words"]} for cost in costs]
-        return Response(
-            {"faults": found.faults, "assumptions": found.assumptions, "digest": found.digest, "charges": charges}
-            | {"period": found.period}
-        )
+        said = {"faults": found.faults, "assumptions": found.assumptions, "digest": found.digest}
+        return Response(said | {"charges": charges, "period": found.period})
 
     @extend_schema(summary="Approve a run", request=AcknowledgementSerializer, responses={201: ApprovalSerializer})
     def approve(self, request: Request, pk: int) -> Response:

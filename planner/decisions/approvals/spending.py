@@ -27,7 +27,7 @@ AMOUNTS = {
     ("orders", "racks"): "{racks} of order {name}",
     ("scenario", "budget"): "{money} of the budget",
     ("upgrades", "most"): "{amount:,} of upgrade {name}",
-    ("periods", "demand_gpus"): "{amount:,} GPUs of the demand of {name}",
+    ("periods", "demand_gpus"): "{amount:,} GPUs of the demand of {name}{later}",
     ("periods", "budget"): "{money} of the budget of {name}",
 }
 
@@ -221,22 +221,22 @@ def _restore(scenario: Record, item: Record, spans: SpanIndex) -> bool:
 
 def in_words(taken: list[Record]) -> str:
     pins = [item["record"] for item in taken if item["table"] == "pins"]
-    demands = [item for item in taken if item.get("field") == "demand_gpus"]
-    phrases = list(_phrases(item for item in taken if item["table"] != "pins" and item not in demands[1:]))
-    phrases = [f"{text} and later" if "of the demand" in text and demands[1:] else text for text in phrases]
+    later = [item for item in taken if item.get("field") == "demand_gpus"][1:]
+    told = (item for item in taken if item["table"] != "pins" and item not in later)
+    phrases = list(_phrases(told, later=" and later" * bool(later)))
     if pins:
         phrases.append(f"the pin at {place_of(pins[0])}" if len(pins) == 1 else counted(len(pins), "pin"))
     return "; ".join(phrases)
 
 
-def _phrases(taken: Iterable[Record]) -> Iterator[str]:
+def _phrases(taken: Iterable[Record], later: str) -> Iterator[str]:
     for item in taken:
         if "record" in item:
             yield f"order {item['record']['name']}"
         else:
             counts = {"servers": counted(item["amount"], "server"), "racks": counted(item["amount"], "rack")}
             money = f"{item['amount']:,.2f}".removesuffix(".00")
-            yield AMOUNTS[item["table"], item["field"]].format(**item, **counts, money=money)
+            yield AMOUNTS[item["table"], item["field"]].format(**item, **counts, money=money, later=later)
 
 
 def renamed(item: Record, renames: Renames) -> Record:

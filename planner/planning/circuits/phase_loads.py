@@ -8,7 +8,7 @@ from optimizer.site.amounts import as_float
 from optimizer.site.cords import TOLERANCE, Lines, Mains, even_lines, stated_lines
 from optimizer.site.phases import is_three_phase_circuit, phases_kw
 from optimizer.site.problem import ExistingRack, LimitKey
-from optimizer.site.words import listed
+from optimizer.site.words import first_few
 from planner.planning.circuits.cords import cords_of
 from planner.planning.planned_site import Layout, Status
 
@@ -82,7 +82,7 @@ def overloaded_by_plan(layout: Layout) -> tuple[str, str] | None:
     over = [load.node for load in phase_loads(layout) if load.is_over and load.gains_load]
     if not over:
         return None
-    names = listed([*over[:NAMED_CIRCUITS], *[f"{len(over) - NAMED_CIRCUITS:,} more"] * (len(over) > NAMED_CIRCUITS)])
+    names = first_few(over, NAMED_CIRCUITS)
     sentence = (
         f"The servers' single-phase supplies do not divide evenly, so a phase of {names} is over its rating, though "
         "the three together are not. Name the PDU on each rack type, or hold back a power margin, and plan again."

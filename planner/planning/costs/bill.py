@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from inventory.sitefile.fields import Document, Record
+from inventory.sitefile.schema import PRICED_TABLES
 from optimizer.cluster.support import CLUSTER_RACKS, without_support
+from planner.planning.naming import place_of
 from planner.planning.records import by_name, has_cabinet, spans_by_place
 
 
@@ -51,13 +53,13 @@ def bill_of(document: Document, plan: Document) -> Bill:
         stages.append(Stage(period["name"], period["start"], period["days"], gpus, servers, peak_kw))
     spans = spans_by_place(site)
     kept = (rack for rack in plan["racks"] if "build" in rack and not rack.get("replaces_cabinet"))
-    filled = sum(has_cabinet(spans[rack["hall"], rack["row"], rack["number"]]) for rack in kept)
+    filled = sum(has_cabinet(spans[place_of(rack)]) for rack in kept)
     return Bill(stages, dict(quantities), dict(own_prices(site)), plan.get("failures", {}).get("goodput"), filled)
 
 
 def own_prices(site: Document) -> Iterator[tuple[Thing, float]]:
     scenario = site.get("scenario", {})
-    tables = {"server": site.get("server_profiles", ()), "rack": site.get("rack_types", ())}
+    tables = {kind: site.get(table, ()) for kind, table in PRICED_TABLES.items()}
     tables |= {"support": scenario.get("support", ()), "upgrade": scenario.get("upgrades", ())}
     for kind, records in tables.items():
         yield from ((Thing(kind, record["name"]), record["price"]) for record in records if "price" in record)
@@ -109,9 +111,9 @@ def _storage(plan: Document) -> Bought:
     """Units come with their racks. Outside the halls they have none in the plan, and come with the first GPUs."""
     storage = plan["storage"]
     unit, cabinet = Thing("storage", storage["unit"]), Thing("rack", f"{storage['settings']['rack_u']:g}U storage rack")
-    periods = {(rack["hall"], rack["row"], rack["number"]): rack.get("period") for rack in plan["racks"]}
+    periods = {place_of(rack): rack.get("period") for rack in plan["racks"]}
     for rack in storage["racks"]:
-        period = periods[rack["hall"], rack["row"], rack["number"]]
+        period = periods[place_of(rack)]
         yield from ((unit, period, len(rack["devices"])), (cabinet, period, 1))
     if storage["location"] != "site":
         first = next((period["name"] for period in plan.get("periods", ()) if period["gpus"]), None)

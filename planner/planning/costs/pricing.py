@@ -6,14 +6,12 @@ from inventory.sitefile.catalogue import display_name
 from inventory.sitefile.fields import Document, Field
 from inventory.sitefile.prices import default_price
 from inventory.sitefile.provenance import sources_of
-from inventory.sitefile.schema import COST_RATES, PRICED_KINDS, SITE
+from inventory.sitefile.schema import COST_RATES, PRICED_KINDS, PRICED_TABLES, SITE
 from optimizer.site.dates import counts_money
 from planner.planning.costs.bill import Bill, Thing
 from planner.planning.records import by_name
 
 GIVEN, ESTIMATE, UNKNOWN = "given", "estimate", "unknown"
-# The kinds whose price is a field of the site's own record.
-HARDWARE = {"server": "server_profiles", "rack": "rack_types"}
 KIND_TITLES = {kind: kind.capitalize() for kind in PRICED_KINDS} | {"support": "Support rack"}
 # Estimates, for a thing whose own lead time is not in the price list.
 LEAD_WEEKS = dict.fromkeys(PRICED_KINDS, 12) | {"server": 16, "upgrade": 52}
@@ -71,7 +69,7 @@ def priced(bill: Bill, site: Document) -> list[Line]:
     decided = counts_money(site.get("scenario", {}))
     lines = []
     for thing in sorted(bill.quantities, key=lambda thing: PRICED_KINDS.index(thing.kind)):
-        table, entry = HARDWARE.get(thing.kind, ""), listed.get(thing, {})
+        table, entry = PRICED_TABLES.get(thing.kind, ""), listed.get(thing, {})
         record, own = by_name(site, table).get(thing.name, {}), bill.own_prices.get(thing)
         is_fixed = own is not None and (decided or not table)
         value = own if is_fixed else record.get("price", entry.get("price"))

@@ -13,7 +13,7 @@ from optimizer.site.amounts import AIR, AIRFLOW, COOLANT, LIQUID, POWER, WEIGHT
 from optimizer.site.dates import first_day
 from optimizer.site.kinds import POSITION_KINDS, SHARED_KINDS, PositionKind
 from optimizer.site.problem import LimitKey
-from optimizer.site.words import counted, listed
+from optimizer.site.words import counted, first_few, listed
 from planner.planning.circuits.phase_loads import overloaded_by_plan
 from planner.planning.planned_site import Layout
 from planner.planning.premises.evidence import Evidence, bearing
@@ -38,8 +38,7 @@ def kw(amount: float) -> str:
 
 
 def some(names: Iterable[str]) -> str:
-    every = list(dict.fromkeys(names))
-    return listed(every[:NAMED] + [f"{len(every) - NAMED:,} more"] * (len(every) > NAMED))
+    return first_few(list(dict.fromkeys(names)), NAMED)
 
 
 def _labels(evidence: Evidence, keys: set[LimitKey]) -> list[str]:

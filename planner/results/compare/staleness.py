@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from inventory.sitefile.fields import Document
 from inventory.sitefile.problems import InvalidSite
+from inventory.sitefile.schema import PRICED_TABLES
 from inventory.sitefile.validation import validate
 from optimizer.cluster.support import without_support
 from optimizer.site.dates import counts_money
@@ -13,7 +14,7 @@ from planner.results.compare.inputs import inventory_differences, scenario_diffe
 from planner.runs import parts
 from planner.runs.models import Run
 from planner.sites import importing
-from planner.sites.prices import HARDWARE_TABLES, SITE_FIELDS
+from planner.sites.prices import SITE_FIELDS
 from planner.sites.readings.store import resolved
 from planner.sites.scenarios.models import Scenario
 from planner.sites.scenarios.store import load_scenarios
@@ -75,5 +76,5 @@ def _in_use(site: Document, scenario: Document) -> Document:
         used["switch_models"] = set()
     tables = {name: [each for each in site.get(name, ()) if each["name"] in used[name]] for name in used}
     if not counts_money(scenario):
-        tables |= {name: [each | {"price": None} for each in tables[name]] for name in HARDWARE_TABLES}
+        tables |= {name: [each | {"price": None} for each in tables[name]] for name in PRICED_TABLES.values()}
     return site | tables | dict.fromkeys(SITE_FIELDS) | {"site": "", "scenario": {}, "item_prices": []}
