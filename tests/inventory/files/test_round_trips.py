@@ -8,10 +8,10 @@ from datetime import date
 
 import openpyxl
 import pytest
-from hypothesis import HealthCheck, example, given, settings
+from hypothesis import HealthCheck, assume, example, given, settings
 from hypothesis import strategies as st
 
-from inventory.files.references import NOBODY
+from inventory.files.references import NOBODY, _Names
 from inventory.files.template import EXAMPLE, template_workbook
 from inventory.files.vocabulary import SHEET_TABLES, match_header
 from inventory.files.writing import WRITERS, save_site, site_csv_files, site_workbook
@@ -88,7 +88,20 @@ def documents(draw):
         else:
             holder = scenario if name in SCENARIO_TABLES else site
             holder[name] = draw(st.lists(record_of(ALL_TABLES[name]), min_size=1, max_size=3))
+    assume(not misspells_a_name(site | scenario))
     return site | {"scenario": scenario} if draw(st.booleans()) else site
+
+
+def misspells_a_name(tables):
+    """A dangling reference that differs from a name only in case or spacing rightly reads as that name."""
+    for table in ALL_TABLES.values():
+        for field in table.references:
+            names = _Names(record.get("name") for record in tables.get(field.reference, ()))
+            values = (record[field.name] for record in tables.get(table.name, ()) if field.name in record)
+            texts = (text for value in values for text in (value if field.kind is Kind.LIST else [value]))
+            if any(names.find(text) not in (None, text) for text in texts):
+                return True
+    return False
 
 
 def awkward_site():
