@@ -7,11 +7,13 @@ from inventory.sitefile.fields import Field, Kind, Record, Table
 from inventory.sitefile.positions import SpanIndex, extent_of, numbers_of
 from inventory.sitefile.problems import InputProblem, InvalidSite
 from inventory.sitefile.provenance import assume, assumed_of
-from inventory.sitefile.schema import SCENARIO_SECTIONS
+from inventory.sitefile.schema import PRICED_TABLES, SCENARIO_SECTIONS
 from inventory.sitefile.values import is_blank
 from inventory.store.edits import Edit, Entry, RowNames
 
 USERS_NAMED = 10
+# The kind under which the price list has a table's records.
+PRICED_AS = {table: kind for kind, table in PRICED_TABLES.items()} | {"switch_models": "switch"}
 
 
 class InUse(InvalidSite):
@@ -46,6 +48,17 @@ def follow_renames(edits: Sequence[Edit], table: Table, updates: Iterable[tuple[
         # An approved rack may outlive its profile, so it holds the name as text.
         if name := names.get(entry.record.get("server_profile")):
             entry.record = entry.record | {"server_profile": name}
+    if kind := PRICED_AS.get(table.name):
+        _rename_in_price_list(edits[0], kind, names)
+
+
+def _rename_in_price_list(site: Edit, kind: str, names: dict[str, str]) -> None:
+    """It holds names as text. An item that it already has under the new name is left to stand."""
+    listed = [entry for entry in site.entries["item_prices"] if entry.stored and entry.stored["item_kind"] == kind]
+    staying = {entry.record["name"] for entry in listed} - names.keys()
+    for entry in listed:
+        if (name := names.get(entry.record["name"])) and name not in staying:
+            entry.record = entry.record | {"name": name}
 
 
 def renamed_in(value: Any, names: dict[str, str]) -> Any:

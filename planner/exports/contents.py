@@ -17,7 +17,7 @@ class Entry(NamedTuple):
     title: str
     purpose: str
     build: Callable[[Layout], Table]
-    needs: str | None = None  # The key of the plan without which the table is empty.
+    needs: str | None = None  # The key of the plan, or "day", without which the table is empty.
     is_sheet: bool = True
     build_sheet: Callable[[Layout], Table] | None = None  # If the sheet holds less than the CSV file.
 
@@ -33,7 +33,7 @@ TABLES = {
     "cabinets": Entry("Cabinets to replace", "Empty cabinets to take out.", work_lists.cabinets, "replaced_cabinets"),
     "materials": Entry("Bill of materials", "What to order.", materials.bill_of_materials),
     "materials-by-hall": Entry("Materials by hall", "What to deliver where.", materials.materials_by_hall),
-    "order-dates": Entry("Order dates", "What to order by when.", costs.orders, "periods"),
+    "order-dates": Entry("Order dates", "What to order by when.", costs.orders, "day"),
     "costs": Entry(costs.TOTALS, "The totals, as formulas of the next three sheets.", costs.totals),
     "capital": Entry(costs.CAPITAL, "Each item with its price, which you may change.", costs.capital),
     "cash-flow": Entry(costs.CASH, "Capital, energy and maintenance in each period.", costs.cash_flow),

@@ -1,6 +1,7 @@
 """The layout's tables as CSV files that a spreadsheet opens safely."""
 
 from inventory.files.csvtext import csv_bytes
+from optimizer.site.dates import first_day
 from planner.exports.contents import TABLES, Entry
 from planner.exports.table import shown
 from planner.planning.naming import Record
@@ -15,4 +16,5 @@ def table_csv(document: Record, plan: Record, key: str) -> bytes:
 
 def tables_of(plan: Record) -> dict[str, Entry]:
     """The tables that are worth offering for this plan."""
-    return {key: entry for key, entry in TABLES.items() if entry.needs is None or plan.get(entry.needs)}
+    has = {**plan, "day": first_day(plan)}
+    return {key: entry for key, entry in TABLES.items() if entry.needs is None or has.get(entry.needs)}

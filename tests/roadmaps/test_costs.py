@@ -7,6 +7,7 @@ import openpyxl
 import pytest
 
 from inventory.sitefile.problems import InvalidSite
+from inventory.sitefile.provenance import source_note
 from inventory.sitefile.validation import validate
 from planner import api as hallplan
 from planner.planning.planned_site import Layout
@@ -14,8 +15,9 @@ from planner.planning.questions import planning_document
 from planner.results.compare.staleness import changes_since
 from planner.results.roadmap import accounts_of
 from planner.runs import parts
+from planner.sites import editing
 from tests.optimizer.cluster import sites as cluster_sites
-from tests.roadmaps.sites import one_day, roadmap
+from tests.roadmaps.sites import STARTS, one_day, roadmap
 
 RATES = {"tariff_per_kwh": 0.1, "pue": 1.25, "utilisation": 0.8, "maintenance_per_server": 50}
 RATES |= {"co2_kg_per_kwh": 0.5, "discount_rate": 0.1, "life_years": 4}
@@ -119,6 +121,39 @@ def test_a_price_that_a_budget_was_checked_against_stays_and_makes_the_plan_stal
     run.site.revision += 1
     assert accounts_of(run, parts.load(run, "overview")).totals["capex"] == 7100
     assert changes_since(run).inventory
+
+
+@pytest.mark.parametrize(("kind", "table", "name"), [("server", "server_profiles", "S"), ("rack", "rack_types", "R")])
+def test_a_rename_loses_neither_an_old_plans_price_nor_the_next_plans_lead_time(planned, kind, table, name):
+    site = one_day() | {"item_prices": [{"item_kind": kind, "name": name, "lead_weeks": 40}]}
+    site[table][0]["sources"] = [source_note("price", site[table][0]["price"], "estimate: a guess")]
+    first = planned(site)
+    editing.update_records(first.site, table, {getattr(first.site, table).get().pk: {"name": "New"}})
+    old, new = (accounts_of(run, parts.load(run, "overview")) for run in (first, planned(first.scenario)))
+    assert (old.totals["capex"], new.totals["capex"]) == (2200, 2200)
+    assert {line.title: line.price.origin for line in old.lines}[name] == "estimate"
+    assert {line.title: line.lead_weeks.value for line in new.lines}["New"] == 40
+
+
+def test_a_switchs_price_follows_its_rename(planned):
+    site = planned(with_cluster()).site
+    model = site.switch_models.first()
+    editing.create_records(site, "item_prices", [{"item_kind": "switch", "name": model.name, "price": 7}])
+    editing.update_records(site, "switch_models", {model.pk: {"name": "New"}})
+    run = planned(site.scenarios.get())
+    assert {line.title: line.price.value for line in accounts_of(run, parts.load(run, "overview")).lines}["New"] == 7
+
+
+def test_a_rename_keeps_what_the_price_list_already_has_under_the_new_name(planned):
+    listed = [{"item_kind": "server", "name": name, "lead_weeks": weeks} for name, weeks in (("S", 40), ("New", 3))]
+    site = planned(one_day() | {"item_prices": listed}).site
+    editing.update_records(site, "server_profiles", {site.server_profiles.get().pk: {"name": "New"}})
+    assert site.item_prices.get(name="New").lead_weeks == 3
+
+
+@pytest.mark.parametrize(("site", "offered"), [(one_day(), False), (one_day(on=STARTS[0]), True), (roadmap(), True)])
+def test_order_dates_are_offered_for_any_plan_with_a_day(web, planned, site, offered):
+    assert ("order-dates.csv" in web.get(f"/runs/{planned(site).pk}/").text) == offered
 
 
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")

@@ -33,6 +33,7 @@ class Bill(NamedTuple):
     stages: list[Stage]
     quantities: dict[Thing, list[int]]  # in each stage
     own_prices: dict[Thing, float]  # that the scenario and its hardware had when it was planned
+    hardware: dict[Thing, Record]  # as it was then
     goodput: float | None
     filled_cabinets: int  # GPU racks that go into a cabinet which is already there
 
@@ -54,7 +55,11 @@ def bill_of(document: Document, plan: Document) -> Bill:
     spans = spans_by_place(site)
     kept = (rack for rack in plan["racks"] if "build" in rack and not rack.get("replaces_cabinet"))
     filled = sum(has_cabinet(spans[place_of(rack)]) for rack in kept)
-    return Bill(stages, dict(quantities), dict(own_prices(site)), plan.get("failures", {}).get("goodput"), filled)
+    hardware = {
+        Thing(kind, each["name"]): each for kind, table in PRICED_TABLES.items() for each in site.get(table, ())
+    }
+    goodput = plan.get("failures", {}).get("goodput")
+    return Bill(stages, dict(quantities), dict(own_prices(site)), hardware, goodput, filled)
 
 
 def own_prices(site: Document) -> Iterator[tuple[Thing, float]]:

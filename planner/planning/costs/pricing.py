@@ -70,7 +70,9 @@ def priced(bill: Bill, site: Document) -> list[Line]:
     lines = []
     for thing in sorted(bill.quantities, key=lambda thing: PRICED_KINDS.index(thing.kind)):
         table, entry = PRICED_TABLES.get(thing.kind, ""), listed.get(thing, {})
-        record, own = by_name(site, table).get(thing.name, {}), bill.own_prices.get(thing)
+        # Hardware that has since been renamed or deleted is as it was planned, until the price list speaks of it.
+        planned = {} if "price" in entry else bill.hardware.get(thing, {})
+        record, own = by_name(site, table).get(thing.name, planned), bill.own_prices.get(thing)
         is_fixed = own is not None and (decided or not table)
         value = own if is_fixed else record.get("price", entry.get("price"))
         is_estimate = value == record.get("price") and sources_of(record).get("price", "").startswith(ESTIMATE)
