@@ -9,15 +9,18 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import pulp
+
 from optimizer.model.choices import Choice, Program
 from optimizer.placing.groups import Group
 from optimizer.placing.occupancy import Occupancy
 from optimizer.placing.strips import Pattern
-from optimizer.site.amounts import Load
+from optimizer.site.amounts import ONE, Load
 from optimizer.site.fit import misfit
 from optimizer.site.problem import ExistingRack, Move, Needs, Place
 
-GHOST_CLASSES = 3
+# A ghost is as light as the lightest rack that it stands for. What they draw beyond that is counted in such steps.
+SURPLUS_STEP, SURPLUS_PRECISION = ONE // 10, ONE // 100
 SAMPLED_DESTINATIONS = 24
 
 
@@ -40,10 +43,9 @@ def add_moves(program: Program, start: Occupancy, most_arrivals: int) -> list[Mo
     shortlists = None if complete else _Shortlists(start, vacant, max(1, most_arrivals // len(kinds)))
     for kind in kinds:
         _add_kind(program, kind, shortlists.of(kind) if shortlists else vacant)
-    for index in range(GHOST_CLASSES):
-        by_power = sorted(kinds, key=lambda kind: kind.racks[0].load.power)
-        share = by_power[index * len(kinds) // GHOST_CLASSES : (index + 1) * len(kinds) // GHOST_CLASSES]
-        _conserve_racks(program, share, [] if complete else vacant)
+    for liquid in (False, True):
+        alike = [kind for kind in kinds if bool(kind.racks[0].load.liquid) == liquid]
+        _conserve_racks(program, alike, [] if complete else vacant)
     wide = _kinds([rack for rack in ledger.movers if rack.width > 1], by_hall=False)
     for kind in wide:
         _add_kind(program, kind, [])
@@ -79,23 +81,37 @@ def _add_kind(program: Program, kind: Movers, destinations: list[Group]) -> None
 
 
 def _conserve_racks(program: Program, kinds: list[Movers], ghost_homes: list[Group]) -> None:
-    """What leaves arrives. A ghost is no heavier in any respect than the racks that it stands for."""
-    elsewhere = {}
+    """What leaves arrives, on its shortlist or elsewhere."""
+    elsewhere: dict[pulp.LpVariable, Load] = {}
     for kind in kinds:
         flow = {choice.variable: 1 for choice in kind.leaving.values()}
         flow |= {choice.variable: -1 for choice in kind.arriving.values()}
         if ghost_homes:
             away = program.add_variable("elsewhere", len(kind.racks), next(iter(kind.leaving.values())).group)
-            flow[away], elsewhere[away] = -1, 1
+            flow[away], elsewhere[away] = -1, kind.racks[0].load
         program.exactly(flow, 0)
     if elsewhere:
-        least = Load(map(min, zip(*(kind.racks[0].load for kind in kinds), strict=True)))
-        for group in ghost_homes:
-            if not misfit(program.ledger.problem, group.position, Needs(least)) and program.takes(group, least):
-                most = min(len(group.empty), program.scenario.max_moves)
-                elsewhere[program.add_choice("ghost", group, least, most).variable] = -1
-        program.exactly(elsewhere, 0)
-        program.ghosts += elsewhere
+        _add_ghosts(program, elsewhere, ghost_homes)
+
+
+def _add_ghosts(program: Program, elsewhere: dict[pulp.LpVariable, Load], homes: list[Group]) -> None:
+    """A ghost with its steps of surplus is no heavier in any respect than the rack that it stands for."""
+    least = Load(map(min, zip(*elsewhere.values(), strict=True)))
+    steps = {away: (load.power - least.power) // SURPLUS_STEP for away, load in elsewhere.items()}
+    rises = [[each // steps[away] for each in load.plus(least, -1)] for away, load in elsewhere.items() if steps[away]]
+    step = Load(min(each) // SURPLUS_PRECISION * SURPLUS_PRECISION for each in zip(*rises, strict=True))
+    racks, surplus, most_steps = dict.fromkeys(elsewhere, 1), dict(steps), max(steps.values())
+    for group in homes:
+        if not misfit(program.ledger.problem, group.position, Needs(least)) and program.takes(group, least):
+            most = min(len(group.empty), program.scenario.max_moves)
+            racks[ghosts := program.add_choice("ghost", group, least, most).variable] = -1
+            if most_steps:
+                surplus[more := program.add_choice("ghost", group, step, most * most_steps, 0).variable] = -1
+                program.at_most({more: 1, ghosts: -most_steps}, 0)
+    program.exactly(racks, 0)
+    if most_steps:
+        program.exactly(surplus, 0)
+    program.ghosts += racks | surplus
 
 
 class _Shortlists:

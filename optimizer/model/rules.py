@@ -22,7 +22,7 @@ def space(program: Program) -> None:
 
 
 def _arriving(choices: list[Choice]) -> Terms:
-    return {choice.variable: 1 for choice in choices if choice.kind in ("arrive", "ghost") and not choice.strip}
+    return {choice.variable: 1 for choice in choices if choice.kind in ("arrive", "ghost") and choice.positions}
 
 
 def neighbours(program: Program) -> None:

@@ -9,7 +9,8 @@ from optimizer.placing.ledger import Area, Ledger
 from optimizer.placing.occupancy import Item, Occupancy
 from optimizer.placing.strips import Pattern
 from optimizer.placing.tidy import drop_spare_support
-from optimizer.site.problem import Fill, Order, Plan, Slot, Support
+from optimizer.site.fit import misfit
+from optimizer.site.problem import Fill, Move, Order, Plan, Slot, Support
 
 
 def first_fit(
@@ -36,7 +37,9 @@ def _valid(ledger: Ledger, plan: Plan) -> bool:
 class _Filler:
     def __init__(self, ledger: Ledger, previous: Plan, standing: Counter[Item]) -> None:
         self.ledger, self.scenario, self.previous = ledger, ledger.problem.scenario, previous
-        moves = previous.moves if previous.moves and (standing or self._may_repeat_moves()) else ()
+        moves = previous.moves
+        if not (standing or self._may_repeat(moves) or self._may_repeat(moves := _moves_that_fit(ledger, moves))):
+            moves = ()
         self.occupancy = Occupancy(ledger, moves)
         for item, count in standing.items():
             self.occupancy.add(item, count)
@@ -101,12 +104,15 @@ class _Filler:
                 if affordable and sum(count for each, _, count in bought if each is upgrade) < upgrade.most:
                     occupancy.buy(upgrade, period)
 
-    def _may_repeat_moves(self) -> bool:
-        plan, problem = Plan((), self.previous.moves), self.ledger.periods[-1]
-        return _valid(self.ledger, plan) and not any(
-            self.ledger.group_at[place].pinned
-            for move in plan.moves
-            for place in move.place.onward(problem.racks[move.rack].width)
+    def _may_repeat(self, moves: tuple[Move, ...]) -> bool:
+        plan, problem = Plan((), moves), self.ledger.periods[-1]
+        return not moves or (
+            _valid(self.ledger, plan)
+            and not any(
+                self.ledger.group_at[place].pinned
+                for move in plan.moves
+                for place in move.place.onward(problem.racks[move.rack].width)
+            )
         )
 
     def _place_pins(self) -> None:
@@ -272,6 +278,24 @@ class _Filler:
             at.within("pod") or () for item in items for _, at, slot, _ in item.racks if slot.fill
         ):
             self._trim_to_blocks(pods[pod])
+
+
+def _moves_that_fit(ledger: Ledger, moves: tuple[Move, ...]) -> tuple[Move, ...]:
+    """Of moves that break a rule together, as many of the narrow racks' as can be made one after another."""
+    racks, room, kept = {rack.name: rack for rack in ledger.movers if rack.width == 1}, list(ledger.room), list[Move]()
+    for move in moves * 2:  # A later one may make room for an earlier.
+        rack, group = racks.get(move.rack), ledger.group_at.get(move.place)
+        if rack and group and move.place in group.empty and not misfit(ledger.problem, group.position, rack.needs):
+            needs = Counter(ledger.needs(group.hookup, rack.load))
+            needs.subtract(ledger.needs(rack.hookup, rack.load))
+            if all(need <= max(0, room[limit]) for limit, need in needs.items()):
+                kept.append(move)
+                del racks[move.rack]
+                for limit, need in needs.items():
+                    room[limit] -= need
+        if len(kept) >= ledger.problem.scenario.max_moves:
+            break
+    return tuple(kept)
 
 
 def ways_to_order(ledger: Ledger, order: Order) -> dict[Area, list[Item]]:

@@ -25,14 +25,17 @@ def leave_liquid_positions(floor: Floor, out_of_time: OutOfTime) -> None:
         for sections in sections_by(floor.sections, *scopes).values():
             dry = [section for section in sections if section.free and not section.is_liquid]
             offers: dict[object, list[Section]] = {}
+            by_area: dict[object, dict[tuple[object, ...], list[Section]]] = {}
             for source in (section for section in reversed(sections) if dry and section.is_liquid):
                 if out_of_time():
                     return
                 # Support racks stay in the hall of the racks that they serve.
                 for piece in [piece for piece in source.pieces if not piece.load.liquid and (scopes or piece.gpus)]:
-                    case = piece, *(source.hookup.within(scope) for scope in piece.scopes)
-                    if case not in offers:
-                        offers[case] = [each for each in reversed(dry) if floor.may(Step(piece, source, each))]
+                    area = tuple(source.hookup.within(scope) for scope in piece.scopes)
+                    if piece.scopes not in by_area:
+                        by_area[piece.scopes] = sections_by(dry, *piece.scopes)
+                    if (case := (piece, area)) not in offers:
+                        offers[case] = [each for each in by_area[piece.scopes][area][::-1] if floor.takes(each, piece)]
                     while offers[case] and piece in source.pieces:
                         if not floor.take(Step(piece, source, offers[case][-1])):
                             offers[case].pop()

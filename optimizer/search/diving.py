@@ -14,6 +14,7 @@ from optimizer.search.structure import Structure
 TOLERANCE = 1e-5
 MOST_GAP = 0.02
 LONGEST_SOLVE = 0.5  # seconds for one block's totals
+MOST_TOGETHER = 8  # columns that are rounded up in one step, at first
 IMPATIENCE = 1.3  # by this much, each rounding down raises what the next rounding up may lose
 
 
@@ -70,7 +71,7 @@ def _fractions(values: Vector) -> Vector:
 
 
 def _make_whole(part: Part, goal: Vector, lumps: Indices, clock: Clock) -> Vector | None:
-    """Takes the column that is nearest to one more first, and rounds it up unless down loses less.
+    """Rounds the columns that are nearest to one more up together, or else the nearest up or down, as loses less.
 
     A fraction that is rounded down often just turns up in a like column, of which a move has thousands. So each
     rounding down in a row makes up more welcome.
@@ -79,7 +80,17 @@ def _make_whole(part: Part, goal: Vector, lumps: Indices, clock: Clock) -> Vecto
     if (answer := solver.solve(clock)) is None:
         return None
     x, least, most, allowed_loss = answer.x, part.least.copy(), part.most.copy(), small_loss
+    together = MOST_TOGETHER
     while _fractions(x[lumps]).any():
+        nearly = lumps[np.argsort(-_fractions(x[lumps]), kind="stable")[:together]]
+        if len(nearly := nearly[_fractions(x[nearly]) >= 0.5]) > 1:
+            solver.set_bounds(nearly, np.ceil(x[nearly]), most[nearly])
+            if answer := solver.solve(clock, goal @ x - small_loss * len(nearly)):
+                least[nearly], x, together = np.ceil(x[nearly]), answer.x, 2 * together
+                continue
+            solver.set_bounds(nearly, least[nearly], most[nearly])
+            together = len(nearly) // 2
+        together += 1
         column, tried = lumps[[np.argmax(_fractions(x[lumps]))]], []
         for bounds in ((np.ceil(x[column]), most[column]), (least[column], np.floor(x[column]))):
             solver.set_bounds(column, *bounds)

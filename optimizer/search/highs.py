@@ -188,27 +188,39 @@ class Relaxation:
         # With presolve, a solve that is paused to look at the clock would start again from nothing.
         options = {"presolve": "off", "simplex_strategy": PRIMAL_SIMPLEX}
         self.highs, self.scale = _load(part, goal, whole=False, options=options)
+        self.goal = goal
 
-    def solve(self, clock: Clock) -> Relaxed | None:
-        """None if it is infeasible, or time ran out."""
+    def solve(self, clock: Clock, above: float = -np.inf) -> Relaxed | None:
+        """None if it is infeasible, if it gains no more than `above`, or if time ran out."""
         highs, status = self.highs, Status.kTimeLimit
+        highs.setOptionValue("objective_bound", -above)
         while status == Status.kTimeLimit and not clock.over:
             seconds = clock.work.deadline.left if clock.work else min(clock.left, LONGEST_SILENCE)
             highs.setOptionValue("time_limit", highs.getRunTime() + seconds)
             highs.run()
             clock.charge(max(0, highs.getInfo().simplex_iteration_count) * SECONDS_PER_ITERATION)
             status = highs.getModelStatus()
-        if status != Status.kOptimal:
+        if status != Status.kOptimal or -highs.getObjectiveValue() <= above:
             return None
         solution = highs.getSolution()
         return Relaxed(np.array(solution.col_value), -np.array(solution.row_dual) * self.scale)
 
     def set_goal(self, goal: Vector, *, afresh: bool = False) -> None:
+        if np.array_equal(goal, self.goal) and self.highs.getBasis().valid:
+            return
+        self.goal = goal
         if afresh:
             self.highs.clearSolver()
         self.highs.changeColsCost(len(goal), np.arange(len(goal), dtype=np.int32), -goal)
         # The last solution stays feasible, which suits the primal simplex method.
         self.highs.setOptionValue("simplex_strategy", PRIMAL_SIMPLEX)
+
+    def add_rows(self, rows: sparse.csr_array, high: Vector) -> None:
+        rows, scale = _scaled(rows)
+        starts, columns = rows.indptr.astype(np.int32), rows.indices.astype(np.int32)
+        self.highs.addRows(len(high), np.full(len(high), -np.inf), high * scale, rows.nnz, starts, columns, rows.data)
+        self.scale = np.concatenate([self.scale, scale])
+        self.highs.setOptionValue("simplex_strategy", DUAL_SIMPLEX)
 
     def set_last_rows(self, high: Vector) -> None:
         rows = np.arange(len(self.scale) - len(high), len(self.scale), dtype=np.int32)

@@ -7,14 +7,11 @@ from scipy import sparse
 
 from optimizer.search import highs
 from optimizer.search.clock import Clock
-from optimizer.search.matrix import Indices, Part, Vector
+from optimizer.search.matrix import Part, Vector
 from optimizer.search.structure import Structure
 
 # A link may be overdrawn, so that a mix always exists. Each of its least factors costs this many dearest columns.
 OVERDRAFT_COST = 100
-# When each block takes one proposal, overdrawing a link that using less would mend costs this many times its price.
-MENDING_COST = 3
-SHORTLIST = 25
 LEAST_REACH = 0.02  # of a block's worth, for all that it uses of a link
 
 
@@ -49,7 +46,7 @@ class Master:
 
     def solve(self, clock: Clock) -> Mix | None:
         count, cost = len(self.proposals), self._overdraft_cost
-        part, values = self._problem(np.arange(count), cost, cost)
+        part, values = self._problem(cost, cost)
         if (answer := highs.Relaxation(part, values).solve(clock)) is None:
             return None
         return Mix(answer.x[:count], answer.prices[: len(self.high)], float(values @ answer.x))
@@ -61,7 +58,7 @@ class Master:
             np.abs(prices) + LEAST_REACH * np.abs(self._values).mean() / np.maximum(sizes, self._link_scale)
         )
         least, most = (prices - reach) * self._link_scale, (prices + reach) * self._link_scale
-        part, values = self._problem(np.arange(len(self.proposals)), -least, most)
+        part, values = self._problem(-least, most)
         answer = highs.Relaxation(part, values).solve(clock)
         return prices if answer is None else answer.prices[: len(self.high)]
 
@@ -72,28 +69,10 @@ class Master:
             x[self.blocks[block]] += weights[index] * proposed
         return x
 
-    def one_each(self, mix: Mix, clock: Clock) -> list[Proposal]:
-        """The best choice of one proposal for each block, among those that are near the best at the mix's prices."""
-        block_of = np.array([block for block, _ in self.proposals])
-        profit = np.array(self._values) - np.array(self._uses)[:, : len(self.high)] @ mix.prices + mix.weights
-        ranked = np.argsort(-np.round(profit, 4), kind="stable")
-        _, distinct = np.unique(
-            np.round(np.column_stack([self._values, self._uses])[ranked], 3), axis=0, return_index=True
-        )
-        ranked = ranked[np.sort(distinct)]
-        shortlists = [ranked[block_of[ranked] == block][:SHORTLIST] for block in range(len(self.blocks))]
-        shortlist = np.concatenate(shortlists)
-        mending = MENDING_COST * np.abs(mix.prices) * self._link_scale
-        over = np.where(np.isfinite(self.low), 0, np.where(self.high < 0, self._overdraft_cost, mending))
-        part, values = self._problem(shortlist, self._overdraft_cost, over)
-        x = highs.solve_mixed(part, values, np.arange(len(values)) < len(shortlist), clock).x
-        chosen = [each[0] for each in shortlists] if x is None else shortlist[x[: len(shortlist)] > 0.5]
-        return [self.proposals[index] for index in chosen]
-
-    def _problem(self, proposals: Indices, cost_under: Vector, cost_over: Vector) -> tuple[Part, Vector]:
+    def _problem(self, cost_under: Vector, cost_over: Vector) -> tuple[Part, Vector]:
         ones, links = np.ones(len(self.blocks)), len(self.high)
         overdrafts = np.eye(links + len(ones), links) * self._link_scale
-        rows = sparse.csr_array(np.hstack([np.array(self._uses)[proposals].T, overdrafts, -overdrafts]))
+        rows = sparse.csr_array(np.hstack([np.array(self._uses).T, overdrafts, -overdrafts]))
         least, most = np.zeros(rows.shape[1]), np.full(rows.shape[1], np.inf)
         part = Part(rows, np.append(self.low, ones), np.append(self.high, ones), least, most)
-        return part, np.concatenate([np.array(self._values)[proposals], -cost_under, -cost_over])
+        return part, np.concatenate([self._values, -cost_under, -cost_over])

@@ -185,6 +185,19 @@ class Matrix(Part):
         return np.isin(np.arange(len(self.homes)), np.concatenate([[], *self.switches]))
 
     @cached_property
+    def behind(self) -> sparse.csr_array:
+        """For each switch, the racks that need it, weighted by their size."""
+        gates = ((self.rows @ sparse.diags_array(self.is_switch * 1.0)) < 0).multiply((self.high == 0)[:, None])
+        sizes = np.ones(len(self.most))
+        sizes[self.slots.column] = self.slots.size * self.slots.full
+        return sparse.csr_array((gates.T @ (self.rows > 0) > 0) @ sparse.diags_array(sizes))
+
+    @property
+    def has_choices(self) -> bool:
+        """Whether some switches exclude each other."""
+        return any(len(each) > 1 for each in self.switches)
+
+    @cached_property
     def most_in_plans(self) -> Vector:
         most = self.most.copy()
         most[self.ghosts] = 0
@@ -215,6 +228,33 @@ class Matrix(Part):
             arrivals=among(self.arrivals),
             lumps=among(self.lumps),
             ghosts=among(self.ghosts),
+        )
+
+    def cut_out(self, rows: Indices, columns: Indices) -> Part:
+        """Rows in which no other column has a part."""
+        return Part(
+            self.rows[rows][:, columns], self.low[rows], self.high[rows], self.least[columns], self.most[columns]
+        )
+
+    def with_sums(self, part: Part, columns: Indices) -> Part:
+        """Adds a column for the servers, and for each kind of support rack, that press on each row.
+
+        A branch on one group only sends a fraction to its neighbour. A branch on their sum leaves it nowhere to go.
+        """
+        own = np.flatnonzero(np.isin(self.slots.column, columns))
+        pressing = part.rows[:, np.searchsorted(columns, self.slots.column[own])].toarray() != 0
+        kinds = self.slots.kind[own]
+        sets = np.vstack([np.zeros((0, len(own)), bool), *(pressing & (kinds == kind) for kind in np.unique(kinds))])
+        if not len(sets := sets[sets.sum(axis=1) > 1]):
+            return part
+        sums = sparse.csr_array(np.unique(sets, axis=0).astype(float)) @ self.slots.count[own][:, columns]
+        count = sums.shape[0]
+        return Part(
+            sparse.block_array([[part.rows, None], [sums, -sparse.eye_array(count)]], format="csr"),
+            np.pad(part.low, (0, count)),
+            np.pad(part.high, (0, count)),
+            np.pad(part.least, (0, count)),
+            np.concatenate([part.most, sums.maximum(0) @ part.most]),
         )
 
     def alone(self, free: Indices) -> Part:

@@ -1,4 +1,4 @@
-"""Maximises one goal: relax, settle the coarse decisions, round, improve, and prove. docs/optimizer.md tells why."""
+"""Maximises one goal: a first plan and bound, then improving and proving side by side. See docs/optimizer.md."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,24 +7,22 @@ import numpy as np
 from numpy.random import Generator
 
 from optimizer.search import highs
-from optimizer.search.bounding import BlockBounds
+from optimizer.search.bounding import prove_by_pods, prove_in_pieces
 from optimizer.search.clock import Clock, side_by_side
 from optimizer.search.diving import settle_lumps, settle_totals
+from optimizer.search.first_plan import FirstPlan, Repair, first_plan
 from optimizer.search.highs import Relaxed
-from optimizer.search.matrix import Indices, Vector
+from optimizer.search.matrix import Indices, Matrix, Vector
 from optimizer.search.neighbourhoods import Neighbourhoods
 from optimizer.search.pricing import Box, Pricing
 from optimizer.search.settings import Settings
 from optimizer.search.state import State
 from optimizer.search.structure import Structure
-from optimizer.search.switches import settle_switches
 
-# Makes a valid solution near a fractional one.
-Repair = Callable[[Vector], Vector | None]
+# Improves some groups with a share of the links' room, and returns the gain.
+Step = Callable[[Indices, Clock, Generator, float], float]
 
-LONGEST_VISIT = 0.4  # seconds for one cell in a sweep
-SECONDS_FOR_A_WHOLE_BLOCK = 1.5  # with less, a bound with every column whole proves no more than a coarse one
-LEAST_WORTH_PROVING = 0.006
+LONGEST_WALK, LONGEST_SOLVE = 0.15, 0.4  # seconds for one cell in a sweep
 # On one hall, improving the best solution and starting afresh take turns of this length.
 RESTART_SECONDS = 0.9
 SHAKE = 0.01  # of each group's worth
@@ -36,21 +34,21 @@ def maximise(state: State, settings: Settings, seed: int, repair: Repair | None)
     Without `repair`, only polishes: for tie-breaks, where a solution rounded afresh would lose an earlier goal.
     """
     if not state.done and len(state.goal) <= settings.tiny_columns:
-        _solve_whole(state, state.clock.share(0.5))
+        _solve_whole(state, state.clock.share(0.5), state.matrix)
     if state.done:
         return state.proven
     _Search(state, replace(settings, threads=1) if state.clock.work else settings, seed).run(repair)
     return False
 
 
-def _solve_whole(state: State, clock: Clock) -> None:
+def _solve_whole(state: State, clock: Clock, matrix: Matrix) -> None:
     def watch(bound: float, x: Vector | None) -> bool:
         state.prove(bound)
         if x is not None:
             state.offer(x)
         return state.done
 
-    answer = highs.solve(state.matrix, state.goal, clock=clock, start=state.x, watch=watch, best=lambda: state.x)
+    answer = highs.solve(matrix, state.goal, clock=clock, start=state.x, watch=watch, best=lambda: state.x)
     watch(answer.bound, answer.x)
 
 
@@ -58,102 +56,95 @@ class _Search:
     def __init__(self, state: State, settings: Settings, seed: int) -> None:
         self.state, self.settings, self.clock, self.threads = state, settings, state.clock, settings.threads
         self.structure, self.random = Structure(state.matrix, settings), np.random.default_rng(seed)
-        self.link_prices = np.zeros(len(self.structure.links))
-        self.switch_loss = 0.0  # the share of the relaxation that whole switches cost
+        self.small = self.structure.groups <= self.structure.scaled(settings.whole_groups)
+        self.cell = self.structure.scaled(settings.sweep_groups)
 
     def run(self, repair: Repair | None) -> None:
-        state, structure = self.state, self.structure
-        guide = self._round(repair) if repair else None
-        if state.done or not structure.groups:
+        state = self.state
+        first = first_plan(state, self.structure, self.settings, self.random, repair) if repair else None
+        if state.done or not self.structure.groups:
             return
-        near, small = (
-            Neighbourhoods(state, structure, guide),
-            structure.groups <= structure.scaled(self.settings.whole_groups),
-        )
-        cell = structure.scaled(self.settings.sweep_groups)
-        if guide:
-            self._sweep(near.solve_differences, cell, self.clock.share(0.25))
-        if not small or guide:
-            self._sweep(near.walk, cell, self.clock.share(0.2 if guide else 1))
-        # Blocks whose groups have many columns are too hard to prove anything about in the time.
-        if guide and not small and not self.clock.work and 2 * cell > self.settings.sweep_groups:
-            self._prove(self.clock.share(0.3))
+        guide, self.structure = (first.guide, first.pricing.structure) if first else (None, self.structure)
+        near = Neighbourhoods(state, self.structure, guide)
+        patience = self.settings.patience * (1 + self.structure.groups // 12)
 
-        patience = self.settings.patience * (1 + structure.groups // 12)
-
-        def work(thread: int, random: Generator, clock: Clock) -> None:
-            if small and thread == 0:
-                _solve_whole(state, clock)
-            while small and repair and guide and not (state.done or clock.over or near.fruitless > patience):
+        def improve(random: Generator, clock: Clock, *, walks: bool = False) -> None:
+            while self.small and repair and guide and not (state.done or clock.over or near.fruitless > patience):
                 near.wander(clock.within(RESTART_SECONDS), random, patience, walks=True)
                 self._start_afresh(repair, guide, random)
-            # Walks need the interpreter's lock and solves do not, so one thread walks while the others solve.
-            near.wander(clock, random, patience, walks=thread == 1)
+            near.wander(clock, random, patience, walks=walks)
+
+        def walk(random: Generator, clock: Clock) -> None:
+            if guide or not self.small:
+                self._sweep(near.walk, LONGEST_WALK, random, clock.share(0.5 if guide else 1))
+            improve(random, clock, walks=True)
+
+        def solve(random: Generator, clock: Clock) -> None:
+            if first and repair and not clock.work:
+                self._prove(first, repair, random, clock)
+            if self.small:
+                _solve_whole(state, clock, self.structure.matrix)
+            elif guide:
+                self._sweep(near.solve_differences, LONGEST_SOLVE, random, clock.share(0.4))
+            improve(random, clock)
 
         if self.clock.work:  # The same jobs take turns.
-            work(1, self.random, self.clock.share(0.6 if small else 1))
+            walk(self.random, self.clock.share(0.6 if self.small else 1))
             if not state.done:
-                work(0, self.random, self.clock)
+                solve(self.random, self.clock)
         else:
-            side_by_side(lambda job: work(*job, self.clock), enumerate(self.random.spawn(self.threads)), self.threads)
-
-    def _round(self, repair: Repair) -> Relaxed | None:
-        """Offers a solution near the relaxation. Returns the relaxation with the switches as chosen, for its prices."""
-        state, structure, clock = self.state, self.structure, self.clock
-        pricing = Pricing(structure, state.goal, self.threads, state)
-        relaxed = pricing.relax(clock.share(0.5))
-        if relaxed is None or state.done or not structure.groups:
-            return relaxed
-        guide, box, link_prices = settle_switches(pricing, relaxed, clock.share(0.5))
-        self.link_prices = relaxed.prices[structure.links] if link_prices is None else link_prices
-        self.switch_loss = float(state.goal @ (relaxed.x - guide.x)) / max(1, abs(state.bound))
-        x = guide.x
-        if not pricing.steadied:  # Within its share of so many links, a district finds no room to give way.
-            x = settle_lumps(structure, state.goal, x, box, self.settings, clock.share(0.15))
-        x = settle_totals(structure, state.goal, x, box, self.settings, clock.share(0.15))
-        if not clock.over and (mended := repair(x)) is not None:
-            state.offer(mended)
-        return guide
+            # Walks need the interpreter's lock and solves do not, so one thread walks while the others solve.
+            jobs: list[Callable[[Generator, Clock], None]] = [walk, solve, *[improve] * (self.threads - 2)]
+            randoms = self.random.spawn(len(jobs))
+            side_by_side(lambda job: jobs[job](randoms[job], self.clock), range(len(jobs)), self.threads)
 
     def _start_afresh(self, repair: Repair, guide: Relaxed, random: Generator) -> None:
         """Rounds a slightly shaken relaxation and improves that, since other coarse decisions may lead further."""
         state, structure, clock = self.state, self.structure, self.clock.within(RESTART_SECONDS)
-        matrix = state.matrix
+        matrix = structure.matrix
         shaken = state.goal * (1 + SHAKE * random.standard_normal(structure.groups + 1))[matrix.homes]
-        box = Box(
-            np.where(matrix.is_switch, state.x, matrix.least), np.where(matrix.is_switch, state.x, matrix.most_in_plans)
-        )
+        held = matrix.is_switch.copy()
+        for index in random.permutation(len(matrix.switches))[: random.integers(3)]:
+            held[matrix.switches[index]] = False
+        box = Box(np.where(held, state.x, matrix.least), np.where(held, state.x, matrix.most_in_plans))
         if state.done or not (relaxed := Pricing(structure, shaken, 1).relax(clock, box)):
             return
         x = settle_lumps(structure, shaken, relaxed.x, box, self.settings, clock.share(0.4))
-        start = repair(settle_totals(structure, shaken, x, box, self.settings, clock.share(0.3)))
+        x = settle_totals(structure, shaken, x, box, self.settings, clock.share(0.4))
+        self._improve_apart(repair(x), guide, random, clock)
+
+    def _improve_apart(self, start: Vector | None, guide: Relaxed, random: Generator, clock: Clock) -> None:
+        state, structure = self.state, self.structure
         if start is not None:
-            trial = State(matrix, state.goal, start, clock, enough=state.bound)
+            trial = State(state.matrix, state.goal, start, clock, enough=state.bound)
             near, everywhere = Neighbourhoods(trial, structure, guide), np.arange(structure.groups)
             near.walk(everywhere, clock.share(0.35), random)
             near.solve_thoroughly(everywhere, clock.share(0.75), random)
             near.walk(everywhere, clock, random)
             state.offer(trial.x)
 
-    def _sweep(self, step: Callable[[Indices, Clock, Generator, float], float], groups: int, clock: Clock) -> None:
+    def _sweep(self, step: Step, seconds: float, random: Generator, clock: Clock) -> None:
         """Improves every cell once. Each may take only its share of the links' room."""
-        cells = self.structure.cells(groups)
+        cells = self.structure.cells(self.cell)
+        for waiting, cell in zip(range(len(cells), 0, -1), cells, strict=True):
+            if not (clock.over or self.state.done):
+                step(cell, clock.within(min(seconds, clock.left / waiting)), random, 1 / waiting)
 
-        def visit(job: tuple[int, Generator]) -> None:
-            waiting = len(cells) - job[0]
-            seconds = min(LONGEST_VISIT, clock.left * min(1, self.threads / waiting))
-            if seconds and not self.state.done:
-                step(cells[job[0]], clock.within(seconds), job[1], 1 / waiting)
-
-        side_by_side(visit, enumerate(self.random.spawn(len(cells))), self.threads)
-
-    def _prove(self, clock: Clock) -> None:
-        """Whole switches, or else whole totals, account for most of what the relaxation overstates."""
-        matrix = self.state.matrix
-        if matrix.switches and self.switch_loss < LEAST_WORTH_PROVING and clock.left < 4 * len(self.structure.blocks):
+    def _prove(self, first: FirstPlan, repair: Repair, random: Generator, clock: Clock) -> None:
+        state, pricing, matrix = self.state, first.pricing, first.pricing.matrix
+        if self.small and matrix.switches:  # Whole switches and totals show most of what the relaxation overstates.
+            coarse, share = matrix.homes < 0, clock.share(0.7)
+            x, bound = highs.solve_mixed(matrix, state.goal, coarse, share, state.x, highs.THOROUGH)
+            state.prove(bound)
+            if x is not None and np.any(np.round(x)[matrix.is_switch] != state.x[matrix.is_switch]) and not state.done:
+                self._improve_apart(repair(x), first.guide, random, clock.within(RESTART_SECONDS))
             return
-        coarse = matrix.is_switch if matrix.switches else matrix.homes < 0
-        bounds = BlockBounds(self.state, self.structure, self.threads)
-        prices = bounds.search_prices(self.link_prices, coarse, clock) if coarse.any() else self.link_prices
-        if clock.left * self.threads > SECONDS_FOR_A_WHOLE_BLOCK * len(self.structure.blocks) or not coarse.any():
-            bounds.prove(prices, np.ones(len(coarse), bool), clock)
+        threads, pricing.link_prices = max(1, self.threads // 2), first.link_prices
+        if matrix.has_choices and matrix.periods == 1:  # The first plan did not wait for the best prices.
+            pricing.relax(clock.share(0.06))
+        if 2 * self.cell <= self.settings.sweep_groups:
+            return  # Groups with so many columns are too hard to prove anything about in the time.
+        if not self.small:
+            prove_in_pieces(state, pricing, first.guide, threads, clock.share(0.75))
+        elif (prices := pricing.prices_at(first.link_prices, clock)) is not None:
+            prove_by_pods(state, pricing, prices, threads, clock.share(0.25))

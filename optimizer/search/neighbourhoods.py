@@ -14,10 +14,9 @@ from optimizer.search.highs import Relaxed
 from optimizer.search.matrix import Indices, Part, Vector
 from optimizer.search.pricing import usable
 from optimizer.search.state import State
-from optimizer.search.structure import Structure
+from optimizer.search.structure import CLUSTER_GROUPS, Structure
 from optimizer.search.walking import Walk
 
-CLUSTER_GROUPS = 4
 FREE_ARRIVALS = 60
 FREE_TIES = 60
 # Among equally good answers, those that leave room on scarce limits are preferred, at this share of their price.
@@ -46,7 +45,7 @@ def _next_shape(shapes: list[Shape], least_rate: float, random: Generator) -> Sh
 
 class Neighbourhoods:
     def __init__(self, state: State, structure: Structure, relaxed: Relaxed | None) -> None:
-        self.state, self.structure, self.matrix = state, structure, state.matrix
+        self.state, self.structure, self.matrix = state, structure, structure.matrix
         self.prices = usable(self.matrix, relaxed.prices) if relaxed else np.zeros(len(self.matrix.high))
         self.guide = relaxed.x if relaxed else state.x
         self.profit = state.goal - self.matrix.rows.T @ self.prices

@@ -9,8 +9,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
 
 from optimizer.search.clock import Clock, side_by_side
+from optimizer.search.cuts import Rounding
 from optimizer.search.highs import Relaxation, Relaxed
 from optimizer.search.master import Master, Proposal
 from optimizer.search.matrix import Indices, Matrix, Part, Vector
@@ -22,7 +25,8 @@ CLOSE_ENOUGH = 5e-5
 # With more links, the master's prices swing wildly for many rounds. They then start from a first round in which each
 # block has its share of every link, and move by this share of themselves at most.
 FEW_LINKS, LONGEST_STEP, ROUGHLY = 12, 0.1, 3e-3
-SAMPLED_BLOCKS = 5
+SAMPLED_BLOCKS, BLOCKS_FOR_FIRST_PRICES = 5, 4
+MOST_CUT_ROUNDS, LEAST_CUT_GAIN, WIDEST_CUT = 6, 2e-4, 40  # The last is in groups.
 
 
 class Box(NamedTuple):
@@ -38,10 +42,11 @@ class Pricing:
         self.state, self.structure, self.threads = state, structure, threads
         self.matrix, self.goal, self.blocks = structure.matrix, goal, structure.blocks
         parts = [structure.block(columns) for columns in self.blocks]
-        self.rows = [rows for _, rows in parts]
         self.link_rows = self.matrix.rows[structure.links]
         self.link_prices = np.zeros(len(structure.links))
-        self.steadied = len(structure.links) > FEW_LINKS
+        self._sampled: Relaxation | None = None
+        self.steadied = len(structure.links) > FEW_LINKS and not (self.matrix.periods == 1 and self.matrix.has_choices)
+        self.rows = [np.concatenate([rows, structure.links]) if self.steadied else rows for _, rows in parts]
         self.solvers = [
             Relaxation(self._with_links(part, columns) if self.steadied else part, self.goal[columns])
             for columns, (part, _) in zip(self.blocks, parts, strict=True)
@@ -60,7 +65,9 @@ class Pricing:
     def priced_goal(self) -> Vector:
         return self.goal - self.link_rows.T @ self.link_prices
 
-    def relax(self, clock: Clock, box: Box | None = None, known: Sequence[Proposal] = ()) -> Relaxed | None:
+    def relax(
+        self, clock: Clock, box: Box | None = None, known: Sequence[Proposal] = (), rounds: int = MOST_ROUNDS
+    ) -> Relaxed | None:
         """With a box, solves a narrower model, whose bounds say nothing of the whole."""
         if not self.blocks:
             return Relaxed(np.zeros(0), np.zeros(len(self.matrix.high)))
@@ -71,10 +78,13 @@ class Pricing:
             columns = self.blocks[block]
             if np.all(x <= within.most[columns] + 1e-6) and np.all(x >= within.least[columns] - 1e-6):
                 master.add([Proposal(block, x)])
-        best, lowest, step = None, np.inf, LONGEST_STEP
-        if self.steadied and not self.link_prices.any() and (shared := self._share_out(within, clock)):
-            master.add(shared)
-        for _ in range(MOST_ROUNDS):
+        best, lowest, step = None, np.inf, LONGEST_STEP if self.steadied else LONGEST_STEP / 2
+        if self.steadied and not self.link_prices.any():
+            master.add(self._share_out(within, clock))
+        elif not self.link_prices.any() and (rounds == 1 or len(self.blocks) > 2 * BLOCKS_FOR_FIRST_PRICES):
+            self.link_prices = self.sampled_prices(within, clock)  # From no prices, the first rounds are wasted.
+        stepwise = self.steadied or self.link_prices.any()
+        for _ in range(rounds):
             # The first round may take all the time that is left: without it there is no bound.
             if (round_ := self._solve_blocks(clock if best or not state else state.clock.share(0.85))) is None:
                 break
@@ -83,7 +93,7 @@ class Pricing:
             if state and box is None:
                 state.prove(bound)
             if bound < lowest:
-                lowest, best_prices, step = bound, prices, min(LONGEST_STEP, step * 1.3)
+                lowest, best_prices, step = bound, prices, min(LONGEST_STEP, step * 1.3) if self.steadied else step * 2
             else:
                 step /= 2
             master.add(proposals)
@@ -93,21 +103,73 @@ class Pricing:
             near_enough = (ROUGHLY if self.steadied else CLOSE_ENOUGH) * max(1, abs(lowest))
             if lowest - mix.value <= near_enough or (state and state.done):
                 break
-            if self.steadied:
+            if stepwise:
                 self.link_prices = master.prices_near(best_prices[self.structure.links], step, clock)
+        if best:
+            self.link_prices = best.prices[self.structure.links]
         return best
+
+    def tighten(self, clock: Clock, box: Box | None = None) -> None:
+        """Cuts the blocks' answers off, while that gains enough. `structure` and `matrix` get the cuts."""
+        rounding, x, lowest = Rounding(self.matrix), np.zeros(len(self.goal)), np.inf
+        self.set_box(within := box or Box(self.matrix.least, self.matrix.most))
+        for _ in range(MOST_CUT_ROUNDS):
+            if (self.state and self.state.done) or (round_ := self._solve_blocks(clock)) is None:
+                return
+            for block, answer in round_[0]:
+                x[self.blocks[block]] = answer
+            bound = bound_from_prices(self.matrix, self.goal, round_[1], within)
+            if self.state and box is None:
+                self.state.prove(bound)
+            if lowest - bound < LEAST_CUT_GAIN * abs(bound):
+                return
+            narrow = np.flatnonzero((self.structure.block_of_row >= 0) & (self.structure.span <= WIDEST_CUT))
+            self._add_rows(*rounding.cuts(self.matrix.rows[narrow], self.matrix.high[narrow], x))
+            lowest = bound
+
+    def _add_rows(self, rows: sparse.csr_array, high: Vector) -> None:
+        first, self.structure = len(self.matrix.high), self.structure.with_rows(rows, high)
+        self.matrix, block_of = self.structure.matrix, self.structure.block_of_row[first:]
+        for block, columns in enumerate(self.blocks):
+            if len(own := first + np.flatnonzero(block_of == self.structure.block_of_column[columns[0]])):
+                self.solvers[block].add_rows(self.matrix.rows[own][:, columns], self.matrix.high[own])
+                self.rows[block] = np.concatenate([self.rows[block], own])
+
+    def prices_at(self, link_prices: Vector, clock: Clock) -> Vector | None:
+        """The prices of all rows that go best with these of the links, in the whole model."""
+        self.set_box(Box(self.matrix.least, self.matrix.most))
+        self.link_prices = link_prices
+        round_ = self._solve_blocks(clock)
+        return round_ and round_[1]
+
+    def shares(self, box: Box) -> tuple[Vector, NDArray[np.bool_], Vector]:
+        """Each block's size, the links that it reaches, and its share of each."""
+        worth = np.abs(self.goal * (self.matrix.homes >= 0)) * box.most
+        sizes = np.array([worth[columns].sum() for columns in self.blocks]) + 1e-9
+        reached = np.array([np.diff(self.link_rows[:, columns].indptr) > 0 for columns in self.blocks])
+        return sizes, reached, sizes[:, None] * reached / np.maximum(sizes @ reached, 1e-9)
+
+    def sampled_prices(self, box: Box, clock: Clock, roomier: float = 1) -> Vector:
+        """The links' prices where a few blocks have their share of them, or so many times their share."""
+        structure, links = self.structure, self.structure.links
+        if not len(links):
+            return self.link_prices
+        sample = np.unique(np.linspace(0, len(self.blocks) - 1, BLOCKS_FOR_FIRST_PRICES).astype(np.intp))
+        columns = np.concatenate([self.blocks[each] for each in sample])
+        high = self.matrix.high[links] * self.shares(box)[2][sample].sum(axis=0) * roomier
+        if self._sampled is None:
+            rows = np.flatnonzero(np.isin(structure.block_of_row, structure.block_of_column[columns]))
+            part = self.matrix.cut_out(rows, columns).without_slack_rows().with_rows(self.link_rows[:, columns], high)
+            self._sampled = Relaxation(part, self.goal[columns])
+        self._sampled.set_last_rows(high)
+        self._sampled.set_bounds(np.arange(len(columns)), box.least[columns], box.most[columns])
+        answer = self._sampled.solve(clock)
+        return answer.prices[-len(links) :] if answer else self.link_prices
 
     def _share_out(self, box: Box, clock: Clock) -> list[Proposal]:
         """Solves each block within its share of the links, and takes the most promising of their prices."""
         high, links = self.matrix.high[self.structure.links], len(self.link_prices)
-        sizes = (
-            np.array(
-                [np.abs(self.goal * (self.matrix.homes >= 0))[columns] @ box.most[columns] for columns in self.blocks]
-            )
-            + 1e-9
-        )
-        reached = np.array([np.diff(self.link_rows[:, columns].indptr) > 0 for columns in self.blocks])
-        shares = sizes[:, None] * reached / np.maximum(sizes @ reached, 1e-9)
+        sizes, reached, shares = self.shares(box)
 
         def solve(block: int) -> Relaxed | None:
             solver = self.solvers[block]
@@ -151,15 +213,14 @@ class Pricing:
 
     def _solve_blocks(self, clock: Clock) -> tuple[list[Proposal], Vector] | None:
         priced, prices = self.priced_goal(), np.zeros(len(self.matrix.high))
-        prices[self.structure.links] = self.link_prices
-
         solve = partial(self._solve_block, priced, clock)
         proposals: list[Proposal] = []
         for block, answer in enumerate(side_by_side(solve, range(len(self.blocks)), self.threads)):
             if answer is None:
                 return None
-            prices[self.rows[block]] = answer.prices[: len(self.rows[block])]
+            prices[self.rows[block]] = answer.prices
             proposals.append(Proposal(block, answer.x))
+        prices[self.structure.links] = self.link_prices
         return proposals, prices
 
 
@@ -172,8 +233,8 @@ def usable(part: Part, prices: Vector) -> Vector:
     return np.where(np.isfinite(part.low), prices, np.maximum(prices, 0))
 
 
-def bound_from_prices(matrix: Matrix, goal: Vector, prices: Vector, box: Box) -> float:
+def bound_from_prices(matrix: Matrix, goal: Vector, prices: Vector, box: Box | None = None) -> float:
     """Holds for any prices at all, so it does not rest on the solver's accuracy."""
-    prices = usable(matrix, prices)
+    prices, box = usable(matrix, prices), box or Box(matrix.least, matrix.most)
     profit = goal - matrix.rows.T @ prices
     return worth_of_rows(matrix, prices) + float(profit @ np.where(profit > 0, box.most, box.least))

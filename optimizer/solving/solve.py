@@ -22,7 +22,7 @@ from optimizer.solving.packing import pack_tightly
 from optimizer.solving.stages import Reached, Stages
 
 # Time is kept back at the end in multiples of what first fit took, since all of it grows alike with site and machine.
-TIDYING_EFFORT = 1.8
+TIDYING_EFFORT, MOST_TIDYING_SHARE = 1.6, 0.15
 REPORTING_EFFORT, REPORTING_EFFORT_OVER_TIME = 1.3, 2.6
 # Planning one period at a time gets this share of the time, or is left to first fit if that is less than this effort.
 IN_TURN_SHARE, IN_TURN_EFFORT = 0.15, 5
@@ -86,7 +86,7 @@ class Solver:
             occupancy = max(kept, occupancy, key=merit)
             self._start_gpus = occupancy.total_gpus
         until_report = self.clock.keeping(effort * (REPORTING_EFFORT_OVER_TIME if over_time else REPORTING_EFFORT))
-        occupancy = self._search(occupancy, until_report.keeping(effort * TIDYING_EFFORT), tidy, enough_gpus)
+        occupancy = self._search(occupancy, until_report, tidy, enough_gpus)
         self._phase = "Checking the plan"
         if over_time:
             occupancy = thriftiest(occupancy)
@@ -112,6 +112,7 @@ class Solver:
             self._out_of_time = True
             return start
         self._stages, self._phase = stages, None
+        clock = clock.keeping(min(self._effort * TIDYING_EFFORT, clock.left * MOST_TIDYING_SHARE))
         if tidy and self.problem.earlier:
             self._start_from_periods_in_turn(stages, start, clock.share(IN_TURN_SHARE))
         main = clock.share(stages.main_share() if tidy and not self.problem.earlier else 1)

@@ -37,10 +37,10 @@ def test_the_dive_does_not_chase_a_move_through_all_its_destinations(monkeypatch
     solves = []
 
     class Counted(diving.Relaxation):
-        def solve(self, clock):
+        def solve(self, clock, *above):
             solves.append(clock)
             assert len(solves) < 500
-            return super().solve(clock)
+            return super().solve(clock, *above)
 
     monkeypatch.setattr(diving, "Relaxation", Counted)
     plan = planned_to(0.03, "moves")
