@@ -1,6 +1,6 @@
 """How long a site takes to import and export, and how much memory that needs.
 
-    python benchmarks/spreadsheets.py [--devices 10000 100000] [SITE ...]
+    python -m benchmarks.spreadsheets [--devices 10000 100000] [SITE ...]
 
 Each import is one `hallplan import` into an empty install, start-up included. With no SITE, a synthetic campus is used.
 """
