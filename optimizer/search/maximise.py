@@ -25,6 +25,7 @@ Step = Callable[[Indices, Clock, Generator, float], float]
 LONGEST_WALK, LONGEST_SOLVE = 0.15, 0.4  # seconds for one cell in a sweep
 # On one hall, improving the best solution and starting afresh take turns of this length.
 RESTART_SECONDS = 0.9
+MOST_COLUMNS_FOR_EXACT_TIES = 150
 SHAKE = 0.01  # of each group's worth
 
 
@@ -80,16 +81,19 @@ class _Search:
             improve(random, clock, walks=True)
 
         def solve(random: Generator, clock: Clock) -> None:
-            if first and repair and not clock.work:
-                self._prove(first, repair, random, clock)
-            if self.small:
+            if guide and repair and self.small and state.matrix.switches:
+                self._solve_coarsely(guide, repair, random, clock)
+            elif first and not clock.work:
+                self._prove(first, clock)
+            # A clock that counts work cannot cut a long first node short, and a tie-break is not worth that.
+            if self.small and (repair or not clock.work or len(state.goal) <= MOST_COLUMNS_FOR_EXACT_TIES):
                 _solve_whole(state, clock, self.structure.matrix)
             elif guide:
                 self._sweep(near.solve_differences, LONGEST_SOLVE, random, clock.share(0.4))
             improve(random, clock)
 
         if self.clock.work:  # The same jobs take turns.
-            walk(self.random, self.clock.share(0.6 if self.small else 1))
+            walk(self.random, self.clock.share(0.4 if self.small else 1))
             if not state.done:
                 solve(self.random, self.clock)
         else:
@@ -130,15 +134,16 @@ class _Search:
             if not (clock.over or self.state.done):
                 step(cell, clock.within(min(seconds, clock.left / waiting)), random, 1 / waiting)
 
-    def _prove(self, first: FirstPlan, repair: Repair, random: Generator, clock: Clock) -> None:
+    def _solve_coarsely(self, guide: Relaxed, repair: Repair, random: Generator, clock: Clock) -> None:
+        """Whole switches and totals show most of what the relaxation overstates, and may show better switches."""
+        state, matrix = self.state, self.structure.matrix
+        x, bound = highs.solve_mixed(matrix, state.goal, matrix.homes < 0, clock.share(0.7), state.x, highs.THOROUGH)
+        state.prove(bound)
+        if x is not None and np.any(np.round(x)[matrix.is_switch] != state.x[matrix.is_switch]) and not state.done:
+            self._improve_apart(repair(x), guide, random, clock.within(RESTART_SECONDS))
+
+    def _prove(self, first: FirstPlan, clock: Clock) -> None:
         state, pricing, matrix = self.state, first.pricing, first.pricing.matrix
-        if self.small and matrix.switches:  # Whole switches and totals show most of what the relaxation overstates.
-            coarse, share = matrix.homes < 0, clock.share(0.7)
-            x, bound = highs.solve_mixed(matrix, state.goal, coarse, share, state.x, highs.THOROUGH)
-            state.prove(bound)
-            if x is not None and np.any(np.round(x)[matrix.is_switch] != state.x[matrix.is_switch]) and not state.done:
-                self._improve_apart(repair(x), first.guide, random, clock.within(RESTART_SECONDS))
-            return
         threads, pricing.link_prices = max(1, self.threads // 2), first.link_prices
         if matrix.has_choices and matrix.periods == 1:  # The first plan did not wait for the best prices.
             pricing.relax(clock.share(0.06))

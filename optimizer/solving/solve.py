@@ -30,6 +30,9 @@ IN_TURN_SHARE, IN_TURN_EFFORT = 0.15, 5
 ARRANGING_GRACE = 0.25
 # A proven plan is sought again with so many seconds' worth of counted work, then with more, for so many real seconds.
 FIRST_RETRACING, MORE_RETRACING, LEAST_RETRACING_SECONDS = 3.0, 3, 60.0
+# Settling on its layout may pass the time limit by so much.
+OVERTIME_SECONDS, OVERTIME_SHARE = 0.25, 0.08
+LEAST_TIE_BREAK_SECONDS, RETRACED_TIE_BREAK_SECONDS = 1.0, 0.3
 
 
 class BrokenPlan(RuntimeError):
@@ -68,6 +71,7 @@ class Solver:
         self._stages: Stages | None = None
         self._out_of_time = self._repeatable = False
         self._in_turn: InTurn | None = None
+        self._overtime = OVERTIME_SECONDS + OVERTIME_SHARE * clock.left
 
     def look(self) -> tuple[int, int | None, str]:
         """The GPUs of the best plan so far, the bound, and what is going on."""
@@ -88,6 +92,7 @@ class Solver:
         until_report = self.clock.keeping(effort * (REPORTING_EFFORT_OVER_TIME if over_time else REPORTING_EFFORT))
         occupancy = self._search(occupancy, until_report, tidy, enough_gpus)
         self._phase = "Checking the plan"
+        until_report = until_report.after(self._overtime * self._repeatable)
         if over_time:
             occupancy = thriftiest(occupancy)
         else:
@@ -119,7 +124,7 @@ class Solver:
         stages.pursue_goals(main)
         self._out_of_time = main.over or any(goal.out_of_time and not goal.proven for goal in stages.reached)
         if tidy:
-            stages = self._tidied(stages, start, clock, main, clock.now - began)
+            stages = self._tidied(stages, start, clock, clock.now - began)
         return stages.model.decode(stages.x)
 
     def _start_from_periods_in_turn(self, stages: Stages, start: Occupancy, clock: Clock) -> None:
@@ -129,17 +134,18 @@ class Solver:
         if merit(found) > merit(start):
             stages.x, stages.plain = stages.model.encode(found), False
 
-    def _tidied(self, stages: Stages, start: Occupancy, clock: Clock, main: Clock, spent: float) -> Stages:
+    def _tidied(self, stages: Stages, start: Occupancy, clock: Clock, spent: float) -> Stages:
         """Threads and the clock decide which of the best plans is met. So a proven one is sought again without them."""
-        again: Stages | None = stages if stages.proven else None
+        again, seconds, late = stages if stages.proven else None, LEAST_TIE_BREAK_SECONDS, clock.after(self._overtime)
         if again and not (again.plain and self.problem.scenario.target_gpus is None):
             self._phase = "Settling on a layout that every run gives"
-            again = self._retraced(stages, start, main.within(max(LEAST_RETRACING_SECONDS, 10 * spent)))
+            seconds = seconds if again.plain else RETRACED_TIE_BREAK_SECONDS
+            again = self._retraced(stages, start, late.within(max(LEAST_RETRACING_SECONDS, 10 * spent)))
         if again:
-            again.break_ties(clock.counting(math.inf), 0)
-            self._repeatable = not clock.over
+            again.break_ties(late.counting(math.inf), seconds)
+            self._repeatable = not late.over
         elif not self.problem.earlier:  # Scheduling does more for a large roadmap than a search of its ties.
-            stages.break_ties(clock, spent / 4)
+            stages.break_ties(clock, max(seconds, spent / 4))
         self._stages, self._phase = again or stages, None
         return self._stages
 

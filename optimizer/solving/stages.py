@@ -22,7 +22,6 @@ from optimizer.search.maximise import maximise
 from optimizer.search.settings import Settings
 from optimizer.search.state import State
 
-LEAST_TIE_BREAK_SECONDS = 1.0
 LONGEST_TYING = 5.0
 
 
@@ -120,7 +119,7 @@ class Stages:
         )
         for index, goal in enumerate(goals if met else ()):
             stage = clock.share(goal.effort / sum(later.effort for later in goals[index:]))
-            if clock.over or not self._pursue(goal, stage.within(max(LEAST_TIE_BREAK_SECONDS, seconds))):
+            if clock.over or not self._pursue(goal, stage.within(seconds)):
                 break
 
     def meet_demands(self, clock: Clock) -> Reached | None:

@@ -3,13 +3,20 @@
 import json
 import subprocess
 import sys
+import time
+from types import SimpleNamespace
 
 import pytest
 
 from inventory.generator.synthetic import synthetic_site
 from inventory.sitefile.resolution import resolve
+from optimizer.checking.check import find_faults
 from optimizer.jobs import plan_site, review_plan
-from optimizer.search import diving
+from optimizer.placing.first_fit import first_fit
+from optimizer.placing.ledger import Ledger
+from optimizer.search import clock, diving
+from optimizer.site.reading import read_plan, read_problem
+from optimizer.solving import solve
 from planner import api
 
 
@@ -97,3 +104,30 @@ def test_the_small_samples_of_format_2_are_exact(shared, tmp_path):
 @pytest.mark.parametrize("name", ["hall-480", "hall-480-mixed", "hall-480-moves", "building-2880-mixed"])
 def test_the_second_opinion_passes_the_larger_samples(shared, tmp_path, name):
     assert judged(shared, shared / f"sites/{name}.json", tmp_path, stop_gap=0.06)["gap"] <= 0.06
+
+
+def test_moves_that_do_not_all_fit_are_kept_as_far_as_they_do():
+    site = generated("hall", "moves", stop_gap=0.01)
+    moves = plan_site(site, time_limit=240)["moves"]
+    site["scenario"]["max_moves"] = len(moves) - 1
+    ledger = Ledger(problem := read_problem(site))
+    kept = first_fit(ledger, read_plan({"racks": [], "moves": moves})).plan()
+    assert 0 < len(kept.moves) < len(moves)
+    assert not find_faults(problem, kept)
+
+
+def test_a_slow_first_fit_leaves_the_search_its_time(monkeypatch):
+    """What is kept back for tidying grows with what first fit took, which a busy machine draws out."""
+    now, real = [0.0], solve.first_fit
+
+    def slow(*arguments):
+        now[0] += 300
+        return real(*arguments)
+
+    monkeypatch.setattr(solve, "first_fit", slow)
+    for module in (solve, clock):
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + now[0]))
+    site = generated("hall", "plain")
+    site["scenario"]["stop_gap"] = 0.025
+    plan = plan_site(site, time_limit=1000)
+    assert plan["gap"] <= 0.025 and plan["gpus"] > plan["first_fit_gpus"]
