@@ -10,12 +10,13 @@ import random
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
-
-import django
+from unittest import mock
 
 from inventory.generator.synthetic import synthetic_site
 from inventory.intake import load_site
@@ -49,14 +50,14 @@ def planned_run(site: Document, user: Any, time_limit: float) -> Any:
     return run
 
 
-def random_edit(dice: random.Random, sketch: Any) -> dict[str, Any]:
+def random_edit(dice: random.Random, edited: Any) -> dict[str, Any]:
     rack = dice.choice(
-        [rack for rack in sketch.bench.recheck.plan.racks if rack.build and rack.place not in sketch.changes]
+        [rack for rack in edited.base.recheck.plan.racks if rack.build and rack.place not in edited.changes]
     )
     vacant = [
         place
-        for place in sketch.problem.positions
-        if place.hall == rack.place.hall and not (sketch.new_rack_at(place) or sketch.existing_rack_at(place))
+        for place in edited.problem.positions
+        if place.hall == rack.place.hall and not (edited.new_rack_at(place) or edited.existing_rack_at(place))
     ]
     here, there = rack.place._asdict(), dice.choice(vacant) if vacant else None
     edits = [here | {"action": "remove"}, here | {"action": "refill", "servers": rack.servers + 1}]
@@ -70,8 +71,8 @@ def measure(site: Document, time_limit: float, edits: int) -> None:
     from django.contrib.auth.models import User
     from django.test import Client
 
-    from planner.decisions.approvals.service import check
-    from planner.decisions.drafts.service import draft_of, sketch_of
+    from planner.decisions.approvals import service as approvals
+    from planner.decisions.drafts.service import draft_of, edited_plan_of
 
     user, client, dice = User.objects.create_superuser("benchmark"), Client(SERVER_NAME="localhost"), random.Random(1)
     client.force_login(user)
@@ -84,17 +85,29 @@ def measure(site: Document, time_limit: float, edits: int) -> None:
     request("get", "limits/")
     show("open the editor, first", [timed(partial(request, "get", "draft/"))])
     show("open it again", [timed(partial(request, "get", "draft/")) for _ in range(3)])
+    show("getting ready to check", [timed(partial(request, "get", "draft/position/", 204, ready=1))])
     requests, checks, draft = [], [], draft_of(run)
     for _ in range(edits):
         # Every edit is kept, so the last is checked together with all before it.
-        fields = random_edit(dice, sketch_of(run, draft)) | {"revision": draft.revision, "anyway": 1}
+        fields = random_edit(dice, edited_plan_of(run, draft)) | {"revision": draft.revision, "anyway": 1}
         requests.append(timed(partial(request, "post", "draft/edit/", **fields)))
         draft = draft_of(run)
-        checks.append(timed(sketch_of(run, draft).faults))
+        checks.append(timed(edited_plan_of(run, draft).faults))
     assert draft.done == edits
     show("check an edit", checks)
     show("whole request", requests)
-    show("approve", [timed(partial(request, "post", "approval/", 302, acknowledged=check(run).digest))])
+    digest, held, locked = approvals.check(run).digest, list[Timing](), approvals.locked
+
+    @contextmanager
+    def timed_lock(*arguments: Any) -> Iterator[Any]:
+        wall, cpu = time.perf_counter(), time.process_time()
+        with locked(*arguments) as site:
+            yield site
+        held.append((time.perf_counter() - wall, time.process_time() - cpu))
+
+    with mock.patch.object(approvals, "locked", timed_lock):
+        show("approve", [timed(partial(request, "post", "approval/", 302, acknowledged=digest))])
+    show("of which under the lock", held)
     show("withdraw", [timed(partial(request, "post", "approval/withdraw/", 302))])
 
 
@@ -109,7 +122,7 @@ def main() -> None:
         for name in [name for name in os.environ if name.startswith("HALLPLAN_")]:
             del os.environ[name]
         os.environ.update(HALLPLAN_DATA=folder, DJANGO_SETTINGS_MODULE="planner.settings")
-        django.setup()
+        import_module("planner.wsgi")
         from django.core.management import call_command
 
         call_command("migrate", verbosity=0)

@@ -11,10 +11,10 @@ import statistics
 import tempfile
 import time
 from collections.abc import Iterator
+from importlib import import_module
 from pathlib import Path
 from urllib.parse import urlencode
 
-import django
 from django.contrib.auth import get_user_model
 from django.db import connection
 from django.test import Client
@@ -28,13 +28,18 @@ from tests.server import Server
 HALL_ALONE = {"HX-Request": "true", "HX-Target": "hall"}
 
 
-def pages(document: Document, site: int, run: int) -> Iterator[tuple[str, str, dict[str, str]]]:
+def pages(document: Document, site: int, run: int, *, warm: bool) -> Iterator[tuple[str, str, dict[str, str]]]:
     last = document["positions"][-1]
     hall = urlencode({"hall": last["hall"]})
     position = urlencode({"hall": last["hall"], "row": last["row"], "number": last["first"]})
     nodes = [node["name"] for node in document.get("power_nodes", ()) if not node.get("common")]
     for name, path in (("site", f"/sites/{site}/"), ("result", f"/runs/{run}/")):
         yield name, path, {}
+        # The browser asks for these by itself, as soon as the page is shown.
+        if name == "site":
+            yield "site: its loads", path, {"HX-Request": "true"}
+        if warm:
+            yield f"{name}: getting ready", f"{path}position/?ready=1", {}
         yield f"{name}: another hall", f"{path}?{hall}", HALL_ALONE
         yield f"{name}: kW layer", f"{path}?{hall}&layer=kw", HALL_ALONE
         yield f"{name}: limits", f"{path}limits/", {}
@@ -53,7 +58,7 @@ def measure(client: Client, path: str, headers: dict[str, str], repeats: int) ->
         with CaptureQueriesContext(connection) as queries:
             response = client.get(path, headers=headers)
         timings.append((1000 * (time.perf_counter() - wall), 1000 * (time.process_time() - cpu)))
-        if response.status_code != 200:
+        if response.status_code not in (200, 204):
             raise SystemExit(f"{path} answered with {response.status_code}.")
     later = map(statistics.median, zip(*timings[1:], strict=True))
     return "".join(f"{figure:10.0f}" for figure in (*timings[0], *later, len(queries), len(response.content) / 1000))
@@ -61,7 +66,7 @@ def measure(client: Client, path: str, headers: dict[str, str], repeats: int) ->
 
 def signed_in(server: Server) -> Client:
     os.environ.update(HALLPLAN_DATA=str(server.data), DJANGO_SETTINGS_MODULE="planner.settings")
-    django.setup()
+    import_module("planner.wsgi")
     client = Client(headers={"Host": "localhost"})
     client.force_login(get_user_model().objects.get(username=server.username))
     # Python's imports belong to starting the server, and to no page.
@@ -73,6 +78,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("site", nargs="?", type=Path)
     parser.add_argument("--time-limit", type=float, default=10, help="seconds for the plan")
+    parser.add_argument("--cold", action="store_true", help="without the request that reads the site ahead")
     parser.add_argument("--repeats", type=int, default=7)
     arguments = parser.parse_args()
     document = load_site(arguments.site) if arguments.site else synthetic_site("campus")
@@ -83,7 +89,7 @@ def main() -> None:
         client = signed_in(server)
         print(f"{document['site']}: {len(document.get('racks', ())):,} racks, and a plan of {run['gpus']:,} GPUs")
         print(" " * 26 + "".join(f"{head:>10}" for head in ("first ms", "CPU", "later ms", "CPU", "queries", "kB")))
-        for name, path, headers in pages(document, stored["site"], run["id"]):
+        for name, path, headers in pages(document, stored["site"], run["id"], warm=not arguments.cold):
             print(f"{name:<26}{measure(client, path, headers, arguments.repeats)}", flush=True)
         connection.close()
 

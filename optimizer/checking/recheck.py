@@ -3,14 +3,15 @@
 It finds what `check.find_faults` finds, but for missing pins. A plan is stored as valid only after that full check.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
 
 from optimizer.checking import check
 from optimizer.checking.check import Fault
 from optimizer.site import words
-from optimizer.site.amounts import Load
+from optimizer.site.amounts import Amount, Load
 from optimizer.site.loads import Loads
 from optimizer.site.planned import PlannedSite, demands_of
 from optimizer.site.problem import Hookup, LimitKey, Move, NewRack, Place, Plan, Problem
@@ -27,20 +28,39 @@ class Recheck:
         self.problem = problem = replace(problem, scenario=replace(problem.scenario, pins=()))
         self.plan = plan
         self.racks = {rack.place: rack for rack in plan.racks}
-        site = PlannedSite(problem, plan)
-        self._today, self._added, self._after = PlannedSite(problem, Plan()).loads, site.added, site.loads
-        self._failures: dict[str, list[str]] = defaultdict(list)
-        for node, failed in dict.fromkeys([*self._today.shifts, *self._after.shifts]):
-            self._failures[node].append(failed)
-        # For each node, its load in its worst failure, today or with the plan.
-        self._worst = {
-            node: max(loads.on(LimitKey("power", node, None, f)) for loads in (self._today, self._after) for f in each)
-            for node, each in self._failures.items()
-        }
+        self._site = PlannedSite(problem, plan)
         self._ordered = [rack for rack in plan.racks if rack.order is not None or rack.lineup is not None]
         self._widest = max([problem.scenario.widest, *(rack.width for rack in problem.racks.values())])
-        self._stand_ins: dict[tuple[object, ...], NewRack] = {}
-        self._totals = self._add_up(plan.racks, self._stand_ins)
+
+    # What follows is worked out at the first check, as the editor is often opened only to look.
+    @cached_property
+    def _today(self) -> Loads:
+        return PlannedSite(self.problem, Plan()).loads
+
+    @cached_property
+    def _failures(self) -> dict[str, list[str]]:
+        failures: dict[str, list[str]] = {}
+        for node, failed in dict.fromkeys([*self._today.shifts, *self._site.loads.shifts]):
+            failures.setdefault(node, []).append(failed)
+        return failures
+
+    @cached_property
+    def _worst(self) -> dict[str, Amount]:
+        """For each node, its load in its worst failure, today or with the plan."""
+        both = self._today, self._site.loads
+        return {
+            node: max(loads.on(LimitKey("power", node, None, failed)) for loads in both for failed in each)
+            for node, each in self._failures.items()
+        }
+
+    @cached_property
+    def _totals(self) -> tuple[Counter, dict[tuple[object, ...], NewRack]]:
+        stand_ins: dict[tuple[object, ...], NewRack] = {}
+        return self._add_up(self.plan.racks, stand_ins), stand_ins
+
+    def prepare(self) -> None:
+        """Spares the first check the wait."""
+        _ = self._worst, self._totals, self._site.added
 
     def changed_plan(self, changes: Changes, moves: tuple[Move, ...]) -> Plan:
         racks = filter(None, {**self.racks, **changes}.values())
@@ -90,8 +110,8 @@ class Recheck:
 
     def _condensed(self, gone: Plan, come: Plan) -> Plan:
         """A plan with the same totals, in which one rack holds all of a pod's servers of a build."""
-        stand_ins = dict(self._stand_ins)
-        totals = self._totals - self._add_up(gone.racks, stand_ins) + self._add_up(come.racks, stand_ins)
+        stand_ins = dict(self._totals[1])
+        totals = self._totals[0] - self._add_up(gone.racks, stand_ins) + self._add_up(come.racks, stand_ins)
         racks: list[NewRack] = []
         for kind, count in totals.items():
             rack = stand_ins[kind]
@@ -111,8 +131,8 @@ class Recheck:
                 key,
                 problem.rating(key),
                 self._today.on(key),
-                self._after.on(key) + more.on(key),
-                self._added.on(key) + more_added.on(key),
+                self._site.loads.on(key) + more.on(key),
+                self._site.added.on(key) + more_added.on(key),
             )
             for key in self._cases(more)
         )

@@ -2,14 +2,15 @@
 
 import bisect
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 
 from optimizer.site import words
-from optimizer.site.amounts import NO_LOAD, PARTS, WEIGHT, Amount, Load, as_limit, exact
+from optimizer.site.amounts import NO_LOAD, PARTS, WEIGHT, Amount, Load, as_limit, as_load, exact
 from optimizer.site.hardware import Record, make_load, thin_air_factor
 from optimizer.site.kinds import POSITION_KINDS, SHARED_KINDS
 from optimizer.site.phases import with_phases
@@ -36,6 +37,9 @@ from optimizer.site.timeline import Ratings, over_time
 from optimizer.site.wiring import PowerTree, paths_to_root
 
 Stretches = Mapping[tuple[str, str], list[Stretch]]
+
+# What `make_load` reads of an existing rack, but for its weight.
+FIGURES = ("liquid_share", "airflow_cfm", "coolant_lpm", "gpus")
 
 
 _last_read: ContextVar[list[tuple[Record, Problem]]] = ContextVar("last_read")
@@ -238,18 +242,24 @@ def _cabinet(span: Record) -> Cabinet:
 
 def read_racks(document: Record, positions: Mapping[Place, Position], climate: Climate) -> dict[str, ExistingRack]:
     """Whatever their dates."""
-    return {rack["name"]: _read_rack(rack, positions, climate) for rack in document.get("racks", ())}
+
+    @cache  # Racks differ in their weight far more often than in all the rest.
+    def weightless(power_kw: float, peak_kw: float, *figures: tuple[str, float]) -> Load:
+        return make_load(exact(power_kw), dict(figures), climate, peak_kw=exact(peak_kw))
+
+    return {rack["name"]: _read_rack(rack, positions, weightless) for rack in document.get("racks", ())}
 
 
-def _read_rack(record: Record, positions: Mapping[Place, Position], climate: Climate) -> ExistingRack:
+def _read_rack(record: Record, positions: Mapping[Place, Position], weightless: Callable[..., Load]) -> ExistingRack:
     place = place_of(record)
     hookup = positions[place].hookup
     if record.get("feeds"):
         hookup = hookup._replace(feeds=tuple(sorted(record["feeds"])))
     # On the measured basis, `stated_kw` is the rack's own figure and `power_kw` what it counts as.
-    power_kw, width = exact(record["power_kw"]), record.get("width_positions", 1)
+    width, figures = record.get("width_positions", 1), ((name, record[name]) for name in FIGURES if name in record)
     peak_kw = max(record.get("stated_kw", record["power_kw"]), record.get("circuit_peak_kw", 0))
-    load = make_load(power_kw, record, climate, peak_kw=exact(peak_kw))
+    light = weightless(record["power_kw"], peak_kw, *figures)
+    load = Load((*light[:WEIGHT], as_load(exact(record.get("weight_kg", 0))), *light[WEIGHT + 1 :]))
     traits = record.get("gpus", 0), record.get("movable", False), record.get("feeds_needed", 1)
     days = record.get("start_on", ""), record.get("retire_on")
     return ExistingRack(record["name"], place, hookup.taking(width), load, *traits, width, *days)

@@ -18,9 +18,16 @@ from planner.results.detail import TREES, Detail
 from planner.results.occupants import Occupant, occupants
 from planner.results.subjects import Subject, build_names, subject_for
 
+# A large site's floor asks with this as soon as it is shown, so that the site is in memory by the first click.
+READY = "ready"
+
 
 def position(request: HttpRequest, owner: str, pk: int) -> HttpResponse:
     subject = subject_for(request, owner, pk)
+    if READY in request.GET:
+        detail = subject.detail
+        _ = detail.spans, detail.has_loads and (detail.headroom, detail.site.rack_at, detail.limits)
+        return HttpResponse(status=204)
     place, occupant = occupant_at(request, subject)
     detail = subject.detail
     if occupant.rack:

@@ -11,6 +11,7 @@ from optimizer.site.kinds import SHARED_KINDS
 from planner.results import floor_plan
 from planner.results.layers import Hall, layers_for
 from planner.results.subjects import Subject, build_names
+from planner.runs import surveys
 
 PAGE_SIZE = 100
 REASONS_SHOWN = 6
@@ -38,10 +39,15 @@ def hall_context(request: HttpRequest, subject: Subject, overview: Document) -> 
         "layers": [(each, layer.title, subject.url(hall=name, layer=each)) for each, layer in layers.items()],
         "floor": drawing | {"subject": layers[key].title, "note": f"{note} Click a position for more.", "find": find},
         "position_url": subject.url("position"),
+        "ready_url": is_large(overview) and subject.url("position", ready="1"),
         "day": piece.get("day"),
         "hall_url": subject.url(layer=key),
         "moves": piece["plan"]["moves"],
     }
+
+
+def is_large(overview: Document) -> bool:
+    return overview["summary"]["positions"] > surveys.LARGE
 
 
 def chosen_hall(halls: list[Document], name: str | None) -> int:

@@ -1,5 +1,7 @@
 """A site as it is today."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -33,18 +35,23 @@ def load_demo(request: HttpRequest, slug: str) -> HttpResponse:
 
 def site_page(request: HttpRequest, pk: int) -> HttpResponse:
     site = site_for(request, pk)
+    context: dict[str, Any] = {
+        "site": site,
+        "scenarios": site.scenarios.order_by("name").prefetch_related("builds"),
+        "runs": parts.with_qualified(site.runs.filter(kind=Kind.PLAN))[:RUNS_SHOWN],
+        "time_limit": TimeLimitForm(auto_id=False)["time_limit"],
+    }
+    if "HX-Request" not in request.headers and "wait" not in request.GET and surveys.is_slow_in_coming(site):
+        return render(request, "results/sites/site.html", context | {"waiting": True})
     today = surveys.load(site, "overview")
-    context = {"site": site, "today": today} | hall_context(request, Subject.of_site(site), today)
+    context |= {"today": today} | hall_context(request, Subject.of_site(site), today)
     if request.headers.get("HX-Target") == "hall":
         return render(request, "results/parts/hall.html", context)
     context |= {
-        "scenarios": site.scenarios.order_by("name").prefetch_related("builds"),
         "health": [check for check in summary(site) if check["count"]],
         "planned_racks": site.racks.filter(status="planned").count(),
-        "runs": parts.with_qualified(site.runs.filter(kind=Kind.PLAN))[:RUNS_SHOWN],
         "unknown": [in_form_words(line, None) for line in today.get("unknown", ())],
         "assumed": summary_of(today["assumed"]) if today.get("assumed", {}).get("figures") else "",
-        "time_limit": TimeLimitForm(auto_id=False)["time_limit"],
     }
     return render(request, "results/sites/site.html", context)
 

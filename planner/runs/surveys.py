@@ -5,6 +5,8 @@ from importlib import metadata
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F, Sum
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from inventory.models import Site
@@ -22,6 +24,7 @@ from planner.sites.health.checks import examine
 
 VERSION = metadata.version("hallplan")
 PROBLEMS_KEPT = 50
+LARGE = 4_000  # positions, from which reading a site takes long enough to notice
 DATED = (("racks", "start_on"), ("racks", "retire_on"), ("positions", "ready_on"), ("capacity_changes", "date"))
 
 
@@ -29,9 +32,21 @@ def today() -> str:
     return timezone.localdate().isoformat()
 
 
+def _prefix(site: Site) -> str:
+    return f"{VERSION}/{site.revision}/"
+
+
+def is_slow_in_coming(site: Site) -> bool:
+    """Whether the site is large, and has changed since it was last surveyed."""
+    until = Part.objects.filter(site=site, run=None, name=_prefix(site) + "until").first()
+    if until and unpacked(until) > today():
+        return False
+    return (site.positions.aggregate(count=Sum(Coalesce("last", "first") - F("first") + 1))["count"] or 0) > LARGE
+
+
 def load(site: Site, name: str) -> Any:
     """A slice of the survey, or None if it has none of that name."""
-    prefix = f"{VERSION}/{site.revision}/"
+    prefix = _prefix(site)
     until = prefix + "until"
     # A survey made here stays with this object. If the site has changed since, the database will not keep it.
     parts: dict[str, Part] = vars(site).get("_survey", {})

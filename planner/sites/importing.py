@@ -1,10 +1,8 @@
 """Site documents into the database and out of it."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
-
-from django.db import connection
+from typing import Any
 
 from inventory.models import Site
 from inventory.sitefile.fields import Document, Key
@@ -21,11 +19,9 @@ from planner.sites.changes import Changeset, locked
 from planner.sites.readings.store import resolved
 from planner.sites.scenarios.models import Scenario
 from planner.sites.scenarios.store import load_scenarios
-from planner.sites.snapshot import one_instant
+from planner.sites.snapshot import consistent
 
 CHANGES_LISTED = 200
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -74,7 +70,7 @@ def preview(
 ) -> Outcome:
     """What `apply` would do. Raises InvalidSite."""
     check_outline(raw)
-    changeset = _consistent(site, Changeset) if site else Changeset()
+    changeset = consistent(site, Changeset) if site else Changeset()
     return _outcome(changeset, _merge(changeset, raw, delete_missing, keep_absent, derived or Derived()))
 
 
@@ -121,7 +117,7 @@ def export(site: Site, scenario: Scenario | None = None) -> Document:
             document = document | {"scenario": found[0].document()}
         return document | {"format": format_of(document)}
 
-    return _consistent(site, read)
+    return consistent(site, read)
 
 
 def snapshot(scenario: Scenario) -> Document:
@@ -169,12 +165,3 @@ def _outcome(changeset: Changeset, document: Document) -> Outcome:
         changes=changeset.changes(),
         notices=[changeset.locate(notice) for notice in notices(document)],
     )
-
-
-def _consistent(site: Site, read: Callable[[Site], T]) -> T:
-    """Reads in several queries without seeing half of a write."""
-    if connection.in_atomic_block:
-        with locked(Site(pk=site.pk)) as current:  # A copy, so that the caller's keeps its revision.
-            return read(current)
-    with one_instant():
-        return read(Site.objects.get(pk=site.pk))

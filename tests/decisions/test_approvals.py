@@ -51,6 +51,20 @@ def test_approved_racks_are_planned_load_under_the_workbooks_names(user, planned
     assert "already been approved" in refusal(service.approve, user, run)
 
 
+def test_a_change_between_the_check_and_the_lock_is_checked_too(user, planned, monkeypatch):
+    run, read = planned(paper_site()), service.consistent
+
+    def overtaken(site, prepare):
+        prepared, rack = read(site, prepare), parts.load(run, "answer")["racks"][0]
+        place = {key: rack[key] for key in ("hall", "row", "number")}
+        editing.create_records(run.site, "racks", [place | {"name": "Meanwhile", "power_kw": 1, "weight_kg": 1}])
+        return prepared
+
+    monkeypatch.setattr(service, "consistent", overtaken)
+    assert "Meanwhile" in refusal(accept, user, run)
+    assert not run.site.racks.filter(status="planned")
+
+
 @pytest.mark.once
 def test_the_inventory_carries_the_loads_that_the_plan_had(user, planned):
     approved = 0

@@ -141,3 +141,19 @@ def test_the_main_pages_have_no_serious_accessibility_finding(page, stored, acce
     page.evaluate("document.querySelector('main').append(document.createElement('button'))")
     with pytest.raises(AssertionError, match="button-name"):
         accessible(page)
+
+
+def test_a_large_site_is_shown_before_its_loads_and_read_before_the_first_click(page, server):
+    large = site() | {"site": "Large"}
+    large["halls"] = [*large["halls"], *({"name": f"Empty {number}"} for number in range(41))]
+    large["positions"] += [{"hall": f"Empty {number}", "row": "A", "first": 1, "last": 100} for number in range(41)]
+    address = f"/sites/{server.import_site(large)['site']}/"
+    assert "Working out the loads" in page.request.get(address).text()
+    with page.expect_response("**/position/?ready=1") as ready:
+        page.goto(address)
+    assert ready.value.status == 204
+    expect(page.get_by_text("Working out the loads")).to_have_count(0)
+    expect(page.get_by_text("Load today")).to_be_visible()
+    cell(page, "B", 1).click()
+    expect(page.get_by_role("region", name="Position North / B / 1")).to_contain_text("single")
+    assert "Working out the loads" not in page.request.get(address).text()

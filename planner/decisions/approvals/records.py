@@ -28,6 +28,7 @@ def planned_racks(document: Document, plan: Document, source: str) -> Iterator[R
     full = {key.name for key, rating in problem.ratings.items() if _is_full(key, rating - loads.on(key))}
     rules = by_name(layout.scenario, "support")
     builds = by_name(without_support(layout.document)["scenario"], "builds")
+    gpu_racks: dict[object, Record] = {}
     for rack in layout.new_racks:
         load, hookup = rack.placed.load, rack.placed.hookup
         record = rack.place._asdict() | {"name": rack.name, "status": "planned", "power_kw": load.power / ONE}
@@ -37,7 +38,10 @@ def planned_racks(document: Document, plan: Document, source: str) -> Iterator[R
         if load.peak > load.power and not problem.circuits.isdisjoint(problem.power.spread(hookup.feeds).nodes):
             record["circuit_peak_kw"] = load.peak / ONE
         if rack.build:
-            record |= _gpu_rack(rack, load, plan["draw"], source) | {"rack_type": builds[rack.build.name]["rack_type"]}
+            kind = rack.build.name, rack.servers, rack.record.get("gpu_cap_watts"), load
+            if kind not in gpu_racks:
+                gpu_racks[kind] = _gpu_rack(rack, load, plan["draw"], source)
+            record |= gpu_racks[kind] | {"rack_type": builds[rack.build.name]["rack_type"]}
             if "coolant_lpm" in rack.build.profile or "coolant_curve" in rack.build.profile:
                 record["coolant_lpm"] = _flow(load[problem.coolant_field(hookup)]) or None
         else:

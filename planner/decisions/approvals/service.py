@@ -1,17 +1,20 @@
-"""Approve, mark installed and withdraw. Each checks and writes in one transaction that holds the site's lock."""
+"""Approve, mark installed and withdraw. Each writes in one transaction that holds the site's lock."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from inventory.models import Site
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.problems import InvalidSite
 from inventory.sitefile.provenance import assumed_of
 from inventory.sitefile.ratings import decimal
 from inventory.store.edits import Entry
+from inventory.store.sites import StaleSite
 from planner.accounts.access import Role, Visitor, require
 from planner.decisions.approvals import installation, purchases, sharing, spending, withdrawal
 from planner.decisions.approvals.first_period import Part, part_to_approve
@@ -26,7 +29,10 @@ from planner.runs import parts
 from planner.runs.models import Run
 from planner.sites import importing
 from planner.sites.changes import Changeset, locked
+from planner.sites.snapshot import consistent
 from planner.ui.wording import in_words
+
+DOES_NOT_FIT = "The plan was not approved: it does not fit the inventory as it is now."
 
 
 class Refused(Exception):
@@ -75,45 +81,69 @@ def approve(user: Visitor, run: Run, *, acknowledged: str = "", separate: Collec
     asked, answer = parts.load(run, "input"), parts.load(run, "answer")
     if not (answer["racks"] or answer["moves"]):
         raise Refused("The plan adds and moves nothing, so there is nothing to approve.")
-    part = _part(asked, answer)
-    refusal = "The plan was not approved: it does not fit the inventory as it is now."
-    with locked(run.site) as site, refusing(refusal):
-        if run.approvals.standing().exists():
-            raise Refused("This plan has already been approved.")
-        changeset = Changeset(site)
-        found = _review(run, changeset.inventory.document(), part)
-        if found.faults:
-            raise Refused(refusal, found.faults)
-        if found.assumptions and acknowledged != found.digest:
-            why = "have changed since you read them" if acknowledged else "have not been acknowledged"
-            raise Refused(f"The plan was not approved: its assumptions {why}.")
-        totals = found.plan["summary"]
-        approval = Approval(
-            site=site,
-            run=run,
-            scenario_name=run.scenario_name,
-            approved_by=_person(user),
-            gpus=found.plan["gpus"],
-            new_racks=len(found.plan["racks"]),
-            moves=totals["moves"],
-            power_kw=totals["new_kw"],
-            acknowledged=found.assumptions,
-            period=part.period,
-            purchases=purchases.enter(changeset.inventory, found.document, found.plan, f"run {run.pk}"),
-            used=_usage(asked, answer, part),
-            separate=sorted(set(separate) - {run.scenario_id}),
-        )
-        touched, charges = _enter(changeset, found, f"run {run.pk}"), sharing.charge(approval, changeset.scenarios)
-        changeset.check()
+    prepare = partial(_prepared, user, run, asked, answer, acknowledged, separate)
+    # On a campus, checking takes seconds. So it is done before the lock is taken, and again only after a change.
+    with refusing(DOES_NOT_FIT), suppress(StaleSite):
+        versions, write = consistent(run.site, lambda site: (_versions(site), prepare(site)))
+        with locked(run.site) as site:
+            if _versions(site) != versions:
+                raise StaleSite
+            return write(site)
+    with refusing(DOES_NOT_FIT), locked(run.site) as site:
+        return prepare(site)(site)
+
+
+def _versions(site: Site) -> tuple[object, ...]:
+    """Changes with all that an approval reads."""
+    scenarios, approvals = site.scenarios.values_list("pk", "revision"), site.approvals.values_list("pk", "stage")
+    return site.revision, set(scenarios), set(approvals)
+
+
+def _prepared(
+    user: Visitor, run: Run, asked: Document, answer: Document, acknowledged: str, separate: Collection[int], site: Site
+) -> Callable[[Site], Approval]:
+    """Only reads. Returns what writes the approval, under the lock of the site."""
+    if run.approvals.standing().exists():
+        raise Refused("This plan has already been approved.")
+    changeset, part = Changeset(site), _part(asked, answer)
+    found = _review(run, changeset.inventory.document(), part)
+    if found.faults:
+        raise Refused(DOES_NOT_FIT, found.faults)
+    if found.assumptions and acknowledged != found.digest:
+        why = "have changed since you read them" if acknowledged else "have not been acknowledged"
+        raise Refused(f"The plan was not approved: its assumptions {why}.")
+    totals = found.plan["summary"]
+    approval = Approval(
+        site=site,
+        run=run,
+        scenario_name=run.scenario_name,
+        approved_by=_person(user),
+        gpus=found.plan["gpus"],
+        new_racks=len(found.plan["racks"]),
+        moves=totals["moves"],
+        power_kw=totals["new_kw"],
+        acknowledged=found.assumptions,
+        period=part.period,
+        purchases=purchases.enter(changeset.inventory, found.document, found.plan, f"run {run.pk}"),
+        used=_usage(asked, answer, part),
+        separate=sorted(set(separate) - {run.scenario_id}),
+    )
+    touched, charges = _enter(changeset, found, f"run {run.pk}"), sharing.charge(approval, changeset.scenarios)
+    changeset.check()
+
+    def write(current: Site) -> Approval:
+        changeset.site = approval.site = current
         changeset.save(kind="approval", lead=f"Approved {approval}")
-        approval.site_revision = site.revision
+        approval.site_revision = current.revision
         approval.save()
         for entry, row in touched:
-            row.approval, row.rack_id = approval, entry.pk or 0
+            row.approval_id, row.rack_id = approval.pk, entry.pk or 0
         PlannedRack.objects.bulk_create([row for _, row in touched])
         for charge in charges:
             charge.save()
-    return approval
+        return approval
+
+    return write
 
 
 def _enter(changeset: Changeset, found: Review, source: str) -> withdrawal.Racks:

@@ -2,11 +2,10 @@
 
 from functools import lru_cache
 
-from inventory.sitefile.fields import Document
 from optimizer.checking.recheck import Changes, Recheck
 from optimizer.site.problem import Move, Plan
 from planner.planning.planned_site import Layout
-from planner.runs import parts
+from planner.results.subjects import Subject
 from planner.runs.models import Run
 
 RUNS_KEPT = 3
@@ -15,11 +14,10 @@ MOST_GPUS_FOR_FABRIC = 32_768
 
 
 class BasePlan:
-    def __init__(self, document: Document, plan: Document) -> None:
-        layout = Layout(document, plan)
+    def __init__(self, layout: Layout) -> None:
         self.document, problem = layout.document, layout.site.problem
         self.recheck = Recheck(problem, layout.site.plan)
-        self.problem, self.gpus = self.recheck.problem, plan["gpus"]
+        self.problem, self.gpus = self.recheck.problem, layout.plan["gpus"]
         self.pins = frozenset(pin.place for pin in problem.scenario.pins)
         # Where the optimizer chose a build's power cap, racks that are added get the same.
         self.caps = {rack.build: rack.gpu_cap_watts for rack in self.recheck.plan.racks}
@@ -49,4 +47,4 @@ def base_plan_of(run: Run) -> BasePlan:
 @lru_cache(maxsize=RUNS_KEPT)
 def _kept(run: Run, created: object) -> BasePlan:
     """A finished run never changes. `created` tells apart two runs with one id, as after restoring a backup."""
-    return BasePlan(parts.load(run, "input"), parts.load(run, "answer"))
+    return BasePlan(Subject.of_run(run).detail)

@@ -13,10 +13,13 @@ from django.views.decorators.http import require_POST
 from optimizer.site.problem import Place
 from planner.accounts.access import Role
 from planner.decisions.drafts import display, service
+from planner.decisions.drafts.base_plan import base_plan_of
 from planner.decisions.drafts.edits import Impossible
 from planner.decisions.drafts.forms import TRAVELS, EditForm, PlaceForm, RevisionForm, complaint
 from planner.planning.questions import STATUSES_WITH_A_PLAN
+from planner.results.rack_panel import READY
 from planner.results.runs import result_context
+from planner.results.sections import is_large
 from planner.runs.lookups import run_for
 from planner.runs.models import Kind, Run, State
 from planner.ui.forms import TimeLimitForm
@@ -27,11 +30,15 @@ STEPS_SHOWN = 8
 def editor(request: HttpRequest, pk: int) -> HttpResponse:
     run = run_for(request, pk, Role.PLANNER, kind=Kind.PLAN, state=State.DONE)
     context = _editor_context(run, PlaceForm(request.GET).place()) if run.has_plan else {}
-    return render(request, "decisions/drafts/page.html", result_context(run) | context | {"editing": True})
+    context = result_context(run) | context | {"editing": True}
+    return render(request, "decisions/drafts/page.html", context | {"is_large": is_large(context["plan"])})
 
 
 def position(request: HttpRequest, pk: int) -> HttpResponse:
     run = _planned_run(request, pk)
+    if READY in request.GET:
+        base_plan_of(run).recheck.prepare()
+        return HttpResponse(status=204)
     draft = service.draft_of(run)
     panel = display.position_panel(service.edited_plan_of(run, draft), PlaceForm(request.GET).place())
     return render(request, "decisions/drafts/position.html", {"run": run, "draft": draft, "panel": panel})
