@@ -1,5 +1,7 @@
 """Fixtures for all tests."""
 
+import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -9,12 +11,21 @@ from tests.services import POSTGRESQL
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 DATABASE_FIXTURES = {"db", "transactional_db", "django_db_setup", *SERVER_FIXTURES}
+SLOW = re.compile("^tests/(fuzzing|operations)/|every_route|large_sites|round_trips|recheck|libreoffice|junk")
 
 pytest_plugins = ["tests.live"]
 
 
 def pytest_addoption(parser):
     parser.addoption("--fail-on-skip", action="store_true", help="count a skipped test as a failure")
+    parser.addoption("--quick", action="store_true", help="about a minute's worth: see `is_quick` in tests/conftest.py")
+
+
+def is_quick(item, cases):
+    """No server, browser or slow test, and of each test's cases only the first."""
+    cases[item.path, item.originalname] += 1
+    slow = any(map(item.get_closest_marker, ("browser", "once", "shared"))) or SLOW.search(item.nodeid)
+    return cases[item.path, item.originalname] == 1 and not (slow or SERVER_FIXTURES & set(item.fixturenames))
 
 
 @pytest.hookimpl(trylast=True)
@@ -29,8 +40,10 @@ def pytest_collection_modifyitems(config, items):
         uses = item.get_closest_marker("django_db") or DATABASE_FIXTURES.intersection(item.fixturenames)
         return bool(uses) and not any(map(item.get_closest_marker, ("embedded", "once")))
 
-    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
-    items[:] = filter(is_wanted, items)
+    cases, quick = Counter(), config.getoption("--quick")
+    wanted = {item: is_wanted(item) and (not quick or is_quick(item, cases)) for item in items}
+    config.hook.pytest_deselected(items=[item for item in items if not wanted[item]])
+    items[:] = filter(wanted.get, items)
 
 
 def pytest_sessionfinish(session):

@@ -141,7 +141,8 @@ class CellReader:
         parts = [parse_written(part) for part in item.split(":")]
         if len(parts) != 2 or not all(part and not part.rest for part in parts):
             raise BadCell("This is not a curve.", f"Write pairs of {CURVES[self.field.name].pairs}.")
-        return [_plain(self._settle(part, item)) for part in parts if part]
+        # What follows the colon is a throughput or one server's flow, which is never in the thousands.
+        return [_plain(self._settle(part, item, is_small=index == 1)) for index, part in enumerate(parts) if part]
 
     def _number(self, cell: Cell, text: str, power_factor: float | None) -> float | None:
         if isinstance(cell, Converted | Formatted):
@@ -180,7 +181,7 @@ class CellReader:
             raise BadCell("This is a formula without its value.", "Save the values, not the formulas.")
         raise BadCell("This is not a number.", "Write a number, or leave the cell empty if it is not known.")
 
-    def _settle(self, written: Written, text: str) -> Decimal:
+    def _settle(self, written: Written, text: str, *, is_small: bool = False) -> Decimal:
         readings = written.readings
         if len(set(readings.values())) == 1:
             return next(iter(readings.values()))
@@ -191,7 +192,7 @@ class CellReader:
         small, large = sorted(readings.values(), key=abs)
         if self.field.kind is Kind.COUNT and small != int(small):
             return large
-        if self.field.kind is Kind.SHARE:
+        if is_small or self.field.kind is Kind.SHARE:
             return small
         mark = "comma" if COMMA in text else "point"
         message = f"This is ambiguous: {_plain(large)} if the {mark} separates thousands, or {_plain(small)} if it is"

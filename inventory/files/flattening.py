@@ -48,7 +48,8 @@ def _value(field: Field, value: Any) -> Value:
     if field.kind is Kind.LIST:
         return join_list(value)
     if field.kind is Kind.CURVE:
-        return "|".join(f"{watts}:{throughput}" for watts, throughput in value)
+        # A curve is text, in which just three decimals would look like thousands.
+        return "|".join(f"{at}{'0' * (str(at)[-4:-3] == '.')}:{then}" for at, then in value)
     return value
 
 

@@ -100,7 +100,7 @@ def add_floor(
 
 
 def _ask_length(asker: Asker, hall: str) -> int | None:
-    help = "All the positions of a row, in use or not. Those with no rack become free floor."
+    help = "All the positions of a row, in use or not. Those at its ends become free floor. Gaps are asked about below."
     about: Record = {"topic": asking.HALLS, "subject": hall, "heading": "Positions in a row", "whole": True}
     length = asker.ask_optional(
         f"row_length:{hall}", f"Positions in a row of {hall}", "", None, help, most=MOST_ADDED, **about

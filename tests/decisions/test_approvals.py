@@ -61,7 +61,7 @@ def test_a_change_between_the_check_and_the_lock_is_checked_too(user, planned, m
         return prepared
 
     monkeypatch.setattr(service, "consistent", overtaken)
-    assert "Meanwhile" in refusal(accept, user, run)
+    assert "Two racks stand at H / A / 1" in refusal(accept, user, run)
     assert not run.site.racks.filter(status="planned")
 
 

@@ -4,6 +4,7 @@ After changing either, run `python -m tests.inventory.references`.
 """
 
 import json
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from inventory.sitefile import sizes as limits
@@ -17,6 +18,7 @@ from inventory.sitefile.schema import SCENARIO, SCENARIO_SECTIONS, SCENARIO_TABL
 DOCS = Path(__file__).resolve().parents[2] / "docs"
 MARK = "<!-- The rest is written by `python -m tests.inventory.references`. -->\n"
 
+FIELD_HEADS = ["Field", "Holds", "If absent", "Meaning"]
 KINDS = {
     Kind.NAME: "text",
     Kind.TEXT: "long text",
@@ -68,10 +70,15 @@ def site_format():
     tables = {"Top level": SITE} | {f"`{name}`": table for name, table in TABLES.items()} | {"`scenario`": SCENARIO}
     tables |= {f"`scenario.{name}`": table for name, table in (SCENARIO_TABLES | SCENARIO_SECTIONS).items()}
     parts = ["## Size limits\n", grid(["What", "At most"], [(what, f"{most:,}") for what, most in sizes])]
-    parts.append("## Field reference\n")
+    # A field that many tables have in just the same way is described once.
+    rows = Counter(field_row(field) for table in tables.values() for field in table.fields)
+    common = [row for row, count in rows.items() if count >= 6]
+    parts += ["## Field reference\n", "### Fields that many tables have\n", grid(FIELD_HEADS, common)]
     for title, table in tables.items():
-        parts += [f"### {title}\n", f"{table.help}\n"]
-        parts.append(grid(["Field", "Holds", "If absent", "Meaning"], map(field_row, table.fields)))
+        own = list(map(field_row, table.fields))
+        also = ", ".join(row[0] for row in own if row in common)
+        parts += [f"### {title}\n", table.help + f" Has {also}." * bool(also) + "\n"]
+        parts.append(grid(FIELD_HEADS, [row for row in own if row not in common]))
     return "\n".join(parts)
 
 
@@ -79,14 +86,24 @@ def catalogue():
     parts = []
     for table, entries in CATALOGUE.items():
         parts.append(f"## {TABLES[table].label[0].upper()}{TABLES[table].label[1:]}s\n")
-        for name, record in entries.items():
+        alike = Counter(tuple(sources_of(record).items()) for record in entries.values())
+        family = [record for record in entries.values() if alike[tuple(sources_of(record).items())] >= 3]
+        for sources in dict.fromkeys(tuple(sources_of(record).items()) for record in family):
+            members = [record for record in family if tuple(sources_of(record).items()) == sources]
+            lines = [[f"`{record['name']}`", *(record[field] for field, _ in sources)] for record in members]
+            heads = ["Name", *(f"`{field}`" for field, _ in sources)]
+            parts.append(grid(heads, [*lines, ["Source", *(note for _, note in sources)]]))
+        for name, record in ((name, record) for name, record in entries.items() if record not in family):
             parts += [f"### {display_name(name)} (`{name}`)\n", f"{record['description']}{usual_rack(table, name)}\n"]
-            figures = [(f"`{field}`", record[field], note) for field, note in sources_of(record).items()]
+            by_source = defaultdict(list)
+            for field, note in sources_of(record).items():
+                by_source[note].append(f"`{field}` {record[field]}")
+            figures = [(", ".join(each), note) for note, each in by_source.items()]
             if racking := racking_of(record):
-                figures.append(("Servers in a rack", f"{racking[0]} to {racking[1]}", racking[2]))
+                figures.append((f"{racking[0]} to {racking[1]} servers in a rack", racking[2]))
             if price := PRICES.get(table, {}).get(name):
-                figures.append(("Default price", f"{price.amount:,} USD", price.source))
-            parts.append(grid(["Field", "Value", "Source"], figures))
+                figures.append((f"Default price {price.amount:,} USD", price.source))
+            parts.append(grid(["Figures", "Source"], figures))
     lineups = [
         (each.title, each.gpus, each.positions, f"{each.power_kw:,.0f}", each.source, each.network_source or "none")
         for each in LINEUPS.values()

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from inventory.intake import load_site
+from planner import api
 from planner.planning.answering import answer
 from planner.planning.questions import Question, planning_document
 
@@ -33,6 +34,12 @@ def check_install(server, stored):
         for page in (f"sites/{facts['site']}/", f"runs/{facts['run']}/", "history/"):
             assert browser.get(f"{server.url}/{page}", allow_redirects=False).status_code == 200
     assert server.wait_for_run(server.start_run(scenario=facts["scenario"]))["gpus"] == facts["gpus"]
+    approved = {each["run"] for each in server.api("GET", "approvals/").json()["results"]}
+    for name, other in facts.get("others", {}).items():
+        racks = server.api("GET", f"sites/{other['site']}/site.json").json()["racks"]
+        assert (len(racks), racks[0], other["run"] in approved) == (other["racks"], other["first"], True)
+        plan = server.api("GET", f"runs/{other['run']}/plan.json").json()
+        assert (plan["gpus"], api.check_plan(load_site(stored / f"{name}.json"), plan)) == (other["gpus"], [])
 
 
 def test_this_version_is_stored():
@@ -43,6 +50,13 @@ def test_this_version_is_stored():
 def test_a_stored_site_file_gives_the_same_plan(stored):
     plan = answer(Question("plan", planning_document(load_site(stored / "site.json")), 30))
     assert plan["gpus"] == facts_of(stored)["gpus"]
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*/*.xlsx")), ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_a_stored_workbook_and_site_file_of_format_2_open_whole(path):
+    stored = json.loads(path.with_suffix(".json").read_text())
+    assert stored["format"] == 2
+    assert load_site(path) == load_site(path.with_suffix(".json")) == stored
 
 
 @each_version

@@ -1,11 +1,12 @@
 """A plan's `rests_on`, and the same in its headline and assumptions. Needs no Django."""
 
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any
 
 from inventory.sitefile.fields import Document, Record
 from inventory.sitefile.guesses import guesses, tally
-from optimizer.site.words import counted
+from optimizer.site.words import counted, listed
 from planner.planning.premises import density, findings
 from planner.planning.premises.evidence import Evidence
 
@@ -68,7 +69,10 @@ def rests_on(document: Document, plan: Document) -> Record:
 
 def summary_of(counts: Record) -> str:
     ratings, positions = counted(counts["assumed_ratings"], "rating"), counted(counts["assumed_positions"], "position")
-    return f"Assumed, not stated: {findings.kw(counts['assumed_kw'])} of existing load, {ratings} and {positions}."
+    parts = (f"{findings.kw(counts['assumed_kw'])} of existing load", ratings, positions)
+    amounts = (counts[f"assumed_{name}"] for name in ("kw", "ratings", "positions"))
+    # Where none is assumed, all three are named, which says what was looked for.
+    return f"Assumed, not stated: {listed(list(compress(parts, amounts)) or list(parts))}."
 
 
 def _qualifier(clauses: list[str]) -> str:

@@ -15,6 +15,7 @@ from inventory.files.references import NOBODY, _Names
 from inventory.files.template import EXAMPLE, template_workbook
 from inventory.files.vocabulary import SHEET_TABLES, match_header
 from inventory.files.writing import WRITERS, save_site, site_csv_files, site_workbook
+from inventory.generator.demos import DEMOS
 from inventory.generator.synthetic import KINDS, synthetic_site
 from inventory.intake import load_site
 from inventory.sitefile.fields import Kind
@@ -119,6 +120,7 @@ def awkward_site():
 @settings(max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 @given(documents())
 @example(awkward_site())
+@example({"format": 1, "site": "s", "server_profiles": [{"name": "p", "gpus": 8, "cap_curve": [[25.125, 3.277]]}]})
 @example({"format": 1, "site": "no row of units", "altitude_m": 0.1, "description": "A"})
 def test_random_documents(document):
     for suffix, write in WRITERS.items():
@@ -142,6 +144,12 @@ def test_every_sample_site(shared, tmp_path, out):
 @pytest.mark.parametrize("kind", KINDS)
 def test_generated_sites_are_valid_and_the_same(kind):
     site = synthetic_site("hall", kind, seed=7)
+    assert all(load({f"site{suffix}": write(site)}) == site for suffix, write in WRITERS.items())
+
+
+@pytest.mark.parametrize("demo", DEMOS)
+def test_the_demos_come_back_the_same(demo):
+    site = validate(DEMOS[demo].make())
     assert all(load({f"site{suffix}": write(site)}) == site for suffix, write in WRITERS.items())
 
 
