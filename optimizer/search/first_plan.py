@@ -10,7 +10,7 @@ from optimizer.search.cuts import gate_cuts
 from optimizer.search.diving import settle_lumps, settle_totals
 from optimizer.search.highs import Relaxed
 from optimizer.search.matrix import Vector
-from optimizer.search.pricing import MOST_ROUNDS, Pricing
+from optimizer.search.pricing import Pricing
 from optimizer.search.settings import Settings
 from optimizer.search.state import State
 from optimizer.search.structure import Structure
@@ -37,7 +37,7 @@ def first_plan(
     if cutting and choosing:
         structure = structure.with_rows(*gate_cuts(state.matrix))
     pricing = Pricing(structure, goal, settings.threads, state)
-    relaxed = pricing.relax(clock.share(0.5), rounds=1 if cutting else MOST_ROUNDS)
+    relaxed = pricing.relax(clock.share(0.5), briefly=cutting)
     if relaxed is None or state.done or not structure.groups:
         return None
     if cutting and not choosing:

@@ -54,9 +54,9 @@ class Master:
     def prices_near(self, prices: Vector, step: float, clock: Clock) -> Vector:
         """The best prices within a share of these, and a little more so that a price can leave zero."""
         sizes = np.abs(np.array(self._uses))[:, : len(self.high)].mean(axis=0)
-        reach = step * (
-            np.abs(prices) + LEAST_REACH * np.abs(self._values).mean() / np.maximum(sizes, self._link_scale)
-        )
+        more = LEAST_REACH * np.abs(self._values).mean() / np.maximum(sizes, self._link_scale)
+        # A link with no room of its own is used both ways, so what is left of that says nothing of its size.
+        reach = step * (np.abs(prices) + more * ((self.high != 0) | (prices == 0)))
         least, most = (prices - reach) * self._link_scale, (prices + reach) * self._link_scale
         part, values = self._problem(-least, most)
         answer = highs.Relaxation(part, values).solve(clock)

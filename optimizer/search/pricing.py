@@ -25,6 +25,7 @@ CLOSE_ENOUGH = 5e-5
 # With more links, the master's prices swing wildly for many rounds. They then start from a first round in which each
 # block has its share of every link, and move by this share of themselves at most.
 FEW_LINKS, LONGEST_STEP, ROUGHLY = 12, 0.1, 3e-3
+ROOMIER = 1.15
 SAMPLED_BLOCKS, BLOCKS_FOR_FIRST_PRICES = 5, 4
 MOST_CUT_ROUNDS, LEAST_CUT_GAIN, WIDEST_CUT = 6, 2e-4, 40  # The last is in groups.
 
@@ -66,9 +67,12 @@ class Pricing:
         return self.goal - self.link_rows.T @ self.link_prices
 
     def relax(
-        self, clock: Clock, box: Box | None = None, known: Sequence[Proposal] = (), rounds: int = MOST_ROUNDS
+        self, clock: Clock, box: Box | None = None, known: Sequence[Proposal] = (), *, briefly: bool = False
     ) -> Relaxed | None:
-        """With a box, solves a narrower model, whose bounds say nothing of the whole."""
+        """With a box, solves a narrower model, whose bounds say nothing of the whole.
+
+        `briefly` ends once the prices of a sample have been tried, with a good bound but a poor solution.
+        """
         if not self.blocks:
             return Relaxed(np.zeros(0), np.zeros(len(self.matrix.high)))
         matrix, goal, master = self.matrix, self.goal, Master(self.structure, self.goal)
@@ -78,13 +82,16 @@ class Pricing:
             columns = self.blocks[block]
             if np.all(x <= within.most[columns] + 1e-6) and np.all(x >= within.least[columns] - 1e-6):
                 master.add([Proposal(block, x)])
+        untried = list[Vector]()
         best, lowest, step = None, np.inf, LONGEST_STEP if self.steadied else LONGEST_STEP / 2
         if self.steadied and not self.link_prices.any():
             master.add(self._share_out(within, clock))
-        elif not self.link_prices.any() and (rounds == 1 or len(self.blocks) > 2 * BLOCKS_FOR_FIRST_PRICES):
-            self.link_prices = self.sampled_prices(within, clock)  # From no prices, the first rounds are wasted.
+        elif not self.link_prices.any() and (briefly or len(self.blocks) > 2 * BLOCKS_FOR_FIRST_PRICES):
+            # From no prices, the first rounds are wasted. A link that only just binds in a sample may not on the site.
+            self.link_prices, eased = self.sampled_prices(within, clock), self.sampled_prices(within, clock, ROOMIER)
+            untried = [eased] if np.any((eased == 0) & (self.link_prices > 0)) else []
         stepwise = self.steadied or self.link_prices.any()
-        for _ in range(rounds):
+        for _ in range(MOST_ROUNDS):
             # The first round may take all the time that is left: without it there is no bound.
             if (round_ := self._solve_blocks(clock if best or not state else state.clock.share(0.85))) is None:
                 break
@@ -101,9 +108,11 @@ class Pricing:
                 break
             best, self.link_prices = Relaxed(master.mixed(mix.weights), best_prices), mix.prices
             near_enough = (ROUGHLY if self.steadied else CLOSE_ENOUGH) * max(1, abs(lowest))
-            if lowest - mix.value <= near_enough or (state and state.done):
+            if lowest - mix.value <= near_enough or (state and state.done) or (briefly and not untried):
                 break
-            if stepwise:
+            if untried:
+                self.link_prices = untried.pop()
+            elif stepwise:
                 self.link_prices = master.prices_near(best_prices[self.structure.links], step, clock)
         if best:
             self.link_prices = best.prices[self.structure.links]

@@ -16,7 +16,7 @@ from optimizer.search.clock import Clock, side_by_side
 from optimizer.search.highs import Relaxed
 from optimizer.search.master import Proposal
 from optimizer.search.matrix import Indices, Part, Vector
-from optimizer.search.pricing import Box, Pricing
+from optimizer.search.pricing import ROOMIER, Box, Pricing
 from optimizer.search.settings import Settings
 from optimizer.search.structure import Structure
 from optimizer.search.trials import CLOSE_ENOUGH, TOLERANCE, Trials, options_of, ranked
@@ -24,7 +24,6 @@ from optimizer.search.trials import CLOSE_ENOUGH, TOLERANCE, Trials, options_of,
 # A block pays this share more than a link's price beyond its part of the link, and as much less within it.
 GIVE = 0.03
 EAGER = 0.2  # and so much less again, for each part that the blocks before it left unused
-ROOMIER = 1.15
 LONGEST_VISIT = 1.5  # seconds in one district
 PATIENCE = 2  # trials without a gain, for each switch
 
