@@ -13,7 +13,7 @@ PARTS = {
     "busy": ["planning --kinds mixed twelve-builds --seeds 11 --busy"],
     "format-2": ["planning --kinds lineups stretch roadmap --seeds 11"],
     "curves": ["curves"],
-    "pages": ["pages", "editing", "stopping"],
+    "pages": ["pages", "pages --cold", "editing", "stopping"],
     "files": ["spreadsheets", "importing", "layout"],
     "daily": ["requests", "portfolio", "readings"],
     "cluster": ["cluster"],
