@@ -87,7 +87,7 @@ def test_an_edit_keeps_what_a_roadmap_buys(web, planned):
 def test_the_live_check_finds_what_the_full_check_finds(solved):
     dice, broken = random.Random(0), set()
     for site, plan in solved:
-        edited = EditedPlan(base := BasePlan(resolve(site), plan))
+        edited = EditedPlan(base := BasePlan(Layout(resolve(site), plan)))
         places = list(base.problem.positions)
         for action in dice.choices(("move", "turn", "add", "remove", "refill"), k=25):
             contents = dice.choice(("build:b", "lineup:L", "support:side"))
