@@ -127,7 +127,7 @@ class Model:
             group, fill = choice.group, choice.fill
             if choice.kind in ("racks", "servers") and group and fill:
                 count = racks[group, fill, choice.period]
-                left_out = count * group.most[fill] - servers[group, fill, choice.period]
+                left_out = count * self.program.full[group, fill] - servers[group, fill, choice.period]
                 values[choice.variable] = count if choice.kind == "racks" else left_out
             elif choice.kind in ITEMS:
                 values[choice.variable] = items[choice.item]

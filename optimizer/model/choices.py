@@ -86,6 +86,7 @@ class Program:
         self.homes: list[Group | None] = []  # for each variable: the group that it belongs to, if any
         self.choices: list[Choice] = []
         self.in_group: dict[Group | None, list[Choice]] = defaultdict(list)
+        self.full: dict[tuple[Group, Fill], int] = {}  # the servers of the fullest rack that a group can take
         self.switches: list[list[pulp.LpVariable]] = []  # sets of binaries of which one at most is on
         self.steps: dict[pulp.LpVariable, Step] = {}
         self.shortfall: Terms = {}
@@ -254,7 +255,11 @@ def _offer(program: Program, kind: Kind, item: Item, order: Order | None = None)
 
 def _add_fill(program: Program, group: Group, fill: Fill) -> None:
     """Counts full racks, and the servers that are left out of them."""
-    full, spare = group.most[fill], group.most[fill] - fill.min_servers
+    # A shared limit that few positions press on, such as a breaker, may hold less than a rack does.
+    sizes = range(group.most[fill], fill.min_servers - 1, -1)
+    if not (full := next((servers for servers in sizes if program.most_racks(group, fill.rack(servers))), 0)):
+        return
+    program.full[group, fill], spare = full, full - fill.min_servers
     if program.scenario.objective == "racks":
         most_racks = program.most_racks(group, fill.rack(fill.min_servers))
         left_out = spare * most_racks
@@ -262,7 +267,7 @@ def _add_fill(program: Program, group: Group, fill: Fill) -> None:
         # With a rackful left out, one rack fewer holds the same servers. So all racks but one are as good as full.
         most_racks = min(group.size, program.most_racks(group, fill.rack(full)) + (spare > 0))
         left_out = min(full - 1, spare * most_racks)
-    if not most_racks or not program.takes(group, fill.rack(full)):
+    if not program.takes(group, fill.rack(full)):
         return
     racks = program.add_choice("racks", group, fill.rack(full), most_racks, fill=fill, servers=full, racks=1)
     if left_out:

@@ -120,7 +120,7 @@ class LimitRows:
                 load, count = choice.load, choice.servers or 1
                 share = count
                 if choice.kind == "servers" and choice.fill and choice.group:  # They are left out of a full rack.
-                    share = choice.group.most[choice.fill]
+                    share = self.program.full[choice.group, choice.fill]
                     load = choice.fill.rack(share)
                 each.append((choice, count, load[field] // PARTS * parts // share))
         unit = max((amount for choice, _, amount in each if choice.fill), default=0)

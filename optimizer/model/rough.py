@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from optimizer.model.assembly import Model
-from optimizer.model.choices import Choice
+from optimizer.model.choices import Choice, Program
 from optimizer.model.moves import read_moves
 from optimizer.placing.groups import Group
-from optimizer.placing.ledger import Ledger
 from optimizer.placing.scheduling import Wanted
 from optimizer.search.matrix import Vector
 from optimizer.site.problem import Fill, NewRack, Place, Plan, Purchase, Upgrade
@@ -25,7 +24,7 @@ def rough_plan(model: Model, x: Vector) -> Plan:
     used = {choice: value for choice, value in values.items() if value > TOLERANCE}
     support = list(_support_racks(used))
     return Plan(
-        (*_strip_racks(model, used), *_ordered_racks(used), *support, *_gpu_racks(used, support, model.ledger)),
+        (*_strip_racks(model, used), *_ordered_racks(used), *support, *_gpu_racks(used, support, model.program)),
         read_moves(model.movers, moving),
         tuple(_purchases(model, x)),
     )
@@ -88,7 +87,7 @@ def _support_racks(values: dict[Choice, float]) -> Iterator[NewRack]:
                 yield from [NewRack(place, support=choice.support.name)] * (counts[choice] + (rank < lost))
 
 
-def _gpu_racks(values: dict[Choice, float], support: list[NewRack], ledger: Ledger) -> Iterator[NewRack]:
+def _gpu_racks(values: dict[Choice, float], support: list[NewRack], program: Program) -> Iterator[NewRack]:
     """Each family keeps its servers of a fill, in full racks in the groups that have most of them."""
     servers: dict[tuple[Group, Fill], float] = defaultdict(float)
     left: dict[tuple[int, Fill], float] = defaultdict(float)
@@ -96,10 +95,11 @@ def _gpu_racks(values: dict[Choice, float], support: list[NewRack], ledger: Ledg
         if choice.kind in ("racks", "servers") and choice.group and choice.fill:
             servers[choice.group, choice.fill] += choice.servers * value
             left[choice.group.family, choice.fill] += choice.servers * value
-    taken = Counter(ledger.group_at[rack.place] for rack in support)
+    taken = Counter(program.ledger.group_at[rack.place] for rack in support)
     for (group, fill), own in sorted(servers.items(), key=lambda entry: -entry[1]):
-        for _ in range(min(math.ceil(own / group.most[fill] - TOLERANCE), group.size - taken[group])):
-            if count := min(group.most[fill], int(left[group.family, fill] + TOLERANCE)):
+        full = program.full[group, fill]
+        for _ in range(min(math.ceil(own / full - TOLERANCE), group.size - taken[group])):
+            if count := min(full, int(left[group.family, fill] + TOLERANCE)):
                 left[group.family, fill] -= count
                 taken[group] += 1
                 yield NewRack(_somewhere_in(group), fill.build, count, None, fill.gpu_cap_watts)

@@ -192,18 +192,26 @@ class Relaxation:
 
     def solve(self, clock: Clock, above: float = -np.inf) -> Relaxed | None:
         """None if it is infeasible, if it gains no more than `above`, or if time ran out."""
-        highs, status = self.highs, Status.kTimeLimit
+        highs = self.highs
         highs.setOptionValue("objective_bound", -above)
+        if (status := self._run(clock)) == Status.kUnknown:  # The primal method can give up at a degenerate corner.
+            highs.clearSolver()
+            highs.setOptionValue("simplex_strategy", DUAL_SIMPLEX)
+            status = self._run(clock)
+        if status != Status.kOptimal or -highs.getObjectiveValue() <= above:
+            return None
+        solution = highs.getSolution()
+        return Relaxed(np.array(solution.col_value), -np.array(solution.row_dual) * self.scale)
+
+    def _run(self, clock: Clock) -> highspy.HighsModelStatus:
+        highs, status = self.highs, Status.kTimeLimit
         while status == Status.kTimeLimit and not clock.over:
             seconds = clock.work.deadline.left if clock.work else min(clock.left, LONGEST_SILENCE)
             highs.setOptionValue("time_limit", highs.getRunTime() + seconds)
             highs.run()
             clock.charge(max(0, highs.getInfo().simplex_iteration_count) * SECONDS_PER_ITERATION)
             status = highs.getModelStatus()
-        if status != Status.kOptimal or -highs.getObjectiveValue() <= above:
-            return None
-        solution = highs.getSolution()
-        return Relaxed(np.array(solution.col_value), -np.array(solution.row_dual) * self.scale)
+        return status
 
     def set_goal(self, goal: Vector, *, afresh: bool = False) -> None:
         if np.array_equal(goal, self.goal) and self.highs.getBasis().valid:

@@ -20,7 +20,7 @@ from optimizer.search.matrix import Indices, Matrix, Part, Vector
 from optimizer.search.state import State
 from optimizer.search.structure import Structure
 
-MOST_ROUNDS = 40
+MOST_ROUNDS = 150
 CLOSE_ENOUGH = 5e-5
 # With more links, the master's prices swing wildly for many rounds. They then start from a first round in which each
 # block has its share of every link, and move by this share of themselves at most.
@@ -107,7 +107,7 @@ class Pricing:
             if (mix := master.solve(clock.after(1))) is None:
                 break
             best, self.link_prices = Relaxed(master.mixed(mix.weights), best_prices), mix.prices
-            near_enough = (ROUGHLY if self.steadied else CLOSE_ENOUGH) * max(1, abs(lowest))
+            near_enough = (ROUGHLY if self.steadied and matrix.periods > 1 else CLOSE_ENOUGH) * max(1, abs(lowest))
             if lowest - mix.value <= near_enough or (state and state.done) or (briefly and not untried):
                 break
             if untried:
